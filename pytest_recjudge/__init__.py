@@ -1,0 +1,69 @@
+"""Regression gates for recommenders and for the LLM judges that grade them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._gates.experiment import assert_experiment
+    from ._gates.judges_agree import assert_judges_agree
+    from ._gates.kappa import assert_kappa
+    from ._gates.latency import assert_latency
+    from ._gates.regression import assert_no_regression
+    from ._gates.sanity import assert_judge_sane
+    from ._gates.scores import assert_scores
+    from ._model.errors import RecjudgeError
+    from ._model.judgment import Judgment
+    from ._model.request import Item, Request, User
+    from ._model.run import Result, Run
+    from ._project.api import evaluate, load_version
+
+__all__ = [
+    "Item",
+    "Judgment",
+    "RecjudgeError",
+    "Request",
+    "Result",
+    "Run",
+    "User",
+    "assert_experiment",
+    "assert_judge_sane",
+    "assert_judges_agree",
+    "assert_kappa",
+    "assert_latency",
+    "assert_no_regression",
+    "assert_scores",
+    "evaluate",
+    "load_version",
+]
+
+# pytest imports this package on every run, so nothing loads until it is named.
+_HOMES = {
+    "Item": "_model.request",
+    "Judgment": "_model.judgment",
+    "RecjudgeError": "_model.errors",
+    "Request": "_model.request",
+    "Result": "_model.run",
+    "Run": "_model.run",
+    "User": "_model.request",
+    "assert_experiment": "_gates.experiment",
+    "assert_judge_sane": "_gates.sanity",
+    "assert_judges_agree": "_gates.judges_agree",
+    "assert_kappa": "_gates.kappa",
+    "assert_latency": "_gates.latency",
+    "assert_no_regression": "_gates.regression",
+    "assert_scores": "_gates.scores",
+    "evaluate": "_project.api",
+    "load_version": "_project.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("pytest-recjudge")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

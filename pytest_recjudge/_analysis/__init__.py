@@ -1,0 +1,1 @@
+"""Statistics on finished runs. Pure functions."""

@@ -1,0 +1,1 @@
+"""Judges and stores: the parts that talk to something outside."""

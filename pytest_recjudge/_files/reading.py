@@ -1,0 +1,81 @@
+"""Text, TOML and validation faults, each turned into a message with its place."""
+
+import os
+import tomllib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from .._model.errors import InputError, suggest
+from .._model.text import one_line
+
+Location = Sequence[int | str]
+
+
+def shown(path: Path) -> str:
+    """A path as the user would type it from here."""
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+
+
+def read_text(path: Path, encoding: str = "utf-8-sig", remedy: str = "Save it as UTF-8.") -> str:
+    try:
+        return path.read_text(encoding=encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{shown(path)}:{line}: the text is not {error.encoding.upper()}. {remedy}") from None
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {error.strerror}. Check the path and its permissions.") from None
+
+
+def parse_toml(path: Path, text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{shown(path)}: not valid TOML: {error}. Correct the syntax there.") from None
+
+
+def toml_place(path: Path, text: str, table: Location = ()) -> Callable[[Location], str]:
+    """Finds 'file:line' for a field. tomllib keeps no positions, so each key is looked for below its parent."""
+    lines = [line.lstrip("[ \t").partition("=")[0].strip("] \t").replace('"', "") for line in text.split("\n")]
+
+    def place(location: Location) -> str:
+        found = 0
+        for key in (*table, *location):
+            below = (n for n in range(found, len(lines)) if str(key) in lines[n].split("."))
+            found = next(below, found)
+        return f"{shown(path)}:{found + 1}"
+
+    return place
+
+
+def _models_in(annotation: Any) -> list[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [model for argument in get_args(annotation) for model in _models_in(argument)]
+
+
+def _keys_beside(model: type[BaseModel], location: Location) -> list[str]:
+    for key in location[:-1]:
+        if (field := model.model_fields.get(str(key))) and (inner := _models_in(field.annotation)):
+            model = inner[0]
+    return list(model.model_fields)
+
+
+def explain(error: ValidationError, model: type[BaseModel], place: Callable[[Location], str]) -> list[str]:
+    """One sentence for each fault: place, field, what is wrong and what to do."""
+    problems = []
+    for fault in error.errors(include_url=False):
+        location = fault["loc"]
+        field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in location).lstrip(".")
+        if fault["type"] == "extra_forbidden":
+            message = f"unknown key. {suggest(str(location[-1]), _keys_beside(model, location))}"
+        elif fault["type"] == "missing":
+            message = "this is required. Add it."
+        elif fault["type"] == "value_error":
+            message = fault["msg"].removeprefix("Value error, ")
+        else:
+            message = f"{fault['msg']}, but is {one_line(repr(fault['input']), 60)}. Correct it."
+        problems.append(": ".join(filter(None, [place(location), one_line(field), message])))
+    return problems

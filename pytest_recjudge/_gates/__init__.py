@@ -1,0 +1,1 @@
+"""The assertions. Each ends in one recorded gate, and none needs pytest."""

@@ -1,0 +1,39 @@
+"""How every assertion ends."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from .._model.gate import Gate, GateFailure
+from .._model.run import Run
+from .._model.text import printable
+
+Listener = Callable[[Gate, tuple[Run, ...], tuple[Run, ...]], None]
+
+# Not a context variable: a test may assert from a thread or a task of its own.
+_listeners: list[Listener] = []
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
+
+
+def conclude(gate: Gate, *, runs: tuple[Run, ...] = (), baselines: tuple[Run, ...] = ()) -> Gate:
+    """Record the gate, with the runs that a report needs to show its evidence, and raise unless it passed."""
+    __tracebackhide__ = True
+    gate = replace(
+        gate,
+        summary=printable(gate.summary),
+        lines=[printable(line) for line in gate.lines],
+        notes=[printable(note) for note in gate.notes],
+    )
+    if _listeners:
+        _listeners[-1](gate, runs, baselines)
+    if not gate.passed:
+        raise GateFailure(gate)
+    return gate

@@ -1,0 +1,1 @@
+"""From evidence to a judgment: rules, prompts, replies and the engine."""

@@ -1,0 +1,74 @@
+"""What produced a score: a dimension's definition and, where one may be asked, a judge."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from .fingerprint import fingerprint
+
+Scope = Literal["item", "list", "request"]
+Kind = Literal["basic", "goal"]
+
+
+@dataclass(frozen=True)
+class DimensionSpec:
+    """Scores run from `low` to `high`, higher being better. `levels` is empty for a continuous measure."""
+
+    name: str
+    question: str
+    scope: Scope
+    kind: Kind
+    low: float
+    high: float
+    fingerprint: str
+    levels: Mapping[int, str] = field(default_factory=dict)
+    judged: bool = True
+    #: The rubric's fields, from which a report shows the prompt again. None for a dimension written in code.
+    rubric: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class JudgeSpec:
+    """A judge as reports name it. `fingerprint` covers what can change an answer, and no secret."""
+
+    name: str
+    backend: Literal["litellm", "direct", "embedded"]
+    model: str
+    fingerprint: str
+    api_base: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    repeats: int = 1
+    pack: int = 1
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Scores are on one scale only where this fingerprint is the same."""
+
+    dimension: DimensionSpec
+    judge: JudgeSpec | None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint([self.dimension.fingerprint, self.judge.fingerprint if self.judge else None])
+
+    def changes_from(self, old: "Evaluator") -> list[str]:
+        """What differs, in words: 'rubric', 'model' or 'judge settings'."""
+        changes = ["rubric"] if old.dimension.fingerprint != self.dimension.fingerprint else []
+        if (old.judge and old.judge.model) != (self.judge and self.judge.model):
+            changes.append("model")
+        elif old.judge and self.judge and old.judge.fingerprint != self.judge.fingerprint:
+            changes.append("judge settings")
+        return changes
+
+    def to_json(self) -> dict[str, Any]:
+        data = asdict(self)
+        data["dimension"]["levels"] = {str(score): text for score, text in self.dimension.levels.items()}
+        return data
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        levels = dict(sorted((int(score), text) for score, text in data["dimension"]["levels"].items()))
+        dimension = DimensionSpec(**{**data["dimension"], "levels": levels})
+        return cls(dimension, JudgeSpec(**data["judge"]) if data["judge"] else None)

@@ -1,0 +1,40 @@
+"""The outcome of an assertion."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gate:
+    """What an assertion found. Assertions return it when they pass."""
+
+    #: The assertion without its prefix: 'scores', 'no_regression', 'kappa' and so on.
+    name: str
+    set: str
+    #: The label of the run that was tested.
+    run: str
+    #: Set where the gate is about one request.
+    case: str | None = None
+    passed: bool
+    #: One word: 'passed', 'failed', 'held', 'regressed', 'inconclusive', 'unreviewed', 'incomplete', ...
+    verdict: str
+    summary: str
+    #: The evidence, worst first, as plain text that fits a screen.
+    lines: Sequence[str] = ()
+    #: Caveats that are shown even when the gate passes.
+    notes: Sequence[str] = ()
+    #: The label of the run that it was compared with.
+    baseline: str | None = None
+    #: Every figure, as JSON. What is undefined is None.
+    data: Mapping[str, Any] = field(default_factory=dict)
+    #: The pytest node id, which the plugin fills in.
+    test: str | None = None
+
+
+class GateFailure(AssertionError):
+    """A gate that did not pass. `gate` holds its figures."""
+
+    def __init__(self, gate: Gate) -> None:
+        super().__init__("\n".join([gate.summary, *gate.lines, *gate.notes]))
+        self.gate = gate

@@ -1,0 +1,1 @@
+"""The pytest side: collection, fixtures and the syrupy extension."""

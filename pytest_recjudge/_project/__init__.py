@@ -1,0 +1,1 @@
+"""Joins the files, the backends and the engine of one project."""
