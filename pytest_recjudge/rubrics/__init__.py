@@ -1,0 +1,1 @@
+"""The built-in dimensions, in the format that users write."""

@@ -1,0 +1,1 @@
+"""The rules and features of the built-in dimensions."""
