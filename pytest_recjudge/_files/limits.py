@@ -1,0 +1,17 @@
+"""The sizes past which a file is refused. All are far above real use; docs/requests.md states them."""
+
+#: Characters in one line of a set or a table.
+LINE = 16 * 2**20
+#: Bytes of a file that is parsed whole: a set as JSON or YAML.
+DOCUMENT = 256 * 2**20
+#: Levels of lists and objects inside one request.
+NESTING = 64
+#: Values that the aliases of a YAML file may add.
+ALIASED = 5_000_000
+#: Bytes that a workbook may unpack to.
+WORKBOOK = 2**30
+#: How many times its own size a workbook may unpack to, once it is past WORKBOOK_SMALL.
+WORKBOOK_RATIO = 200
+WORKBOOK_SMALL = 16 * 2**20
+#: Faults that a reader collects from one file before it stops.
+PROBLEMS = 1000

@@ -1,0 +1,185 @@
+"""Numbered rows of text from delimited files, workbooks and Parquet, read as a stream."""
+
+import codecs
+import csv
+import json
+import math
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .._model.errors import InputError
+from .._model.text import one_line
+from . import limits
+from .reading import shown
+
+Rows = Iterator[tuple[int, list[str]]]
+ENCODING_REMEDY = "Save it as UTF-8, or import it with its encoding named, such as --encoding gbk."
+
+
+def text_encoding(name: str) -> str:
+    """The codec that a user named. UTF-8 may start with a byte-order mark."""
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(f"{name!r} is not a text encoding. Name one such as utf-8, gbk, cp1252 or utf-16.") from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
+def lines(path: Path, encoding: str = "utf-8-sig", remedy: str = ENCODING_REMEDY) -> Iterator[str]:
+    """Each line with its ending. A line past the limit is refused before it is held in memory."""
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            for number, line in enumerate(iter(partial(file.readline, limits.LINE + 1), ""), start=1):
+                if len(line) > limits.LINE:
+                    raise InputError(f"{shown(path)}:{number}: the line is over {limits.LINE:,} characters. Split it.")
+                yield line
+    except UnicodeError:
+        name = encoding.upper().removesuffix("-SIG")
+        raise InputError(f"{_first_undecodable(path, encoding)}: the text is not {name}. {remedy}") from None
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {error.strerror}. Check the path and its permissions.") from None
+
+
+def _first_undecodable(path: Path, encoding: str) -> str:
+    # Text is decoded in blocks, so the error itself does not know its line.
+    try:
+        with path.open(encoding=encoding, errors="replace") as file:
+            pieces = enumerate(iter(partial(file.readline, limits.LINE), ""), start=1)
+            return f"{shown(path)}:{next((number for number, line in pieces if chr(0xFFFD) in line), 1)}"
+    except UnicodeError:
+        return shown(path)
+
+
+def delimited_rows(path: Path, encoding: str, delimiter: str, *, quoted: bool = True, strict: bool = True) -> Rows:
+    """Each row with the line on which it starts."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE))
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines(path, encoding), delimiter=delimiter, quoting=quoting, strict=strict, skipinitialspace=True
+    )
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{shown(path)}:{start}: a quoted cell is not closed properly ({error}). "
+            'Put the whole cell in quotes, and write each quote inside it as "".'
+        ) from None
+
+
+def tabs_are_quoted(path: Path, encoding: str, width: int) -> bool:
+    """Spreadsheets quote the cells of a TSV file and warehouses do not. A file that breaks the rules is not quoted."""
+    try:
+        rows = delimited_rows(path, encoding, "\t")
+        return not any("\n" in (text := "".join(cells)) and text.count("\t") >= width - 1 for _, cells in rows)
+    except InputError:
+        return False
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a CSV file would hold it, so that every format gives one result."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        if math.isnan(value):
+            return ""
+        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else format(value, _float_spec(value))
+    if isinstance(value, datetime | date | time):
+        return value.isoformat()
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=cell_text)
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _float_spec(value: float) -> str:
+    # A whole number this large has lost digits, and the exponent lets the reader of ids see that.
+    return ".16E" if abs(value) >= 1e15 else ""
+
+
+@contextmanager
+def _unreadable_as(path: Path, kind: str) -> Iterator[None]:
+    # These libraries raise nearly any exception on a damaged file.
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+        raise InputError(
+            f"{shown(path)}: cannot read it as {kind}: {one_line(cause)}. Check the file, or export it as CSV."
+        ) from None
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    import openpyxl
+
+    with _unreadable_as(path, "an .xlsx workbook"), path.open("rb") as file:
+        with zipfile.ZipFile(file) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        allowed = min(limits.WORKBOOK, max(limits.WORKBOOK_SMALL, limits.WORKBOOK_RATIO * path.stat().st_size))
+        if unpacked > allowed:
+            raise InputError(
+                f"{shown(path)}: the workbook unpacks to {unpacked:,} bytes, past the limit of {allowed:,} "
+                "for a file of its size. Export the sheet as CSV."
+            )
+        with warnings.catch_warnings(action="ignore"):
+            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        yield workbook
+
+
+def sheet_names(path: Path) -> list[str]:
+    with _workbook(path) as workbook:
+        return [sheet.title for sheet in workbook.worksheets]
+
+
+def _shown_in_sheet(cell: Any) -> str:
+    # The format 00000 is how a spreadsheet keeps the leading zeros of an id.
+    if type(cell.value) is int and set(cell.number_format or "") == {"0"}:
+        return str(cell.value).zfill(len(cell.number_format))
+    return cell_text(cell.value)
+
+
+def sheet_rows(path: Path, name: str) -> Rows:
+    with _workbook(path) as workbook:
+        sheet = workbook[name]
+        # Some writers state a wrong size, which would cut the sheet short.
+        sheet.reset_dimensions()
+        for number, cells in enumerate(sheet.iter_rows(), start=1):
+            yield number, [_shown_in_sheet(cell) for cell in cells]
+
+
+def parquet_rows(path: Path) -> Rows:
+    """The names are row 0, so that the others are counted from 1."""
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise InputError(f"{shown(path)}: Parquet needs pyarrow. Run: pip install 'pytest-recjudge[parquet]'") from None
+
+    with _unreadable_as(path, "Parquet"), pyarrow.parquet.ParquetFile(path) as file:
+        yield 0, list(file.schema_arrow.names)
+        first = 1
+        for batch in file.iter_batches(batch_size=8192):
+            yield from enumerate(map(list, zip(*map(_column_text, batch.columns), strict=True)), start=first)
+            first += batch.num_rows
+
+
+def _column_text(column: Any) -> list[str]:
+    from pyarrow import types
+
+    # Arrow's own spelling is faster, keeps a float32 short, and copes with nanoseconds.
+    if types.is_timestamp(column.type) or types.is_integer(column.type) or types.is_float32(column.type):
+        return ["" if text in (None, "nan") else text for text in column.cast("string").to_pylist()]
+    return [cell_text(value) for value in column.to_pylist()]

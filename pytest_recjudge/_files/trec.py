@@ -1,0 +1,36 @@
+"""TREC's files: fields separated by white space, with no header."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from .._model.errors import InputError
+from .reading import shown
+from .rows import Rows, lines
+
+QRELS = ("query", "0", "document", "grade")
+RUN = ("query", "Q0", "document", "rank", "score", "name")
+_QREL_LINE = re.compile(r"\s*[^\s,;]+\s+(Q?[0-9]+(\.[0-9]+)?)\s+\S+\s+[+-]?[0-9]+([.,][0-9]+)?\s*")
+
+
+def _filled(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    numbered = enumerate(lines(path, encoding), start=1)
+    return ((number, line) for number, line in numbered if line.strip() and not line.startswith("#"))
+
+
+def is_qrels(path: Path, encoding: str = "utf-8-sig") -> bool:
+    """Qrels have no suffix of their own, so their first line tells."""
+    suffix = path.suffix.lower()
+    if suffix in (".qrels", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"):
+        return suffix == ".qrels"
+    return _QREL_LINE.fullmatch(next(_filled(path, encoding), (0, ""))[1][:1000]) is not None
+
+
+def trec_rows(path: Path, fields: tuple[str, ...], encoding: str = "utf-8-sig") -> Rows:
+    for number, line in _filled(path, encoding):
+        if len(cells := line.split()) != len(fields):
+            raise InputError(
+                f"{shown(path)}:{number}: the line has {len(cells)} fields, not {len(fields)}. "
+                f"Write it as: {' '.join(fields)}"
+            )
+        yield number, cells
