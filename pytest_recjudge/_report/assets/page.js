@@ -1,0 +1,119 @@
+// What every page shares. Each later script takes what it needs from `recjudge`, and adds its own names to it.
+
+const SVG_TAGS = new Set(["svg", "g", "line", "circle", "rect", "text", "title"]);
+// Control characters other than tab and line ends, and the marks that reverse the direction of text.
+const UNPRINTABLE = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+function visible(text) {
+  return text.replace(UNPRINTABLE, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+  });
+}
+
+/** Replace an element's children. Strings and numbers become text, never markup; null and booleans are left out. */
+function fill(element, ...children) {
+  const shown = children.flat(Infinity).filter((child) => child != null && typeof child !== "boolean");
+  element.replaceChildren(...shown.map((child) => (child instanceof Node ? child : visible(String(child)))));
+  return element;
+}
+
+/** An element: h("a.chip.bad", { href, onclick }, "text", child). The attributes may be left out. */
+function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value == null || value === false) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else element.setAttribute(name, value === true ? "" : value);
+  }
+  element.classList.add(...classes.filter(Boolean));
+  return fill(element, children);
+}
+
+async function unpack(block) {
+  if (block.type === "application/json") return JSON.parse(block.textContent);
+  const binary = atob(block.textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const loaded = new Map();
+
+/** One entry of the page's data. */
+function load(name) {
+  if (!loaded.has(name)) loaded.set(name, unpack(document.getElementById(`data-${name}`)));
+  return loaded.get(name);
+}
+
+const number = (value, digits = 2) => (value == null ? "n/a" : value.toFixed(digits).replace("-", "−"));
+const signed = (value, digits = 2) => (value > 0 ? "+" : "") + number(value, digits);
+const whole = (value) => (value == null ? "n/a" : value.toLocaleString("en"));
+const count = (n, noun, plural = `${noun}s`) => `${whole(n)} ${n === 1 ? noun : plural}`;
+const words = (name) => name.replaceAll("_", " ");
+
+/** Only the whole is 100%, and only nothing is 0%. */
+function percent(share) {
+  if (share == null) return "n/a";
+  if (share > 0.99 && share < 1) return ">99%";
+  return share > 0 && share < 0.01 ? "<1%" : `${number(share * 100, 0)}%`;
+}
+
+/** A table that scrolls sideways where it must. A heading is text, or { label, numeric: true }. */
+function table(headings, rows) {
+  const align = (column) => (headings[column]?.numeric ? ".numeric" : "");
+  const head = headings.map((heading, column) => h(`th${align(column)}`, { scope: "col" }, heading.label ?? heading));
+  const body = rows.map((row) => h("tr", row.map((cell, column) => h(`td${align(column)}`, cell))));
+  return h("div.scroll", h("table", h("thead", h("tr", head)), h("tbody", body)));
+}
+
+/** Names and values; a pair without a value is left out. */
+function facts(pairs) {
+  const known = pairs.filter(([, value]) => value != null && value !== "");
+  return h("dl.facts", known.map(([name, value]) => [h("dt", name), h("dd", value)]));
+}
+
+/** Any JSON value, laid out for reading. */
+function structured(value) {
+  if (value == null) return h("span.muted", "none");
+  if (typeof value === "number") return Number.isInteger(value) ? String(value) : String(+value.toPrecision(4));
+  if (typeof value !== "object") return h("span.prose", String(value));
+  if (!Object.keys(value).length) return h("span.muted", "empty");
+  if (Array.isArray(value)) return h("ol.values", value.map((entry) => h("li", structured(entry))));
+  return facts(Object.entries(value).map(([name, entry]) => [name, structured(entry)]));
+}
+
+const card = (heading, ...children) => h("section.card", heading && h("h2", heading), children);
+
+/** A <details> whose content is built when it is first opened. */
+function disclosure(summary, build) {
+  const details = h("details", h("summary", summary));
+  details.addEventListener("toggle", () => details.append(h("div", build())), { once: true });
+  return details;
+}
+
+/** Call `handlers[key]` for a key that is pressed outside a field. */
+function onKeys(handlers) {
+  document.addEventListener("keydown", (event) => {
+    const typing = event.target.matches("input, textarea, select");
+    if (typing || event.ctrlKey || event.metaKey || event.altKey || !handlers[event.key]) return;
+    event.preventDefault();
+    handlers[event.key](event);
+  });
+}
+
+document.getElementById("theme").addEventListener("click", () => {
+  const { style } = document.documentElement;
+  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  style.colorScheme = dark ? "light" : "dark";
+});
+
+window.recjudge = {
+  ...{ h, fill, load, onKeys },
+  ...{ number, signed, whole, percent, count, words },
+  ...{ table, facts, structured, card, disclosure },
+};
