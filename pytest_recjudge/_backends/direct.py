@@ -1,0 +1,65 @@
+"""A self-hosted OpenAI-compatible endpoint, without litellm's cost in start-up and CPU."""
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from .._judging.ports import Reply, Spend
+from .._model.settings import JudgeSettings
+from .chat import ProviderError, flaw_of
+
+if TYPE_CHECKING:
+    import aiohttp
+
+
+class DirectTransport:
+    def __init__(self, settings: JudgeSettings) -> None:
+        self._url = f"{settings.api_base}/chat/completions"
+        self._model = settings.model.partition("/")[2]
+        self._session: aiohttp.ClientSession | None = None
+
+    async def start(self) -> None:
+        if self._session is None:
+            import aiohttp
+
+            # The caller sets both the deadline and the concurrency.
+            connector = aiohttp.TCPConnector(limit=0)
+            self._session = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(total=None))
+
+    async def send(self, arguments: Mapping[str, Any], key: str | None) -> Reply:
+        import aiohttp
+
+        assert self._session is not None
+        body = {"model": self._model, **arguments}
+        body.update(body.pop("extra_body", {}))
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        try:
+            async with self._session.post(self._url, json=body, headers=headers, allow_redirects=False) as response:
+                text = await response.text("utf-8", errors="replace")
+        except (aiohttp.ClientError, OSError) as error:
+            raise ProviderError(None, f"{self._url}: {error or type(error).__name__}") from None
+        if response.status != 200:
+            raise ProviderError(response.status, text, response.headers.get("Retry-After"))
+        try:
+            return _reply(json.loads(text))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise ProviderError(200, f"the body is not a chat completion: {text}") from None
+
+    def listed_price(self) -> None:
+        return None
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+        self._session = None
+
+
+def _reply(completion: Mapping[str, Any]) -> Reply:
+    choice, usage = completion["choices"][0], completion.get("usage") or {}
+    counts = [usage.get("prompt_tokens"), usage.get("completion_tokens")]
+    spend = Spend(*counts) if all(isinstance(count, int) for count in counts) and any(counts) else Spend()
+    if refusal := choice["message"].get("refusal"):
+        return Reply(str(refusal), spend, "refused")
+    content = choice["message"].get("content") or ""
+    text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+    return Reply(text, spend, flaw_of(choice.get("finish_reason")))

@@ -1,0 +1,44 @@
+"""Default cut points. They are part of the cache key, so a change here makes recorded versions miss."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from ..._model.fingerprint import fingerprint
+from ..._model.rubric import Similarity
+from ..._model.settings import DEFAULT_ENCODER
+
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Confidence in relevance is logistic: one half at the lowest cut, and the odds grow e-fold every `width`."""
+
+    cuts: Mapping[Similarity, Sequence[float]]
+    width: float
+    english_only: bool = False
+
+
+_ENCODER_CUTS: Mapping[Similarity, Sequence[float]] = {
+    "interest_match": (0.25, 0.40),
+    "relevance": (0.35, 0.60),
+    "diversity": (0.55, 0.72),
+    "novelty": (0.35, 0.55),
+}
+_ANY_ENCODER = Calibration(_ENCODER_CUTS, width=0.1)
+_ANY_CROSS_ENCODER = Calibration({"relevance": (-4.0, 4.0)}, width=3.0)
+_KNOWN = {
+    DEFAULT_ENCODER: Calibration(_ENCODER_CUTS, width=0.1, english_only=True),
+    CROSS_ENCODER: Calibration({"relevance": (-4.0, 4.0)}, width=3.0, english_only=True),
+    MULTILINGUAL_ENCODER: Calibration(_ENCODER_CUTS, width=0.1),
+}
+
+
+def calibration(model: str, *, cross_encoder: bool) -> Calibration:
+    return _KNOWN.get(model, _ANY_CROSS_ENCODER if cross_encoder else _ANY_ENCODER)
+
+
+def calibration_fingerprint(model: str) -> str:
+    """Known without loading the model, which a replay never does."""
+    return fingerprint([asdict(calibration(model, cross_encoder=kind)) for kind in (False, True)])

@@ -1,0 +1,136 @@
+"""Loads a model from the hub or a folder. The hub is contacted only for files that are not here yet."""
+
+import json
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from ..._judging.ports import Fault
+
+Array = NDArray[np.float32]
+
+_BATCH = 32
+_MOST_TOKENS = 256
+_UNKNOWN_TOKENS = ("[UNK]", "<unk>")
+
+
+class Model:
+    """A bi-encoder has `encode`, and a cross-encoder `score`."""
+
+    cross_encoder = False
+    tokenizer: Tokenizer
+
+    def encode(self, texts: Sequence[str]) -> Array:
+        raise NotImplementedError
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> Array:
+        raise NotImplementedError
+
+    def unreadable_share(self, text: str, *, english_only: bool) -> float:
+        """Of the letters, so that emoji and punctuation count for nothing."""
+        if text.isascii():
+            return 0.0
+        unknown = {self.tokenizer.token_to_id(token) for token in _UNKNOWN_TOKENS}
+        encoding = self.tokenizer.encode(text)
+        lost = {at for token, span in zip(encoding.ids, encoding.offsets, strict=True) if token in unknown for at in range(*span)}
+        read = text[: max(end for _, end in encoding.offsets)] if encoding.offsets else text
+        letters = [at for at, character in enumerate(read) if character.isalpha()]
+        # An English vocabulary spells other scripts letter by letter, which gives no unknown token and no meaning.
+        foreign = [at in lost or (english_only and "LATIN" not in unicodedata.name(text[at], "")) for at in letters]
+        return sum(foreign) / len(letters) if letters else 0.0
+
+
+class _OnnxEncoder(Model):
+    def __init__(self, weights: Path, tokenizer: Path) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # Spinning threads would take the cores from pytest's other workers.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+        self.tokenizer = Tokenizer.from_file(str(tokenizer))
+        self.tokenizer.enable_truncation(_MOST_TOKENS)
+        self.tokenizer.enable_padding()
+
+    def encode(self, texts: Sequence[str]) -> Array:
+        # Texts of like length share a batch, so that little of it is padding.
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        batches = [[texts[index] for index in order[at : at + _BATCH]] for at in range(0, len(order), _BATCH)]
+        return np.concatenate([self._mean_of_tokens(batch) for batch in batches])[np.argsort(order)]
+
+    def _mean_of_tokens(self, texts: list[str]) -> Array:
+        encodings = self.tokenizer.encode_batch(texts)
+        given = {
+            "input_ids": np.array([encoding.ids for encoding in encodings], dtype=np.int64),
+            "attention_mask": np.array([encoding.attention_mask for encoding in encodings], dtype=np.int64),
+            "token_type_ids": np.array([encoding.type_ids for encoding in encodings], dtype=np.int64),
+        }
+        tokens = self._session.run(None, {wanted.name: given[wanted.name] for wanted in self._session.get_inputs()})[0]
+        mask = given["attention_mask"][..., None]
+        return np.asarray((tokens * mask).sum(axis=1) / mask.sum(axis=1), dtype=np.float32)
+
+
+class _SentenceTransformer(Model):
+    def __init__(self, name: str, *, cross_encoder: bool) -> None:
+        try:
+            import sentence_transformers
+        except ImportError:
+            message = f"{name} needs an extra. Install pytest-recjudge[sentence-transformers]"
+            raise Fault("unsupported", message, fatal=True) from None
+        kind = sentence_transformers.CrossEncoder if cross_encoder else sentence_transformers.SentenceTransformer
+        try:
+            self._model: Any = kind(name, local_files_only=True)
+        except (OSError, ValueError):
+            self._model = kind(name)
+        self.cross_encoder = cross_encoder
+        self.tokenizer = Tokenizer.from_str(self._model.tokenizer.backend_tokenizer.to_str())
+
+    def encode(self, texts: Sequence[str]) -> Array:
+        return np.asarray(self._model.encode(list(texts), batch_size=_BATCH, show_progress_bar=False), np.float32)
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> Array:
+        logits = self._model.predict(list(pairs), activation_fn=lambda logit: logit, show_progress_bar=False)
+        return np.asarray(logits, np.float32)
+
+
+def _file(model: str, name: str) -> Path | None:
+    if Path(model).is_dir():
+        return path if (path := Path(model, name)).is_file() else None
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    # The hub's cache also remembers that a file does not exist.
+    if (cached := try_to_load_from_cache(model, name)) is not None:
+        return Path(cached) if isinstance(cached, str) else None
+    try:
+        return Path(hf_hub_download(model, name))
+    except RemoteEntryNotFoundError:
+        return None
+
+
+@lru_cache(maxsize=2)
+def load_model(model: str) -> Model:
+    """An ONNX export runs on onnxruntime. Anything else needs sentence-transformers."""
+    try:
+        config = _file(model, "config.json")
+        architectures = json.loads(config.read_bytes()).get("architectures", []) if config else []
+        cross_encoder = any(name.endswith("ForSequenceClassification") for name in architectures)
+        if not cross_encoder and not model.startswith("sentence-transformers/"):
+            weights, tokenizer = _file(model, "onnx/model.onnx"), _file(model, "tokenizer.json")
+            if weights and tokenizer:
+                return _OnnxEncoder(weights, tokenizer)
+        return _SentenceTransformer(model, cross_encoder=cross_encoder)
+    except Fault:
+        raise
+    except Exception as error:
+        # The hub client, the tokenizer and both runtimes each have errors of their own.
+        said = str(error).partition("\n")[0]
+        message = f"{model} could not be loaded ({said}). Check the name and the network, or name a local folder"
+        raise Fault("unavailable", message, fatal=True) from None

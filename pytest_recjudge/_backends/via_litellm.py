@@ -1,0 +1,83 @@
+"""Any provider that litellm knows."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from .._judging.ports import Reply, Spend
+from .._model.settings import JudgeSettings, Price
+from .chat import ProviderError, flaw_of
+
+
+@cache
+def _litellm() -> Any:
+    # Otherwise the import downloads a price map, and loads whatever .env file lies above the installation.
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    import litellm
+
+    litellm.suppress_debug_info = True
+    return litellm
+
+
+class LitellmTransport:
+    def __init__(self, settings: JudgeSettings) -> None:
+        self._settings = settings
+        self._used = False
+
+    async def start(self) -> None:
+        _litellm()
+        self._used = True
+
+    async def send(self, arguments: Mapping[str, Any], key: str | None) -> Reply:
+        settings = self._settings
+        if key is None and settings.api_base and settings.model.startswith("openai/"):
+            # The client insists on a key, and must not send OpenAI's to someone else's server.
+            key = "none"
+        try:
+            response = await _litellm().acompletion(
+                model=settings.model,
+                api_base=settings.api_base,
+                api_key=key,
+                # The caller retries and holds the deadline.
+                max_retries=0,
+                num_retries=0,
+                timeout=settings.timeout + 5,
+                **arguments,
+            )
+        except Exception as error:
+            # litellm's exceptions share no base class, and the class for a status varies by provider.
+            headers = getattr(error, "litellm_response_headers", None) or {}
+            raise ProviderError(getattr(error, "status_code", None), str(error), headers.get("retry-after")) from None
+        return _reply(response)
+
+    def listed_price(self) -> Price | None:
+        try:
+            listed = _litellm().get_model_info(self._settings.model)
+        except Exception:
+            return None
+        prices = listed.get("input_cost_per_token"), listed.get("output_cost_per_token")
+        return Price(input=prices[0] * 1e6, output=prices[1] * 1e6) if all(prices) else None
+
+    async def close(self) -> None:
+        if self._used:
+            await _litellm().close_litellm_async_clients()
+        self._used = False
+
+
+def _reply(response: Any) -> Reply:
+    usage = getattr(response, "usage", None)
+    spend = Spend()
+    # litellm reports usage that the provider left out, and a price that it does not know, as 0.
+    if usage and usage.prompt_tokens:
+        spend = Spend(usage.prompt_tokens, usage.completion_tokens, response._hidden_params.get("response_cost") or None)
+    if not response.choices:
+        return Reply("", spend)
+    choice = response.choices[0]
+    if refusal := (getattr(choice.message, "provider_specific_fields", None) or {}).get("refusal"):
+        return Reply(str(refusal), spend, "refused")
+    # litellm turns the finish reasons that it does not know into 'stop'.
+    native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+    return Reply(choice.message.content or "", spend, flaw_of(choice.finish_reason) or flaw_of(native))

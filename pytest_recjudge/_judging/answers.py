@@ -1,0 +1,88 @@
+"""Where answers are kept: recorded versions and the cache."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from .._model.errors import FatalError
+from .._model.evaluator import Evaluator
+from .._model.settings import Mode
+from .caller import Failure
+from .ports import Recordings, Value
+from .sharing import RUN_SECONDS, Sharing
+
+_REMEMBERED_EVALUATORS = 8
+
+
+class AnswerBook:
+    """`ttl` is the age in seconds at which a cached answer expires."""
+
+    def __init__(self, mode: Mode, recordings: Recordings, sharing: Sharing, ttl: float | None = None) -> None:
+        self.mode = mode
+        self.recordings = recordings
+        self.sharing = sharing
+        self._ttl = ttl
+        self._changes: dict[tuple[str, str], str] = {}
+
+    def look_up(self, keys: Collection[str]) -> dict[str, Value | Failure]:
+        """The current version and the baseline come first, so that a run repeats what was recorded."""
+        found: dict[str, Value | Failure] = {}
+        if self.mode != "refresh":
+            found.update(self.recordings.find(keys, everywhere=False))
+        if self.mode != "replay" and (missing := [key for key in keys if key not in found]):
+            found.update(self.cached(missing))
+        if self.mode != "refresh" and (missing := [key for key in keys if key not in found]):
+            found.update(self.recordings.find(missing, everywhere=True))
+        return found
+
+    def entry_names(self, key: str) -> list[str]:
+        """Failures, and refreshed answers, are shared with the rest of this run under a name of its own."""
+        kept = [] if self.mode == "refresh" else [f"answer:{key}"]
+        return [*kept, self.sharing.in_run(key)] if self.sharing.distributed else kept
+
+    def cached(self, keys: Collection[str]) -> dict[str, Value | Failure]:
+        names = {name: key for key in keys for name in self.entry_names(key)}
+        entries = self.sharing.store.get(names) if names else {}
+        # In the order of `names`, so that what this run found out wins.
+        return {key: _decode(entries[name]) for name, key in names.items() if name in entries}
+
+    def save(self, outcomes: Mapping[str, Value | Failure]) -> None:
+        store = self.sharing.store
+        if answers := {key: value for key, value in outcomes.items() if not isinstance(value, Failure)}:
+            store.put({f"answer:{key}": _encode(value) for key, value in answers.items()}, self._ttl)
+        if self.sharing.distributed and (self.mode == "refresh" or not answers):
+            store.put({self.sharing.in_run(key): _encode(value) for key, value in outcomes.items()}, RUN_SECONDS)
+
+    def what_changed(self, set_name: str, evaluator: Evaluator, *, remember: bool) -> str:
+        """Why an answer has to be asked for, judging by the evaluators that came before."""
+        if self.mode == "refresh":
+            return "refresh"
+        if (set_name, evaluator.fingerprint) not in self._changes:
+            earlier = self.recordings.evaluators(evaluator.dimension.name)
+            if self.mode != "replay":
+                earlier += self._cached_evaluators(set_name, evaluator, remember)
+            changes = min((evaluator.changes_from(old) for old in reversed(earlier)), key=len, default=None)
+            why = "first run" if changes is None else f"{' and '.join(changes or ['input'])} changed"
+            self._changes[set_name, evaluator.fingerprint] = why
+        return self._changes[set_name, evaluator.fingerprint]
+
+    def _cached_evaluators(self, set_name: str, evaluator: Evaluator, remember: bool) -> list[Evaluator]:
+        store, run_id = self.sharing.store, self.sharing.run_id
+        name = f"evaluators:{set_name}:{evaluator.dimension.name}"
+        seen: list[dict[str, Any]] = json.loads(store.get([name]).get(name, "[]"))
+        if remember and all(Evaluator.from_json(entry).fingerprint != evaluator.fingerprint for entry in seen):
+            store.put({name: json.dumps([*seen, {**evaluator.to_json(), "run": run_id}][-_REMEMBERED_EVALUATORS:])})
+        return [Evaluator.from_json(entry) for entry in seen if entry["run"] != run_id]
+
+
+def _encode(outcome: Value | Failure) -> str:
+    return json.dumps({"failure": asdict(outcome)} if isinstance(outcome, Failure) else {"answer": outcome})
+
+
+def _decode(text: str) -> Value | Failure:
+    try:
+        entry = json.loads(text)
+        return Failure(**entry["failure"]) if "failure" in entry else dict(entry["answer"])
+    except (ValueError, TypeError, KeyError):
+        raise FatalError("An entry of the cache is damaged. The cache is disposable: `recjudge cache clear`.") from None

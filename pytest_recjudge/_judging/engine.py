@@ -1,0 +1,160 @@
+"""Judges requests on one background event loop, ahead of those who will ask for them."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from .._model.evaluator import Evaluator
+from .._model.request import Request
+from .._model.run import Result, Scores
+from .answers import AnswerBook
+from .dimension import Dimension, Grading, evaluator_of
+from .judge import Inquiry, Judge
+from .recommenders import Recommender, Recommending
+
+T = TypeVar("T")
+
+# Judgments begun ahead for each call that a judge can take: enough to keep it busy when most are cached.
+_LOOK_AHEAD = 8
+_PROGRESS_SECONDS = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What to judge, and with what. Results are recorded and compared under the name `set`."""
+
+    set: str
+    label: str
+    requests: Sequence[Request]
+    dimensions: Sequence[Dimension]
+    judge: Judge
+    recommender: Recommender | None = None
+    #: Above 0, the same questions are asked again under other keys.
+    repeat: int = 0
+    _futures: dict[str, "Future[Result]"] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def evaluators(self) -> list[Evaluator]:
+        return [evaluator_of(dimension, self.judge) for dimension in self.dimensions]
+
+    @cached_property
+    def window(self) -> int:
+        """How many requests to work on at once."""
+        items = max((len(request.items) for request in self.requests[:50]), default=0) or 1
+        judgments = sum(items if dimension.spec.scope == "item" else 1 for dimension in self.dimensions)
+        return max(4, _LOOK_AHEAD * self.judge.concurrency * self.judge.spec.pack // max(judgments, 1))
+
+
+class Engine:
+    """`progress` is given a line now and then while a caller waits."""
+
+    def __init__(self, book: AnswerBook, progress: Callable[[str], None]) -> None:
+        self._book = book
+        self._progress = progress
+        self._recommending = Recommending(book.sharing)
+        self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+        # The loop holds its tasks only weakly.
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def submit(self, work: Coroutine[Any, Any, T]) -> "Future[T]":
+        if self._running is None:
+            loop = asyncio.new_event_loop()
+            self._running = loop, threading.Thread(target=loop.run_forever, name="recjudge-engine", daemon=True)
+            self._running[1].start()
+        return asyncio.run_coroutine_threadsafe(self._held(work), self._running[0])
+
+    def wait(self, future: "Future[T]", doing: Callable[[], str]) -> T:
+        while not future.done() and wait([future], _PROGRESS_SECONDS).not_done:
+            self._progress(doing())
+        return future.result()
+
+    def prefetch(self, jobs: Iterable[tuple[Plan, Request]]) -> None:
+        for plan, request in jobs:
+            if request.id not in plan._futures:
+                plan._futures[request.id] = self.submit(self.judge_request(plan, request))
+
+    def result(self, plan: Plan, request: Request) -> Result:
+        self.prefetch([(plan, request)])
+        return self.wait(plan._futures[request.id], lambda: self._status(plan))
+
+    def results(self, plan: Plan) -> list[Result]:
+        results, step = [], max(1, plan.window // 4)
+        shown = time.monotonic()
+        for start in range(0, len(plan.requests), step):
+            self.prefetch((plan, request) for request in plan.requests[start : start + plan.window])
+            for request in plan.requests[start : start + step]:
+                results.append(self.result(plan, request))
+                if time.monotonic() - shown > _PROGRESS_SECONDS:
+                    self._progress(self._status(plan))
+                    shown = time.monotonic()
+        return results
+
+    async def judge_request(self, plan: Plan, request: Request) -> Result:
+        """For work that is already on the engine's loop, such as one round of a longer exchange."""
+        if plan.recommender:
+            served = await self._recommending.serve(plan.recommender, request)
+            if isinstance(served, str):
+                return Result(plan.set, request.model_copy(update={"items": [], "behavior": {}}), {}, served)
+            request = served
+        elif not request.items and request.generations is None and "items" not in request.unavailable:
+            return Result(plan.set, request, {}, "the recommender returned an empty list")
+        judged = self._book.mode != "refresh" and any(evaluator.judge for evaluator in plan.evaluators)
+        recorded = self._book.recordings.of_case(plan.set, request.id) if judged else {}
+        work = [
+            dimension.grade(Grading(request, plan.judge, Inquiry(plan.set, evaluator, recorded), plan.repeat))
+            for dimension, evaluator in zip(plan.dimensions, plan.evaluators, strict=True)
+        ]
+        graded = [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
+        scores = [Scores(evaluator, judgments) for evaluator, judgments in zip(plan.evaluators, graded, strict=True)]
+        return Result(plan.set, request, {entry.evaluator.dimension.name: entry for entry in scores})
+
+    def close(self, judges: Sequence[Judge], *, drain: bool) -> None:
+        """With `drain`, calls in flight finish first. The engine starts again when it is next used."""
+        if self._running is None:
+            return
+        loop, thread = self._running
+        self._running = None
+        try:
+            if drain:
+                for judge in judges:
+                    judge.caller.draining = True
+                for judge in judges:
+                    asyncio.run_coroutine_threadsafe(judge.drain(), loop).result()
+        finally:
+            wait([asyncio.run_coroutine_threadsafe(self._shut_down(judges), loop)], timeout=5 if drain else 1)
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join(0.5)
+            if not thread.is_alive():
+                loop.close()
+            self._recommending.close()
+            self._book.sharing.close()
+
+    async def _held(self, work: Coroutine[Any, Any, T]) -> T:
+        if task := asyncio.current_task():
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        return await work
+
+    async def _shut_down(self, judges: Sequence[Judge]) -> None:
+        await _cancel_others()
+        for judge in judges:
+            await judge.close()
+        await _cancel_others()
+        await asyncio.get_running_loop().shutdown_asyncgens()
+
+    def _status(self, plan: Plan) -> str:
+        done = sum(future.done() for future in plan._futures.values())
+        calls = plan.judge.caller.usage.calls
+        return f"{plan.set}: {done:,} of {len(plan.requests):,} requests judged, {calls:,} calls to {plan.judge.spec.name}"
+
+
+async def _cancel_others() -> None:
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in others:
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)

@@ -1,0 +1,120 @@
+"""What the engine needs from the outside: backends, a store and recorded answers."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .._model.evaluator import Evaluator
+from .._model.judgment import Cause
+from .._model.rubric import Similarity
+
+#: A validated answer, as JSON.
+Value = Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """A question as the embedded judge takes it: how `texts` relate to what was asked for, or seen before."""
+
+    method: Similarity
+    levels: Sequence[int]
+    texts: Sequence[str]
+    wanted: Sequence[str] = ()
+    history: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """One call's worth of work. `instructions` is the fixed part, which is sent first."""
+
+    instructions: str
+    evidence: str
+    schema: Mapping[str, Any]
+    #: From the reply to its answer. Raises `Fault` for a reply that cannot be trusted.
+    parse: Callable[[str], Value]
+    #: None where similarity cannot answer.
+    comparison: Comparison | None = None
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        return [{"role": "system", "content": self.instructions}, {"role": "user", "content": self.evidence}]
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    """None is unknown, which is not free."""
+
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cost: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    spend: Spend
+    #: Set where the provider said that the text is not a whole answer.
+    flaw: Cause | None = None
+    #: The answer itself, from a backend that computes it and writes no text.
+    value: Value | None = None
+
+
+class Fault(Exception):
+    """A call that gave no answer. `retry`: it may pass. `fatal`: no other call to this judge will do better."""
+
+    def __init__(
+        self, cause: Cause, message: str, *, retry: bool = False, fatal: bool = False, wait: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.cause: Cause = cause
+        self.retry = retry
+        self.fatal = fatal
+        #: Seconds that the provider asked for.
+        self.wait = wait
+
+
+class Backend(Protocol):
+    async def start(self) -> None:
+        """Slow set-up, such as an import, which must not count against a call's deadline."""
+
+    async def call(self, question: Question) -> Reply:
+        """One request to the judge. Raises `Fault`."""
+
+    def estimate(self, question: Question) -> Spend: ...
+
+    async def close(self) -> None: ...
+
+
+class Store(Protocol):
+    """Shared by every process of a run, and safe across threads. A failure raises `FatalError`."""
+
+    def get(self, keys: Collection[str]) -> dict[str, str]: ...
+
+    def put(self, entries: Mapping[str, str], ttl: float | None = None) -> None: ...
+
+    def acquire(self, name: str, token: str, limit: int, ttl: float) -> bool:
+        """Become one of at most `limit` holders of `name`, for `ttl` seconds."""
+
+    def renew(self, leases: Collection[tuple[str, str]], ttl: float) -> None: ...
+
+    def release(self, name: str, token: str) -> None: ...
+
+    def add(self, counter: str, amount: float) -> float:
+        """Add atomically, and give the new total. A counter starts at 0."""
+
+    def take_turn(self, name: str, interval: float) -> float:
+        """Book the next of a series of turns `interval` seconds apart, and give the seconds until it."""
+
+    def close(self) -> None: ...
+
+
+class Recordings(Protocol):
+    """The answers in recorded versions."""
+
+    def of_case(self, set_name: str, case: str) -> Mapping[str, Value]:
+        """Those recorded with one request, which spares reading a whole version."""
+
+    def find(self, keys: Collection[str], *, everywhere: bool) -> dict[str, Value]:
+        """In the current version and the baseline, or in every version."""
+
+    def evaluators(self, dimension: str) -> list[Evaluator]: ...

@@ -1,0 +1,152 @@
+"""A rubric at work: evidence check, rule, features, prompt, judge."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property, partial
+from numbers import Real
+from typing import Any, cast, get_args
+
+from .._model.evaluator import DimensionSpec
+from .._model.fingerprint import canonical, fingerprint
+from .._model.judgment import Judgment
+from .._model.request import sparse
+from .._model.rubric import Rubric, Similarity
+from .._model.text import one_line
+from . import prompts
+from .dimension import Grading, scored_fields
+from .evidence import Evidence, Subject, subjects
+from .ports import Question
+from .replies import parse_grade, parse_grades
+from .similarity import comparison
+
+
+@dataclass(frozen=True)
+class Function:
+    """A rubric's rule or features, and the fingerprint of its source."""
+
+    call: Callable[[Evidence], Any]
+    fingerprint: str
+
+
+class _FunctionError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class RubricDimension:
+    name: str
+    rubric: Rubric
+    rule: Function | None = None
+    features: Function | None = None
+
+    @cached_property
+    def spec(self) -> DimensionSpec:
+        rubric = self.rubric
+        # `kind` decides what a gate asks of the scores, not what they are.
+        definition = {name: value for name, value in sparse(rubric).items() if name != "kind"}
+        sources = [function and function.fingerprint for function in (self.rule, self.features)]
+        return DimensionSpec(
+            name=self.name,
+            question=rubric.question,
+            scope=rubric.scope,
+            kind=rubric.kind,
+            low=min(rubric.levels),
+            high=max(rubric.levels),
+            levels=rubric.levels,
+            fingerprint=fingerprint([definition, sources]),
+            rubric=sparse(rubric),
+        )
+
+    async def grade(self, grading: Grading) -> list[Judgment]:
+        found = subjects(self.rubric, grading.request)
+        shared, shared_cut = prompts.within(self.rubric.limits, found[0].shared)
+        shared_lines = prompts.evidence_lines(shared)
+        fields: list[dict[str, Any]] = []
+        asked: list[dict[str, Any]] = []
+        questions, own_lines = [], []
+        for subject in found:
+            fields.append(settled := self._settle(subject))
+            if "status" not in settled:
+                own, own_cut = prompts.within(self.rubric.limits, subject.own)
+                settled["cut"] = shared_cut + own_cut or None
+                own_lines.append(prompts.evidence_lines(own, settled["features"]))
+                shown = {**shared, **own} if grading.judge.compares else None
+                questions.append(self._question(shared_lines + own_lines[-1], shown))
+                asked.append(settled)
+        if questions:
+            answers = await grading.grade(questions, partial(self._pack, shared_lines, own_lines))
+            for settled, answer in zip(asked, answers, strict=True):
+                settled.update(scored_fields(answer))
+        return [
+            grading.judgment(item=subject.item and subject.item.id, position=subject.position, input=subject.input, **f)
+            for subject, f in zip(found, fields, strict=True)
+        ]
+
+    def _settle(self, subject: Subject) -> dict[str, Any]:
+        """The fields that code can give. Without a status among them, the judge is asked."""
+        if subject.absent:
+            return {"status": subject.absent[0], "reason": subject.absent[1]}
+        try:
+            ruling = self._ruling(subject)
+            # Counted even where the rule decides, so that a diagnosis can say which feature moved.
+            return {"features": self._features(subject), **ruling}
+        except _FunctionError as error:
+            return {"status": "judge_failed", "cause": "rule_error", "reason": str(error)}
+
+    def _ruling(self, subject: Subject) -> dict[str, Any]:
+        match self.rule and _run(self.rule, self.rubric.rule, subject):
+            case None:
+                return {}
+            case (Real() as score, str(reason)) if not isinstance(score, bool) and score in self.rubric.levels:
+                return {"status": "scored", "score": int(float(score)), "reason": reason, "source": "rule"}
+            case other:
+                raise _FunctionError(
+                    f"{self.rubric.rule} returned {one_line(repr(other), 60)}; a rule returns (score, reason) "
+                    f"with a score in {list(self.rubric.levels)}, or None"
+                )
+
+    def _features(self, subject: Subject) -> Mapping[str, Any] | None:
+        if not self.features:
+            return None
+        counted = _run(self.features, self.rubric.features, subject)
+        try:
+            return cast("dict[str, Any]", json.loads(canonical({**counted})))
+        except (TypeError, ValueError) as error:
+            raise _FunctionError(f"{self.rubric.features} must return a dict of finite JSON values: {error}") from None
+
+    @cached_property
+    def _fixed(self) -> tuple[str, dict[str, Any], Callable[[str], Any]]:
+        parse = partial(parse_grade, levels=self.rubric.levels, confidence=self.rubric.confidence)
+        return prompts.instructions(self.rubric), prompts.grade_schema(self.rubric), parse
+
+    @cached_property
+    def _similarity(self) -> Similarity | None:
+        return self.rubric.similarity or next((name for name in get_args(Similarity) if name == self.name), None)
+
+    def _question(self, body: str, shown: Evidence | None) -> Question:
+        instructions, schema, parse = self._fixed
+        method = self._similarity
+        compared = comparison(method, list(self.rubric.levels), shown) if method and shown is not None else None
+        return Question(instructions, prompts.fence(body), schema, parse, compared)
+
+    def _pack(self, shared_lines: str, own_lines: Sequence[str], indexes: Sequence[int]) -> Question:
+        # Numbered afresh, so that the judge learns neither the items' ids nor their positions.
+        items = {str(number): own_lines[index] for number, index in enumerate(indexes, start=1)}
+        return Question(
+            prompts.instructions(self.rubric, pack=True),
+            prompts.packed(shared_lines, items),
+            prompts.grade_schema(self.rubric, list(items)),
+            partial(parse_grades, ids=list(items), levels=self.rubric.levels, confidence=self.rubric.confidence),
+        )
+
+
+def _run(function: Function, name: str | None, subject: Subject) -> Any:
+    # Attributes belong to the request, and a function that edited them would change what later ones see.
+    evidence = {path: deepcopy(value) if "attributes" in path else value for path, value in subject.evidence.items()}
+    try:
+        return function.call({path: value[:] if type(value) is list else value for path, value in evidence.items()})
+    except Exception as error:
+        hint = "; is it listed in the rubric's evidence?" if isinstance(error, KeyError) else ""
+        raise _FunctionError(f"{name} raised {error!r}{hint}") from None
