@@ -45,6 +45,13 @@ def t_quantile(df: float, probability: float) -> float:
     return float(stdtrit(df, probability))
 
 
+def student(value: float, se: float, df: float, n: int, clusters: int, confidence: float) -> Estimate:
+    from scipy.special import stdtr
+
+    reach = se * t_quantile(df, (1 + confidence) / 2)
+    return Estimate(value, value - reach, value + reach, n, clusters, se, df, float(stdtr(df, -abs(value) / se)))
+
+
 def mean(values: Sequence[float], clusters: Sequence[Hashable], confidence: float = 0.95) -> Estimate:
     """`clusters` names the cluster of each value."""
     if not values:
@@ -142,7 +149,4 @@ def _estimate(
     value = value if abs(value) > TINY else 0.0
     if se < TINY:
         return Estimate(value, None, None, n, len(sizes), 0.0, df, unanimous if value else 0.5)
-    from scipy.special import stdtr
-
-    reach = se * t_quantile(df, (1 + confidence) / 2)
-    return Estimate(value, value - reach, value + reach, n, len(sizes), se, df, float(stdtr(df, -abs(value) / se)))
+    return student(value, se, df, n, len(sizes), confidence)

@@ -1,0 +1,89 @@
+"""Checks as phrases and as a table."""
+
+from collections.abc import Sequence
+
+from .._analysis.checks import WORSE, Check
+from .._analysis.estimates import Estimate
+from .._model.text import number, one_line
+
+_MEASURES = {"zeros": "share of lowest scores", "kappa": "quadratic kappa", "distance": "distance from labels"}
+_ROWS = 16
+
+
+def figure(value: float | None, check: Check | None = None, sign: str = "") -> str:
+    """Shares are percentages, and a small measure such as recall keeps enough digits to show a change."""
+    if check and check.measure == "zeros":
+        return number(value, f"{sign}.1%")
+    small = check and check.measure == "mean" and 0 < max(abs(check.before), abs(check.after)) < 0.5
+    return number(value, f"{sign}.{3 if small else 2}f")
+
+
+def change(difference: Estimate, check: Check | None = None) -> str:
+    """'-0.31 [-0.40, -0.22]'."""
+    value = figure(difference.value, check, "+")
+    if difference.low is None:
+        return value
+    return f"{value} [{figure(difference.low, check, '+')}, {figure(difference.high, check, '+')}]"
+
+
+def subject(check: Check) -> str:
+    measure = f"'s {_MEASURES[check.measure]}" if check.measure in _MEASURES else ""
+    return f"{check.dimension}{measure}" + ("" if check.slice is None else f" in {one_line(check.slice, 40)!r}")
+
+
+def movement(check: Check) -> str:
+    """'diversity fell from 1.62 to 1.31'."""
+    before, after = figure(check.before, check), figure(check.after, check)
+    if before == after:
+        return f"{subject(check)} stayed at {after}"
+    verb = "collapsed" if check.collapsed else "rose" if check.after > check.before else "fell"
+    return f"{subject(check)} {verb} from {before} to {after}"
+
+
+def undecided(check: Check) -> str:
+    """What an inconclusive check could and could not see."""
+    harm = "rise" if WORSE[check.measure] > 0 else "drop"
+    unit = "labels" if check.measure in ("kappa", "distance") else "requests"
+    text = f"{subject(check)} changed by {change(check.difference, check)}"
+    text += f", which does not rule out a {harm} of {figure(check.margin, check)}."
+    if check.detectable is not None:
+        text += f" The smallest {harm} that these {check.difference.n:,} {unit} can detect is"
+        text += f" {figure(check.detectable, check)}"
+        text += f"; about {check.needed:,} {unit} are needed." if check.needed else "."
+    return text
+
+
+def p_value(p: float | None) -> str:
+    return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def table(checks: Sequence[Check], old: str, new: str, alpha: float) -> list[str]:
+    """Each dimension's mean, and whatever else did not simply hold."""
+    shown = [
+        check
+        for check in checks
+        if (check.slice is None and check.measure != "zeros") or (check.counts and check.verdict != "held")
+    ]
+    kept = sorted(shown, key=lambda check: (check.slice is not None, check.verdict == "held"))[:_ROWS]
+    rows = [("", one_line(old, 20), one_line(new, 20), f"change [{100 * (1 - alpha):g}% interval]", "margin", "p", "")]
+    rows += [
+        (
+            subject(check),
+            figure(check.before, check),
+            figure(check.after, check),
+            change(check.difference, check),
+            figure(check.margin, check),
+            p_value(check.p_adjusted),
+            check.verdict + (" (collapse)" if check.collapsed else ""),
+        )
+        for check in shown
+        if any(check is other for other in kept)
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  "
+        + "  ".join(format(cell, f"{side}{width}") for cell, side, width in zip(row, "<>><>><", widths, strict=True))
+        for row in rows
+    ]
+    more = [f"  … and {len(shown) - len(kept):,} more in the report."] if len(shown) > len(kept) else []
+    return [line.rstrip() for line in lines] + more if shown else []
