@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import median_low
 
-from .._model.errors import InputError
+from .._model.errors import InputError, suggest
 from .._model.judgment import Judgment
 from .._model.labels import Label
 from .._model.request import Request, cluster_of, context_fingerprint, list_fingerprint
@@ -91,6 +91,14 @@ def provenance(labels: Iterable[Label]) -> str:
     if "unstated" in sources:
         return "labels that do not say whether people or a model made them"
     return f"labels by {_MAKERS[next(iter(sources))]}" if sources else "no labels"
+
+
+def by_raters(labels: Sequence[Label], raters: Sequence[str] | None) -> list[Label]:
+    """The labels of these raters; of all, for None."""
+    known = {label.rater for label in labels}
+    if unknown := [rater for rater in raters or () if rater not in known]:
+        raise InputError(f"No label is by the rater {unknown[0]!r}. {suggest(unknown[0], known)}")
+    return [label for label in labels if raters is None or label.rater in raters]
 
 
 def one_for_each_rater(labels: Iterable[Label]) -> list[Label]:

@@ -1,0 +1,129 @@
+"""`recjudge agreement` on label files."""
+
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .._analysis.label_study import study_files, study_raters
+from .._analysis.labelled import by_raters
+from .._files.labels import LABEL_COLUMNS, read_labels
+from .._files.reading import shown
+from .._files.tables import TABLE_SUFFIXES, open_table
+from .._model.errors import InputError, suggest
+from .._model.labels import Label, LabelSource
+from .._model.text import count
+
+# What a file that names no dimension is read as. Its labels go with those of any one dimension.
+_UNNAMED = "(unnamed)"
+_MOST_LEVELS = 21
+
+
+def compare_files(args: Namespace) -> list[dict[str, Any]]:
+    if args.clip and not args.scale:
+        raise InputError("--clip needs a scale to clip to. Add one, such as --scale 0-3.")
+    paths = [Path(args.first)]
+    if args.second or args.against:
+        paths.append(Path(args.second or args.first))
+    if args.against and not args.raters and paths[0] == paths[1]:
+        raise InputError("With one file, --against needs --raters to name the other side.")
+    sources = [*(args.source or []), None, None]
+    files = [_read(*given, args) for given in zip(paths, [args.raters, args.against], sources, strict=False)]
+    cluster = _clusters(paths[0], args.cluster)
+    studies = []
+    for dimension in _dimensions(files, args.dimension):
+        sides = [[label for label in labels if label.dimension in (dimension, _UNNAMED)] for labels in files]
+        studies.append(
+            {"dimension": None if dimension == _UNNAMED else dimension} | _study(paths, sides, cluster, args)
+        )
+    if not any(study["n"] for study in studies):
+        raise InputError(_nothing_shared(paths, files))
+    return studies
+
+
+def _read(path: Path, raters: Sequence[str] | None, source: LabelSource | None, args: Namespace) -> list[Label]:
+    columns = raters if raters and _has_rater_columns(path, raters) else None
+    try:
+        labels = read_labels(path, dimension=_UNNAMED, raters=columns, levels=args.levels, source=source)
+    except InputError as error:
+        if "[levels]" not in str(error):
+            raise
+        options = "Here, --levels 'no=0,yes=1' maps the names, and --raters or --against picks the columns of A or B."
+        raise InputError(*error.problems[:5], options) from None
+    if not labels:
+        raise InputError(f"{shown(path)}: it holds no labels. Fill in the scores.")
+    return labels if columns else by_raters(labels, raters)
+
+
+def _has_rater_columns(path: Path, raters: Sequence[str]) -> bool:
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        return False
+    table = open_table(path, [*LABEL_COLUMNS, *raters])
+    return table.find(*raters) is not None or table.find("rater", "annotator", "score") is None
+
+
+def _dimensions(files: Sequence[Sequence[Label]], wanted: str | None) -> list[str]:
+    named = [names for labels in files if (names := {label.dimension for label in labels} - {_UNNAMED})]
+    if not named:
+        return [wanted or _UNNAMED]
+    shared = sorted(set.intersection(*named))
+    if not shared:
+        first, second = (", ".join(sorted(names)) for names in named)
+        raise InputError(f"The files share no dimension: the first has {first}, and the second {second}. Rename one.")
+    if wanted and wanted not in shared:
+        raise InputError(f"{wanted!r} is not a dimension of these labels. {suggest(wanted, shared)}")
+    if not wanted and len(shared) > 1 and len(named) < len(files):
+        raise InputError(f"One file names no dimension. Say which it is with --dimension: {', '.join(shared)}.")
+    return [wanted] if wanted else shared
+
+
+def _clusters(path: Path, column: str | None) -> Callable[[Label], str]:
+    if column is None:
+        return lambda label: label.case
+    table = open_table(path, [*LABEL_COLUMNS, column])
+    position = table.require(column)
+    at = {table.place(line): cells[position].strip() for line, cells in table.rows()}
+    return lambda label: at.get(label.place) or f"case:{label.case}"
+
+
+def _study(
+    paths: Sequence[Path], sides: list[list[Label]], cluster: Callable[[Label], str], args: Namespace
+) -> dict[str, Any]:
+    levels = args.scale or _scale_of([label for side in sides for label in side])
+    if len(levels) > _MOST_LEVELS:
+        raise InputError(
+            f"The scale {levels[0]} to {levels[-1]} has more than {_MOST_LEVELS} levels. Give the real one with "
+            "--scale, or name the columns that hold grades with --raters."
+        )
+    outside = [label for side in sides for label in side if label.score not in levels]
+    scale = f"the scale {levels[0]}-{levels[-1]}"
+    if outside and not args.clip:
+        remedy = "Correct it, or pass --clip to move it to the nearer end."
+        raise InputError(*(f"{label.place}: the grade {label.score} is outside {scale}. {remedy}" for label in outside))
+    if outside:
+        sides = [[replace(one, score=min(max(one.score, levels[0]), levels[-1])) for one in side] for side in sides]
+    if len(sides) == 1:
+        study = study_raters(sides[0], levels, cluster)
+        study |= {"title": f"The raters of {shown(paths[0])}, {study['provenance']}", "sides": ["one", "other"]}
+    else:
+        study = study_files(sides[0], sides[1], levels, cluster)
+        title = f"A = {shown(paths[0])}, {study['provenance']}; B = {shown(paths[1])}, {study['second_provenance']}"
+        study |= {"title": title, "sides": ["A", "B"]}
+    if outside:
+        study["notes"].append(f"Clipped to {scale}: {count(len(outside), 'grade')}, the first at {outside[0].place}.")
+    if not args.cluster and all(label.item is None for label in sides[0]):
+        study["notes"].append("Each case counts as independent. If some share a user or query, name it with --cluster.")
+    return study | {"clipped": len(outside)}
+
+
+def _scale_of(labels: Sequence[Label]) -> range:
+    scores = {label.score for label in labels}
+    return range(min(scores), max(scores) + 1)
+
+
+def _nothing_shared(paths: Sequence[Path], files: Sequence[Sequence[Label]]) -> str:
+    if len(files) == 1:
+        return f"{shown(paths[0])}: nothing in it has labels from two raters. Give a second file to compare it with."
+    first, second = (f"{labels[0].place} is case {labels[0].case!r}, item {labels[0].item!r}" for labels in files)
+    return f"The files label nothing in common: {first}, and {second}. Check the ids, and `input` if they have one."
