@@ -33,7 +33,7 @@ def match(first: Run, second: Run, dimension: str) -> Matched:
     ours, theirs = _judgments(first, dimension), _judgments(second, dimension)
     pairs, failed, different = [], 0, len(ours.keys() ^ theirs.keys())
     for subject, one in ours.items():
-        if (other := theirs.get(subject)) is None or not (_was_asked(one) or _was_asked(other)):
+        if (other := theirs.get(subject)) is None or not (was_asked(one) or was_asked(other)):
             continue
         if one.input != other.input and one.input and other.input:
             different += 1
@@ -50,7 +50,7 @@ def _judgments(run: Run, dimension: str) -> dict[tuple[str, str | None, int | No
     return {(case, j.item, j.position): j for case, scores in by_case.items() for j in scores.judgments}
 
 
-def _was_asked(judgment: Judgment) -> bool:
+def was_asked(judgment: Judgment) -> bool:
     return judgment.status == "judge_failed" or (judgment.status == "scored" and judgment.source != "rule")
 
 
