@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist, fmean
 from typing import Literal, NamedTuple
 
@@ -149,13 +149,17 @@ def _check(
         fell, rose = sum(harm > TINY for harm in harms), sum(harm < -TINY for harm in harms)
     else:
         difference = unpaired_difference(before, [one.cluster for one in old], after, clusters, 1 - alpha)
-    step = (1 if spec.levels or measure == "zeros" else spec.high - spec.low) / min(one.scores for one in new)
+    scale = 1 if measure == "zeros" else spec.high - spec.low
+    step = (1 if spec.levels else scale) / min(one.scores for one in new)
+    difference = with_least_spread(difference, step, min(len(old), len(new)), alpha)
+    if difference.low is not None and difference.high is not None:
+        difference = replace(difference, low=max(difference.low, -scale), high=min(difference.high, scale))
     return Check(
         dimension=spec.name,
         measure=measure,
         before=fmean(before),
         after=fmean(after),
-        difference=with_least_spread(difference, step, min(len(old), len(new)), alpha),
+        difference=difference,
         margin=margin,
         fell=fell,
         rose=rose,

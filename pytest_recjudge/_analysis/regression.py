@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from .._model.evaluator import DimensionSpec
 from .._model.labels import Label, Review
 from .._model.run import Result, Run
 from .._model.text import count
@@ -56,6 +57,8 @@ class DimensionChange:
     must_pass: list[Fall] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
+    #: A fall on a few requests that the mean of the set hides.
+    hidden: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -204,13 +207,14 @@ def _changed_lists(change: DimensionChange, old: Run, sides: _Sides, terms: Term
             if fall.case in terms.must_pass and (drop > checks[0].margin + TINY or more_zeros > TINY):
                 change.must_pass.append(fall)
     change.worst = [fall for *_, fall in sorted(falls)[:_KEPT]]
-    change.caveats += _caveats(name, found, sides.pairing, spec.high - spec.low)
+    change.caveats += _caveats(name, found, sides.pairing)
+    change.hidden = _hidden(spec, found, sides.pairing, checks[0].margin)
     if gaps := [case for case in found.unseen if case in terms.must_pass]:
         change.problems.append(f"{name} is not scored in full on both sides of must-pass {some(gaps)}.")
     return {one.request.id for one in found.new}
 
 
-def _caveats(name: str, found: Paired, pairing: Pairing, scale: float) -> list[str]:
+def _caveats(name: str, found: Paired, pairing: Pairing) -> list[str]:
     caveats = []
     drops = {now.request.id: then.mean - now.mean for then, now in zip(found.old, found.new, strict=True)}
     changed = set(pairing.lists_changed)
@@ -224,11 +228,26 @@ def _caveats(name: str, found: Paired, pairing: Pairing, scale: float) -> list[s
         caveats.append(f"{name} is compared without the unscored part of {count(len(gaps), 'request')} ({some(gaps)}).")
     if found.inapplicable:
         caveats.append(f"{name} has no evidence on either side of {count(found.inapplicable, 'request')}.")
-    if wrecked := [case for case, drop in drops.items() if drop >= 0.75 * scale]:
-        caveats.append(
-            f"{name} lost three quarters of its scale on {count(len(wrecked), 'request')} ({some(wrecked)})."
-        )
     return caveats
+
+
+def _hidden(spec: DimensionSpec, found: Paired, pairing: Pairing, margin: float) -> str | None:
+    pairs = list(zip(found.old, found.new, strict=True))
+    few = [(then, now) for then, now in pairs if then.mean - now.mean >= 0.75 * (spec.high - spec.low)]
+    which = "request"
+    if len(pairing.lists_changed) <= len(pairs) / 4:
+        changed = set(pairing.lists_changed)
+        among = [(then, now) for then, now in pairs if now.request.id in changed]
+        if not few and among and fmean(then.mean - now.mean for then, now in among) > margin + TINY:
+            few, which = among, "changed list"
+    if not few:
+        return None
+    before, after = (fmean(one.mean for one in side) for side in zip(*few, strict=True))
+    cases = [now.request.id for _, now in sorted(few, key=lambda pair: pair[1].mean - pair[0].mean)]
+    return (
+        f"{spec.name} fell from {before:.2f} to {after:.2f} on {count(len(few), which)} ({some(cases)}), which the "
+        "mean hides. Name such requests in must_pass to fail on them."
+    )
 
 
 def _conclude(change: DimensionChange, terms: Terms) -> None:
@@ -248,6 +267,8 @@ def _conclude(change: DimensionChange, terms: Terms) -> None:
         evaluator.verdict = gravest([evaluator.verdict, *against_labels])
     verdicts += ["regressed"] * len(change.must_pass) + ["incomplete"] * len(change.problems)
     change.verdict = gravest(verdicts, "incomplete")
+    for check in change.checks if change.problems else ():
+        check.verdict = gravest([check.verdict, "incomplete"])
 
 
 def _uncompared(baseline: Run, run: Run, compared: set[str], terms: Terms) -> list[str]:

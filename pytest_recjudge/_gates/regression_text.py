@@ -67,7 +67,10 @@ class Account:
         lines = found.problems[found.verdict == "incomplete" :]
         if not found.dimensions:
             return lines
-        lines += [self._what_changed(), *table(self.checks, self.baseline.label, self.run.label, found.alpha)]
+        # Where only its evaluator changed, a dimension's lists were compared with themselves.
+        idle = [one.dimension for one in found.dimensions if one.evaluator and "lists" not in one.changed]
+        checks = [c for c in self.checks if c.dimension not in idle or c.measure in ("kappa", "distance")]
+        lines += [self._what_changed(), *table(checks, self.baseline.label, self.run.label, found.alpha)]
         for dimension in found.dimensions:
             if dimension.evaluator:
                 lines += self._evaluator(dimension, dimension.evaluator)
@@ -83,12 +86,15 @@ class Account:
             parts.append(f"the evaluator of {one.dimension} ({', '.join(c for c in one.changed if c != 'lists')})")
         if not parts:
             return "Changed: neither the lists nor the evaluator."
-        scale = " Both means in a row are by today's evaluator." if judged else " The evaluator is the same."
+        scale = " The table has both sides' lists under today's evaluator." if judged else " The evaluator is the same."
+        scale = scale if lists else " The lists are the same."
         return f"Changed: {'; '.join(parts)}.{scale}"
 
     def _evaluator(self, dimension: DimensionChange, judge: EvaluatorChange) -> list[str]:
         name, lines = dimension.dimension, []
-        if dimension.judge_part and dimension.lists_part:
+        if dimension.judge_part and "lists" not in dimension.changed:
+            lines.append(f"The evaluator alone moved the mean of {name} by {change(dimension.judge_part)}.")
+        elif dimension.judge_part and dimension.lists_part:
             mean = dimension.checks[0]
             lines.append(
                 f"{name} went from {figure(dimension.before, mean)} as recorded to {figure(dimension.after, mean)}: "
@@ -158,6 +164,8 @@ class Account:
             notes.append(f"Not compared: {count(len(errors), 'request')} whose recommender failed ({some(errors)}).")
         for dimension in found.dimensions:
             notes += dimension.caveats
+            if dimension.hidden and dimension.verdict != "regressed":
+                notes.append(dimension.hidden)
             if judge := dimension.evaluator:
                 notes += judge.caveats
                 if judge.moved and found.verdict in ("held", "inconclusive"):
@@ -171,6 +179,8 @@ def _basis(judge: EvaluatorChange) -> str:
             f"It was tested on {count(judge.labelled, 'labelled score')} ({judge.label_source}), of which "
             f"{judge.moved_labelled:,} moved: {judge.improved:,} for the better and {judge.regressed:,} for the worse."
         )
+    if judge.unreviewed == judge.moved:
+        return "None has a label or a mark."
     source = f"marks and {judge.label_source}" if judge.moved_labelled else "marks"
     return f"By {source}: {judge.improved:,} improved, {judge.same:,} same, {judge.regressed:,} regressed."
 

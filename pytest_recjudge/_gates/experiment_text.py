@@ -1,0 +1,97 @@
+"""An experiment in words: each treatment's two answers, its figures, its findings and the requests behind them."""
+
+from collections.abc import Mapping
+
+from .._analysis.arms import ArmFigures
+from .._analysis.experiment import Effect, Experiment, Treatment
+from .._analysis.pairing import judgments_of, some
+from .._model.run import Result
+from .._model.text import count, one_line
+from .check_text import movement, table
+from .experiment_findings import feature_name, leading_features
+from .regression_text import judgment_line
+
+_GOALS = {"met": "met its goal", "missed": "did not show a gain on its goal", "worsened": "made its goal worse"}
+_BASICS = {"held": "the basics held", "inconclusive": "it is inconclusive whether the basics held"}
+_REQUESTS = 2
+
+
+def summary(found: Experiment, set: str, strict: bool) -> str:
+    if found.verdict == "incomplete":
+        return f"{set}: the experiment is incomplete. {found.problems[0]}"
+    strictly = " That fails under strict=True." if strict and found.verdict == "inconclusive" else ""
+    answers = " ".join(f"{_answers(treatment)}." for treatment in found.treatments)
+    return f"{set}, against {found.control}: {answers}{strictly}"
+
+
+def _answers(treatment: Treatment) -> str:
+    goals = [one.dimension for one in treatment.dimensions if one.kind == "goal" and one.verdict == treatment.goal]
+    paid = [_cost(effect) for effect in treatment.dimensions if effect.verdict == "regressed"]
+    basic = "; ".join(paid) or _BASICS.get(treatment.basic, "the basics are incomplete")
+    if treatment.goal == "none":
+        return f"in {treatment.arm}, {basic}"
+    goal = f"{treatment.arm} {_GOALS.get(treatment.goal, 'is incomplete on its goal')} ({', '.join(goals)})"
+    if treatment.basic == "none":
+        return goal
+    return f"{goal}, {'but' if (treatment.goal == 'met') != (treatment.basic == 'held') else 'and'} {basic}"
+
+
+def _cost(effect: Effect) -> str:
+    text = movement(next(check for check in effect.checks if check.verdict == "regressed"))
+    features = leading_features(effect)
+    return f"{text}, with a change in {feature_name(effect, features[0])}" if features else text
+
+
+def lines(found: Experiment, results: Mapping[str, Result]) -> list[str]:
+    """Treatments that passed are told in full only when all did."""
+    told = found.problems[found.verdict == "incomplete" :] + [_arm(arm) for arm in found.arms]
+    for treatment in found.treatments:
+        checks = [check for effect in treatment.dimensions for check in effect.checks]
+        told += [f"{treatment.arm}: {treatment.verdict}", *table(checks, found.control, treatment.arm, found.alpha)]
+        if treatment.verdict == "passed" != found.verdict:
+            continue
+        effects = {effect.dimension: effect for effect in treatment.dimensions}
+        for finding in treatment.findings:
+            effect = effects.get(finding.dimension or "")
+            # The table has the headlines, and the notes have the warnings.
+            if finding.topic in ("basic", "failures") or (
+                effect and effect.verdict == "met" != found.verdict != "passed"
+            ):
+                continue
+            told.append(f"  - {finding.text}" + (f" See {some(finding.cases)}." if effect and finding.cases else ""))
+        for finding in treatment.findings:
+            if finding.topic in ("basic", "goal") and effects[finding.dimension or ""].verdict in (
+                "regressed",
+                "worsened",
+            ):
+                told += [_lowest(results[case], finding.dimension or "") for case in finding.cases[:_REQUESTS]]
+    return told
+
+
+def _arm(arm: ArmFigures) -> str:
+    statuses: dict[str, int] = {}
+    for scores in arm.dimensions.values():
+        for status, n in scores.statuses.items():
+            statuses[status] = statuses.get(status, 0) + n
+    counts = [f"{statuses.pop('scored', 0):,} scored", *(f"{n:,} {status}" for status, n in sorted(statuses.items()))]
+    errors = f"; {count(arm.errors, 'recommender error')}" if arm.errors else ""
+    users = f" of {count(arm.users, 'user')}" if arm.users < arm.requests else ""
+    return f"Arm {arm.name}: {count(arm.requests, 'request')}{users}; judgments: {', '.join(counts)}{errors}."
+
+
+def _lowest(result: Result, dimension: str) -> str:
+    scored = [(one.value, one) for one in judgments_of(result, dimension) if one.value is not None]
+    _, judgment = min(scored, key=lambda pair: pair[0])
+    return f"  {one_line(result.request.id, 40)}  {judgment_line(result, judgment)}"
+
+
+def notes(found: Experiment) -> list[str]:
+    told = []
+    for treatment in found.treatments:
+        open_ = [effect.dimension for effect in treatment.dimensions if effect.verdict == "inconclusive"]
+        for finding in treatment.findings:
+            if finding.topic == "failures":
+                told.append(finding.text)
+            elif finding.topic == "basic" and finding.dimension in open_:
+                told.append(f"Inconclusive in {treatment.arm}: {finding.text}")
+    return told
