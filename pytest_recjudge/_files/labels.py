@@ -1,5 +1,6 @@
 """Label and review files: long, with a column per rater, or TREC qrels."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
@@ -12,7 +13,7 @@ from .._model.request import Record
 from .cells import has_no_value, quoted, read_id, read_whole, unguarded
 from .problems import Problems
 from .reading import explain, parse_toml, read_text, shown, toml_place
-from .rows import text_encoding
+from .rows import files_in, text_encoding
 from .tables import TABLE_SUFFIXES, Table, name_key, open_table, write_csv
 from .trec import QRELS, is_qrels, trec_rows
 
@@ -30,30 +31,9 @@ _NAMES = {
     "input": ("input",),
 }
 # What raters keep beside their scores. Any other column of a wide file is a rater.
-_ASIDE = frozenset(
-    [
-        "id",
-        "set",
-        "note",
-        "notes",
-        "comment",
-        "comments",
-        "reason",
-        "title",
-        "text",
-        "query",
-        "position",
-        "rank",
-        "time",
-        "date",
-        "timestamp",
-        "url",
-        "userid",
-        "category",
-        "author",
-        "arm",
-        "confidence",
-    ]
+_ASIDE = re.compile(
+    r"id|set|notes?|comments?|reason|title|text|query|position|rank|time|date|timestamp|url|userid|category|author|"
+    r"arm|confidence|click"
 )
 _SOURCES: dict[str, LabelSource] = {"": "unstated"} | {source: source for source in get_args(LabelSource)}
 _MARKS: dict[str, Mark] = {mark: mark for mark in get_args(Mark)}
@@ -95,9 +75,8 @@ def read_labels(
 def label_files(golden: Path, set: str) -> list[Path]:
     """`labels/SET.csv` with any supported suffix, and every such file in the folder `labels/SET/`."""
     folder = golden / "labels"
-    return [path for path in _files_in(folder, LABEL_SUFFIXES) if path.stem == set] + _files_in(
-        folder / set, LABEL_SUFFIXES
-    )
+    named = [path for path in files_in(folder, LABEL_SUFFIXES) if path.stem == set]
+    return named + files_in(folder / set, LABEL_SUFFIXES)
 
 
 def load_labels(golden: Path, set: str) -> list[Label]:
@@ -123,12 +102,6 @@ def distinct(labels: Iterable[Label], problems: Problems) -> list[Label]:
                 "for the same case, item and dimension. Keep one, or name the raters in a rater column."
             )
     return list(seen.values())
-
-
-def _files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
-    paths = sorted(folder.iterdir()) if folder.is_dir() else []
-    # Office and macOS leave hidden files with the same suffix.
-    return [path for path in paths if path.suffix.lower() in suffixes and not path.name.startswith(("~$", "."))]
 
 
 def _settings(path: Path, given: Mapping[str, object]) -> LabelSettings:
@@ -173,7 +146,7 @@ def _score_columns(table: Table, columns: Mapping[str, int], settings: LabelSett
     if "score" in columns:
         return "score", [columns["score"]]
     named = "dimension" if "rater" in columns else "rater"
-    rest = [n for n, name in enumerate(table.names) if name and name_key(name) not in _ASIDE]
+    rest = [n for n, name in enumerate(table.names) if name and not _ASIDE.fullmatch(name_key(name))]
     rest = [n for n in rest if n not in columns.values()]
     if not rest or named in columns:
         table.require("score")
@@ -259,7 +232,7 @@ def _review(row: Mapping[str, str], place: str) -> Review:
 
 
 def review_files(golden: Path) -> list[Path]:
-    return _files_in(golden / "reviews", TABLE_SUFFIXES)
+    return files_in(golden / "reviews", TABLE_SUFFIXES)
 
 
 def load_reviews(golden: Path, old: str, new: str) -> list[Review]:

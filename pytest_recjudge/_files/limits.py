@@ -4,8 +4,6 @@
 LINE = 16 * 2**20
 #: Bytes of a file that is parsed whole: a set as JSON or YAML.
 DOCUMENT = 256 * 2**20
-#: Levels of lists and objects inside one request.
-NESTING = 64
 #: Values that the aliases of a YAML file may add.
 ALIASED = 5_000_000
 #: Bytes that a workbook may unpack to.

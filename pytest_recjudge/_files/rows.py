@@ -6,7 +6,7 @@ import json
 import math
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from functools import partial
@@ -20,6 +20,12 @@ from .reading import shown
 
 Rows = Iterator[tuple[int, list[str]]]
 ENCODING_REMEDY = "Save it as UTF-8, or import it with its encoding named, such as --encoding gbk."
+
+
+def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    # Office and macOS leave hidden files with the same suffix.
+    return [path for path in paths if path.suffix.lower() in suffixes and not path.name.startswith(("~$", "."))]
 
 
 def text_encoding(name: str) -> str:

@@ -1,50 +1,119 @@
-"""Golden sets on disk."""
+"""Golden sets on disk: JSON Lines, JSON or YAML."""
 
+import gc
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from .._model.errors import InputError, suggest
 from .._model.request import Request, sparse
-from .reading import explain, read_text, shown
+from .json_sets import json_entries, line_entries
+from .problems import Problems
+from .reading import explain, shown
+from .rows import files_in
 from .writing import replacing
+
+SET_SUFFIXES = (".jsonl", ".ndjson", ".json", ".yaml", ".yml")
+_TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
+_COLLECTIONS = ("attributes", "interests", "tags", "unavailable", "behavior", "items")
+
+
+def set_files(golden: Path) -> list[Path]:
+    return files_in(golden / "sets", SET_SUFFIXES)
 
 
 def find_set(golden: Path, name: str) -> Path:
     folder = golden / "sets"
-    path = folder / f"{name}.jsonl"
-    if not path.is_file():
-        known = [found.stem for found in folder.glob("*.jsonl")]
+    paths = [path for suffix in SET_SUFFIXES if (path := folder / f"{name}{suffix}").is_file()]
+    if len(paths) > 1:
+        raise InputError(f"{shown(paths[0])}: {paths[1].name} is also the set {name!r}. Keep one of them.")
+    if not paths:
+        known = [path.stem for path in set_files(golden)]
         remedy = suggest(name, known) if known else "Make one with `recjudge import` or `recjudge init`."
-        raise InputError(f"{shown(path)}: there is no set {name!r}. {remedy}")
-    return path
+        for table in (path for path in files_in(folder, _TABLES) if path.stem == name):
+            remedy = f"Make it with `recjudge import table {shown(table)}`."
+        raise InputError(f"{shown(folder / name)}.jsonl: there is no set {name!r}. {remedy}")
+    return paths[0]
+
+
+def _entries(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
+    suffix = path.suffix.lower()
+    if suffix in _TABLES:
+        raise InputError(f"{shown(path)}: a table is not a set yet. Run `recjudge import table {shown(path)}`.")
+    if suffix in (".yaml", ".yml"):
+        from .yaml_sets import yaml_entries
+
+        return yaml_entries(path)
+    return json_entries(path) if suffix == ".json" else line_entries(path, problems)
+
+
+def _validated(entry: Any) -> Request:
+    try:
+        return Request.model_validate(entry)
+    except ValidationError as error:
+        # Exports write null for an empty list, and for a signal that was not logged. Clean files never get here.
+        nulls = [fault["loc"] for fault in error.errors() if fault["input"] is None and fault["loc"]]
+        for *parents, key in (loc for loc in nulls if loc[-1] in _COLLECTIONS or loc[0] == "behavior"):
+            owner = entry
+            for parent in parents:
+                owner = owner[parent]
+            del owner[key]
+    return Request.model_validate(entry)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    # A large set is a million objects with no cycles, and looking for some would double the time.
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def read_set(path: Path) -> list[Request]:
     requests: list[Request] = []
     first_line: dict[str, int] = {}
-    problems: list[str] = []
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            request = Request.model_validate_json(line)
-        except ValidationError as error:
-            problems += explain(error, Request, lambda _, number=number: f"{shown(path)}:{number}")  # type: ignore[misc]
-            continue
-        if (first := first_line.setdefault(request.id, number)) != number:
-            problems.append(f"{shown(path)}:{number}: id: {request.id!r} is also on line {first}. Make ids unique.")
-        requests.append(request)
-    if not requests and not problems:
-        problems.append(f"{shown(path)}: the set is empty. Add one request a line.")
-    if problems:
-        raise InputError(*problems)
+    file = shown(path)
+    with _collector_paused(), Problems() as problems:
+        for line, entry in _entries(path, problems):
+            if not isinstance(entry, dict):
+                problems.add(
+                    f'{file}:{line}: this is not a request. Write an object, as in {{"id": "r1", "items": […]}}.'
+                )
+                continue
+            try:
+                request = _validated(entry)
+            except ValidationError as error:
+                problems.add(*explain(error, Request, lambda _, line=line: f"{file}:{line}"))  # type: ignore[misc]
+                continue
+            if request.id in first_line:
+                problems.add(
+                    f"{file}:{line}: id: {request.id!r} is also on line {first_line[request.id]}. Make ids unique."
+                )
+            first_line.setdefault(request.id, line)
+            requests.append(request)
+    if not requests:
+        raise InputError(f"{file}: the set is empty. Add one request a line.")
     return requests
 
 
 def write_set(path: Path, requests: Iterable[Request]) -> None:
+    """In the format that the suffix names; JSON Lines unless it is .json, .yaml or .yml."""
+    entries = map(sparse, requests)
+    suffix = path.suffix.lower()
     with replacing(path) as file:
-        for request in requests:
-            file.write(json.dumps(sparse(request), ensure_ascii=False) + "\n")
+        if suffix in (".yaml", ".yml"):
+            from .yaml_sets import write_yaml
+
+            write_yaml(file, list(entries))
+        elif suffix == ".json":
+            file.write(json.dumps(list(entries), ensure_ascii=False, indent=2) + "\n")
+        else:
+            file.writelines(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)

@@ -158,7 +158,7 @@ def open_table(
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | int | float | None]]) -> None:
-    """UTF-8 with a byte-order mark, which Excel needs. Text follows `cells.guarded`; numbers are written as they are."""
+    """UTF-8 with the byte-order mark that Excel needs. Text cells follow the rule in `cells.guarded`."""
     with replacing(path) as file:
         file.write("\ufeff")
         # With CRLF the csv module quotes a cell that holds either character.

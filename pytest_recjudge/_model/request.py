@@ -1,11 +1,30 @@
 """One recommendation request: the user's state, the time and the ordered items."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
+from .errors import suggest
 from .fingerprint import fingerprint
+from .times import read_time
+
+MOST_ITEMS = 10_000
+MOST_HISTORY = 100_000
+#: Levels of lists and objects in an attribute, a truth or a generation.
+MOST_NESTING = 32
+
+T = TypeVar("T")
 
 
 def _number_as_id(value: object) -> object:
@@ -14,7 +33,25 @@ def _number_as_id(value: object) -> object:
     return value
 
 
-Id = Annotated[str, StringConstraints(min_length=1), BeforeValidator(_number_as_id)]
+def _as_time(value: object) -> datetime | None:
+    return None if value is None or value == "" else read_time(value)
+
+
+def _shallow(value: T, levels: int = MOST_NESTING) -> T:
+    if isinstance(value, dict | list):
+        if not levels:
+            raise ValueError(f"lists and objects are nested over {MOST_NESTING} deep. Flatten them.")
+        for inner in value.values() if isinstance(value, dict) else value:
+            if isinstance(inner, dict | list):
+                _shallow(inner, levels - 1)
+    return value
+
+
+_FROM_NUMBER = BeforeValidator(_number_as_id, json_schema_input_type=str | int)
+Id = Annotated[str, StringConstraints(min_length=1), _FROM_NUMBER]
+Name = Annotated[str, _FROM_NUMBER]
+Time = Annotated[datetime | None, BeforeValidator(_as_time, json_schema_input_type=str | float | None)]
+Attributes = Annotated[dict[str, JsonValue], AfterValidator(lambda value: _shallow(value))]
 Absence = Literal["missing_input", "fetch_failed", "not_requested"]
 
 
@@ -30,12 +67,12 @@ class Item(Record):
     id: Id
     title: str | None = None
     text: str | None = None
-    category: str | None = None
+    category: Name | None = None
     author: Id | None = None
     author_type: str | None = None
-    published_at: datetime | None = None
-    expires_at: datetime | None = None
-    attributes: dict[str, JsonValue] = Field(default_factory=dict)
+    published_at: Time = None
+    expires_at: Time = None
+    attributes: Attributes = Field(default_factory=dict)
 
 
 class User(Record):
@@ -43,22 +80,40 @@ class User(Record):
 
     id: Id | None = None
     profile: str | None = None
-    interests: list[str] = Field(default_factory=list)
+    interests: list[Name] = Field(default_factory=list)
     history: list[Item] | None = None
-    attributes: dict[str, JsonValue] = Field(default_factory=dict)
+    attributes: Attributes = Field(default_factory=dict)
+
+    @field_validator("history", mode="before")
+    @classmethod
+    def _history_is_bounded(cls, history: object) -> object:
+        return _bounded(history, MOST_HISTORY)
+
+
+def _bounded(entries: object, most: int) -> object:
+    if isinstance(entries, list) and len(entries) > most:
+        raise ValueError(f"{len(entries):,} entries are past the limit of {most:,}. Keep fewer, or split the request.")
+    return entries
+
+
+_ABSENT_PATHS = frozenset(
+    ["time", "query", "user", "item", "items", "truth", "generations"]
+    + [f"{owner}.{field}" for owner in ("item", "items") for field in Item.model_fields]
+    + [f"user.{field}" for field in User.model_fields]
+)
 
 
 class Request(Record):
     """The unit of evaluation. No judge sees `arm`, `tags`, `behavior` or `truth`."""
 
     id: Id
-    time: datetime | None = None
+    time: Time = None
     query: str | None = None
     user: User | None = None
     items: list[Item] = Field(default_factory=list)
     ordered: bool = Field(default=True, description="False where the log shuffled the items.")
     arm: Id | None = None
-    tags: list[str] = Field(default_factory=list)
+    tags: list[Name] = Field(default_factory=list)
     unavailable: dict[str, Absence] = Field(default_factory=dict, description="Evidence path to why it is absent.")
     behavior: dict[str, dict[str, float]] = Field(default_factory=dict, description="Item id to signal to value.")
     truth: JsonValue = Field(
@@ -67,6 +122,25 @@ class Request(Record):
     generations: list[JsonValue] | None = Field(
         default=None, description="What a generative recommender produced in place of items."
     )
+
+    @field_validator("truth", "generations")
+    @classmethod
+    def _answers_are_shallow(cls, value: T) -> T:
+        return _shallow(value)
+
+    @field_validator("items", mode="before")
+    @classmethod
+    def _list_is_bounded(cls, items: object) -> object:
+        return _bounded(items, MOST_ITEMS)
+
+    @field_validator("unavailable")
+    @classmethod
+    def _unavailable_is_evidence(cls, absences: dict[str, Absence]) -> dict[str, Absence]:
+        for path in absences:
+            owner, dot, key = path.partition(".attributes.")
+            if (f"{owner}.attributes" if dot and key else path) not in _ABSENT_PATHS:
+                raise ValueError(f"{path!r} is not a path of evidence. {suggest(path, _ABSENT_PATHS)}")
+        return absences
 
     @model_validator(mode="after")
     def _times_are_comparable(self) -> Self:

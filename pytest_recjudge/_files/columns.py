@@ -1,0 +1,163 @@
+"""Numbers, times and lists in a table's columns. What one cell leaves open, the rest of its column may settle."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pydantic import JsonValue
+
+from .._model.times import DateOrder, order_shown_by, read_time
+from .cells import has_no_value, quoted, read_id
+from .rows import cell_text
+from .tables import Table, open_table
+
+DecimalMark = Literal["point", "comma"]
+Kind = Literal["number", "true/false", "list", "text"]
+
+_FORMS: dict[DecimalMark, re.Pattern[str]] = {
+    mark: re.compile(
+        rf"[+-]?(?=\{point}?\d)(\d*|[1-9]\d{{0,2}}([{group} '\xa0\u202f]\d{{3}})+)(\{point}\d*)?([eE][+-]?\d+)?%?",
+        re.ASCII,
+    )
+    for mark, point, group in (("point", ".", ","), ("comma", ",", "."))  # type: ignore[misc]
+}
+_TRUTH = {"true": 1.0, "false": 0.0}
+_ANSWERS = _TRUTH | {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "t": 1.0, "f": 0.0, "是": 1.0, "否": 0.0}
+_DAY_OR_MONTH_FIRST = re.compile(r"\s*\d\d?[-/.]\d\d?[-/.]\d{4}")
+# Leading zeros, a plus sign or more digits than a float holds: a code that only looks like a number.
+_CODE = re.compile(r"0\d.*|\+.*|-?\d{16,}")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What the user has said about how their files are written."""
+
+    encoding: str = "utf-8-sig"
+    sheet: str | None = None
+    date_order: DateOrder | None = None
+    timezone: tzinfo | None = None
+    decimal: DecimalMark | None = None
+
+    def open(self, path: Path, expected: Iterable[str], sheet: str | None = None) -> Table:
+        return open_table(path, expected, encoding=self.encoding, sheet=sheet)
+
+    def zoned(self, moment: datetime) -> datetime:
+        if self.timezone is None or moment.tzinfo:
+            return moment
+        # Through UTC, so that a set holds an offset and no zone's rules.
+        return read_time(moment.replace(tzinfo=self.timezone)).astimezone(UTC)
+
+
+def read_text_cell(cell: str) -> str | None:
+    """Line ends inside a cell are made LF, so that saving a file elsewhere changes no fingerprint."""
+    return cell.replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n").strip() or None
+
+
+def read_list(cell: str, separators: str = "|,;、，；\n") -> list[str]:
+    """A JSON or Python list, or values with the first of `separators` that the cell holds between them."""
+    cell = cell.strip()
+    if isinstance(values := _json(cell), list):
+        return [text for value in values if (text := cell_text(value).strip())]
+    if bracketed := cell.startswith("[") and cell.endswith("]"):
+        cell = cell[1:-1]
+    separator = next((mark for mark in separators if mark in cell), "|")
+    return [text for part in cell.split(separator) if (text := part.strip().strip("'" if bracketed else ""))]
+
+
+def read_ids(cell: str) -> list[str]:
+    return [read_id(part) for part in read_list(cell, "|,;，\n ")]
+
+
+def _json(cell: str) -> JsonValue:
+    try:
+        value: JsonValue = json.loads(cell) if cell.startswith(("[", "{")) else None
+    except (ValueError, RecursionError):
+        return None
+    return value
+
+
+def _marks(cell: str) -> list[DecimalMark]:
+    return [mark for mark, form in _FORMS.items() if form.fullmatch(cell)]
+
+
+class Column:
+    """One column of a table. Its readers raise ValueError with the remedy."""
+
+    def __init__(self, table: Table, index: int, spelling: Spelling) -> None:
+        self.table, self.index, self.spelling = table, index, spelling
+        self.name = table.names[index]
+
+    def _cells(self) -> Iterator[str]:
+        return (cells[self.index].strip() for _, cells in self.table.rows())
+
+    @cached_property
+    def _date_order(self) -> DateOrder | None:
+        return next(filter(None, map(order_shown_by, self._cells())), None)
+
+    @cached_property
+    def _decimal_mark(self) -> DecimalMark | None:
+        return next((marks[0] for marks in map(_marks, self._cells()) if len(marks) == 1), None)
+
+    def time(self, cell: str) -> datetime | None:
+        if has_no_value(cell):
+            return None
+        order = self.spelling.date_order or (self._date_order if _DAY_OR_MONTH_FIRST.match(cell) else None)
+        return self.spelling.zoned(read_time(cell, order))
+
+    def number(self, cell: str) -> float | None:
+        """True and yes are 1, and 5% is 0.05."""
+        if has_no_value(cell := cell.strip().replace("\u2212", "-")):
+            return None
+        if cell.casefold() in _ANSWERS:
+            return _ANSWERS[cell.casefold()]
+        digits = cell.replace(".", "").replace(",", ".") if self._mark_of(cell) == "comma" else cell.replace(",", "")
+        value = float(re.sub(r"[ '\xa0\u202f]", "", digits.removesuffix("%")))
+        if not math.isfinite(value):
+            raise ValueError(f"{quoted(cell)} is too large a number. Correct it.")
+        return value / 100 if cell.endswith("%") else value
+
+    def _mark_of(self, cell: str) -> DecimalMark:
+        marks = _marks(cell)
+        if not marks or (self.spelling.decimal and self.spelling.decimal not in marks):
+            raise ValueError(f"{quoted(cell)} is not a number. Correct it, or leave the column out with --drop.")
+        if len(marks) == 1 or not ("," in cell or "." in cell):
+            return marks[0]
+        # 1.234 is plain where nothing suggests decimal commas; semicolons do.
+        plain: DecimalMark | None = "point" if "." in cell and self.table.delimiter != ";" else None
+        typed = plain if self.table.delimiter is None else None
+        if mark := self.spelling.decimal or typed or self._decimal_mark or plain:
+            return mark
+        raise ValueError(f"{quoted(cell)} could be a fraction or thousands. Give --decimal point or --decimal comma.")
+
+    def kind(self, cells: Iterable[str]) -> Kind:
+        """The one type that all of `cells` have; else text."""
+        values = {cell.strip().replace("\u2212", "-") for cell in cells if not has_no_value(cell)}
+        if not values:
+            return "text"
+        if all(value.casefold() in _TRUTH for value in values):
+            return "true/false"
+        if all(_marks(value) and not _CODE.fullmatch(value) and not value.endswith("%") for value in values):
+            return "number"
+        return "list" if all(_json(value) is not None for value in values) else "text"
+
+    def reader(self, kind: Kind) -> Callable[[str], JsonValue]:
+        def typed(cell: str) -> JsonValue:
+            if kind == "list":
+                return _json(cell.strip())
+            if (value := self.number(cell)) is None:
+                return None
+            if kind == "true/false":
+                return bool(value)
+            return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+        return read_text_cell if kind == "text" else typed
+
+    def holds_numbers(self, cells: Iterable[str]) -> bool:
+        """Whether any of `cells` does. The others are then faults, and not a reason to lose the column."""
+        return any(cell.strip().casefold() in _ANSWERS or _marks(cell.strip()) for cell in cells)

@@ -1,0 +1,1 @@
+"""Turning logs and public data into requests. Each importer gives an `Imported`."""

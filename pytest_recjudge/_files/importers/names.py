@@ -1,0 +1,96 @@
+"""What a log's columns are usually called."""
+
+import re
+from typing import Literal
+
+Hidden = Literal["behaviour", "a label or a model's score", "an arm"]
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+#: Each field with its usual names, best first. Case, spaces and punctuation do not count.
+REQUEST_FIELDS = {
+    "request_id": _names("request_id req_id request impression_id slate_id list_id case case_id query_id qid 请求id"),
+    "time": _names(
+        "time request_time timestamp request_timestamp requested_at request_ts impression_time event_time "
+        "event_timestamp served_at shown_at ts datetime date 请求时间 曝光时间 时间"
+    ),
+    "query": _names("query search_query query_text queries question questions search_term 搜索词 查询"),
+    "arm": _names(
+        "arm variant experiment_arm experiment_group exp_group ab_group test_group bucket treatment 实验组 分组"
+    ),
+    "tags": _names("request_tags tags tag segment"),
+}
+USER_FIELDS = {
+    "user_id": _names("user_id uid user member_id customer_id visitor_id 用户id 用户"),
+    "profile": _names("profile user_profile 用户画像"),
+    "interests": _names("interests user_interests 兴趣"),
+    "history": _names("history user_history 历史"),
+}
+ITEM_FIELDS = {
+    "item_id": _names(
+        "item_id item doc_id document_id docno product_id note_id post_id article_id news_id video_id movie_id "
+        "content_id passage_id sku iid 物品id 商品id 内容id 笔记id"
+    ),
+    "title": _names("title item_title headline product_name item_name movie_title name 标题"),
+    "text": _names(
+        "text item_text body content description product_description abstract summary passage passages paragraph "
+        "paragraphs document 正文 内容"
+    ),
+    "category": _names("category item_category product_class genre topic 类目 分类"),
+    "author": _names("author author_id creator creator_id publisher 作者 作者id"),
+    "author_type": _names("author_type creator_type 作者类型"),
+    "published_at": _names("published_at publish_time published publish_date published_date pub_date 发布时间"),
+    "expires_at": _names("expires_at expire_time expires expiry expiry_date 过期时间"),
+}
+FIELDS = {
+    **REQUEST_FIELDS,
+    **USER_FIELDS,
+    "position": _names("position pos rank slot item_position 位置 排名"),
+    **ITEM_FIELDS,
+}
+#: Beside a query, one of these is a grade. In a feed's log it is as often a click.
+GRADES = _names("gold relevance grade label target")
+#: One name for the commonest signal, whatever the log calls it.
+CLICKS = _names("click clicked is_click is_clicked 点击 是否点击")
+
+_WORDS: dict[Hidden, re.Pattern[str]] = {
+    "an arm": re.compile(
+        r"\b(arms?|variants?|variation|buckets?|treat(ment|ed)|control|holdout|exp|expid|experiment\w*|ab|abtest\w*|"
+        r"cohort|strategy|policy|algo\w*|ranker|recommender|recall|(model|test) (id|name|version|group|cell))\b|"
+        r"^(model|group|group id|condition)$|实验|分桶|分组|策略|召回"
+    ),
+    "behaviour": re.compile(
+        r"click|dwell|\b(clk|ctr|cvr|tap(s|ped)?|(dis)?like[ds]?|fav\w*|share[ds]?|save[ds]?|collect(s|ed)?|"
+        r"comment(s|ed)?|follow(s|ed)?|forward(s|ed)?|purchas\w*|buy|bought|order(s|ed)?|cart|atc|conver[st]\w*|"
+        r"revenue|gmv|watch\w*|play(s|ed|time)?|view(s|ed|time)?|read|stay\w*|spent|skip\w*|hid(e|den)|hate|"
+        r"dismiss\w*|reported|bounce\w*|engage\w*|interact\w*|rat(ing|ings|ed)|stars?|(up|down)?votes?|reward|"
+        r"feedback|finish\w*|complet\w*|scroll\w*|subscribed?|install(s|ed)?|download(s|ed)?|opened|booked|"
+        r"bookmark\w*|retained|retention|propensity|pscore|action|outcome|event( type)?|time on \w+)\b|"
+        r"点击|停留|点赞|收藏|转发|分享|评论|购买|下单|加购|转化|播放|完播|观看|阅读|关注"
+    ),
+    "a label or a model's score": re.compile(
+        r"\b(label\w*|grade[ds]?|gold|truth|target|rel|relevan\w*|annotat\w*|raters?|judg\w*|verdict|guess|"
+        r"scores?|scoring|confidence|prob|probs|probab\w*|pred|predict\w*|pctr|pcvr|logits?|rerank\w*|embed\w*|"
+        r"affinity|similarity)\b|^(hard|y|answer)$|标注|标签值|评分|打分|得分|相关性"
+    ),
+}
+
+
+def words(name: str) -> str:
+    """'isClicked_7d' as 'is clicked 7 d'."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)", " ", name)
+    return " ".join(re.sub(r"[\W_]+", " ", spaced).casefold().split())
+
+
+def hidden_as(name: str) -> Hidden | None:
+    """Why a column of this name must not be an attribute, where a judge could see it."""
+    text = words(name)
+    # The second form joins what `words` split, as in pCTR.
+    forms = (text, text.replace(" ", ""))
+    order: tuple[Hidden, ...] = ("behaviour", "an arm", "a label or a model's score")
+    if re.search(r"\b(pred|predict\w*)\b|^p c[tv]r", text):
+        return order[2]
+    return next((kind for kind in order for form in forms if _WORDS[kind].search(form)), None)
