@@ -1,0 +1,121 @@
+// One judgment, in a panel over its request: reason, status, evidence, features, prompt and evaluator.
+
+const { h, fill, facts, structured, disclosure, viewHref, scoreText, statusText, judgmentTone } = recjudge;
+
+const DECIDED_BY = { rule: "a rule", model: "the model", embedded: "the embedded judge" };
+
+/** The value of an evidence path such as item.title, items.category or user.attributes.city. */
+function evidenceAt(path, { request }, position) {
+  const [, owner, field, key] = path.match(/^(\w+)(?:\.(\w+))?(?:\.(.+))?$/s);
+  const of = (record) => (key ? record?.[field]?.[key] : record?.[field]);
+  if (owner === "item") return of(request.items[position - 1]);
+  if (owner === "items") return (request.items ?? []).map(of);
+  return owner === "user" ? of(request.user) : request[owner];
+}
+
+function evidence({ evaluator, side, position, cut }) {
+  const value = (path) => {
+    const found = evidenceAt(path, side, position);
+    const absent = found == null || (Array.isArray(found) && found.length > 0 && found.every((entry) => entry == null));
+    if (absent) return h("span.muted", "absent");
+    const long = Array.isArray(found) && JSON.stringify(found).length > 600;
+    return long ? disclosure(`${found.length} entries`, () => structured(found)) : structured(found);
+  };
+  return [
+    h("h3", "Evidence"),
+    facts(evaluator.paths.map((path) => [path, value(path)])),
+    cut && h("p.notice.warn", `The judge saw only part of ${cut.join(", ")}, by the rubric's limits.`),
+  ];
+}
+
+function prompt({ prompt, evaluator, side, source }) {
+  if (prompt) {
+    const [shared, rest] = prompt;
+    const start = [...recjudge.report.instructions[evaluator.fingerprint]].slice(0, shared).join("");
+    return [h("h3", "Prompt"), h("pre.prompt", start + rest)];
+  }
+  if (side.in_full || source !== "model") return null;
+  const command = h("code", `recjudge report --case ${side.request.id}`);
+  return [h("h3", "Prompt"), h("p.muted", "Left out, to keep a large report small. ", command, " writes one that has it.")];
+}
+
+function evaluatorFacts({ evaluator, source, fallback, input, key }) {
+  const judge = source === "rule" ? null : evaluator.judge;
+  return facts([
+    ["Decided by", fallback ? `the fallback judge ${fallback}` : DECIDED_BY[source]],
+    ["Judge", judge && `${judge.name} (${judge.backend})`],
+    ["Model", judge?.model],
+    ["Parameters", judge && Object.keys(judge.params).length ? structured(judge.params) : null],
+    ["Evaluator", h("code", evaluator.fingerprint)],
+    ["Input", input && h("code", input)],
+    ["Cache key", key && h("code", key)],
+  ]);
+}
+
+function outcome(judgment) {
+  const { evaluator, score, status } = judgment;
+  const meaning = evaluator.levels.find(([level]) => level === score)?.[1];
+  const headline = status === "scored" ? `${scoreText(score)} on a scale of ${evaluator.low} to ${evaluator.high}` : "No score";
+  return h(
+    `div.notice.outcome.${judgmentTone(judgment, evaluator)}`,
+    h("div", h("strong.toned", headline), h("span.muted", ` · ${statusText(judgment)}`)),
+    meaning,
+    judgment.fallback && h("div", "A fallback judge gave this score. It is on another scale, and enters no mean."),
+  );
+}
+
+/** The same dimension's judgment of the same item on the other side. */
+function counterpart(judgment, sides) {
+  const other = sides.find((side) => side !== judgment.side);
+  const match = other?.judgments.find(({ name, item }) => name === judgment.name && item === judgment.item);
+  if (!match) return null;
+  const score = match.status === "scored" ? scoreText(match.score) : statusText(match);
+  const differs = match.evaluator !== judgment.evaluator && h("span.muted", " (another evaluator)");
+  return [h("h3", `In ${other.label}: ${score}`, differs), h("p.prose", match.reason)];
+}
+
+function copyLink() {
+  const copy = async ({ target }) => {
+    // A page served over plain HTTP has no clipboard, and a browser may refuse one.
+    const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
+    fill(target, copied ? "Copied" : "Copy it from the address bar");
+  };
+  return h("button", { onclick: copy }, "Copy link");
+}
+
+function showJudgment(judgment, { view, parameters, sides }) {
+  const { name, position, side, evaluator } = judgment;
+  const item = position && side.request.items?.[position - 1];
+  const section = (title, value) => value && Object.keys(value).length > 0 && [h("h3", title), structured(value)];
+  const address = (more) => viewHref("request", view, { id: parameters.id, dimension: parameters.dimension, ...more });
+  const body = h(
+    "div",
+    h("div.page-heading", h("h2", name), h("div.toolbar", copyLink(), h("button", { autofocus: true, onclick: () => panel.close() }, "Close"))),
+    h("p.muted.small", [side.label, parameters.id, position ? `position ${position}` : `${evaluator.scope} scope`].join(" · ")),
+    item && h("p", h("b", item.title ?? item.id)),
+    h("p.muted", evaluator.question),
+    outcome(judgment),
+    h("h3", "Reason"),
+    judgment.reason ? h("p.prose.reason", judgment.reason) : h("p.muted", "None was given."),
+    judgment.reply != null && [h("h3", "The judge's reply"), h("pre", judgment.reply)],
+    counterpart(judgment, sides),
+    section("Features", judgment.features),
+    section("Detail", judgment.detail),
+    section("Steps", judgment.steps && Object.values(judgment.steps)),
+    evaluator.paths.length > 0 && evidence(judgment),
+    prompt(judgment),
+    h("h3", "Evaluator"),
+    evaluatorFacts(judgment),
+  );
+  const opened = address({ dimension: name, side: side.name, position });
+  const panel = h("dialog.judgment", { "aria-label": `${name} judgment`, onclick: ({ target }) => target === panel && panel.close() }, body);
+  panel.addEventListener("close", () => {
+    if (location.hash === opened) history.replaceState(null, "", address());
+    panel.remove();
+  });
+  history.replaceState(null, "", opened);
+  document.getElementById("stage").append(panel);
+  panel.showModal();
+}
+
+Object.assign(recjudge, { showJudgment, copyLink });

@@ -1,0 +1,76 @@
+// Addresses within the report, and the small parts that several of its pages show.
+// An address names its set, run and request, so that it can be shared and still holds in a later report.
+
+const { h, number, words } = recjudge;
+
+function href(page, parameters = {}) {
+  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null && value !== ""));
+  return `#/${page}${query.size ? "?" : ""}${query}`;
+}
+
+/** A view is one run, with the baseline that it is compared with, if any. */
+const viewHref = (page, view, parameters) =>
+  href(page, { set: view.set, run: view.run, baseline: view.baseline, ...parameters });
+
+/** The view that best fits { set, run, baseline }; what is left out matches any. */
+function findView({ set, run, baseline }) {
+  const ofSet = recjudge.report.views.filter((view) => !set || view.set === set);
+  const ofRun = ofSet.filter((view) => !run || view.run === run);
+  return ofRun.find((view) => view.baseline === baseline) ?? ofRun[0] ?? ofSet.find((view) => view.baseline === run);
+}
+
+function requestHref(gate, id, parameters) {
+  const view = findView(gate);
+  return view ? viewHref("request", view, { id, ...parameters }) : null;
+}
+
+const requestLink = (gate, id, parameters) => h("a", { href: requestHref(gate, id, parameters) }, id);
+const viewName = (view) => `${view.set} · ${view.baseline ? `${view.baseline} → ` : ""}${view.run}`;
+
+function select(label, choices, chosen, onchange) {
+  const options = choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  return h("select", { "aria-label": label, onchange: (event) => onchange(event.target.value) }, options);
+}
+
+function pageHeading(title, page, view) {
+  const { views } = recjudge.report;
+  const choices = views.map((one) => [viewHref(page, one), viewName(one)]);
+  const picker = select("Set and run", choices, viewHref(page, view), (address) => (location.hash = address));
+  return h("div.page-heading", h("h1", title), views.length > 1 ? picker : h("span.muted", viewName(view)));
+}
+
+const scoreText = (score) => (Number.isInteger(score) ? String(score) : number(score));
+const statusText = ({ status, cause }) => words(status) + (cause ? `: ${words(cause)}` : "");
+
+/** The lowest level is bad news; a continuous measure has no such level. */
+function judgmentTone(judgment, dimension) {
+  if (judgment.status !== "scored" || judgment.fallback) return "warn";
+  return dimension.levels.length && judgment.score === dimension.low ? "bad" : "plain";
+}
+
+/** Coloured only where the whole interval lies on one side of nothing. */
+const differenceTone = ({ low, high }) => (high != null && high < 0 ? "bad" : low != null && low > 0 ? "good" : "");
+
+function change(difference) {
+  if (difference == null || Math.abs(difference) < 1e-9) return null;
+  const [tone, arrow] = difference < 0 ? ["bad", "▼"] : ["good", "▲"];
+  return h(`span.change.toned.${tone}`, `${arrow} ${number(Math.abs(difference))}`);
+}
+
+const CLEAN_VERDICTS = new Set(["passed", "held", "met"]);
+
+/** For a gate, or a part of one that has only a verdict. */
+function verdictTone({ verdict, passed }) {
+  if (passed === false) return "bad";
+  if (verdict === "inconclusive") return "warn";
+  return passed || CLEAN_VERDICTS.has(verdict) ? "good" : "bad";
+}
+
+function verdictChip(outcome) {
+  const tone = verdictTone(outcome);
+  return h(`span.chip.${tone}`, { good: "✓ ", warn: "! ", bad: "✕ " }[tone], words(outcome.verdict));
+}
+
+Object.assign(recjudge, { pages: {}, gateViews: {} });
+Object.assign(recjudge, { href, viewHref, findView, requestHref, requestLink, viewName, select, pageHeading });
+Object.assign(recjudge, { scoreText, statusText, judgmentTone, differenceTone, change, verdictTone, verdictChip });

@@ -1,0 +1,153 @@
+// One request: the user's state, and the baseline's list beside the candidate's.
+
+const { h, load, card, table, facts, structured, disclosure, number, count, pages } = recjudge;
+const { viewHref, viewName, scoreText, statusText, judgmentTone, change, verdictChip } = recjudge;
+
+const RECENT_HISTORY = 5;
+const STATE_NOTES = {
+  added: "The baseline does not have this request.",
+  dropped: "Only the baseline has this request.",
+  resampled: "The user's state, the query or the time differs from the baseline's. It is another sample, and is not compared.",
+};
+
+const moment = (time) => time?.replace("T", " ");
+
+function history(entries) {
+  const list = (some) => h("ul.history", some.map((entry) => h("li", entry.title ?? entry.id, entry.category && h("span.muted", ` · ${entry.category}`))));
+  const newestFirst = entries.toReversed();
+  const older = newestFirst.slice(RECENT_HISTORY);
+  return [list(newestFirst.slice(0, RECENT_HISTORY)), older.length > 0 && disclosure(`${older.length} older`, () => list(older))];
+}
+
+function userState(request, heading) {
+  const { user = {} } = request;
+  const known = facts([
+    ["User", user.id],
+    ["Time", moment(request.time)],
+    ["Query", request.query],
+    ["Profile", user.profile],
+    ["Interests", user.interests?.join(", ")],
+    ["Attributes", user.attributes && structured(user.attributes)],
+    ["History", user.history && (user.history.length ? history(user.history) : "empty")],
+    ["Arm", request.arm],
+    ["Tags", request.tags?.join(", ")],
+    ["Unavailable", request.unavailable && structured(request.unavailable)],
+    ["Truth", request.truth == null ? null : structured(request.truth)],
+  ]);
+  return card(heading, known.children.length ? known : h("p.muted", "Nothing is known of the user."));
+}
+
+/** Each judgment of one side, with what its panel needs to know. */
+function judgmentsOf(side) {
+  return Object.entries(side.dimensions).flatMap(([name, { evaluator, judgments }]) =>
+    judgments.map((judgment) => ({ ...judgment, name, evaluator: recjudge.report.evaluators[evaluator], side })),
+  );
+}
+
+function scoreButton(judgment, context, labelled) {
+  const { name, position, side } = judgment;
+  const { parameters } = context;
+  const subject = parameters.item ? parameters.item === judgment.item : parameters.position === position?.toString();
+  const linked = subject && parameters.side === side.name && parameters.dimension === name;
+  const shown = judgment.status === "scored" ? scoreText(judgment.score) + (judgment.fallback ? " (fallback)" : "") : statusText(judgment);
+  return h(
+    `button.score.${judgmentTone(judgment, judgment.evaluator)}.${name === parameters.dimension ? "chosen" : ""}`,
+    {
+      "aria-label": `${name}: ${shown}, ${side.label}${position ? `, position ${position}` : ""}`,
+      "data-open": linked,
+      onclick: () => recjudge.showJudgment(judgment, context),
+    },
+    labelled && `${name} `,
+    h("b", shown),
+  );
+}
+
+function movement(item, position, side, other) {
+  if (!other || other.error) return null;
+  const otherItems = other.request.items ?? [];
+  const there = otherItems.findIndex(({ id }) => id === item.id) + 1;
+  if (!there) return h("span.chip.moved", side.name === "now" ? "+ new" : "− dropped");
+  const moved = side.name === "now" && side.request.ordered !== false && otherItems[position - 1]?.id !== item.id;
+  return moved && h("span.muted.small.moved-from", `was ${there}`);
+}
+
+function itemRow(item, position, side, other, context) {
+  const about = [item.id, item.category, item.author, item.author_type, item.published_at?.slice(0, 10)];
+  const signals = Object.entries(side.request.behavior?.[item.id] ?? {}).map(([name, value]) => `${name} ${structured(value)}`);
+  const judgments = side.judgments.filter((judgment) => judgment.position === position);
+  return h(
+    "li",
+    h("span.position", side.request.ordered === false ? "•" : position),
+    h(
+      "div",
+      h("div.item-title", h("bdi", item.title ?? item.text?.slice(0, 200) ?? item.id), movement(item, position, side, other)),
+      h("div.small.muted", [...about, ...signals].filter(Boolean).join(" · ")),
+      h("div.scores", judgments.map((judgment) => scoreButton(judgment, context, true))),
+    ),
+  );
+}
+
+function listCard(side, other, context) {
+  const { items = [], generations, ordered } = side.request;
+  return card(
+    [other && (side.name === "now" ? "Candidate " : "Baseline "), h(other ? "span.muted.subtitle" : "span", side.label)],
+    side.error ? h("p.notice.bad.prose", side.error) : !items.length && !generations && h("p.muted", "The list is empty."),
+    ordered === false && h("p.small.muted", "The order in which these were shown is not known."),
+    h("ol.items", items.map((item, index) => itemRow(item, index + 1, side, other, context))),
+    generations && [h("h3", count(generations.length, "generation")), structured(generations)],
+  );
+}
+
+/** A dimension's mean on each side; above item scope, the judgment itself and its reason. */
+function scoresCard(row, context) {
+  const { view, sides } = context;
+  const whole = (side, name) => side.judgments.filter((judgment) => judgment.name === name && judgment.position == null);
+  const cell = (side, name) => {
+    const judgments = whole(side, name);
+    return judgments.length ? judgments.map((one) => scoreButton(one, context)) : number(side.dimensions[name]?.score);
+  };
+  const names = [...new Set(sides.toReversed().flatMap((side) => Object.keys(side.dimensions)))];
+  const line = (name) => [
+    [h("b", name), h("div.small.muted.clamp", whole(sides.at(-1), name)[0]?.reason)],
+    ...sides.map((side) => cell(side, name)),
+    ...(sides.length > 1 ? [change(row.differences?.[view.dimensions.findIndex((one) => one.name === name)])] : []),
+  ];
+  const columns = [...sides.map((side) => side.label), ...(sides.length > 1 ? ["Change"] : [])];
+  return names.length > 0 && card("Scores", table(["Dimension", ...columns.map((label) => ({ label, numeric: true }))], names.map(line)));
+}
+
+function gateNotice(gate) {
+  const text = [...gate.lines, ...gate.notes].join("\n");
+  return h(`div.notice.${gate.passed ? "plain" : "bad"}`, verdictChip(gate), " ", gate.summary, text && disclosure("Details", () => h("pre", text)));
+}
+
+/** Steps through the table as it was last filtered and sorted. */
+function heading(id, rows, view, dimension) {
+  const { listed } = recjudge;
+  const { ids, address } = listed?.view === view && listed.ids.includes(id) ? listed : { ids: rows.map((row) => row.id) };
+  const neighbour = (rel, label, to) => to != null && h("a.button", { rel, href: viewHref("request", view, { id: to, dimension }) }, label);
+  const at = ids.indexOf(id);
+  return [
+    h("p.small", h("a", { href: address ?? viewHref("requests", view) }, "← Requests"), h("span.muted", ` · ${viewName(view)}`)),
+    h("div.page-heading", h("h1", id), h("div.toolbar", neighbour("prev", "Previous", ids[at - 1]), neighbour("next", "Next", ids[at + 1]), recjudge.copyLink())),
+  ];
+}
+
+pages.request = async (parameters, view) => {
+  const rows = await load(`rows-${view.index}`);
+  const index = rows.findIndex((row) => row.id === parameters.id);
+  if (index < 0) return null;
+  const { chunk } = recjudge.report;
+  const entry = (await load(`requests-${view.index}-${Math.floor(index / chunk)}`))[index % chunk];
+  const sides = [["before", view.baseline], ["now", view.run]].filter(([name]) => entry[name]).map(([name, label]) => ({ ...entry[name], name, label }));
+  for (const side of sides) side.judgments = judgmentsOf(side);
+  const [row, context] = [rows[index], { view, parameters, sides }];
+  const states = row.state === "resampled" ? sides.map((side) => userState(side.request, `User state in ${side.label}`)) : userState(sides.at(-1).request, "User state");
+  return [
+    heading(row.id, rows, view, parameters.dimension),
+    STATE_NOTES[row.state] && h("p.notice.warn", STATE_NOTES[row.state]),
+    entry.gates.filter((gate) => !gate.passed || gate.notes.length).map(gateNotice),
+    h("div.columns", states, scoresCard(row, context)),
+    h("div.columns.lists", sides.map((side) => listCard(side, sides.find((other) => other !== side), context))),
+  ];
+};

@@ -1,0 +1,142 @@
+"""The figures behind the HTML report's charts and its list of judges, as JSON."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from statistics import median, quantiles
+from typing import Any
+
+from .._analysis.estimates import Estimate, mean
+from .._model.evaluator import DimensionSpec, JudgeSpec
+from .._model.report import Report
+from .._model.request import cluster_of
+from .._model.run import Run
+from .views import View, evaluators_of
+
+_CONTINUOUS_BINS = 5
+_MOST_POSITIONS = 30
+
+
+def _interval(estimate: Estimate) -> dict[str, float | None]:
+    return {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+
+
+def _mean(scores: Sequence[tuple[float, str]]) -> Estimate:
+    return mean([score for score, _ in scores], [cluster for _, cluster in scores])
+
+
+def run_mean(run: Run, dimension: str) -> Estimate:
+    """The mean of the requests' scores. Scores of several evaluators have none."""
+    if len(evaluators_of(run, dimension)) != 1:
+        return Estimate(None)
+    by_case = run[dimension].by_case.items()
+    return _mean([(s, cluster_of(run.results[case].request)) for case, one in by_case if (s := one.score) is not None])
+
+
+def _bins(spec: DimensionSpec) -> list[str]:
+    if spec.levels:
+        return [str(level) for level in spec.levels]
+    step = (spec.high - spec.low) / _CONTINUOUS_BINS
+    return [f"{spec.low + n * step:.3g} to {spec.low + (n + 1) * step:.3g}" for n in range(_CONTINUOUS_BINS)]
+
+
+def _bin(spec: DimensionSpec, score: float) -> int:
+    if spec.levels:
+        return min(enumerate(spec.levels), key=lambda level: abs(level[1] - score))[0]
+    share = (score - spec.low) / (spec.high - spec.low)
+    return max(0, min(_CONTINUOUS_BINS - 1, int(share * _CONTINUOUS_BINS + 1e-9)))
+
+
+def _side(run: Run, spec: DimensionSpec) -> dict[str, Any]:
+    statuses: Counter[str] = Counter()
+    values: list[float] = []
+    by_position = defaultdict(list)
+    for case, scores in run[spec.name].by_case.items():
+        request = run.results[case].request
+        cluster = cluster_of(request)
+        for judgment in scores.judgments:
+            statuses["fallback" if judgment.fallback else judgment.status] += 1
+            if (value := judgment.value) is not None:
+                values.append(value)
+                if judgment.position and request.ordered:
+                    by_position[judgment.position].append((value, cluster))
+    counts = [0] * len(_bins(spec))
+    for value, n in Counter(values).items():
+        counts[_bin(spec, value)] += n
+    positions = range(1, min(max(by_position, default=0), _MOST_POSITIONS) + 1)
+    return {
+        "mean": _interval(run_mean(run, spec.name)),
+        "statuses": statuses,
+        "counts": counts,
+        "positions": [_interval(_mean(by_position[position])) for position in positions],
+    }
+
+
+def scale_figures(spec: DimensionSpec) -> dict[str, Any]:
+    fields = {name: getattr(spec, name) for name in ("name", "question", "scope", "kind", "low", "high")}
+    return {**fields, "levels": list(spec.levels.items())}
+
+
+def _dimension(view: View, name: str) -> dict[str, Any]:
+    spec, caveat = evaluators_of(view.run, name)[0].dimension, view.caveat(name)
+    figures = {**scale_figures(spec), "bins": _bins(spec), "now": _side(view.run, spec), "caveat": caveat}
+    if view.baseline is not None and not caveat:
+        figures["before"] = _side(view.baseline, spec)
+        if found := view.differences.get(name):
+            figures["difference"] = {**_interval(found.estimate), "before": found.before, "after": found.after}
+        else:
+            figures["caveat"] = f"no request has a score here and in {view.baseline.label}."
+    return figures
+
+
+def view_figures(view: View) -> dict[str, Any]:
+    return {
+        "set": view.run.set,
+        "run": view.run.label,
+        "baseline": None if view.baseline is None else view.baseline.label,
+        "requests": len(view.run),
+        "changes": Counter(view.states.values()),
+        "dimensions": [_dimension(view, name) for name in view.run.dimensions],
+    }
+
+
+def trend_figures(history: Sequence[Run]) -> Iterator[dict[str, Any]]:
+    """For each set and dimension that two versions hold. A point after a change of evaluator is not joined."""
+    series = defaultdict(list)
+    for run in history:
+        for name in run.dimensions:
+            series[run.set, name].append(run)
+    for (set_name, name), runs in series.items():
+        if len(runs) < 2:
+            continue
+        evaluators = [evaluators_of(run, name)[0] for run in runs]
+        gaps = [n > 0 and one.fingerprint != evaluators[n - 1].fingerprint for n, one in enumerate(evaluators)]
+        yield {
+            "set": set_name,
+            "dimension": name,
+            "low": evaluators[-1].dimension.low,
+            "high": evaluators[-1].dimension.high,
+            "versions": [run.label for run in runs],
+            "points": [{**_interval(run_mean(run, name)), "gap": gap} for run, gap in zip(runs, gaps, strict=True)],
+        }
+
+
+def judge_figures(report: Report) -> list[dict[str, Any]]:
+    """Every judge behind a score, whether or not this session called it."""
+    judges: dict[tuple[str, str], dict[str, Any]] = {}
+
+    def entry(spec: JudgeSpec) -> dict[str, Any]:
+        return judges.setdefault((spec.name, spec.fingerprint), {**asdict(spec), "scored": {}, "usage": None})
+
+    for run in [*report.runs, *report.baselines]:
+        for name in run.dimensions:
+            for judge in filter(None, (evaluator.judge for evaluator in evaluators_of(run, name))):
+                entry(judge)["scored"].setdefault(f"{run.set} ({run.label})", []).append(name)
+    for usage in report.usage:
+        times = usage.latencies
+        entry(usage.judge)["usage"] = {
+            **{name: value for name, value in vars(usage).items() if name not in ("judge", "latencies")},
+            "p50": median(times) if times else None,
+            "p95": quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else None,
+        }
+    return list(judges.values())

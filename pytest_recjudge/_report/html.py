@@ -1,0 +1,60 @@
+"""The HTML report: one file that works offline."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from .._files.writing import write_text
+from .._model.gate import Gate
+from .._model.report import Report
+from .._model.run import Run
+from .evidence import REQUESTS_IN_BLOCK, Evidence, gate_words
+from .figures import judge_figures, trend_figures, view_figures
+from .page import render_page
+from .standing import standing
+from .views import views_of
+
+_PAGES = ("links", "scores", "requests", "request", "judgment", "gate", "judges")
+
+
+def write_html(path: Path, report: Report, history: Sequence[Run] = ()) -> None:
+    """`history` holds the recorded versions, oldest first, for the trend."""
+    # A task pack draws its own gates by such a file, so that nothing here imports it.
+    gate_views = sorted(Path(__file__).parents[1].glob("*/assets/gate_*"))
+    assets = ["charts.css", "charts.js", "report/report.css", *(f"report/{name}.js" for name in _PAGES)]
+    stands, trend = standing(report), list(trend_figures(history))
+    page = render_page(
+        "report.html",
+        title=f"{stands.headline} · recjudge",
+        assets=[*assets, *gate_views, "report/router.js"],
+        data=_blocks(report, trend),
+        report=report,
+        standing=stands,
+        has_trend=bool(trend),
+        link=_link,
+    )
+    write_text(path, page)
+
+
+def _link(page: str, gate: Gate, **more: str) -> str:
+    return f"#/{page}?{urlencode({'set': gate.set, 'run': gate.run, **more}, errors='replace')}"
+
+
+def _blocks(report: Report, trend: list[dict[str, Any]]) -> Iterator[tuple[str, Any]]:
+    views = views_of(report)
+    evidence = Evidence(views, report.gates)
+    yield from evidence.blocks()
+    gates = {index: gate for index, gate in enumerate(report.gates) if gate.case is None}
+    for index, gate in gates.items():
+        yield f"gate-{index}", gate.data
+    summary = {
+        "views": [{"index": index, **view_figures(view)} for index, view in enumerate(views)],
+        "gates": {index: gate_words(gate) for index, gate in gates.items()},
+        "judges": judge_figures(report),
+        "trend": trend,
+        "evaluators": evidence.evaluators,
+        "instructions": evidence.instructions,
+        "chunk": REQUESTS_IN_BLOCK,
+    }
+    yield "report", summary

@@ -1,0 +1,112 @@
+"""A short summary for a pull-request comment or a job summary."""
+
+import re
+from collections.abc import Iterator, Sequence
+from html import escape
+from pathlib import Path
+
+from .._analysis.estimates import Estimate
+from .._files.writing import write_text
+from .._model.report import Report, Usage
+from .._model.text import count, number, one_line, printable
+from .figures import run_mean
+from .standing import GateGroup, standing
+from .views import View, views_of
+
+_SIGNS = {"good": "✅", "warn": "⚠️", "bad": "❌"}
+_LINES = 12
+# GitHub refuses a comment of more than 65,536 characters.
+_MOST_CHARACTERS = 60_000
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+# An escape does not stop GitHub from notifying @someone or linking #12; an invisible word joiner does.
+_REFERENCE = re.compile(r"(?<!\w)[@#](?=\w)|@(?=[\w-]+\.[a-z])", re.IGNORECASE)
+
+
+def write_markdown(path: Path, report: Report) -> None:
+    text = ""
+    for block in _blocks(report):
+        if len(text) + len(block) > _MOST_CHARACTERS:
+            text += "The rest is in the HTML and JSON reports."
+            break
+        text += block + "\n\n"
+    write_text(path, text.rstrip() + "\n")
+
+
+def _text(text: str) -> str:
+    """Words that Markdown shows as they are, anywhere but at the start of a line."""
+    escaped = _MARKUP.sub(r"\\\g<0>", one_line(text, 400))
+    return escape(_REFERENCE.sub("\\g<0>\u2060", escaped), quote=False)
+
+
+def _fenced(lines: Sequence[str]) -> str:
+    more = [f"… and {count(len(lines) - _LINES, 'more line')}"] if len(lines) > _LINES else []
+    body = "\n".join([*(printable(line[:400]) for line in lines[:_LINES]), *more])
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", body))])
+    return f"{fence}text\n{body}\n{fence}"
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(map(_text, row))} |" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    stands = standing(report)
+    yield f"## {_SIGNS[stands.tone]} recjudge: {stands.headline}"
+    if report.problems:
+        yield "**Problems**\n\n" + _fenced([one_line(problem, 300) for problem in report.problems])
+    for caveat in stands.caveats[:_LINES]:
+        yield f"{_SIGNS['warn']} {_text(caveat)}"
+    if groups := stands.groups:
+        rows = [[f"{_SIGNS[g.tone]} {g.verdict}", g.title, g.first.set, g.summary] for g in groups[:40]]
+        yield _table(["Verdict", "Gate", "Set", "Summary"], rows)
+        if len(groups) > len(rows):
+            yield f"… and {count(len(groups) - len(rows), 'more gate')}."
+    for view in views_of(report):
+        if view.run.dimensions:
+            yield _scores(view)
+    for group in groups:
+        if lines := _evidence(group):
+            yield f"**{_SIGNS[group.tone]} {_text(group.title)}**\n\n{_fenced(lines)}"
+    for usage in report.usage:
+        yield _usage(usage)
+
+
+def _evidence(group: GateGroup) -> list[str]:
+    """Why a gate failed; of one that passed, only the caveats."""
+    if group.per_request:
+        notes = dict.fromkeys(note for gate in group.gates for note in gate.notes)
+        return [gate.summary for gate in group.failed] or list(notes)
+    gate = group.first
+    return [*gate.notes] if gate.passed else [*gate.lines, *gate.notes]
+
+
+def _interval(estimate: Estimate, spec: str) -> str:
+    return "n/a" if estimate.low is None else f"{number(estimate.low, spec)} to {number(estimate.high, spec)}"
+
+
+def _scores(view: View) -> str:
+    run, baseline = view.run, view.baseline
+    rows = []
+    for name in run.dimensions:
+        coverage = run[name].coverage
+        # Rounded down, so that only the whole is 100%.
+        scored = "n/a" if coverage is None else f"{int(coverage * 100 + 1e-9)}%"
+        if found := view.differences.get(name):
+            change = [number(found.estimate.value, "+.2f"), _interval(found.estimate, "+.2f")]
+            rows.append([name, number(found.before), number(found.after), *change, scored])
+            continue
+        mean = run_mean(run, name)
+        if baseline is None:
+            rows.append([name, number(mean.value), _interval(mean, ".2f"), scored])
+        else:
+            rows.append([name, "n/a", number(mean.value), view.caveat(name) or "no pairs", "n/a", scored])
+    columns = [run.label] if baseline is None else [baseline.label, run.label, "Change"]
+    table = _table(["Dimension", *columns, "95% interval", "Scored"], rows)
+    return f"Scores of **{_text(run.set)}**, {count(len(run), 'request')}:\n\n{table}"
+
+
+def _usage(usage: Usage) -> str:
+    failed = f" ({usage.failed_calls:,} failed)" if usage.failed_calls else ""
+    cost = "cost unknown" if usage.cost is None else f"${usage.cost:,.4f}"
+    asked = f"{count(usage.calls, 'call')}{failed}, {count(usage.cache_hits, 'answer')} reused, {cost}"
+    return _text(f"Judge {usage.judge.name} ({usage.judge.model}): {asked}.")

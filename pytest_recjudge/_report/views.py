@@ -1,0 +1,94 @@
+"""Each run beside the baseline that it is compared with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from .._analysis.estimates import TINY, Estimate, paired_difference
+from .._analysis.pairing import Pairing, line_up, pair
+from .._model.evaluator import Evaluator
+from .._model.report import Report
+from .._model.run import Run
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One dimension on the requests that both sides scored, paired as the regression gate pairs them."""
+
+    before: float
+    after: float
+    estimate: Estimate
+    by_case: dict[str, float]
+
+
+def evaluators_of(run: Run, dimension: str) -> list[Evaluator]:
+    """More than one where a version was recorded again only in part."""
+    found = (scores.evaluator for result in run if (scores := result.dimensions.get(dimension)))
+    return list({evaluator.fingerprint: evaluator for evaluator in found}.values())
+
+
+@dataclass
+class View:
+    run: Run
+    baseline: Run | None = None
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return Pairing() if self.baseline is None else pair(self.baseline, self.run)
+
+    @cached_property
+    def states(self) -> dict[str, str]:
+        """What became of each request that is not as it was in the baseline."""
+        found = self.pairing
+        kinds = {"changed": found.lists_changed, "added": found.added, "dropped": found.dropped}
+        return {case: state for state, cases in {**kinds, "resampled": found.resampled}.items() for case in cases}
+
+    @cached_property
+    def differences(self) -> dict[str, Difference]:
+        found = {name: self._difference(name) for name in self.run.dimensions if not self.caveat(name)}
+        return {name: difference for name, difference in found.items() if difference}
+
+    def caveat(self, dimension: str) -> str | None:
+        """Why a dimension's scores cannot be averaged, or cannot be compared with the baseline's."""
+        now = evaluators_of(self.run, dimension)
+        if len(now) > 1:
+            return f"scored by {len(now)} evaluators, which are not one scale. Record {self.run.label} again."
+        if self.baseline is None:
+            return None
+        before = evaluators_of(self.baseline, dimension)
+        if not before:
+            return f"not judged in {self.baseline.label}."
+        if changes := sorted({change for old in before for change in now[0].changes_from(old)}):
+            return f"the {' and '.join(changes)} changed since {self.baseline.label}, so the scores are not one scale."
+        return None
+
+    def _difference(self, dimension: str) -> Difference | None:
+        if self.baseline is None:
+            return None
+        pairs = [(self.baseline.results[case], self.run.results[case]) for case in self.pairing.cases]
+        paired = line_up(self.run.evaluator(dimension).dimension, pairs)
+        if not paired.new:
+            return None
+        before, after = ([point.mean for point in side] for side in (paired.old, paired.new))
+        by_case = {
+            point.request.id: point.mean - old if abs(point.mean - old) > TINY else 0.0
+            for old, point in zip(before, paired.new, strict=True)
+        }
+        estimate = paired_difference(before, after, [point.cluster for point in paired.new])
+        return Difference(fmean(before), fmean(after), estimate, by_case)
+
+
+def views_of(report: Report) -> list[View]:
+    """Gates say what is compared with what. Without any, each run is compared with the baselines of its set."""
+    known = {(run.set, run.label): run for run in [*report.baselines, *report.runs]}
+    views = []
+    for run in report.runs:
+        gates = [gate for gate in report.gates if (gate.set, gate.run) == (run.set, run.label)]
+        # Where the evaluator changed, the regression gate names the baseline's inputs as judged today.
+        labels = [label for gate in gates for label in (gate.baseline, gate.data.get("rejudged"))]
+        if not report.gates:
+            labels = [baseline.label for baseline in report.baselines]
+        found = [known[run.set, label] for label in dict.fromkeys(labels) if (run.set, label) in known]
+        views += [View(run, baseline) for baseline in found] or [View(run)]
+    failed = {(gate.set, gate.run) for gate in report.gates if not gate.passed}
+    return sorted(views, key=lambda view: ((view.run.set, view.run.label) not in failed, view.baseline is None))
