@@ -109,15 +109,15 @@ def compare_points(
     old_tags, new_tags = by_tag(old), by_tag(new)
     groups: list[tuple[str | None, Sequence[Point], Sequence[Point]]] = [(None, old, new)]
     for tag, required in slices.items():
-        before, after = old_tags.get(tag, []), new_tags.get(tag, [])
-        users = min(len({one.cluster for one in side}) for side in (before, after))
-        if users and (required or (users >= MIN_SLICE_USERS and len(before) + len(after) < len(old) + len(new))):
-            groups.append((tag, before, after))
+        sides = old_tags.get(tag, []), new_tags.get(tag, [])
+        users = min(len({one.cluster for one in side}) for side in sides)
+        if users and (required or (users >= MIN_SLICE_USERS and sum(map(len, sides)) < len(old) + len(new))):
+            groups.append((tag, *sides))
     checks = []
-    for tag, before, after in groups:
+    for name, before, after in groups:
         for measure, allowed in margins.items():
             check = _check(spec, measure, before, after, allowed, tolerance.alpha, paired)
-            check.slice, check.required = tag, tag is None or slices[tag]
+            check.slice, check.required = name, name is None or slices[name]
             check.collapsed = measure == "mean" and _collapsed(check, spec, before, after)
             checks.append(check)
     return checks

@@ -11,6 +11,7 @@ from .._model.judgment import Judgment
 from .._model.labels import Label, Mark, Review, change_fingerprint
 from .._model.request import cluster_of
 from .._model.run import Run
+from .._model.text import count
 from .checks import Check, gravest, with_least_spread
 from .estimates import TINY, jackknife, paired_difference
 from .pairing import judgments_of
@@ -32,6 +33,10 @@ class Both(NamedTuple):
     after: float
     cluster: str
     labels: Sequence[int]
+
+    @property
+    def moved(self) -> bool:
+        return abs(self.after - self.before) > TINY
 
     @property
     def further(self) -> float:
@@ -78,6 +83,12 @@ def same_scale(old: DimensionSpec, new: DimensionSpec) -> bool:
     return (old.low, old.high, old.scope, set(old.levels)) == (new.low, new.high, new.scope, set(new.levels))
 
 
+def moved_judgments(name: str, baseline: Run, rejudged: Run) -> list[tuple[Judgment, Judgment]]:
+    """The old and the new judgment of each subject that a reviewer is asked about."""
+    rescaled = not same_scale(baseline.evaluator(name).dimension, rejudged.evaluator(name).dimension)
+    return [(one.old, one.new) for one in _both(name, baseline, rejudged, {}) if rescaled or one.moved]
+
+
 def examine(
     name: str,
     baseline: Run,
@@ -98,7 +109,7 @@ def examine(
     joined = join(rejudged, name, [] if rescaled or not spec.levels else labels, [baseline, run])
     given = {one.subject: [label.score for label in one.labels] for one in joined.scored}
     subjects = list(_both(name, baseline, rejudged, given))
-    moved = [one for one in subjects if rescaled or abs(one.after - one.before) > TINY]
+    moved = [one for one in subjects if rescaled or one.moved]
     labelled = [one for one in subjects if one.labels]
     moved_labelled = sum(bool(one.labels) for one in moved)
     by_labels = (
@@ -106,7 +117,8 @@ def examine(
         and len({one.cluster for one in labelled}) > 1
         and moved_labelled >= min(MIN_MOVED_LABELLED, len(moved))
     )
-    reviewed, lapsed = _marks(moved, [r for r in reviews if r.dimension == name and r.set in (None, run.set)])
+    reviews = [review for review in reviews if review.dimension == name and review.set in (None, run.set)]
+    reviewed, lapsed = _marks(moved, reviews)
     marks = [mark or _mark_by_labels(one) for one, mark in zip(moved, reviewed, strict=True)]
     counts = Counter(marks)
     if by_labels:
@@ -130,7 +142,7 @@ def examine(
         lapsed=lapsed,
         worse_cases=sorted({one.new.case for one, mark in zip(moved, marks, strict=True) if mark == "regressed"}),
         worst=_worst(moved, marks),
-        caveats=left_out(joined) if moved else [],
+        caveats=left_out(joined) + _unbound(reviews) if moved else [],
     )
     return change, [_against_labels(name, labelled, margin, alpha)] if moved and by_labels else []
 
@@ -159,6 +171,16 @@ def _marks(moved: Sequence[Both], reviews: Sequence[Review]) -> tuple[list[Mark 
         marks.append(next((mark for mark in harshest_first if mark in holding), None))
         lapsed += bool(found and not holding)
     return marks, lapsed
+
+
+def _unbound(reviews: Sequence[Review]) -> list[str]:
+    loose = [review for review in reviews if review.judgment is None]
+    if not loose:
+        return []
+    return [
+        f"With no `judgment` fingerprint, {count(len(loose), 'mark')} cannot lapse and may be about other scores "
+        f"({loose[0].place}). `recjudge review` writes the fingerprint."
+    ]
 
 
 def _mark_by_labels(one: Both) -> Mark | None:

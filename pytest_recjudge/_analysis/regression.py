@@ -156,7 +156,7 @@ def _changed_evaluator(change: DimensionChange, sides: _Sides, terms: Terms) -> 
         )
         return None
     if then is None:
-        change.caveats.append(f"{baseline.label} has no {name} scores, so its lists were judged now.")
+        change.caveats.append(f"{baseline.label} has no {name} scores, so today's evaluator scored both sides' lists.")
         return rejudged
     found = line_up(now.dimension, sides.pairs(baseline, rejudged), then.dimension)
     change.problems += coverage_problems(name, found, terms.min_paired, terms.max_lost, alpha)

@@ -85,7 +85,7 @@ def mark_moved(table: list[Shift], alpha: float) -> list[Shift]:
 
 
 def examples(before: Mapping[str, float], after: Mapping[str, float], *, paired: bool) -> tuple[list[str], list[str]]:
-    """The treatment's requests that lie furthest in the direction of the change, and the control's to set beside them."""
+    """The treatment's requests that show the change most, and the control's to set beside them."""
     centre = fmean(before.values())
     sign = 1 if fmean(after.values()) > centre + TINY else -1
     gaps = {case: sign * (value - (before[case] if paired else centre)) for case, value in after.items()}

@@ -159,7 +159,7 @@ class Narrator:
             if gap := effect.uneven:
                 text = (
                     f"Failures differ between arms: {gap.after:.1%} of {effect.dimension} is {gap.name} in "
-                    f"{self.arm.name} and {gap.before:.1%} in {self.control.name}, so the scores may not compare fairly."
+                    f"{self.arm.name} and {gap.before:.1%} in {self.control.name}, which may bias the scores."
                 )
                 yield self._finding("failures", text, effect, gap)
 

@@ -13,6 +13,7 @@ from .regression_text import judgment_line
 
 _GOALS = {"met": "met its goal", "missed": "did not show a gain on its goal", "worsened": "made its goal worse"}
 _BASICS = {"held": "the basics held", "inconclusive": "it is inconclusive whether the basics held"}
+_PASSING = ("passed", "inconclusive")
 _REQUESTS = 2
 
 
@@ -43,29 +44,30 @@ def _cost(effect: Effect) -> str:
 
 
 def lines(found: Experiment, results: Mapping[str, Result]) -> list[str]:
-    """Treatments that passed are told in full only when all did."""
+    """When any treatment failed, only what failed is told in full."""
+    failed = found.verdict not in _PASSING
     told = found.problems[found.verdict == "incomplete" :] + [_arm(arm) for arm in found.arms]
     for treatment in found.treatments:
         checks = [check for effect in treatment.dimensions for check in effect.checks]
         told += [f"{treatment.arm}: {treatment.verdict}", *table(checks, found.control, treatment.arm, found.alpha)]
-        if treatment.verdict == "passed" != found.verdict:
-            continue
-        effects = {effect.dimension: effect for effect in treatment.dimensions}
-        for finding in treatment.findings:
-            effect = effects.get(finding.dimension or "")
-            # The table has the headlines, and the notes have the warnings.
-            if finding.topic in ("basic", "failures") or (
-                effect and effect.verdict == "met" != found.verdict != "passed"
-            ):
-                continue
-            told.append(f"  - {finding.text}" + (f" See {some(finding.cases)}." if effect and finding.cases else ""))
-        for finding in treatment.findings:
-            if finding.topic in ("basic", "goal") and effects[finding.dimension or ""].verdict in (
-                "regressed",
-                "worsened",
-            ):
-                told += [_lowest(results[case], finding.dimension or "") for case in finding.cases[:_REQUESTS]]
+        if not (failed and treatment.verdict in _PASSING):
+            told += _findings(treatment, results, failed)
     return told
+
+
+def _findings(treatment: Treatment, results: Mapping[str, Result], failed: bool) -> list[str]:
+    verdicts: dict[str | None, str] = {effect.dimension: effect.verdict for effect in treatment.dimensions}
+    told, evidence = [], []
+    for finding in treatment.findings:
+        verdict, headline = verdicts.get(finding.dimension), finding.topic in ("basic", "goal")
+        if headline and finding.dimension and verdict in ("regressed", "worsened"):
+            evidence.append(f"  Worst on {finding.dimension}:")
+            evidence += [_lowest(results[case], finding.dimension) for case in finding.cases[:_REQUESTS]]
+        # The table holds the headlines, and the notes hold the warnings.
+        if (headline and verdict != "missed") or finding.topic == "failures" or (failed and verdict == "met"):
+            continue
+        told.append(f"  - {finding.text}" + (f" See {some(finding.cases)}." if finding.dimension else ""))
+    return told + evidence
 
 
 def _arm(arm: ArmFigures) -> str:
@@ -82,16 +84,16 @@ def _arm(arm: ArmFigures) -> str:
 def _lowest(result: Result, dimension: str) -> str:
     scored = [(one.value, one) for one in judgments_of(result, dimension) if one.value is not None]
     _, judgment = min(scored, key=lambda pair: pair[0])
-    return f"  {one_line(result.request.id, 40)}  {judgment_line(result, judgment)}"
+    return f"    {one_line(result.request.id, 40)}  {judgment_line(result, judgment)}"
 
 
 def notes(found: Experiment) -> list[str]:
-    told = []
+    warnings, told = [], []
     for treatment in found.treatments:
         open_ = [effect.dimension for effect in treatment.dimensions if effect.verdict == "inconclusive"]
         for finding in treatment.findings:
             if finding.topic == "failures":
-                told.append(finding.text)
-            elif finding.topic == "basic" and finding.dimension in open_:
+                warnings.append(finding.text)
+            elif finding.topic == "basic" and finding.dimension in open_ and found.verdict == "inconclusive":
                 told.append(f"Inconclusive in {treatment.arm}: {finding.text}")
-    return told
+    return warnings + told

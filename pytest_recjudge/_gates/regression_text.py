@@ -107,11 +107,12 @@ class Account:
             return lines
         lines.append(f"The new evaluator moved {judge.moved:,} of {count(judge.compared, 'score')}. {_basis(judge)}")
         if judge.unreviewed:
+            old, new = self.baseline.label, self.run.label
             lapsed = f" The marks of {judge.lapsed:,} have lapsed, as the judgments changed." if judge.lapsed else ""
             lines.append(
                 f"Lower scores are not worse scores, so {count(judge.unreviewed, 'moved score')} must be checked."
-                f"{lapsed} Mark them in reviews/{self.baseline.label}..{self.run.label}.csv (`recjudge review` writes "
-                f"it), or label at least {MIN_LABELLED} in labels/{self.run.set}.csv."
+                f"{lapsed} Run `recjudge review {old} {new}` to mark them in reviews/{old}..{new}.csv, or label "
+                f"{MIN_LABELLED} or more, some of these among them, in labels/{self.run.set}.csv."
             )
         if judge.verdict != "held":
             lines += [self._moved(name, moved) for moved in judge.worst[:_MOVED]]

@@ -13,7 +13,7 @@ def evaluator(name="quality", *, low=0, high=2, levels=True, model="a", kind="ba
     return Evaluator(spec, JudgeSpec("main", "direct", model, model))
 
 
-def judgment(case, spec, item, position, score, features=None):
+def judgment(case, spec, item, position, score):
     """`score` is a number, a status, a cause of failure, or 'fallback'."""
     if score == "fallback":
         outcome = {"status": "scored", "score": spec.high, "fallback": "spare"}
@@ -25,18 +25,18 @@ def judgment(case, spec, item, position, score, features=None):
         outcome = {"status": "scored", "score": score, "source": "model", "reason": f"It earns {score}."}
     subject = {"item": item.id, "position": position} if spec.scope == "item" else {}
     seen = f"seen-{item.id if subject else case}"
-    return Judgment(set="feed", case=case, dimension=spec.name, input=seen, features=features, **subject, **outcome)
+    return Judgment(set="feed", case=case, dimension=spec.name, input=seen, **subject, **outcome)
 
 
-def result(case, scores, *, items=None, features=None, user=None, **fields):
-    """`scores` pairs evaluators with their scores. Items are named after the first's, so other scores are a new list."""
+def result(case, scores, *, items=None, user=None, **fields):
+    """`scores` pairs evaluators with scores. Items are named after the first's, so other scores are a new list."""
     names = items or [f"{position}-{score}" for position, score in enumerate(scores[0][1], 1)]
     shown = [Item(id=name, title=f"Title {name}") for name in names]
     request = Request(id=case, user=User(id=user or f"user-{case}"), items=shown, **fields)
     dimensions = {}
     for by, values in scores:
         pairs = enumerate(zip(shown, values, strict=False), 1)
-        judgments = [judgment(case, by.dimension, item, n, score, features) for n, (item, score) in pairs]
+        judgments = [judgment(case, by.dimension, item, n, score) for n, (item, score) in pairs]
         dimensions[by.dimension.name] = Scores(by, judgments)
     return Result("feed", request, dimensions)
 

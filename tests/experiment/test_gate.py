@@ -1,0 +1,220 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from pytest_recjudge import RecjudgeError, assert_experiment
+from tests.regression.runs import evaluator, gather, outcome, run, text
+
+from .arms import arm
+
+
+def gate(*arms, **options):
+    return outcome(assert_experiment, gather("v1", (one for results in arms for one in results)), **options)
+
+
+def findings(found, topic, dimension=None):
+    told = [one for treatment in found.data["treatments"] for one in treatment["findings"]]
+    return [one for one in told if one["topic"] == topic and dimension in (None, one["dimension"])]
+
+
+def scored(control, treatment, by=None, each=lambda n: {}):
+    """Two arms of one dimension."""
+    lists = control + treatment
+    return run("v1", lists, by, lambda n: {"arm": "control" if n < len(control) else "new", **each(n)})
+
+
+CONTROL = arm("control", good=1, varied=1)
+CLEAN = arm("clean", clean=0.8, good=1, varied=1)
+COSTLY = arm("costly", clean=0.8, good=1, varied=0.3, features={"top_author_share": 0.6})
+
+
+def test_a_goal_met_cleanly_passes():
+    found = gate(CONTROL, CLEAN, COSTLY, treatment="clean", strict=True)
+    assert found.summary == "feed, against control: clean met its goal (marketing), and the basics held."
+    assert found.passed
+
+
+def test_a_goal_met_at_a_cost_fails_and_names_the_feature():
+    found = gate(CONTROL, CLEAN, COSTLY)
+    answers = [(one["arm"], one["goal"], one["basic"]) for one in found.data["treatments"]]
+    assert answers == [("clean", "met", "held"), ("costly", "met", "regressed")]
+    assert (found.passed, found.verdict) == (False, "regressed")
+    assert "author concentration" in found.summary
+    [feature] = findings(found, "feature")
+    assert feature["arm"] == "costly"
+    assert "top_author_share" in feature["text"]
+    assert "lists as a whole" in findings(found, "scope")[0]["text"]
+    json.dumps(found.data, allow_nan=False)
+
+
+def test_every_finding_points_at_requests_of_its_arms():
+    for treatment in gate(CONTROL, CLEAN, COSTLY).data["treatments"]:
+        for finding in treatment["findings"]:
+            assert {case.partition("-")[0] for case in finding["cases"]} == {treatment["arm"]}
+            assert {case.partition("-")[0] for case in finding["control_cases"]} == {"control"}
+
+
+def test_repeated_meaning_is_named_when_nothing_countable_moved():
+    arms = arm("control", good=1, varied=1), arm("alike", clean=0.8, good=1, varied=0.3)
+    for results, variety in zip(arms, (0.8, 0.4), strict=True):
+        for n, one in enumerate(results):
+            one["diversity"].judgments[0].detail = {"similarity": variety + n / 1000}
+    assert "repeated meaning rose" in findings(gate(*arms), "feature")[0]["text"]
+
+
+def test_a_feature_that_improved_is_not_blamed():
+    found = gate(CONTROL, arm("b", clean=0.8, good=1, varied=0.3, features={"top_category_share": 0.0}))
+    assert [one["text"] for one in findings(found, "feature")] == [
+        "No counted feature of diversity clearly moved with its score."
+    ]
+
+
+@pytest.mark.parametrize(("clean", "goal"), [(0.5, "missed"), (0.1, "worsened")])
+def test_a_goal_that_did_not_rise_fails_apart_from_the_basics(clean, goal):
+    found = gate(CONTROL, arm("b", clean=clean, good=1, varied=1))
+    [treatment] = found.data["treatments"]
+    assert (found.passed, found.verdict, treatment["goal"], treatment["basic"]) == (False, "missed", goal, "held")
+
+
+def test_goals_can_be_named_or_left_out():
+    assert gate(CONTROL, CLEAN, goals=["quality"]).verdict == "missed"
+    assert gate(CONTROL, CLEAN, goals=[]).data["treatments"][0]["goal"] == "none"
+
+
+def test_an_undecided_basic_passes_visibly_unless_strict():
+    arms = arm("control", 20), arm("b", 20, clean=0.95)
+    found = gate(*arms)
+    assert (found.passed, found.verdict) == (True, "inconclusive")
+    assert "requests are needed" in found.notes[0]
+    assert not gate(*arms, strict=True).passed
+
+
+def test_users_and_not_requests_are_the_sample():
+    lists = [[2, 2]] * 40 + [[2, 1]] * 20, [[2, 2]] * 20 + [[2, 1]] * 40
+    assert outcome(assert_experiment, scored(*lists)).verdict == "regressed"
+    assert outcome(assert_experiment, scored(*lists, each=lambda n: {"user": f"u{n // 20}"})).verdict == "inconclusive"
+    assert outcome(assert_experiment, scored(*lists, each=lambda n: {"user": f"u{n // 60}"})).verdict == "incomplete"
+
+
+def test_a_collapse_fails_in_tiny_arms():
+    assert outcome(assert_experiment, scored([[2]] * 2, [[0]] * 2)).verdict == "regressed"
+
+
+@pytest.mark.parametrize(
+    ("hit", "spread"), [([[0] * 4] * 10 + [[2] * 4] * 90, "concentrated"), ([[2, 2, 2, 1]] * 100, "broad")]
+)
+def test_the_change_is_broad_or_sits_in_a_few(hit, spread):
+    found = outcome(assert_experiment, scored([[2] * 4] * 100, hit))
+    assert found.data["treatments"][0]["dimensions"][0]["spread"] == spread
+
+
+def test_the_change_by_position():
+    def good(position):
+        return 0.3 if position <= 3 else 0.9
+
+    [finding] = findings(gate(arm("control", good=0.9), arm("b", good=good)), "position", "quality")
+    assert "depends on position" in finding["text"]
+    shuffled = gate(arm("control", good=0.9), arm("b", good=good, each=lambda n: {"ordered": False}))
+    assert not findings(shuffled, "position")
+
+
+def test_the_change_by_tag():
+    lists = [[2, 2], [2, 1]] * 20, [[1, 1], [1, 0]] * 5 + [[2, 2], [2, 1]] * 15
+    found = outcome(assert_experiment, scored(*lists, each=lambda n: {"tags": ["new" if n % 40 < 10 else "old"]}))
+    [finding] = findings(found, "tag")
+    assert "fell most in 'new', -1.00" in finding["text"]
+    assert all(40 <= int(case[1:]) < 50 for case in finding["cases"])
+
+
+@pytest.mark.parametrize("gap", ["refused", "fallback", "missing_input"])
+def test_failures_that_differ_warn_and_then_fail(gap):
+    some = outcome(assert_experiment, scored([[2, 2]] * 50, [[2, gap]] * 10 + [[2, 2]] * 40))
+    assert some.verdict == "inconclusive"
+    assert some.notes[0].startswith("Failures differ between arms: 10.0% of quality")
+    statuses = some.data["arms"][1]["dimensions"]["quality"]["statuses"]
+    assert statuses == {"scored": 90, "judge_failed" if gap == "refused" else gap: 10}
+    many = outcome(assert_experiment, scored([[2, 2]] * 50, [[2, gap]] * 50))
+    assert (many.passed, many.verdict) == (False, "incomplete")
+    assert "Only 50% of new" in many.summary
+
+
+@pytest.mark.parametrize("lists", [[["timeout"]] * 9, [["missing_input"]] * 9, [[]] * 9, [[2, "timeout"]] * 9])
+def test_arms_that_are_both_unscored_never_pass(lists):
+    assert outcome(assert_experiment, scored([[2]] + lists, lists + [[2]])).verdict == "incomplete"
+
+
+@pytest.mark.parametrize("control_too", [False, True])
+def test_a_broken_recommender_never_passes(control_too):
+    def broken(results):
+        return [replace(one, dimensions={}, error="boom") for one in results]
+
+    found = gate(broken(CONTROL) if control_too else CONTROL, broken(CLEAN))
+    assert found.verdict == "incomplete"
+    assert "boom" in text(found)
+
+
+def test_behaviour_stands_beside_the_scores_and_decides_nothing():
+    def did(n):
+        return {"items": ["a", "b"], "behavior": {"a": {"click": 1}} if n < 30 or n == 45 else {}}
+
+    found = assert_experiment(scored([[2, 2]] * 40, [[2, 2]] * 40, each=did))
+    assert [(one["behavior"]["click"]["total"], one["behavior"]["click"]["items"]) for one in found.data["arms"]] == [
+        (30, 80),
+        (1, 80),
+    ]
+    [click] = found.data["treatments"][0]["behavior"]
+    assert click["difference"]["low"] < -29 / 80 < click["difference"]["high"] < 0
+
+
+def test_an_arm_with_no_log_has_no_click_rate():
+    def did(n):
+        return {"items": ["a"], "behavior": {"a": {"click": 1}} if n < 5 else {}}
+
+    found = assert_experiment(scored([[2]] * 5, [[2]] * 5, each=did))
+    assert (found.data["arms"][1]["behavior"], found.data["treatments"][0]["behavior"]) == ({}, [])
+
+
+def test_two_versions_are_paired():
+    old = [[n % 3] * 9 + [1] for n in range(30)]
+    goal = evaluator(kind="goal")
+    found = assert_experiment(run("v2", [[*scores[:9], 2] for scores in old], goal), baseline=run("v1", old, goal))
+    assert (found.baseline, found.data["paired"], found.data["treatments"][0]["goal"]) == ("v1", True, "met")
+
+
+@pytest.mark.parametrize("kept", [0, 5])
+def test_versions_with_too_few_pairs_never_pass(kept):
+    found = outcome(assert_experiment, run("v2", [[2]] * kept), baseline=run("v1", [[2]] * 20))
+    assert found.verdict == "incomplete"
+
+
+def test_versions_of_two_evaluators_are_not_one_scale():
+    with pytest.raises(RecjudgeError, match="different evaluators"):
+        assert_experiment(run("v2", [[2]] * 9, evaluator(model="b")), baseline=run("v1", [[1]] * 9))
+
+
+def test_a_continuous_measure_is_counted_in_tenths():
+    found = assert_experiment(scored([[0.3], [1.0]], [[0.3], [1.0]], evaluator(high=1, levels=False)))
+    distribution = found.data["arms"][0]["dimensions"]["quality"]["distribution"]
+    assert {start: n for start, n in distribution.items() if n} == {"0.3": 1, "0.9": 1}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"control": "contrl"}, "Did you mean 'control'"),
+        ({"treatment": "control"}, "not another arm"),
+        ({"treatment": []}, "nothing would be tested"),
+        ({"goals": "marketting"}, "Did you mean 'marketing'"),
+        ({"min_coverage": float("nan")}, "is nan"),
+        ({"treatment": "clean", "baseline": "v0"}, "not both"),
+    ],
+)
+def test_mistaken_arguments_are_refused(options, message):
+    with pytest.raises(RecjudgeError, match=message):
+        gate(CONTROL, CLEAN, **options)
+
+
+def test_one_arm_is_no_experiment():
+    with pytest.raises(RecjudgeError, match="has only 'control'"):
+        gate(CONTROL)
