@@ -15,7 +15,9 @@ from .._model.text import one_line
 
 _FORMATS = ["schema", "json", "off"]
 _ABOUT_FORMAT = re.compile(r"response_?format|json_?schema|json_object|output_format|response_schema|grammar", re.I)
-_ABOUT_LENGTH = re.compile(r"context[ _](length|window|size)|too (long|large|many tokens)|maximum number of tokens", re.I)
+_ABOUT_LENGTH = re.compile(
+    r"context[ _](length|window|size)|too (long|large|many tokens)|maximum number of tokens", re.I
+)
 _ABOUT_POLICY = re.compile(r"content[ _](management )?(policy|filter)|content exists risk", re.I)
 _ABOUT_KEY = re.compile(r"api[ _]key", re.I)
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")

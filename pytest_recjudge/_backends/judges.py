@@ -44,4 +44,6 @@ def judge_spec(name: str, settings: JudgeSettings) -> JudgeSpec:
 def open_backend(settings: JudgeSettings, store: Store, root: Path) -> Backend:
     if settings.encoder:
         return EmbeddedBackend(settings.encoder, settings.cuts, store, root)
-    return ChatBackend(settings, DirectTransport(settings) if _route(settings) == "direct" else LitellmTransport(settings))
+    return ChatBackend(
+        settings, DirectTransport(settings) if _route(settings) == "direct" else LitellmTransport(settings)
+    )

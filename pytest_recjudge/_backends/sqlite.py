@@ -46,7 +46,9 @@ class SqliteStore:
 
     def acquire(self, name: str, token: str, limit: int, ttl: float) -> bool:
         now = time.time()
-        claim = "INSERT INTO leases SELECT ?, ?, ? WHERE (SELECT count(*) FROM leases WHERE name = ? AND expires > ?) < ?"
+        claim = (
+            "INSERT INTO leases SELECT ?, ?, ? WHERE (SELECT count(*) FROM leases WHERE name = ? AND expires > ?) < ?"
+        )
         with self._database() as database:
             return database.execute(claim, (name, token, now + ttl, name, now, limit)).rowcount == 1
 

@@ -72,7 +72,9 @@ def _reply(response: Any) -> Reply:
     spend = Spend()
     # litellm reports usage that the provider left out, and a price that it does not know, as 0.
     if usage and usage.prompt_tokens:
-        spend = Spend(usage.prompt_tokens, usage.completion_tokens, response._hidden_params.get("response_cost") or None)
+        spend = Spend(
+            usage.prompt_tokens, usage.completion_tokens, response._hidden_params.get("response_cost") or None
+        )
     if not response.choices:
         return Reply("", spend)
     choice = response.choices[0]

@@ -150,7 +150,9 @@ class Engine:
     def _status(self, plan: Plan) -> str:
         done = sum(future.done() for future in plan._futures.values())
         calls = plan.judge.caller.usage.calls
-        return f"{plan.set}: {done:,} of {len(plan.requests):,} requests judged, {calls:,} calls to {plan.judge.spec.name}"
+        return (
+            f"{plan.set}: {done:,} of {len(plan.requests):,} requests judged, {calls:,} calls to {plan.judge.spec.name}"
+        )
 
 
 async def _cancel_others() -> None:

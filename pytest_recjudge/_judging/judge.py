@@ -104,7 +104,9 @@ class Judge:
             await self._learn(new, questions, inquiry, packer)
         answers = [self._answer(key, recorded[key] if key in recorded else self._known[key]) for key in keys]
         if self._fallback:
-            failed = [index for index, answer in enumerate(answers) if answer.cause and answer.cause not in _NO_FALLBACK]
+            failed = [
+                index for index, answer in enumerate(answers) if answer.cause and answer.cause not in _NO_FALLBACK
+            ]
             stand_ins = await self._fallback.ask([questions[index] for index in failed], inquiry, repeat)
             for index, answer in zip(failed, stand_ins, strict=True):
                 if answer.value is not None:
@@ -200,8 +202,9 @@ class Judge:
 
     async def _pay(self, keys: Sequence[str], question: Question) -> None:
         outcome = await self.caller.answer(question)
-        several = len(keys) > 1 and not isinstance(outcome, Failure)
-        outcomes = dict(zip(keys, outcome["answers"], strict=True)) if several else dict.fromkeys(keys, outcome)  # type: ignore[index]
+        outcomes = dict.fromkeys(keys, outcome)
+        if len(keys) > 1 and not isinstance(outcome, Failure):
+            outcomes = dict(zip(keys, outcome["answers"], strict=True))
         self._book.save(outcomes)
         self._known.update(outcomes)
         self.paid.update(keys)

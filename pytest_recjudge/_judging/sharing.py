@@ -42,7 +42,9 @@ class Sharing:
         if self._stop_heartbeat is None:
             # A thread, since an import or a user's rule can block the loop for longer than a lease lasts.
             self._stop_heartbeat = threading.Event()
-            threading.Thread(target=self._beat, args=[self._stop_heartbeat], name="recjudge-leases", daemon=True).start()
+            threading.Thread(
+                target=self._beat, args=[self._stop_heartbeat], name="recjudge-leases", daemon=True
+            ).start()
         return lease
 
     def release(self, lease: tuple[str, str]) -> None:

@@ -51,7 +51,7 @@ class Evaluator:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint([self.dimension.fingerprint, self.judge.fingerprint if self.judge else None])
+        return fingerprint([self.dimension.name, self.dimension.fingerprint, self.judge and self.judge.fingerprint])
 
     def changes_from(self, old: "Evaluator") -> list[str]:
         """What differs, in words: 'rubric', 'model' or 'judge settings'."""

@@ -35,6 +35,9 @@ class Gate:
 class GateFailure(AssertionError):
     """A gate that did not pass. `gate` holds its figures."""
 
+    # As pytest does for its own outcomes: a dotted path would crowd the message out of the short summary.
+    __module__ = "builtins"
+
     def __init__(self, gate: Gate) -> None:
         super().__init__("\n".join([gate.summary, *gate.lines, *gate.notes]))
         self.gate = gate

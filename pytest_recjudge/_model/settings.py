@@ -112,7 +112,9 @@ class JudgeSettings(Record):
     @model_validator(mode="after")
     def _keys_suit_the_backend(self) -> Self:
         if unused := sorted(self.model_fields_set & (_LLM_ONLY if self.encoder else {"cuts"})):
-            raise ValueError(f"{unused[0]} means nothing to {'the embedded judge' if self.encoder else 'an LLM'}; remove it")
+            raise ValueError(
+                f"{unused[0]} means nothing to {'the embedded judge' if self.encoder else 'an LLM'}; remove it"
+            )
         return self
 
 

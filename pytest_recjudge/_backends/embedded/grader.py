@@ -61,7 +61,11 @@ class Grader:
             return "the embedded judge needs a title or a text for each item"
         if method == "diversity":
             return None if len(compared.texts) > 1 else "a list of one item has no diversity to measure"
-        return None if compared.wanted or compared.history else "there is no query, interest or titled history to compare with"
+        return (
+            None
+            if compared.wanted or compared.history
+            else "there is no query, interest or titled history to compare with"
+        )
 
     def _measure(self, comparisons: Sequence[Comparison]) -> list[tuple[float, str]]:
         """For each, a figure for which higher is better, and what it means."""

@@ -38,7 +38,12 @@ class Model:
             return 0.0
         unknown = {self.tokenizer.token_to_id(token) for token in _UNKNOWN_TOKENS}
         encoding = self.tokenizer.encode(text)
-        lost = {at for token, span in zip(encoding.ids, encoding.offsets, strict=True) if token in unknown for at in range(*span)}
+        lost = {
+            at
+            for token, span in zip(encoding.ids, encoding.offsets, strict=True)
+            if token in unknown
+            for at in range(*span)
+        }
         read = text[: max(end for _, end in encoding.offsets)] if encoding.offsets else text
         letters = [at for at, character in enumerate(read) if character.isalpha()]
         # An English vocabulary spells other scripts letter by letter, which gives no unknown token and no meaning.

@@ -1,0 +1,36 @@
+"""Every file that the plugin writes and reads back carries a format number."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .._model.errors import InputError
+from .._model.text import one_line
+from .reading import read_text, shown
+
+FORMAT = 1
+
+
+@contextmanager
+def intact(path: Path) -> Iterator[None]:
+    """Around code that takes a stored file apart and trusts its shape."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"{shown(path)}: the file is damaged, or was not written by recjudge ({one_line(repr(error), 160)}). "
+            "Look for a merge conflict, or restore it from version control."
+        ) from None
+
+
+def read_stored(path: Path) -> dict[str, Any]:
+    with intact(path):
+        data: dict[str, Any] = json.loads(read_text(path))
+        if data["format"] > FORMAT:
+            raise InputError(
+                f"{shown(path)}: the file has format {data['format']}, and this release reads up to {FORMAT}. "
+                "Upgrade pytest-recjudge."
+            )
+    return data

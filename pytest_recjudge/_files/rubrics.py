@@ -1,0 +1,47 @@
+"""Rubric files: the built-in ones and a project's own."""
+
+from pathlib import Path
+from typing import get_args
+
+from pydantic import ValidationError
+
+from .._judging.rubric_dimension import RubricDimension
+from .._model.errors import InputError, suggest
+from .._model.rubric import Language, Rubric
+from .config import Config
+from .functions import load_function
+from .reading import explain, parse_toml, read_text, shown, toml_place
+
+_BUILT_IN = Path(__file__).parents[1] / "rubrics"
+
+
+def rubric_paths(config: Config, language: str | None = None) -> dict[str, Path]:
+    """By dimension. A project's file replaces the built-in one of its name."""
+    folders = _BUILT_IN / (language or config.settings.language), config.golden / "rubrics"
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("[!.]*.toml"))}
+
+
+def read_rubric(path: Path, config: Config) -> RubricDimension:
+    text = read_text(path)
+    place = toml_place(path, text)
+    try:
+        rubric = Rubric.model_validate(parse_toml(path, text))
+    except ValidationError as error:
+        raise InputError(*explain(error, Rubric, place)) from None
+    rule, features = (
+        load_function(reference, config, f"{place([key])}: {key}") if reference else None
+        for key, reference in (("rule", rubric.rule), ("features", rubric.features))
+    )
+    return RubricDimension(path.stem, rubric, rule, features)
+
+
+def load_dimension(config: Config, name: str) -> RubricDimension:
+    """'diversity:zh' picks a built-in rubric's language."""
+    name, _, language = name.partition(":")
+    if language and language not in get_args(Language):
+        raise InputError(f"There are no built-in rubrics in {language!r}. {suggest(language, get_args(Language))}")
+    paths = rubric_paths(config, language)
+    if name not in paths:
+        own = shown(config.golden / "rubrics" / f"{name}.toml")
+        raise InputError(f"There is no dimension {name!r}, and no {own} to define it. {suggest(name, paths)}")
+    return read_rubric(paths[name], config)

@@ -1,0 +1,32 @@
+"""The `rec_judge` fixture."""
+
+from collections.abc import Sequence
+
+import pytest
+
+from .._judging.dimension import Dimension
+from .._model.run import Run
+from .._project.plans import Requests, make_plan
+from .runner import Runner
+
+
+class BoundJudge:
+    """A judge that shares the session's cache, mode and budget."""
+
+    def __init__(self, runner: Runner, node: pytest.Item) -> None:
+        self._runner = runner
+        self._plan = runner.markers.plan(node) if node.get_closest_marker("recjudge") else None
+        spec = (self._plan.judge if self._plan else runner.project.judge()).spec
+        self.name: str = spec.name
+        self.model: str = spec.model
+
+    def evaluate(
+        self, requests: Requests, dimensions: Sequence[str | Dimension] | None = None, *, name: str | None = None
+    ) -> Run:
+        """As `pytest_recjudge.evaluate`, with this judge and, by default, the marker's dimensions."""
+        project = self._runner.project
+        dimensions = dimensions or (self._plan.dimensions if self._plan else None)
+        return project.evaluate(make_plan(project, requests, dimensions, judge=self.name, name=name))
+
+    def __repr__(self) -> str:
+        return f"<judge {self.name} ({self.model})>"

@@ -1,0 +1,91 @@
+"""From `recjudge` markers to plans."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pytest
+
+from .._judging.dimension import Dimension
+from .._judging.engine import Plan
+from .._model.errors import InputError
+from .._model.request import Request
+from .._project.plans import Requests, as_recommender, make_plan
+from .._project.project import Project
+
+
+class Markers:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        # Each entry holds its marker or function, so that no other object can take its id.
+        self._plans: dict[int, tuple[pytest.Mark, Plan]] = {}
+        self._recommenders: list[Callable[[Request], Any]] = []
+
+    def plan(self, node: pytest.Item) -> Plan:
+        if not (marker := node.get_closest_marker("recjudge")):
+            raise InputError(
+                f"{node.nodeid} names no golden set. Mark it: @pytest.mark.recjudge('feed', dimensions=['diversity'])"
+            )
+        if id(marker) not in self._plans:
+            try:
+                inspect.signature(self._make).bind(*marker.args, **marker.kwargs)
+            except TypeError as error:
+                raise InputError(
+                    f"{node.nodeid}: the recjudge marker: {error}. "
+                    "It takes a set, then dimensions=, judge=, recommender=, tags= and name=."
+                ) from None
+            self._plans[id(marker)] = marker, self._distinguished(self._make(*marker.args, **marker.kwargs))
+        return self._plans[id(marker)][1]
+
+    def _make(
+        self,
+        set: Requests,
+        dimensions: Sequence[str | Dimension] | None = None,
+        *,
+        judge: str | None = None,
+        recommender: Callable[[Request], Any] | None = None,
+        tags: str | Sequence[str] | None = None,
+        name: str | None = None,
+    ) -> Plan:
+        if recommender is not None and recommender not in self._recommenders:
+            self._recommenders.append(recommender)
+        # Every worker collects in the same order, so the number names the same function in each.
+        key = str(self._recommenders.index(recommender)) if recommender is not None else ""
+        live = as_recommender(recommender, key)
+        return make_plan(self._project, set, dimensions, judge=judge, recommender=live, tags=tags, name=name)
+
+    def _distinguished(self, plan: Plan) -> Plan:
+        """An equal plan is shared. One that would give other results under the same label gets its own."""
+        others = [other for _, other in self._plans.values() if other.set == plan.set]
+        for other in others:
+            if not _conflict(plan, other) and (other.requests, other.evaluators) == (plan.requests, plan.evaluators):
+                return other
+        taken = {other.label for other in others if _conflict(plan, other)}
+        labels = (f"{plan.label} #{n}" if n > 1 else plan.label for n in range(1, len(taken) + 2))
+        return replace(plan, label=next(label for label in labels if label not in taken))
+
+
+def _conflict(first: Plan, second: Plan) -> bool:
+    """Whether the two give different results for one request and dimension."""
+    evaluators = {evaluator.dimension.name: evaluator.fingerprint for evaluator in first.evaluators}
+    requests = {request.id: request for request in first.requests}
+    return (
+        first.recommender != second.recommender
+        or any(evaluators.get(e.dimension.name, e.fingerprint) != e.fingerprint for e in second.evaluators)
+        or any((same := requests.get(r.id, r)) is not r and same != r for r in second.requests)
+    )
+
+
+def check_recordable(plans: Iterable[tuple[str, Plan]]) -> None:
+    """Two tests must not record different results in one file."""
+    seen: dict[Plan, str] = {}
+    for test, plan in plans:
+        if plan not in seen:
+            for other, other_test in seen.items():
+                if other.set == plan.set and _conflict(plan, other):
+                    raise InputError(
+                        f"{other_test} and {test} both snapshot {plan.set!r}, with different lists or judges. "
+                        "Give one marker name='…', under which it is then recorded."
+                    )
+            seen[plan] = test

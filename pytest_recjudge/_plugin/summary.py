@@ -1,0 +1,185 @@
+"""The plugin in the process that reports: it gathers results, and alone writes versions and reports."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from .._files import versions
+from .._files.reading import shown
+from .._model.errors import RecjudgeError
+from .._model.evaluator import Evaluator
+from .._model.gate import Gate
+from .._model.report import Report, Usage
+from .._model.run import Result, Run
+from .._model.stored import evaluators_to_json, natural_order
+from .._model.text import count, one_line
+from .._report import terminal
+from .._report.json_report import usage_from_json, write_json
+from .parcel import Parcel
+from .runner import Runner
+
+if TYPE_CHECKING:
+    from .._files.recorder import Recorder
+
+
+class Summary:
+    def __init__(self, config: pytest.Config, runner: Runner) -> None:
+        self._config = config
+        self._runner = runner
+        self._project = runner.project
+        self._results: dict[tuple[str, str, str], dict[str, Result]] = defaultdict(dict)
+        self._gates: list[tuple[int, Gate]] = []
+        self._failures: dict[str, str] = {}
+        self._evaluators: dict[str, Evaluator] = {}
+        self._accounts: list[Mapping[str, Any]] = []
+        self._recorded: set[tuple[str, str]] = set()
+        self._lines: list[tuple[str, str]] = []
+        self._lost_workers = 0
+
+    def receive(self, report: pytest.TestReport) -> None:
+        sent = report.__dict__.pop("recjudge", None)
+        parcel = Parcel.decode(sent, self._evaluators) if sent else self._runner.take_parcel()
+        self._gates += [(parcel.order, gate) for gate in parcel.gates]
+        for role, label, result in parcel.results:
+            if role == "record":
+                self._record(result, report)
+            else:
+                results = self._results[role, result.set, label]
+                if (known := results.get(result.request.id)) and known.request == result.request:
+                    result = replace(result, dimensions={**result.dimensions, **known.dimensions})
+                results[result.request.id] = result
+        if report.failed and all(gate.passed for gate in parcel.gates):
+            self._fail(report)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._fail(report)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        accounts = getattr(node, "workeroutput", {}).pop("recjudge", None)
+        self._accounts += json.loads(accounts or "[]")
+        self._lost_workers += not hasattr(node, "workeroutput")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        self._accounts += self._runner.accounts()
+        report = self._report(exitstatus)
+        self._lines = terminal.summary(report, dry_run=self._project.options.dry_run)
+        if self._project.options.dry_run:
+            self._lines.append(("Dry run: nothing was tested. Retries and gates' own calls are not counted.", "yellow"))
+        if self._lost_workers:
+            self._lines.append((f"The calls of {count(self._lost_workers, 'lost worker')} are not counted.", "yellow"))
+        for step in (self._finish_version, self._write_json, self._write_markdown, self._write_html):
+            try:
+                step(report)
+            except RecjudgeError as error:
+                self._lines.append((str(error), "red"))
+                session.exitstatus = exitstatus or pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._lines:
+            terminalreporter.section("recjudge")
+        for line, tone in self._lines:
+            terminalreporter.write_line(line, **({tone: True} if tone else {}))
+
+    @cached_property
+    def _recorder(self) -> "Recorder":
+        from .._files.recorder import Recorder
+
+        return Recorder(self._project.config.golden, self._project.config.settings.version)
+
+    def _record(self, result: Result, report: pytest.TestReport) -> None:
+        try:
+            self._recorder.record(result)
+        except RecjudgeError as error:
+            report.outcome, report.longrepr = "failed", str(error)
+        else:
+            self._recorded.add((result.set, result.request.id))
+
+    def _fail(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        crash = getattr(report.longrepr, "reprcrash", None)
+        self._failures.setdefault(report.nodeid, one_line(crash.message if crash else report.longreprtext, 400))
+
+    def _runs(self, role: str) -> list[Run]:
+        """In an order that does not depend on which worker came first."""
+        runs = []
+        for kind, set_name, label in sorted(self._results):
+            if kind == role:
+                results = self._results[kind, set_name, label]
+                ordered = {case: _sorted(results[case]) for case in sorted(results, key=natural_order)}
+                runs.append(Run(set_name, label, ordered))
+        return runs
+
+    def _report(self, exitstatus: int) -> Report:
+        gates = [gate for _, gate in sorted(self._gates, key=lambda entry: entry[0])]
+        problems = [f"{test}: {message}" for test, message in sorted(self._failures.items())]
+        if self._project.options.dry_run:
+            problems.append("This was a dry run: nothing was judged or tested.")
+        elif exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+            problems.append(f"The run did not finish: pytest ended with status {int(exitstatus)}.")
+        return Report(self._runs("run"), self._runs("baseline"), gates, _total_usage(self._accounts), problems)
+
+    def _finish_version(self, report: Report) -> None:
+        if self._project.options.recording:
+            answers = {key: value for account in self._accounts for key, value in account["answers"].items()}
+            self._recorder.finish(answers, evaluators_to_json(result for run in report.runs for result in run))
+        if self._recorded:
+            self._lines.append(
+                (f"recorded {count(len(self._recorded), 'request')} in {shown(self._recorder.folder)}", "")
+            )
+
+    def _output(self, kind: str) -> Path | None:
+        given = self._config.getoption(f"recjudge_{kind}")
+        return self._config.invocation_params.dir / Path(given).expanduser() if given else None
+
+    def _write_json(self, report: Report) -> None:
+        if path := self._output("json"):
+            write_json(path, report)
+            self._lines.append((f"JSON report: {shown(path)}", ""))
+
+    def _write_markdown(self, report: Report) -> None:
+        if path := self._output("markdown"):
+            from .._report.markdown import write_markdown
+
+            write_markdown(path, report)
+            self._lines.append((f"Markdown summary: {shown(path)}", ""))
+
+    def _write_html(self, report: Report) -> None:
+        if path := self._output("html"):
+            from .._report.html import write_html
+
+            golden, sets = self._project.config.golden, {run.set for run in report.runs}
+            history = [
+                versions.read_run(golden, version, name)
+                for version in versions.list_versions(golden)
+                for name in versions.version_sets(golden, version)
+                if name in sets
+            ]
+            write_html(path, report, history)
+            self._lines.append((f"HTML report: {shown(path)}", ""))
+
+
+def _sorted(result: Result) -> Result:
+    return replace(result, dimensions=dict(sorted(result.dimensions.items())))
+
+
+def _total_usage(accounts: Sequence[Mapping[str, Any]]) -> list[Usage]:
+    totals = []
+    for name in sorted({account["usage"]["judge"]["name"] for account in accounts}):
+        own = [account for account in accounts if account["usage"]["judge"]["name"] == name]
+        total, *others = (usage_from_json(account["usage"]) for account in own)
+        for usage in others:
+            total.add(usage)
+        # What one worker paid for and another then found is no hit.
+        found, paid = ({key for account in own for key in account[kind]} for kind in ("found", "paid"))
+        total.cache_hits = len(found - paid)
+        if total.calls or total.cache_hits or total.misses:
+            totals.append(total)
+    return totals

@@ -1,0 +1,87 @@
+"""The summary at the end of a run."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from .._model.report import Report, Usage
+from .._model.run import Run
+from .._model.text import count, number, one_line, printable
+
+
+def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
+    """Aligned columns: the first and the last to the left, the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = [str.ljust if n in (0, len(widths) - 1) else str.rjust for n in range(len(widths))]
+    cells = ([side(cell, width) for side, cell, width in zip(sides, row, widths, strict=True)] for row in rows)
+    return [indent + "  ".join(row).rstrip() for row in cells]
+
+
+def money(cost: float | None) -> str:
+    return (
+        "unknown"
+        if cost is None
+        else f"${cost:,.2f}"
+        if cost == 0 or cost >= 1
+        else f"${cost:.2g}"
+        if cost >= 1e-4
+        else "under $0.0001"
+    )
+
+
+def run_lines(run: Run) -> list[str]:
+    rows = [["dimension", "mean", "coverage", ""]]
+    for name in run.dimensions:
+        scores = run[name]
+        absent = Counter(
+            f"from fallback judge {j.fallback}" if j.fallback else j.status + (f" ({j.cause})" if j.cause else "")
+            for j in scores.judgments
+            if j.value is None
+        )
+        # Never rounded up to 100%.
+        share = min(scores.coverage or 0, 0.999) if absent else scores.coverage
+        why = ", ".join(f"{n:,} {kind}" for kind, n in sorted(absent.items()))
+        rows.append([name, number(scores.score), number(share, ".1%").replace(".0%", "%"), why])
+    errors = sum(result.error is not None for result in run)
+    title = f"{run.set}, {run.label}: {count(len(run), 'request')}"
+    return [
+        title + (f", the recommender failed on {errors:,}" if errors else ""),
+        *(table(rows, "  ") if rows[1:] else []),
+    ]
+
+
+def usage_lines(usage: Usage, *, dry_run: bool = False) -> list[str]:
+    calls = count(usage.calls, "call") + (f" ({usage.failed_calls:,} failed)" if usage.failed_calls else "")
+    parts = [f"would make {calls}" if dry_run else calls, count(usage.cache_hits, "cache hit")]
+    if usage.calls and usage.judge.backend != "embedded":
+        known = usage.prompt_tokens is not None and usage.completion_tokens is not None
+        tokens = f"{usage.prompt_tokens:,} + {usage.completion_tokens:,} tokens" if known else "tokens unknown"
+        parts.append(f"about {tokens}" if dry_run else tokens)
+    parts.append(f"{'estimated ' if dry_run else ''}cost {money(usage.cost)}")
+    misses = [f"  {count(n, 'cache miss', 'cache misses')} in {why}" for why, n in sorted(usage.misses.items())]
+    return [f"judge {usage.judge.name} ({usage.judge.model}): {', '.join(parts)}", *misses]
+
+
+def _gate_lines(report: Report) -> Iterator[tuple[str, str]]:
+    per_request = Counter((gate.set, gate.name, gate.passed) for gate in report.gates if gate.case is not None)
+    for set_name, name in dict.fromkeys(key[:2] for key in per_request):
+        passed, failed = per_request[set_name, name, True], per_request[set_name, name, False]
+        yield (
+            f"{'FAIL' if failed else 'pass'}  {name} on {set_name}: {passed:,} of {passed + failed:,} requests passed",
+            "red" if failed else "green",
+        )
+    notes = Counter(note for gate in report.gates if gate.case is not None for note in gate.notes)
+    for note, n in notes.most_common(5):
+        yield f"      {note} ({count(n, 'request')})", "yellow"
+    for gate in report.gates:
+        if gate.case is None:
+            tone = "red" if not gate.passed else "yellow" if gate.verdict == "inconclusive" else "green"
+            yield f"{'pass' if gate.passed else 'FAIL'}  {one_line(gate.summary, 400)}", tone
+            yield from ((f"      {note}", "yellow") for note in gate.notes)
+
+
+def summary(report: Report, *, dry_run: bool = False) -> list[tuple[str, str]]:
+    """Lines, each with its colour or ''."""
+    lines = [] if dry_run else [(line, "") for run in report.runs for line in run_lines(run)]
+    lines += _gate_lines(report)
+    lines += [(line, "") for usage in report.usage for line in usage_lines(usage, dry_run=dry_run)]
+    return [(printable(line), tone) for line, tone in lines]

@@ -1,0 +1,59 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from .support.project import Project
+from .support.server import JudgeServer
+
+CHECKOUT = Path(__file__).parents[1]
+_HF_HOME = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+
+
+@pytest.fixture
+def judge_server():
+    server = JudgeServer()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def pytester(pytester, monkeypatch):
+    """Forgets only the temporary project's modules after a run, since numpy and its like cannot load twice."""
+
+    class ProjectModules:
+        def restore(self):
+            _forget_modules_under(pytester.path)
+
+    monkeypatch.setattr(pytester, "_Pytester__take_sys_modules_snapshot", ProjectModules)
+    monkeypatch.setattr(pytester, "_sys_modules_snapshot", ProjectModules())
+    # A test may edit a module twice within a second, which a cached copy would hide.
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    # pytester moves HOME, and with it the models that are already downloaded.
+    monkeypatch.setenv("HF_HOME", _HF_HOME)
+    return pytester
+
+
+def _forget_modules_under(folder):
+    for name, module in list(sys.modules.items()):
+        attributes = getattr(module, "__dict__", {})
+        place = attributes.get("__file__") or repr(attributes.get("__path__", ""))
+        if str(folder) in place:
+            del sys.modules[name]
+
+
+@pytest.fixture
+def project(pytester):
+    return Project(pytester)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    def folder(name):
+        path = CHECKOUT.parent / "shared" / "data" / name
+        if not path.is_dir():
+            pytest.skip(f"the public data ../shared/data/{name} is not beside this checkout")
+        return path
+
+    return folder
