@@ -224,7 +224,7 @@ def _wishes(given: dict[str, Any]) -> Wishes:
         if (score := read_whole(text)) is None:
             raise InputError(f"--levels {name}={text}: give a whole number as the score.")
         levels[name] = score
-    source = given.get("label_source") or "unstated"
+    source: Any = given.get("label_source") or "unstated"
     return Wishes(mapped, _split(given["drop"]), _split(given.get("label")), given.get("dimension"), levels, source)
 
 

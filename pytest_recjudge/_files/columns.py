@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
@@ -20,13 +21,13 @@ from .tables import Table, open_table
 DecimalMark = Literal["point", "comma"]
 Kind = Literal["number", "true/false", "list", "text"]
 
-_FORMS: dict[DecimalMark, re.Pattern[str]] = {
-    mark: re.compile(
-        rf"[+-]?(?=\{point}?\d)(\d*|[1-9]\d{{0,2}}([{group} '\xa0\u202f]\d{{3}})+)(\{point}\d*)?([eE][+-]?\d+)?%?",
-        re.ASCII,
-    )
-    for mark, point, group in (("point", ".", ","), ("comma", ",", "."))  # type: ignore[misc]
-}
+
+def _form(point: str, group: str) -> re.Pattern[str]:
+    whole = rf"\d*|[1-9]\d{{0,2}}([{group} ']\d{{3}})+"
+    return re.compile(rf"[+-]?(?=[{point}]?\d)({whole})([{point}]\d*)?([eE][+-]?\d+)?%?", re.ASCII)
+
+
+_FORMS: dict[DecimalMark, re.Pattern[str]] = {"point": _form(".", ","), "comma": _form(",", ".")}
 _TRUTH = {"true": 1.0, "false": 0.0}
 _ANSWERS = _TRUTH | {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "t": 1.0, "f": 0.0, "是": 1.0, "否": 0.0}
 _DAY_OR_MONTH_FIRST = re.compile(r"\s*\d\d?[-/.]\d\d?[-/.]\d{4}")
@@ -82,6 +83,11 @@ def _json(cell: str) -> JsonValue:
     return value
 
 
+def _plain(cell: str) -> str:
+    """Full-width digits, a true minus sign and no-break spaces as ASCII."""
+    return unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-")
+
+
 def _marks(cell: str) -> list[DecimalMark]:
     return [mark for mark, form in _FORMS.items() if form.fullmatch(cell)]
 
@@ -112,12 +118,12 @@ class Column:
 
     def number(self, cell: str) -> float | None:
         """True and yes are 1, and 5% is 0.05."""
-        if has_no_value(cell := cell.strip().replace("\u2212", "-")):
+        if has_no_value(cell := _plain(cell)):
             return None
         if cell.casefold() in _ANSWERS:
             return _ANSWERS[cell.casefold()]
         digits = cell.replace(".", "").replace(",", ".") if self._mark_of(cell) == "comma" else cell.replace(",", "")
-        value = float(re.sub(r"[ '\xa0\u202f]", "", digits.removesuffix("%")))
+        value = float(re.sub(r"[ ']", "", digits.removesuffix("%")))
         if not math.isfinite(value):
             raise ValueError(f"{quoted(cell)} is too large a number. Correct it.")
         return value / 100 if cell.endswith("%") else value
@@ -137,7 +143,7 @@ class Column:
 
     def kind(self, cells: Iterable[str]) -> Kind:
         """The one type that all of `cells` have; else text."""
-        values = {cell.strip().replace("\u2212", "-") for cell in cells if not has_no_value(cell)}
+        values = {_plain(cell) for cell in cells if not has_no_value(cell)}
         if not values:
             return "text"
         if all(value.casefold() in _TRUTH for value in values):
@@ -145,6 +151,12 @@ class Column:
         if all(_marks(value) and not _CODE.fullmatch(value) and not value.endswith("%") for value in values):
             return "number"
         return "list" if all(_json(value) is not None for value in values) else "text"
+
+    def odd_one_out(self, cells: Iterable[str]) -> str | None:
+        """The cell that makes text of a column that is mostly numbers."""
+        values = sorted({cell for cell in cells if not has_no_value(cell)})
+        others = [cell for cell in values if self.kind([cell]) != "number"]
+        return others[0] if 0 < 2 * len(others) <= len(values) else None
 
     def reader(self, kind: Kind) -> Callable[[str], JsonValue]:
         def typed(cell: str) -> JsonValue:
@@ -160,4 +172,4 @@ class Column:
 
     def holds_numbers(self, cells: Iterable[str]) -> bool:
         """Whether any of `cells` does. The others are then faults, and not a reason to lose the column."""
-        return any(cell.strip().casefold() in _ANSWERS or _marks(cell.strip()) for cell in cells)
+        return any(cell.casefold() in _ANSWERS or _marks(cell) for cell in map(_plain, cells))

@@ -32,10 +32,10 @@ _NAMES = {
 }
 # What raters keep beside their scores. Any other column of a wide file is a rater.
 _ASIDE = re.compile(
-    r"id|set|notes?|comments?|reason|title|text|query|position|rank|time|date|timestamp|url|userid|category|author|"
-    r"arm|confidence|click"
+    r"id|set|notes?|comments?|remarks?|reason|title|text|query|position|rank|time|date|timestamp|url|userid|category|author|"
+    r"arm|confidence|click|备注"
 )
-_SOURCES: dict[str, LabelSource] = {"": "unstated"} | {source: source for source in get_args(LabelSource)}
+_SOURCES: dict[str, LabelSource] = {source: source for source in get_args(LabelSource)}
 _MARKS: dict[str, Mark] = {mark: mark for mark in get_args(Mark)}
 
 
@@ -169,17 +169,24 @@ def _table_labels(path: Path, settings: LabelSettings, problems: Problems) -> It
     levels = {level_key(name): score for name, score in settings.levels.items()}
     remedy = f"Map names to scores under [levels] in {beside} beside the file"
     remedy += "." if named == "score" or settings.raters else ", or list the columns of scores there as `raters`."
+    file = shown(path)
     for number, (line, cells) in enumerate(table.rows(), start=1):
         row = {"case": str(number)} | {field: cells[column] for field, column in columns.items()}
+        scores = {}
         for column in scored:
-            with problems.at(f"{table.place(line)}: {table.names[column]}"):
-                if (score := read_score(cells[column], levels, remedy)) is not None:
-                    yield _label(row | {named: table.names[column]}, score, settings, path.stem, table.place(line))
+            try:
+                scores[table.names[column]] = read_score(cells[column], levels, remedy)
+            except ValueError as error:
+                problems.add(f"{file}:{line}: {table.names[column]}: {error}")
+        with problems.at(place := f"{file}:{line}"):
+            for name, score in scores.items():
+                if score is not None:
+                    yield _label(row | {named: name}, score, settings, path.stem, place)
 
 
 def _label(row: Mapping[str, str], score: int, settings: LabelSettings, rater: str, place: str) -> Label:
     source = row.get("source", "").strip().casefold()
-    if source not in _SOURCES:
+    if source and source not in _SOURCES:
         raise ValueError(f"the source is {quoted(source)}. Write human or model, or leave it blank.")
     return Label(
         case=_filled("case", read_id(row["case"])),

@@ -65,7 +65,7 @@ def _first_undecodable(path: Path, encoding: str) -> str:
 def delimited_rows(path: Path, encoding: str, delimiter: str, *, quoted: bool = True, strict: bool = True) -> Rows:
     """Each row with the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
         lines(path, encoding), delimiter=delimiter, quoting=quoting, strict=strict, skipinitialspace=True
     )
@@ -129,7 +129,7 @@ def _unreadable_as(path: Path, kind: str) -> Iterator[None]:
 
 
 @contextmanager
-def _workbook(path: Path) -> Iterator[Any]:
+def _workbook(path: Path, *, values: bool = True) -> Iterator[Any]:
     import openpyxl
 
     with _unreadable_as(path, "an .xlsx workbook"), path.open("rb") as file:
@@ -142,7 +142,7 @@ def _workbook(path: Path) -> Iterator[Any]:
                 "for a file of its size. Export the sheet as CSV."
             )
         with warnings.catch_warnings(action="ignore"):
-            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            workbook = openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
         yield workbook
 
 
@@ -158,13 +158,33 @@ def _shown_in_sheet(cell: Any) -> str:
     return cell_text(cell.value)
 
 
-def sheet_rows(path: Path, name: str) -> Rows:
-    with _workbook(path) as workbook:
+def _sheet_cells(path: Path, name: str, *, values: bool) -> Iterator[tuple[int, Any]]:
+    with _workbook(path, values=values) as workbook:
         sheet = workbook[name]
         # Some writers state a wrong size, which would cut the sheet short.
         sheet.reset_dimensions()
         for number, cells in enumerate(sheet.iter_rows(), start=1):
-            yield number, [_shown_in_sheet(cell) for cell in cells]
+            if number > limits.SHEET_ROWS:
+                raise InputError(f"{shown(path)}: the sheet has over {limits.SHEET_ROWS:,} rows. Export it as CSV.")
+            yield number, cells
+
+
+def sheet_rows(path: Path, name: str) -> Rows:
+    # A formula that was never calculated reads as a blank. This second reading starts only if there is a suspect.
+    formulas = _sheet_cells(path, name, values=False)
+    for number, cells in _sheet_cells(path, name, values=True):
+        blank = [
+            n for n, cell in enumerate(cells) if cell.value is None and cell.data_type == "n" and hasattr(cell, "row")
+        ]
+        written = next(row for n, row in formulas if n == number) if blank else ()
+        if lost := [written[n].coordinate for n in blank if written[n].data_type == "f"]:
+            raise InputError(
+                f"{shown(path)}:{number}: cell {lost[0]} is a formula with no saved value. "
+                "Open the workbook in a spreadsheet and save it, or store the cell as text."
+            )
+        with _unreadable_as(path, "an .xlsx workbook"):
+            texts = [_shown_in_sheet(cell) for cell in cells]
+        yield number, texts
 
 
 def parquet_rows(path: Path) -> Rows:

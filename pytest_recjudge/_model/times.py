@@ -53,6 +53,10 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime:
             "or import it with --date-order dmy, mdy or ymd."
         ) from None
     except (ValueError, OverflowError):
+        if re.fullmatch(r"[3-5]\d{4}([.,]\d+)?", text):
+            raise ValueError(
+                f"{text[:20]} looks like a spreadsheet's day number. Format the column as dates."
+            ) from None
         raise ValueError(
             f"'{one_line(text, 50)}' is not a time{f' in the order {order}' if order else ''}. "
             "Write it as 2026-05-01T09:00:00+08:00, or as Unix seconds or milliseconds."

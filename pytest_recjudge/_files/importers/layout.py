@@ -60,7 +60,8 @@ def lay_out(table: Table, role: Role, wishes: Wishes, spelling: Spelling) -> Lay
     layout = Layout(table, role)
     free = {index: Column(table, index, spelling) for index in range(len(table.names))}
     for name in wishes.dropped:
-        if (index := table.find(name)) is not None and free.pop(index, None):
+        if (index := table.find(name)) is not None and index in free:
+            del free[index]
             wishes.used.add(name)
             layout.left_out["by --drop"].append(table.names[index])
     _take_mapped(layout, free, wishes)

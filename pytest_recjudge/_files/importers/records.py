@@ -83,6 +83,9 @@ class EntryReader:
             column: "text" if stored_name(column).endswith("_id") else column.kind(cells(column))
             for column in (*layout.item_attributes, *layout.user_attributes)
         }
+        self._odd = {
+            column: column.odd_one_out(cells(column)) for column, kind in self._kinds.items() if kind == "text"
+        }
         self._parts = [
             [(name, columns[0], field_reader(name, columns)) for name, columns in layout.fields.items()],
             [self._attribute(column) for column in layout.item_attributes],
@@ -120,7 +123,8 @@ class EntryReader:
             return name if source == name else f"{name} = {source}"
 
         def typed(columns: Sequence[Column]) -> list[str]:
-            return [f"{stored_name(column)} ({self._kinds[column]})" for column in columns]
+            reasons = {column: f", because of {quoted(cell)}" for column, cell in self._odd.items() if cell}
+            return [f"{stored_name(column)} ({self._kinds[column]}{reasons.get(column, '')})" for column in columns]
 
         lines = {
             "matched": ", ".join(matched(name, columns) for name, columns in layout.fields.items()),

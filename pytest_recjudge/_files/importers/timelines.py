@@ -66,8 +66,8 @@ class Cutting:
         found = {}
         for user in sorted(timelines, key=lambda user: (len(user), user)):
             timelines[user].sort(key=lambda event: (event.time, len(event.item), event.item))
-            for n, start in enumerate(sorted(self._starts(timelines[user])), start=1):
-                found[f"user-{user}" if self.per_user == 1 else f"user-{user}-{n}"] = user, *start
+            for n, cut in enumerate(sorted(self._starts(timelines[user])), start=1):
+                found[f"user-{user}" if self.per_user == 1 else f"user-{user}-{n}"] = user, *cut
         if not found:
             raise InputError(
                 f"No user has {self.min_history} events before the request and a list after it. "
