@@ -1,7 +1,7 @@
 """Ranking metrics against a request's held-out `truth`. No judge is asked, so none sees it."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
