@@ -95,8 +95,9 @@ def changes(olds: Sequence[Run], news: Sequence[Run], dimension: str) -> list[Es
 
 def same_order(first: Estimate, second: Estimate) -> bool | None:
     """Whether both point the same way. None where neither judge can tell the versions apart."""
-    if not any(change.tail is not None and change.tail < 0.025 for change in (first, second)):
+
+    def is_clear(change: Estimate) -> bool:
         # Where every cluster moved alike there is no spread to test, and the direction is plain.
-        if not any(change.se == 0 and change.value for change in (first, second)):
-            return None
-    return (first.value or 0) * (second.value or 0) > 0
+        return bool(change.value) and (change.se == 0 or (change.tail is not None and change.tail < 0.025))
+
+    return (first.value or 0) * (second.value or 0) > 0 if is_clear(first) or is_clear(second) else None
