@@ -14,6 +14,8 @@ from .pairing import judgments_of
 
 _LOWEST = 5
 _BINS = 10
+#: Importers keep these in `behavior`, but they are what the system did and not what a user did.
+_NOT_OUTCOMES = frozenset({"logged_position", "propensity_score"})
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Arm:
 
     @cached_property
     def signals(self) -> list[str]:
-        return sorted({name for result in self.results for did in result.request.behavior.values() for name in did})
+        logged = {name for result in self.results for did in result.request.behavior.values() for name in did}
+        return sorted(logged - _NOT_OUTCOMES)
 
     def behaviour(self, signal: str) -> tuple[list[float], list[str]]:
         """A value and a cluster for each item shown. Logs hold what happened, so no entry means that nothing did."""

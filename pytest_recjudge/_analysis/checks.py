@@ -86,6 +86,11 @@ class Check:
         return self.difference.se == 0 and self.difference.value == 0
 
     @property
+    def slack(self) -> float:
+        """The harm that the test sets out to exceed. Any change that only spreads scores out adds a few zeros."""
+        return self.margin / 2 if self.measure == "zeros" else 0.0
+
+    @property
     def counts(self) -> bool:
         return self.required or self.verdict == "regressed"
 
@@ -199,7 +204,7 @@ def decide(checks: Sequence[Check], alpha: float) -> None:
 def correct(checks: Sequence[Check], alpha: float, toward: int = 1) -> list[float]:
     """Fill in the p-values for harm (or, `toward` -1, for gain). Returns the level at which each is first tested."""
     for check in checks:
-        check.p = None if check.still else check.difference.p(WORSE[check.measure] * toward)
+        check.p = None if check.still else _beyond_slack(check).p(WORSE[check.measure] * toward)
     tested = [(check, check.p) for check in checks if check.p is not None]
     sliced = sum(check.slice is not None for check, _ in tested)
 
@@ -213,6 +218,14 @@ def correct(checks: Sequence[Check], alpha: float, toward: int = 1) -> list[floa
     for (check, _), adjusted in zip(tested, holm([p for _, p in tested], weights), strict=True):
         check.p_adjusted = adjusted
     return [alpha * weight(check) / max(sum(weights), weight(check)) for check in checks]
+
+
+def _beyond_slack(check: Check) -> Estimate:
+    found = check.difference
+    if not (check.slack and found.se and found.df):
+        return found
+    value = (check.harm - check.slack) * WORSE[check.measure]
+    return student(value, found.se, found.df, found.n, found.clusters, 0.95)
 
 
 def _verdict(check: Check, alpha: float) -> str:
@@ -233,9 +246,10 @@ def size_up(check: Check, level: float) -> None:
     se, df, n = check.difference.se, check.difference.df, check.difference.n
     if not se or df is None:
         return
-    check.detectable = max(check.margin, se * (t_quantile(df, 1 - level) + t_quantile(df, POWER)))
+    check.detectable = max(check.margin, check.slack + se * (t_quantile(df, 1 - level) + t_quantile(df, POWER)))
     reach = se * (NormalDist().inv_cdf(1 - level) + NormalDist().inv_cdf(POWER))
     # A set that can see a change as small as the margin is undecided because the change lies close to it.
-    gap = check.margin if reach > check.margin else abs(check.margin - check.harm)
+    gap = check.margin - check.slack
+    gap = gap if reach > gap else abs(check.margin - check.harm)
     if gap > TINY:
         check.needed = max(n + 1, math.ceil(n * (reach / gap) ** 2))

@@ -105,14 +105,14 @@ def analyse(control: Arm, arms: Sequence[Arm], design: Design, problems: Sequenc
     effects = [effect for treatment in treatments for effect in treatment.dimensions]
     decide([check for effect in effects if effect.kind == "basic" for check in effect.checks], alpha)
     _decide_goals([check for effect in effects if effect.kind == "goal" for check in effect.checks], alpha)
-    for treatment in treatments:
-        _conclude(treatment, sound=not problems)
     failing = [(arm, [result for result in arm.results if result.error]) for arm in everyone]
     errors = [
         f"{arm.name}: {recommender_errors(failed, len(arm.results))}"
         for arm, failed in failing
         if len(failed) > (1 - design.min_coverage) * len(arm.results) + TINY
     ]
+    for treatment in treatments:
+        _conclude(treatment, sound=not (problems or errors))
     return Experiment(
         verdict=_overall([treatment.verdict for treatment in treatments]),
         alpha=alpha,

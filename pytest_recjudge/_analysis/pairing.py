@@ -94,6 +94,15 @@ def recommender_errors(failed: Sequence[Result], requests: int) -> str:
     )
 
 
+def shorter_lists(old: Iterable[Result], new: Iterable[Result], name: str) -> list[str]:
+    """A mean rises when bad items are dropped and nothing takes their place, so that is said aloud."""
+    before, after = ([len(one.request.items) for one in side if not one.error] for side in (old, new))
+    if not (before and after) or fmean(after) >= 0.9 * fmean(before):
+        return []
+    lengths = f"{fmean(after):.1f} items on average, from {fmean(before):.1f}"
+    return [f"The lists of {name} are shorter ({lengths}). A mean score does not see that."]
+
+
 def is_fault(judgment: Judgment) -> bool:
     """A score that should be there, as against one for which the request holds no evidence."""
     return bool(judgment.fallback) or judgment.status in ("judge_failed", "fetch_failed")

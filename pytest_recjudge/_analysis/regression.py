@@ -95,6 +95,8 @@ def compare(
 ) -> Comparison:
     """`rejudged` holds the baseline's side of every pair, scored by today's evaluator."""
     problems = pairing_problems(pairing, baseline, run, terms.min_paired, terms.max_lost)
+    if not (problems or terms.dimensions):
+        problems.append(f"Nothing was judged for {run.set}. Name the dimensions in the marker.")
     sides = _Sides(baseline, run, rejudged, pairing, labels, reviews)
     changes, compared = [], set()
     stale = needing_rejudgment(baseline, run, terms.dimensions)

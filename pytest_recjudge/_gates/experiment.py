@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from .._analysis.arms import Arm
 from .._analysis.experiment import Design, analyse
-from .._analysis.pairing import pair, pairing_problems, unpaired
+from .._analysis.pairing import pair, pairing_problems, shorter_lists, unpaired
 from .._analysis.regression import needing_rejudgment
 from .._model.errors import InputError
 from .._model.gate import Gate
@@ -56,7 +56,7 @@ def assert_experiment(
     design = Design(
         specs=specs,
         goals=[name for name, spec in specs.items() if spec.kind == "goal"]
-        if goals is None
+        if goals is None or not specs
         else known("goals", goals, specs, "a dimension that is tested here"),
         tolerance=tolerance(specs, margin, zero_margin, alpha),
         slices=chosen_slices(slices, run),
@@ -71,6 +71,7 @@ def assert_experiment(
     else:
         old, arms, notes = _versions(run, baseline_of(run, baseline), design, problems)
 
+    notes += [note for arm in arms[1:] for note in shorter_lists(arms[0].results, arm.results, arm.name)]
     found = analyse(arms[0], arms[1:], design, problems)
     for one, figures in zip(found.treatments, found.arms[1:], strict=True):
         one.findings = Narrator(one, found.arms[0], figures).findings()

@@ -6,10 +6,10 @@ from .._analysis.arms import ArmFigures
 from .._analysis.experiment import Effect, Experiment, Treatment
 from .._analysis.pairing import judgments_of, some
 from .._model.run import Result
-from .._model.text import count, one_line
+from .._model.text import count
+from .._report.lines import judgment_line
 from .check_text import movement, table
 from .experiment_findings import feature_name, leading_features
-from .regression_text import judgment_line
 
 _GOALS = {"met": "met its goal", "missed": "did not show a gain on its goal", "worsened": "made its goal worse"}
 _BASICS = {"held": "the basics held", "inconclusive": "it is inconclusive whether the basics held"}
@@ -84,7 +84,7 @@ def _arm(arm: ArmFigures) -> str:
 def _lowest(result: Result, dimension: str) -> str:
     scored = [(one.value, one) for one in judgments_of(result, dimension) if one.value is not None]
     _, judgment = min(scored, key=lambda pair: pair[0])
-    return f"    {one_line(result.request.id, 40)}  {judgment_line(result, judgment)}"
+    return f"  {judgment_line(result, judgment)}"
 
 
 def notes(found: Experiment) -> list[str]:

@@ -9,6 +9,7 @@ from .._files.labels import load_labels, load_reviews
 from .._model.errors import InputError
 from .._model.gate import Gate
 from .._model.run import Result, Run
+from .._project.project import ProjectRun, project_run
 from .outcome import conclude
 from .regression_text import Account
 from .tolerances import Names, chosen_dimensions, chosen_slices, known, need_run, tolerance, within
@@ -49,12 +50,10 @@ def assert_no_regression(
     __tracebackhide__ = True
     need_run("assert_no_regression", run)
     old = baseline_of(run, baseline)
-    names = chosen_dimensions(dimensions if run.dimensions else None, run)
+    names = chosen_dimensions(dimensions, run)
     terms = Terms(
         dimensions=list(dict.fromkeys(names + old.dimensions)) if dimensions is None else names,
-        tolerance=tolerance({name: run.evaluator(name).dimension for name in names}, margin, zero_margin, alpha)
-        if names
-        else tolerance({}, None, zero_margin, alpha),
+        tolerance=tolerance({name: run.evaluator(name).dimension for name in names}, margin, zero_margin, alpha),
         slices=chosen_slices(slices, run, old),
         must_pass=_must_pass(must_pass, run, old),
         kappa_margin=within("kappa_margin", kappa_margin, 0, 1),
@@ -64,12 +63,13 @@ def assert_no_regression(
     pairing = pair(old, run)
     stale = needing_rejudgment(old, run, names)
     rejudged = under_todays_evaluator(old, run, pairing, stale) if stale else None
-    golden = run.project.config.golden if stale and hasattr(run, "project") else None
+    golden = run.project.config.golden if stale and isinstance(run, ProjectRun) else None
+    versions = _version(old), _version(run)
     labels = load_labels(golden, run.set) if golden else []
-    reviews = load_reviews(golden, old.label, run.label) if golden else []
+    reviews = load_reviews(golden, *versions) if golden else []
     found = compare(old, run, pairing, terms, rejudged=rejudged, labels=labels, reviews=reviews)
 
-    account = Account(found, old, run, rejudged, strict)
+    account = Account(found, old, run, rejudged, versions, strict)
     data = asdict(found)
     data["pairing"]["paired"] = len(data["pairing"].pop("cases"))
     gate = Gate(
@@ -94,7 +94,7 @@ def baseline_of(run: Run, baseline: str | Run | None) -> Run:
         return baseline
     if not isinstance(baseline, str | None):
         raise InputError(f"baseline is {baseline!r}. Give a recorded version's name, such as 'v1', or a run.")
-    return run.baseline(baseline)
+    return project_run(run, "to find a recorded baseline").baseline(baseline)
 
 
 def under_todays_evaluator(baseline: Run, run: Run, pairing: Pairing, dimensions: Sequence[str]) -> Run | None:
@@ -102,11 +102,16 @@ def under_todays_evaluator(baseline: Run, run: Run, pairing: Pairing, dimensions
     label = f"{baseline.label} rejudged for {run.label}"
     results: dict[str, Result] = {case: run.results[case] for case in pairing.cases}
     if pairing.lists_changed:
-        if not hasattr(run, "project"):
+        if not isinstance(run, ProjectRun):
             return None
         requests = [baseline.results[case].request for case in pairing.lists_changed]
         results |= run.rejudge(requests, dimensions=dimensions, label=label).results
     return Run(run.set, label, results)
+
+
+def _version(run: Run) -> str:
+    """A live run's label may also name its recommender or judge."""
+    return run.project.config.settings.version if isinstance(run, ProjectRun) and run.plan else run.label
 
 
 def _must_pass(given: Names, *runs: Run) -> set[str]:

@@ -4,23 +4,17 @@ from dataclasses import dataclass
 
 from .._analysis.checks import Check
 from .._analysis.evaluator_change import MIN_LABELLED, EvaluatorChange, Moved
-from .._analysis.pairing import judgments_of, some, unpaired
+from .._analysis.pairing import judgments_of, shorter_lists, some, unpaired
 from .._analysis.regression import Comparison, DimensionChange, Fall
-from .._model.judgment import Judgment
-from .._model.run import Result, Run
+from .._model.run import Run
 from .._model.text import count, one_line
+from .._report.lines import cut_to_screen, judgment_line, unscored_lines
 from .check_text import change, figure, movement, table, undecided
 
 _REQUESTS = 4
 _JUDGMENTS = 2
 _MOVED = 5
 _NOTES = 3
-
-
-def judgment_line(result: Result, judgment: Judgment) -> str:
-    item = next((item for item in result.request.items if item.id == judgment.item), None)
-    where = f"#{judgment.position} {one_line(item.title or item.id, 40)!r}: " if item else ""
-    return f"{where}{judgment.score:g} ({judgment.source}) {one_line(judgment.reason, 80)}"
 
 
 @dataclass(frozen=True)
@@ -31,6 +25,8 @@ class Account:
     baseline: Run
     run: Run
     rejudged: Run | None
+    #: The names in the review file's name.
+    versions: tuple[str, str]
     strict: bool
 
     @property
@@ -67,6 +63,7 @@ class Account:
         lines = found.problems[found.verdict == "incomplete" :]
         if not found.dimensions:
             return lines
+        lines += cut_to_screen(self._unscored(), 4)
         # Where only its evaluator changed, a dimension's lists were compared with themselves.
         idle = [one.dimension for one in found.dimensions if one.evaluator and "lists" not in one.changed]
         checks = [c for c in self.checks if c.dimension not in idle or c.measure in ("kappa", "distance")]
@@ -75,6 +72,14 @@ class Account:
             if dimension.evaluator:
                 lines += self._evaluator(dimension, dimension.evaluator)
         return lines + self._worst()
+
+    def _unscored(self) -> list[str]:
+        names = [dimension.dimension for dimension in self.found.dimensions if dimension.problems]
+        results = list(self.run)
+        if self.rejudged:
+            results += [self.rejudged.results[case] for case in self.found.pairing.lists_changed]
+        entries = ((result, one) for result in results for name in names for one in judgments_of(result, name))
+        return unscored_lines(entry for entry in entries if entry[1].value is None)
 
     def _what_changed(self) -> str:
         pairing, parts = self.found.pairing, []
@@ -107,7 +112,7 @@ class Account:
             return lines
         lines.append(f"The new evaluator moved {judge.moved:,} of {count(judge.compared, 'score')}. {_basis(judge)}")
         if judge.unreviewed:
-            old, new = self.baseline.label, self.run.label
+            old, new = self.versions
             lapsed = f" The marks of {judge.lapsed:,} have lapsed, as the judgments changed." if judge.lapsed else ""
             lines.append(
                 f"Lower scores are not worse scores, so {count(judge.unreviewed, 'moved score')} must be checked."
@@ -122,7 +127,7 @@ class Account:
         result = (self.rejudged or self.run).results[moved.case]
         judgment = next(one for one in judgments_of(result, name) if one.item == moved.item)
         basis = f", label {moved.label:.3g}" if moved.label is not None else f", {moved.mark}" if moved.mark else ""
-        return f"  {one_line(moved.case, 40)} (was {moved.before:.3g}{basis})  {judgment_line(result, judgment)}"
+        return f"  was {moved.before:.3g}{basis}:{judgment_line(result, judgment)}"
 
     def _worst(self) -> list[str]:
         troubled = [one for one in self.found.dimensions if one.verdict == "regressed" and one.worst]
@@ -148,7 +153,7 @@ class Account:
         mean = dimension.checks[0]
         lines = [f"  {one_line(fall.case, 60)}{must}: {figure(fall.before, mean)} -> {figure(fall.after, mean)}"]
         for _, judgment in sorted(culprits or scored, key=lambda pair: pair[0])[:_JUDGMENTS]:
-            lines.append(f"    {judgment_line(new, judgment)}")
+            lines.append(f"  {judgment_line(new, judgment)}")
         return lines
 
     def notes(self) -> list[str]:
@@ -163,6 +168,8 @@ class Account:
             notes.append(f"Not compared: {'; '.join(left)}.")
         if (errors := found.pairing.errors) and found.verdict != "incomplete":
             notes.append(f"Not compared: {count(len(errors), 'request')} whose recommender failed ({some(errors)}).")
+        old, new = ([side.results[case] for case in found.pairing.cases] for side in (self.baseline, self.run))
+        notes += shorter_lists(old, new, self.run.label)
         for dimension in found.dimensions:
             notes += dimension.caveats
             if dimension.hidden and dimension.verdict != "regressed":

@@ -37,7 +37,8 @@ def known(argument: str, given: Names, choices: Collection[str], what: str) -> l
 
 
 def chosen_dimensions(given: Names | None, run: Run) -> list[str]:
-    if given is None:
+    """None at all where the run has no scores: why it has none is the news, and the gate tells it."""
+    if given is None or not run.dimensions:
         return run.dimensions
     if names := known("dimensions", given, run.dimensions, f"a dimension that was judged for {run.set}"):
         return names
@@ -50,7 +51,9 @@ def tolerance(
     zero_margin: float | None,
     alpha: float,
 ) -> Tolerance:
-    margins = margin if isinstance(margin, Mapping) else {} if margin is None else dict.fromkeys(specs, margin)
+    margins: Mapping[str, float] = {}
+    if specs and margin is not None:
+        margins = margin if isinstance(margin, Mapping) else dict.fromkeys(specs, margin)
     known("margin", margins, specs, "a dimension that is tested here")
     return Tolerance(
         alpha=within("alpha", alpha, 1e-9, 0.5),

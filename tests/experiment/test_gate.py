@@ -141,7 +141,7 @@ def test_failures_that_differ_warn_and_then_fail(gap):
 
 @pytest.mark.parametrize("lists", [[["timeout"]] * 9, [["missing_input"]] * 9, [[]] * 9, [[2, "timeout"]] * 9])
 def test_arms_that_are_both_unscored_never_pass(lists):
-    assert outcome(assert_experiment, scored([[2]] + lists, lists + [[2]])).verdict == "incomplete"
+    assert outcome(assert_experiment, scored([[2], *lists], [*lists, [2]])).verdict == "incomplete"
 
 
 @pytest.mark.parametrize("control_too", [False, True])

@@ -273,3 +273,31 @@ def test_only_two_runs_can_be_compared():
         assert_no_regression(today, today)
     with pytest.raises(RecjudgeError, match="rec_run"):
         assert_no_regression(today.results["r0"], today)
+
+
+def test_dropping_bad_items_for_nothing_is_called_out():
+    assert "shorter (1.0 items on average, from 4.0)" in text(gate([[2, 1, 1, 0]] * 5, [[2]] * 5))
+
+
+def test_a_run_with_no_scores_never_passes():
+    bare = [replace(one, dimensions={}) for one in run("v1", [GOOD] * 3)]
+    assert "Nothing was judged" in outcome(assert_no_regression, gather("v2", bare), gather("v1", bare)).summary
+
+
+def generated(label, answer, score, model="a"):
+    by = evaluator("f1", high=1, levels=False, scope="request", model=model)
+    results = (result(f"r{n}", [(by, [score + n / 100])], items=["x"]) for n in range(8))
+    changes = {"items": [], "generations": [answer]}
+    return gather(label, (replace(one, request=one.request.model_copy(update=changes)) for one in results))
+
+
+def test_generations_are_lists_too():
+    found = outcome(assert_no_regression, generated("v2", "b", 0.5), generated("v1", "a", 0.7))
+    assert (found.verdict, found.data["dimensions"][0]["changed"]) == ("regressed", ["lists"])
+
+
+@pytest.mark.parametrize(("answer", "verdict"), [("a", "unreviewed"), ("b", "incomplete")])
+@pytest.mark.parametrize("score", [0.5, 0.9])
+def test_a_continuous_measure_from_another_judge_is_not_the_same_scale(answer, verdict, score):
+    found = outcome(assert_no_regression, generated("v2", answer, score, "b"), generated("v1", "a", 0.7))
+    assert found.verdict == verdict

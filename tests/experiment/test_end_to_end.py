@@ -1,0 +1,54 @@
+"""Experiments through real pytest, on recorded versions and on a real A/B log."""
+
+from pytest_recjudge import assert_experiment, evaluate
+from tests.regression.runs import outcome, text
+from tests.support.project import feed
+
+
+def test_a_version_is_judged_again_before_it_is_the_control(project, judge_server):
+    project.use(judge_server)
+    project.rubric("calm", kind="goal")
+    project.set(feed(6))
+    judge_server.reply = lambda call: 2 if "Be kind" in call.instructions or "Calm" in call.evidence else 1
+    project.tests("""
+        pytestmark = pytest.mark.recjudge("feed", dimensions=["calm"])
+
+        def test_outputs(rec_result, rec_snapshot):
+            assert rec_result == rec_snapshot
+
+        def test_goal(rec_run):
+            assert_experiment(rec_run, baseline="v1")
+    """)
+    project.pytest("--snapshot-update", "-k", "outputs").assert_outcomes(passed=6)
+    project.set([{**request, "items": [{"id": "c", "title": "Calm"}]} for request in feed(6)])
+    project.pytest("-k", "goal", "--recjudge-version=v2").assert_outcomes(passed=1)
+
+    # A kinder rubric gives the old lists the same marks as the new, so the gain is gone.
+    project.rubric("calm", kind="goal", guidance="Be kind.")
+    ran = project.pytest("-k", "goal", "--recjudge-version=v2")
+    ran.assert_outcomes(failed=1)
+    assert "v2 did not show a gain on its goal (calm)" in ran.stdout.str()
+
+
+def test_the_open_bandit_arms(project, shared_data):
+    logs = {arm: shared_data("open-bandit") / arm / "men" for arm in ("bts", "random")}
+    arguments = [logs["bts"] / "men.csv", logs["random"] / "men.csv", "--arm", "bts", "--arm", "random"]
+    assert project.cli("import", "table", *arguments, "--items", logs["bts"] / "item_context.csv", "--out", "ab") == 0
+    project.write(
+        "golden/ab_rules.py",
+        """
+        def middling(evidence):
+            feature = float(evidence["item.attributes"]["item_feature_0"])
+            return (feature < 1) + (feature < 0), f"Feature 0 is {feature:.2f}."
+        """,
+    )
+    project.rubric("middling", evidence=["item.attributes"], rule="ab_rules:middling")
+    found = outcome(assert_experiment, evaluate("ab", ["middling"]), control="random")
+    print(text(found))
+    arms = {arm["name"]: arm for arm in found.data["arms"]}
+    assert {name: (arm["requests"], arm["behavior"]["click"]["total"]) for name, arm in arms.items()} == {
+        "bts": (5873, 46),
+        "random": (5653, 23),
+    }
+    assert [arm["dimensions"]["middling"]["statuses"] for arm in arms.values()] == [{"scored": 5653}, {"scored": 5873}]
+    assert "(23 on 5,653) to 0.00783 (46 on 5,873)" in text(found)
