@@ -22,9 +22,9 @@ class Move:
     @property
     def drop(self) -> float:
         """For putting the worst first. Losing a score counts as more than any fall."""
-        old, new = self.old and self.old.value, self.new and self.new.value
         if self.old is None or self.new is None:
             return 0
+        old, new = self.old.value, self.new.value
         return 0 if old is None else float("inf") if new is None else old - new
 
 

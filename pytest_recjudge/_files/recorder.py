@@ -72,7 +72,7 @@ class Recorder:
         if not (self.folder / versions.MANIFEST).is_file():
             return
         with self._lock:
-            used, others = set(), versions.other_answers(self.folder)
+            used, others = set[str](), versions.other_answers(self.folder)
             wanted = others | dict(answers)
             for path in versions.case_paths(self.folder):
                 with intact(path):

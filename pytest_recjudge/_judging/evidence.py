@@ -51,7 +51,7 @@ def _shared_value(request: Request, path: str) -> Any:
     return getattr(request, path)
 
 
-def _declared(request: Request, path: str) -> Absence | None:
+def declared_absence(request: Request, path: str) -> Absence | None:
     """Why the request says that this evidence is absent. 'user' covers 'user.history'; 'item' and 'items' are one."""
     wanted = path.replace("items", "item", 1) if path.startswith("items") else path
     for name, absence in request.unavailable.items():
@@ -93,7 +93,7 @@ def subjects(rubric: Rubric, request: Request) -> list[Subject]:
     """One for each item at item scope, else one."""
     paths = rubric.paths
     groups = [group.split("|") for group in rubric.evidence]
-    declared = {path: absence for path in paths if request.unavailable and (absence := _declared(request, path))}
+    declared = {path: absence for path in paths if request.unavailable and (absence := declared_absence(request, path))}
     item_paths = [path for path in paths if path.startswith("item.")]
     shared = {path: _shared_value(request, path) for path in paths if path not in item_paths}
     for path in declared.keys() & shared.keys():

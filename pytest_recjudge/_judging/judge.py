@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 
 from .._model.evaluator import Evaluator
@@ -11,13 +11,14 @@ from .._model.judgment import Cause, Source
 from .._model.settings import JudgeSettings
 from .answers import AnswerBook
 from .caller import Caller, Failure
-from .ports import Question, Value
+from .ports import Comparison, Question, Value
 
 #: From the indexes of several questions to one that asks them all, and whose value is {"answers": [...]}.
 Packer = Callable[[Sequence[int]], Question]
 
 # The embedded judge batches whatever is waiting, so it wants many questions at once.
 _EMBEDDED_CONCURRENCY = 256
+_COMPARED = [part.name for part in fields(Comparison)]
 _NEEDS_AN_LLM = Failure(
     "unsupported",
     "the embedded judge measures only similarity, and this dimension needs an LLM; "
@@ -90,7 +91,8 @@ class Judge:
     def key(self, question: Question, repeat: int) -> str:
         if self.is_embedded:
             compared = question.comparison
-            return digest(canonical([self._identity, repeat, compared and asdict(compared)]), 32)
+            parts = {name: part for name in _COMPARED if (part := getattr(compared, name, None))}
+            return digest(canonical([self._identity, repeat, parts]), 32)
         return digest(_key_prefix(self._identity, repeat, question.instructions) + question.evidence, 32)
 
     async def ask(

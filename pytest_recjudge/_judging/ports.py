@@ -21,6 +21,8 @@ class Comparison:
     texts: Sequence[str]
     wanted: Sequence[str] = ()
     history: Sequence[str] = ()
+    #: Of `texts`, for diversity.
+    categories: Sequence[str | None] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -224,9 +224,9 @@ class Runner:
     def _check_judges(self, results: Iterable[Result]) -> None:
         """A judge that has stopped fails one test and ends the run, rather than failing each test alike."""
         __tracebackhide__ = True
-        if stops := {judge.caller.stopped.message for judge in self.project.judges.values() if judge.caller.stopped}:
-            if met := next((j.reason for result in results for j in result.judgments if j.reason in stops), None):
-                raise FatalError(met)
+        stops = {judge.caller.stopped.message for judge in self.project.judges.values() if judge.caller.stopped}
+        if stops and (met := next((j.reason for r in results for j in r.judgments if j.reason in stops), None)):
+            raise FatalError(met)
 
     def _hear(self, item: pytest.Item, gate: Gate, runs: tuple[Run, ...], baselines: tuple[Run, ...]) -> None:
         label = gate.run or (self.markers.plan(item).label if item.get_closest_marker("recjudge") else "")

@@ -104,10 +104,11 @@ class VersionSnapshot(SnapshotAssertion):
         if len(whole) < len(results) or not results:
             _refuse(other, results)
         version = self._shelf.folder.name
-        self.mismatch = differing and [
+        mismatch = [
             *cut_to_screen([printable(line) for lines in differing for line in lines], 24),
             f"If that is intended, record it: pytest --snapshot-update (into {version}, or add --recjudge-version=NEW)",
         ]
+        self.mismatch = mismatch if differing else None
         return not differing
 
     @property

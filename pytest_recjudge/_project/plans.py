@@ -78,7 +78,7 @@ def make_plan(
         dimensions = source.dimensions(project) if isinstance(source, Source) else []
     differences = [
         set_name if name not in (None, set_name) and set_name != "requests" else None,
-        recommender and recommender.name,
+        recommender.name if recommender else None,
         judge if judge != project.config.settings.judge else None,
     ]
     label = project.config.settings.version + (f" ({text})" if (text := ", ".join(filter(None, differences))) else "")

@@ -81,8 +81,7 @@ class Grader:
 
         items = matrix(compared.texts)
         if compared.method == "diversity":
-            pairs = (items @ items.T)[np.triu_indices(len(items), 1)]
-            return 1 - float(pairs.mean()), "mean distance in meaning between the items"
+            return _diversity(items, compared.categories)
         if compared.method == "novelty":
             nearest = (items @ matrix(compared.history).T).max(axis=1)
             return 1 - float(nearest.mean()), "mean distance in meaning from the nearest history entry"
@@ -124,6 +123,16 @@ class Grader:
             self._store.put(encoded)
             stored.update(encoded)
         self._vectors.update({text: np.frombuffer(base64.b64decode(stored[key]), "<f4") for key, text in keys.items()})
+
+
+def _diversity(items: Array, categories: Sequence[str | None]) -> tuple[float, str]:
+    """Short texts of one category lie nearly as far apart as any, so where it is known the category counts half."""
+    alike = items @ items.T
+    names = np.array([(category or "").strip().casefold() for category in categories] or [""] * len(items))
+    known = np.outer(names != "", names != "")
+    alike = np.where(known, (alike + np.equal.outer(names, names)) / 2, alike)
+    basis = "meaning and category" if known.any() else "meaning"
+    return 1 - float(alike[np.triu_indices(len(items), 1)].mean()), f"mean distance between the items in {basis}"
 
 
 def _texts(compared: Comparison) -> list[str]:
