@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
+from dataclasses import asdict
+from itertools import zip_longest
 from typing import Any
 
-from .._judging.prompts import show_prompt
+from .._judging.evidence import declared_absence
+from .._judging.prompts import instructions, show_prompts
 from .._model.evaluator import Evaluator
 from .._model.gate import Gate
 from .._model.judgment import Judgment
 from .._model.request import Request, sparse
 from .._model.rubric import Rubric
-from .._model.run import Result
+from .._model.run import Result, Scores
 from .figures import scale_figures
 from .views import View
 
@@ -22,11 +24,11 @@ _OCCASIONAL = ("cause", "features", "detail", "steps", "cut", "reply", "fallback
 
 
 class Evidence:
-    """`evaluators` and `instructions` hold what many judgments share, and are complete once the blocks are made."""
+    """`evaluators` holds what many judgments share, and is complete once the blocks are made."""
 
     def __init__(self, views: Sequence[View], gates: Sequence[Gate]) -> None:
         self.evaluators: dict[str, dict[str, Any]] = {}
-        self.instructions: dict[str, str] = {}
+        self._rubrics: dict[str, Rubric | None] = {}
         self._views = views
         self._gates: defaultdict[tuple[str, str, str | None], list[Gate]] = defaultdict(list)
         for gate in gates:
@@ -69,27 +71,40 @@ class Evidence:
         return {"gates": gates, **{name: self._side(result, in_full) for name, result in _sides(view, case).items()}}
 
     def _side(self, result: Result, in_full: bool) -> dict[str, Any]:
-        dimensions = {}
-        for name, scores in result.dimensions.items():
-            evaluator = scores.evaluator
-            if evaluator.fingerprint not in self.evaluators:
-                self.evaluators[evaluator.fingerprint] = _evaluator(evaluator)
-            judgments = [_judgment(judgment) for judgment in scores.judgments]
-            for shown, judgment in zip(judgments, scores.judgments, strict=True) if in_full else ():
-                prompt = self._prompt(evaluator, result.request, judgment)
-                shown.update(input=judgment.input, key=judgment.key, prompt=prompt)
-            dimensions[name] = {"evaluator": evaluator.fingerprint, "score": scores.score, "judgments": judgments}
+        dimensions = {name: self._scores(result.request, scores, in_full) for name, scores in result.dimensions.items()}
         return {"request": sparse(result.request), "error": result.error, "in_full": in_full, "dimensions": dimensions}
 
-    def _prompt(self, evaluator: Evaluator, request: Request, judgment: Judgment) -> tuple[int, str] | None:
-        """How much of the evaluator's first prompt this one begins with, and the rest."""
-        if judgment.source in ("rule", "embedded") or judgment.status not in ("scored", "judge_failed"):
-            return None
-        prompt = show_prompt(evaluator.dimension, request, judgment)
-        if prompt is None:
-            return None
-        shared = len(commonprefix([self.instructions.setdefault(evaluator.fingerprint, prompt), prompt]))
-        return shared, prompt[shared:]
+    def _scores(self, request: Request, scores: Scores, in_full: bool) -> dict[str, Any]:
+        evaluator = scores.evaluator
+        if evaluator.fingerprint not in self.evaluators:
+            self._meet(evaluator)
+        rubric, shared = self._rubrics.get(evaluator.fingerprint), self.evaluators[evaluator.fingerprint]
+        judgments = [_judgment(judgment) for judgment in scores.judgments]
+        if in_full:
+            prompts = show_prompts(rubric, request, scores.judgments) if rubric and shared["instructions"] else []
+            for shown, judgment, prompt in zip_longest(judgments, scores.judgments, prompts):
+                shown.update(input=judgment.input, key=judgment.key)
+                if prompt and _went_to_a_judge(judgment):
+                    shown["prompt"] = prompt.removeprefix(shared["instructions"])
+        found = {"evaluator": evaluator.fingerprint, "score": scores.score, "judgments": judgments}
+        if request.unavailable:
+            found["withheld"] = {path: declared_absence(request, path) for path in shared["paths"]}
+        return found
+
+    def _meet(self, evaluator: Evaluator) -> None:
+        spec, judge = evaluator.dimension, evaluator.judge
+        rubric = self._rubrics[evaluator.fingerprint] = Rubric.model_validate(spec.rubric) if spec.rubric else None
+        self.evaluators[evaluator.fingerprint] = {
+            **scale_figures(spec),
+            "fingerprint": evaluator.fingerprint,
+            "judge": judge and asdict(judge),
+            "paths": rubric.paths if rubric else [],
+            "instructions": instructions(rubric) if rubric and judge and judge.backend != "embedded" else "",
+        }
+
+
+def _went_to_a_judge(judgment: Judgment) -> bool:
+    return judgment.source == "model" or judgment.cause not in (None, "rule_error")
 
 
 def gate_words(gate: Gate) -> dict[str, Any]:
@@ -114,16 +129,6 @@ def _judgment(judgment: Judgment) -> dict[str, Any]:
         if (value := getattr(judgment, name)) is not None:
             shown[name] = value
     return shown
-
-
-def _evaluator(evaluator: Evaluator) -> dict[str, Any]:
-    rubric = evaluator.dimension.rubric
-    return {
-        **scale_figures(evaluator.dimension),
-        "fingerprint": evaluator.fingerprint,
-        "judge": evaluator.to_json()["judge"],
-        "paths": Rubric.model_validate(rubric).paths if rubric else [],
-    }
 
 
 def _searchable(view: View, case: str) -> str:

@@ -54,7 +54,6 @@ def _blocks(report: Report, trend: list[dict[str, Any]]) -> Iterator[tuple[str, 
         "judges": judge_figures(report),
         "trend": trend,
         "evaluators": evidence.evaluators,
-        "instructions": evidence.instructions,
         "chunk": REQUESTS_IN_BLOCK,
     }
     yield "report", summary

@@ -79,7 +79,7 @@ class Standing:
 
 
 def standing(report: Report) -> Standing:
-    groups, caveats = gate_groups(report), _gaps(report)
+    groups, caveats = gate_groups(report), gaps(report)
     tones = Counter(group.tone for group in groups)
     gates = count(len(groups), "gate")
     if tones["bad"]:
@@ -95,11 +95,11 @@ def standing(report: Report) -> Standing:
     return Standing("good", f"{gates} passed", groups, caveats)
 
 
-def _gaps(report: Report) -> list[str]:
-    gaps = []
+def gaps(report: Report) -> list[str]:
+    found = []
     for run in report.runs:
         if faults := Counter(why_unscored(judgment) for judgment in run.judgments if is_fault(judgment)):
-            gaps.append(f"{run.set} ({run.label}): {count(faults.total(), 'judgment')} failed: {tally(faults)}.")
+            found.append(f"{run.set} ({run.label}): {count(faults.total(), 'judgment')} failed: {tally(faults)}.")
         if errors := sum(result.error is not None for result in run):
-            gaps.append(f"{run.set} ({run.label}): the recommender gave no list for {count(errors, 'request')}.")
-    return gaps
+            found.append(f"{run.set} ({run.label}): the recommender gave no list for {count(errors, 'request')}.")
+    return found

@@ -114,7 +114,8 @@ function distributionChart(bins, groups) {
     );
   };
   const row = (label, bin) => [h("div.bin", label), h("div", groups.map((group, index) => bar(group, index, bin)))];
-  return h("figure.distribution", bins.map(row));
+  const longest = Math.max(...groups.map(({ name }) => name.length));
+  return h("figure.distribution", { style: `--name: ${longest + 1}ch` }, bins.map(row));
 }
 
 /** Counts of one grader's levels (rows) against another's (columns). */

@@ -19,6 +19,8 @@ pages.gate = async ({ n }) => {
   const hasData = Object.keys(gate.data).length > 0;
   const drawn = hasData && (await gateViews[gate.name]?.(gate));
   const lines = () => h("pre", gate.lines.map((line) => [linked(line, gate, ids), "\n"]));
+  // Where a gate could not decide, its lines say what to do.
+  const folded = drawn && !["unreviewed", "incomplete"].includes(gate.verdict);
   const about = [`${gate.set} (${gate.run}${gate.baseline ? ` against ${gate.baseline}` : ""})`, gate.test];
   return [
     h("p.small", h("a", { href: "#/" }, "← Overview")),
@@ -27,7 +29,7 @@ pages.gate = async ({ n }) => {
       `section.card.verdict.${verdictTone(gate)}`,
       h("p.lead", gate.summary),
       h("p.small.muted", about.filter(Boolean).join(" · "), view && [" · ", h("a", { href: viewHref("requests", view) }, "All requests")]),
-      gate.lines.length > 0 && (drawn ? disclosure("As the terminal shows it", lines) : lines()),
+      gate.lines.length > 0 && (folded ? disclosure("As the terminal shows it", lines) : lines()),
       gate.notes.map((note) => h("p.notice.warn", linked(note, gate, ids))),
     ),
     drawn,

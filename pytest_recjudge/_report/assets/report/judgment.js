@@ -1,6 +1,6 @@
 // One judgment, in a panel over its request: reason, status, evidence, features, prompt and evaluator.
 
-const { h, fill, facts, structured, disclosure, viewHref, scoreText, statusText, judgmentTone } = recjudge;
+const { h, fill, facts, structured, disclosure, words, viewHref, scoreText, statusText, judgmentTone } = recjudge;
 
 const DECIDED_BY = { rule: "a rule", model: "the model", embedded: "the embedded judge" };
 
@@ -8,13 +8,15 @@ const DECIDED_BY = { rule: "a rule", model: "the model", embedded: "the embedded
 function evidenceAt(path, { request }, position) {
   const [, owner, field, key] = path.match(/^(\w+)(?:\.(\w+))?(?:\.(.+))?$/s);
   const of = (record) => (key ? record?.[field]?.[key] : record?.[field]);
-  if (owner === "item") return of(request.items[position - 1]);
+  if (owner === "item") return of(request.items?.[position - 1]);
   if (owner === "items") return (request.items ?? []).map(of);
   return owner === "user" ? of(request.user) : request[owner];
 }
 
-function evidence({ evaluator, side, position, cut }) {
+function evidence({ name, evaluator, side, position, cut }) {
+  const { withheld } = side.dimensions[name];
   const value = (path) => {
+    if (withheld?.[path]) return h("span.muted", words(withheld[path]));
     const found = evidenceAt(path, side, position);
     const absent = found == null || (Array.isArray(found) && found.length > 0 && found.every((entry) => entry == null));
     if (absent) return h("span.muted", "absent");
@@ -30,11 +32,10 @@ function evidence({ evaluator, side, position, cut }) {
 
 function prompt({ prompt, evaluator, side, source }) {
   if (prompt) {
-    const [shared, rest] = prompt;
-    const start = [...recjudge.report.instructions[evaluator.fingerprint]].slice(0, shared).join("");
-    return [h("h3", "Prompt"), h("pre.prompt", start + rest)];
+    const packed = evaluator.judge.pack > 1 && h("p.small.muted", "This is its prompt alone. The judge grades several items in a call.");
+    return [h("h3", "Prompt"), packed, h("pre.prompt", evaluator.instructions + prompt)];
   }
-  if (side.in_full || source !== "model") return null;
+  if (side.in_full || source !== "model" || !evaluator.instructions) return null;
   const command = h("code", `recjudge report --case ${side.request.id}`);
   return [h("h3", "Prompt"), h("p.muted", "Left out, to keep a large report small. ", command, " writes one that has it.")];
 }

@@ -48,7 +48,7 @@ function summary(view) {
     alone.length > 0 && means(view, alone),
     [...caveats].map(([caveat, those]) => h("p.notice.warn", `${those.map(({ name }) => name).join(", ")}: ${caveat}`)),
     view.dimensions.length > 0 &&
-      h("p.small.muted", "95% intervals, clustered by user, each taken alone. The verdicts are the gates'."),
+      h("p.small.muted", "Bars are 95% intervals, clustered by user. Choose a dimension to see its requests."),
   );
 }
 
@@ -61,7 +61,7 @@ function statuses(view, dimension) {
   const names = [...new Set(both.flatMap(([, figures]) => Object.keys(figures.statuses)))];
   const mean = ({ value, low, high }) => [number(value), low != null && h("span.muted", ` (${number(low)} to ${number(high)})`)];
   return table(
-    ["Run", ...["Mean", ...names.map(words)].map((label) => ({ label, numeric: true }))],
+    ["Run", ...["Mean", ...names.map((name) => name[0].toUpperCase() + words(name).slice(1))].map((label) => ({ label, numeric: true }))],
     both.map(([label, figures]) => [label, mean(figures.mean), ...names.map((name) => whole(figures.statuses[name] ?? 0))]),
   );
 }
@@ -76,6 +76,7 @@ function positions(view, dimension) {
 
 function dimensionCard(view, dimension) {
   const groups = sides(view, dimension).map(([name, figures]) => ({ name, counts: figures.counts }));
+  const [byPosition, counts] = [positions(view, dimension), statuses(view, dimension)];
   const levels = () => table(["Score", "Meaning"], dimension.levels);
   return card(
     [dimension.name, " ", h("span.chip", dimension.kind), " ", h("span.chip", `${dimension.scope} scope`)],
@@ -83,8 +84,8 @@ function dimensionCard(view, dimension) {
     dimension.caveat && h("p.notice.warn", dimension.caveat),
     h(
       "div.columns.roomy",
-      h("div", h("h3", "Distribution of scores"), distributionChart(dimension.bins, groups), statuses(view, dimension)),
-      positions(view, dimension),
+      h("div", h("h3", "Distribution of scores"), distributionChart(dimension.bins, groups), byPosition && counts),
+      byPosition ?? h("div", h("h3", "Judgments"), counts),
     ),
     dimension.levels.length > 0 && disclosure("What each score means", levels),
     h("p.onward", h("a", { href: requestsHref(view, dimension) }, dimension.difference ? "Requests that fell most →" : "Lowest requests →")),

@@ -1,0 +1,139 @@
+"""`recjudge review`: a page on which people label a sample blind, or mark what a new evaluator moved."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from .._analysis.pairing import pair
+from .._files.config import Config, load_config
+from .._files.labels import label_files, load_labels, load_reviews
+from .._files.versions import list_versions, read_run, version_sets
+from .._gates.regression import under_todays_evaluator
+from .._model.errors import InputError, suggest
+from .._model.run import Run
+from .._model.text import count, printable
+from .._project.project import Options, Project, ProjectRun
+from .._report.json_report import read_json
+from .._report.review import Change, changes, stratified_sample, write_changes_page, write_labelling_page
+from .report import names_a_json_report, version_names
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        nargs="*",
+        metavar="SOURCE",
+        help="to label: VERSION or REPORT.json (default: the configured version); to mark changes: OLD NEW",
+    )
+    parser.add_argument("-o", "--output", type=Path, default=Path("recjudge-review.html"), metavar="PATH")
+    parser.add_argument("--set", help="only this set")
+    parser.add_argument("--dimension", action="append", help="only this dimension; may be repeated")
+    parser.add_argument("--rater", default="", help="the name that the page starts with")
+    labelling = parser.add_argument_group("labelling")
+    labelling.add_argument("--sample", type=int, default=50, metavar="N", help="for each dimension (default: 50)")
+    labelling.add_argument("--seed", type=int, default=0, help="another number draws another sample")
+    labelling.add_argument("--unlabelled", action="store_true", help="leave out what already has a label")
+    parser.add_argument_group("marking changes").add_argument("--judge", help="the judge that the gate ran with")
+
+
+def run(args: Namespace) -> int:
+    config = load_config()
+    if names_a_json_report(args.sources):
+        said = _label(config, read_json(Path(args.sources[0])).runs, args)
+    elif len(versions := version_names(args.sources) or [config.settings.version]) == 1:
+        sets = [args.set] if args.set else version_sets(config.golden, versions[0])
+        said = _label(config, [read_run(config.golden, versions[0], name) for name in sets], args)
+    else:
+        # A dry run reads the versions and the cache, and asks no judge.
+        with Project(config, Options(dry_run=True)) as project:
+            said = _mark(project, versions[0], versions[1], args)
+    print(printable(said))
+    return 0
+
+
+def _folder(config: Config, *parts: str) -> str:
+    return config.settings.golden.joinpath(*parts).as_posix()
+
+
+def _chosen(names: Sequence[str] | None, known: Sequence[str], what: str) -> list[str]:
+    if unknown := [name for name in names or () if name not in known]:
+        raise InputError(f"{unknown[0]!r} is not {what}. {suggest(unknown[0], known)}")
+    return list(dict.fromkeys(names or known))
+
+
+def _label(config: Config, runs: Sequence[Run], args: Namespace) -> str:
+    """A label file is about one set. Unless one is named, it is the first that has labels already."""
+    if args.sample < 1:
+        raise InputError(f"--sample is {args.sample}. Give the number of judgments to label, such as 50.")
+    runs = [run for run in runs if set(args.dimension or ()) <= set(run.dimensions)] or runs
+    sets = _chosen(args.set and [args.set], list(dict.fromkeys(run.set for run in runs)), "a set that was judged")
+    if not sets:
+        raise InputError("No set was judged, so there is nothing to label. Run a test with the recjudge marker.")
+    name = next((name for name in sets if label_files(config.golden, name)), sets[0])
+    judged = next(run for run in runs if run.set == name)
+    levelled = [dimension for dimension in judged.dimensions if judged.evaluator(dimension).dimension.levels]
+    labels = load_labels(config.golden, name) if args.unlabelled else []
+    sample = []
+    for dimension in _chosen(args.dimension, levelled, f"a dimension of {name} that has levels"):
+        done = {(label.case, label.item) for label in labels if label.dimension == dimension}
+        sample += stratified_sample(judged, dimension, args.sample, args.seed, done)
+    if not sample:
+        raise InputError(f"{name} has no scored judgment left to label. Choose another --set or --dimension.")
+    folder = _folder(config, "labels", name)
+    write_labelling_page(args.output, judged, sample, folder=folder, rater=args.rater)
+    others = f" For {', '.join(other for other in sets if other != name)}, add --set." if sets[1:] else ""
+    return (
+        f"Wrote {args.output}: {count(len(sample), 'judgment')} of {name} to label. "
+        f"Open it, and put the file that it saves in {folder}/.{others}"
+    )
+
+
+def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
+    golden = project.config.golden
+    baselines = [project.version(old, name) for name in ([args.set] if args.set else version_sets(golden, old))]
+    known = list(dict.fromkeys(name for baseline in baselines for name in baseline.dimensions))
+    names = _chosen(args.dimension, known, f"a dimension of {old}")
+    recorded = version_sets(golden, new) if new in list_versions(golden) else []
+    found = []
+    for baseline in baselines:
+        later = project.version(new, baseline.set) if baseline.set in recorded else None
+        for name in names:
+            if name in baseline.dimensions and (later is None or name in later.dimensions):
+                found += _changes(baseline, later, name, args.judge)
+    if not found and not recorded:
+        raise InputError(
+            f"Version {new!r} is not recorded, and no answer in the cache moves a score of {old}. "
+            "Check the name, or run pytest first; if it ran with another judge, name that with --judge."
+        )
+    if not found:
+        return f"Nothing to review: no score of {old} moved under another evaluator. `recjudge diff` compares lists."
+    folder = _folder(project.config, "reviews")
+    write_changes_page(args.output, old, new, found, load_reviews(golden, old, new), folder=folder, rater=args.rater)
+    return (
+        f"Wrote {args.output}: {count(len(found), 'moved score')} to mark. "
+        f"Open it, and put the file that it saves at {folder}/{old}..{new}.csv."
+    )
+
+
+def _changes(baseline: ProjectRun, later: ProjectRun | None, dimension: str, judge: str | None) -> list[Change]:
+    then = baseline.evaluator(dimension).fingerprint
+    for rejudged in _rejudgments(baseline, later, dimension, judge):
+        differs = dimension in rejudged.dimensions and rejudged.evaluator(dimension).fingerprint != then
+        if differs and (found := list(changes(baseline, rejudged, dimension))):
+            return found
+    return []
+
+
+def _rejudgments(baseline: ProjectRun, later: ProjectRun | None, dimension: str, judge: str | None) -> Iterator[Run]:
+    """The baseline's inputs under each evaluator that the gate may have used, the likeliest first. None is paid for."""
+    settings = baseline.project.config.settings
+    # A failing gate leaves its answers in the cache, and nobody records a version before it is reviewed.
+    if baseline.evaluator(dimension).dimension.rubric and (judge or later is None or later.label == settings.version):
+        for name in [judge] if judge else [None, settings.judge]:
+            yield baseline.rejudge([result.request for result in baseline], dimensions=[dimension], judge=name)
+    if later is None or (recorded := later.evaluator(dimension)) == baseline.evaluator(dimension):
+        return
+    rejudged = under_todays_evaluator(baseline, later, pair(baseline, later), [dimension]) or ()
+    # Changed lists were judged by today's evaluator, which may no longer be the recorded one.
+    alike = [result for result in rejudged if result[dimension].evaluator.fingerprint == recorded.fingerprint]
+    yield Run(later.set, later.label, {result.request.id: result for result in alike})

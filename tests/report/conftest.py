@@ -1,0 +1,3 @@
+from .browser import browser, visit
+
+__all__ = ["browser", "visit"]

@@ -1,0 +1,70 @@
+"""When the HTML report and the Markdown summary may look green, and what the summary holds."""
+
+import pytest
+
+from pytest_recjudge import assert_no_regression
+from pytest_recjudge._model.report import Report
+from pytest_recjudge._model.run import Result, Run
+from pytest_recjudge._report.html import write_html
+from pytest_recjudge._report.markdown import write_markdown
+
+from .feeds import gate, judged, narrowed, report_of, request
+
+
+def run_of(**judgment):
+    return [judged("v2", [request(0)], grade=lambda *_: judgment)]
+
+
+SOUND = run_of(score=2)
+BROKEN = [Run("feed", "v2", {"r-000": Result("feed", request(0), {}, error="boom")})]
+
+
+def markdown(tmp_path, report):
+    write_markdown(tmp_path / "summary.md", report)
+    return (tmp_path / "summary.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("report", "tone", "words"),
+    [
+        (Report(SOUND, gates=[gate()]), "good", "1 gate passed"),
+        (Report(), "warn", "No gate ran"),
+        (Report(SOUND), "warn", "No gate ran"),
+        (Report(SOUND, gates=[gate(verdict="inconclusive")]), "warn", "could not decide"),
+        (Report(run_of(status="judge_failed", cause="timeout"), gates=[gate()]), "warn", "5 timeout"),
+        (Report(run_of(status="fetch_failed"), gates=[gate()]), "warn", "5 judgments failed"),
+        (Report(run_of(score=2, fallback="spare"), gates=[gate()]), "warn", "fallback judge"),
+        (Report(BROKEN, gates=[gate()]), "warn", "gave no list for 1 request"),
+        (Report(SOUND, gates=[gate()], problems=["test_x raised KeyError"]), "bad", "test_x raised KeyError"),
+        (Report(SOUND, gates=[gate(), gate(passed=False, verdict="inconclusive")]), "bad", "1 of 2 gates failed"),
+        (Report(SOUND, gates=[gate(case="a"), gate(case="b", passed=False)]), "bad", "1 of 2 requests failed"),
+    ],
+)
+def test_only_a_clean_pass_is_green(tmp_path, report, tone, words):
+    write_html(tmp_path / "report.html", report)
+    body = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<main>")[2].partition("</main>")[0]
+    summary = markdown(tmp_path, report)
+    assert f'class="banner {tone}"' in body
+    assert summary.startswith("## " + {"good": "✅", "warn": "⚠️", "bad": "❌"}[tone])
+    assert words in body
+    assert words in summary
+
+
+def test_the_summary_gives_the_same_difference_as_the_gate(tmp_path):
+    baseline, run = narrowed()
+    report = report_of(lambda: assert_no_regression(run, baseline, dimensions=["diversity"]))
+    found = report.gates[0].data["dimensions"][0]["lists_part"]
+    row = f"| diversity | 2.00 | 1.00 | -1.00 | {found['low']:+.2f} to {found['high']:+.2f} | 100% |"
+    assert row in markdown(tmp_path, report)
+
+
+def test_thousands_of_failures_still_fit_a_comment(tmp_path):
+    each = [gate(case=f"r{n}", passed=False, test=f"t.py::test_floor[r{n}]") for n in range(3000)]
+    summary = markdown(tmp_path, Report(SOUND, gates=each))
+    assert "3,000 of 3,000 requests failed" in summary
+    assert len(summary) < 2000
+
+    wordy = [gate(passed=False, summary="*" * 999, lines=["x" * 999] * 50) for _ in range(200)]
+    summary = markdown(tmp_path, Report(SOUND, gates=wordy))
+    assert len(summary) < 65_536
+    assert summary.count("```") % 2 == 0
