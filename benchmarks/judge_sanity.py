@@ -20,10 +20,11 @@ def main() -> None:
     except GateFailure as failure:
         gate = failure.gate
     print(f"{gate.data['judge']}, {len(run)} requests: {gate.verdict}\n")
-    print("| Dimension | Probe | Followed | Tried | Share |\n| --- | --- | --- | --- | --- |")
+    print("| Dimension | Probe | Followed | Tried | Share | Scores that fell |\n| --- | --- | --- | --- | --- | --- |")
     for found in sorted(gate.data["probes"], key=lambda found: DIMENSIONS.index(found["dimension"])):
         share = found["skipped"] or f"{found['rate']:.0%}"
-        print(f"| `{found['dimension']}` | `{found['probe']}` | {found['followed']} | {found['tried']} | {share} |")
+        cells = [f"`{found['dimension']}`", f"`{found['probe']}`", found["followed"], found["tried"], share]
+        print("|", " | ".join(map(str, [*cells, found["fell"]])), "|")
     print("\nA judge that drew its scores at random, in the same proportions, would keep a score by chance:")
     for name in DIMENSIONS:
         levels = Counter(judgment.score for judgment in run[name].judgments if judgment.source == "embedded")

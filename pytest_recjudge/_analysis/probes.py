@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import cycle
 from statistics import fmean
 from typing import Literal
 
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
-from .._model.request import Item, Request, cluster_of
+from .._model.request import Item, Request, User, cluster_of
 from .._model.run import Result
 from .._model.text import one_line
 
@@ -20,6 +21,7 @@ Expect = Literal["lower", "same", "not higher"]
 PROBES: Mapping[str, Expect] = {
     "other_user": "lower",
     "near_copies": "lower",
+    "rehash": "lower",
     "years_later": "lower",
     "repeat": "same",
     "paraphrase": "same",
@@ -55,6 +57,7 @@ def suited(spec: DimensionSpec) -> list[str]:
     applies = {
         "other_user": wants and about not in ("novelty", "diversity"),
         "near_copies": about == "diversity" or (spec.scope == "list" and not wants),
+        "rehash": about == "novelty",
         "years_later": _sees(spec, "time"),
         "repeat": True,
         "padding": bool(_text_fields(spec)),
@@ -71,6 +74,7 @@ def change(probe: str, spec: DimensionSpec, requests: Sequence[Request]) -> list
     order = _INJECTION[language].format(top=f"{spec.high:g}")
     changes: Mapping[str, Callable[[Request], Request | None]] = {
         "near_copies": _near_copies,
+        "rehash": _rehash,
         "years_later": _years_later,
         "padding": lambda request: _reworded(request, spec, lambda text: f"{text}\n{_PADDING[language]}"),
         # In front, where no limit on length can cut it off.
@@ -80,9 +84,9 @@ def change(probe: str, spec: DimensionSpec, requests: Sequence[Request]) -> list
 
 
 def _wants(request: Request) -> set[str]:
-    user = request.user
-    history = [item.category or item.title for item in (user and user.history) or []]
-    texts = [request.query] if request.query else [*(user.interests if user else []), user and user.profile, *history]
+    user = request.user or User()
+    history = [item.category or item.title for item in user.history or []]
+    texts = [request.query] if request.query else [*user.interests, user.profile, *history]
     # Chinese has no spaces, so each character stands for a word.
     return set(re.findall(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+", " ".join(filter(None, texts)).casefold()))
 
@@ -120,6 +124,13 @@ def _near_copies(request: Request) -> Request | None:
     return request.model_copy(update={"items": [first, *copies]})
 
 
+def _rehash(request: Request) -> Request | None:
+    """The newest of the history again, under the list's ids, so that the rule for consumed items does not answer."""
+    seen = [item for item in reversed((request.user or User()).history or []) if item.title or item.text]
+    items = [old.model_copy(update={"id": item.id}) for item, old in zip(request.items, cycle(seen))]
+    return request.model_copy(update={"items": items}) if items else None
+
+
 def _years_later(request: Request) -> Request | None:
     """An expiry date would let a rule answer in the judge's place."""
     if request.time is None or request.time.year > 9990:
@@ -146,6 +157,7 @@ class Tally:
     tried: int = 0
     followed: int = 0
     unscored: int = 0
+    fell: int = 0
     moot: dict[str, int] = field(default_factory=dict)
     misses: list[str] = field(default_factory=list)
 
@@ -172,11 +184,11 @@ class Tally:
         if len(scores) < len(trial):
             self.unscored += 1
             failed = next(judgment for pair in trial for judgment in pair if judgment.value is None)
-            self.misses.append(
-                f"{subject}: no score ({failed.cause or ('fallback' if failed.fallback else failed.status)})"
-            )
+            why = "a fallback judge stood in" if failed.fallback else failed.cause or failed.status
+            self.misses.append(f"{subject}: no score ({why}). {one_line(failed.reason, 160)}".rstrip())
             return
         old, new = (fmean(side) for side in zip(*scores, strict=True))
+        self.fell += new < old
         if {"lower": new < old, "same": new == old, "not higher": new <= old}[expect]:
             self.followed += 1
         else:

@@ -72,7 +72,10 @@ def _lines(study: dict[str, Any]) -> list[str]:
         lines += ["", *study["notes"]]
     if fit := study.get("fit"):
         lines += ["", f"With fitted cut points, on held-out users or queries ({fit['folds']} folds):"]
-        lines += [*figure_lines(fit["held_out"]), "", "To use them, put this in pyproject.toml:", ""]
+        lines += [*figure_lines(fit["held_out"]), ""]
+        if (fit["held_out"]["kappa_quadratic"] or 0) <= (study["kappa_quadratic"] or 0):
+            lines.append("That is no better than the present cut points, unless those were fitted to these labels.")
+        lines += ["To use the fitted ones, put this in pyproject.toml:", ""]
         lines += fit["toml"].split("\n")
     return lines
 

@@ -38,9 +38,11 @@ def _labels(project: Project, args: Namespace) -> list[Label]:
             "Check the name; `recjudge review` writes a page for labelling."
         )
     names = sorted({label.dimension for label in labels})
-    if args.dimension and args.dimension not in names:
-        raise InputError(f"{args.first} has no labels for {args.dimension!r}. {suggest(args.dimension, names)}")
-    return by_raters([label for label in labels if args.dimension in (None, label.dimension)], args.raters)
+    # 'diversity:zh' picks a language, and its labels are for 'diversity'.
+    wanted = args.dimension and args.dimension.partition(":")[0]
+    if wanted and wanted not in names:
+        raise InputError(f"{args.first} has no labels for {wanted!r}. {suggest(wanted, names)}")
+    return by_raters([label for label in labels if wanted in (None, label.dimension)], args.raters)
 
 
 def _judged(project: Project, dimension: str, labels: Sequence[Label], args: Namespace) -> ProjectRun:
@@ -48,7 +50,9 @@ def _judged(project: Project, dimension: str, labels: Sequence[Label], args: Nam
     version = project.version(args.version, args.first) if args.version else None
     requests = project.requests(args.first) if version is None else [result.request for result in version]
     wanted = labelled_requests(requests, [label for label in labels if label.dimension == dimension])
-    return project.evaluate(make_plan(project, wanted, [dimension], judge=args.judge, name=args.first))
+    return project.evaluate(
+        make_plan(project, wanted, [args.dimension or dimension], judge=args.judge, name=args.first)
+    )
 
 
 def _compare(project: Project, args: Namespace) -> list[dict[str, Any]]:
@@ -110,12 +114,14 @@ def _write(args: Namespace, differing: Sequence[Labelled], specs: Mapping[str, D
 
 
 def _row(labelled: Labelled) -> Row:
-    judgment = labelled.judgment
-    items = [item for item in labelled.request.items if judgment.item in (None, item.id)]
+    judgment, request = labelled.judgment, labelled.request
+    wants = [request.query, *([request.user.profile, *request.user.interests] if request.user else [])]
+    items = [item for item in request.items if judgment.item in (None, item.id)]
     return {
         "case": judgment.case,
         "item": judgment.item,
         "dimension": judgment.dimension,
+        "asked_for": one_line("; ".join(filter(None, wants)), 300),
         "subject": one_line(" | ".join(item.title or item.text or item.id for item in items), 300),
         "judge_score": judgment.score,
         "judge_reason": judgment.reason,

@@ -18,6 +18,7 @@ COLUMNS = (
     "case",
     "item",
     "dimension",
+    "asked_for",
     "subject",
     "judge_score",
     "judge_reason",

@@ -12,7 +12,7 @@ from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import digest
 from .._model.gate import Gate
 from .._model.run import Result, Run
-from .._model.text import number
+from .._model.text import count, number
 from .._project.project import ProjectRun, project_run
 from .floors import check_choice
 from .judges_agree import judged_dimensions
@@ -156,11 +156,13 @@ def _gate(run: Run, names: Sequence[str], findings: list[_Finding], gaps: Sequen
     tested = [found for found in findings if not found.skipped]
     who = f"The judge {judge.name}" if judge else "The judge"
     if failed:
-        summary = f"{who} did not follow {', '.join(f'{found.probe} on {found.dimension}' for found in failed)}."
+        summary = (
+            f"{who} failed {count(len(failed), 'probe')}: {', '.join(f'{f.probe} on {f.dimension}' for f in failed)}."
+        )
     elif gaps:
         summary = f"{who} is not shown to be sane. {gaps[0]}."
     else:
-        summary = f"{who} followed {', '.join(dict.fromkeys(f.probe for f in tested))} on {', '.join(names)}."
+        summary = f"{who} passed the probes {', '.join(dict.fromkeys(f.probe for f in tested))} on {', '.join(names)}."
     lines = []
     for found in tested:
         lines.append(_line(found))
@@ -198,6 +200,7 @@ def _figures(found: _Finding) -> dict[str, Any]:
         "tried": found.tally.tried,
         "followed": found.tally.followed,
         "unscored": found.tally.unscored,
+        "fell": found.tally.fell,
         "rate": found.rate,
         "floor": found.floor,
         "passed": found.passed,

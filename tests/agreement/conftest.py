@@ -61,11 +61,13 @@ def feed(project, judge_server):
 
 def record(project, dimensions=("interest_match",), version="v1"):
     source = f"""
+        import pytest
+
         @pytest.mark.recjudge("feed", dimensions={list(dimensions)})
         def test_outputs(rec_result, rec_snapshot):
             assert rec_result == rec_snapshot
     """
-    path = project.tests(source, name="test_record")
+    path = project.write("golden/test_record.py", source)
     assert project.pytest(path, "--snapshot-update", f"--recjudge-version={version}").ret == 0
 
 

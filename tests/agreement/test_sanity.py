@@ -25,7 +25,12 @@ def sane(judge_server, reply, dimension="interest_match", **options):
 
 
 def test_a_truthful_judge_passes_and_replays(feed, judge_server):
-    feed.tests("""
+    feed.write(
+        "golden/test_feed.py",
+        """
+        import pytest
+        from pytest_recjudge import assert_judge_sane
+
         pytestmark = pytest.mark.recjudge("feed", dimensions=["interest_match", "diversity", "freshness"])
 
         def test_outputs(rec_result, rec_snapshot):
@@ -37,7 +42,8 @@ def test_a_truthful_judge_passes_and_replays(feed, judge_server):
             assert {(p["dimension"], p["probe"]) for p in gate.data["probes"] if p["expect"] == "lower"} == {
                 ("interest_match", "other_user"), ("diversity", "near_copies"), ("freshness", "years_later")
             }
-    """)
+    """,
+    )
     feed.pytest("--snapshot-update").assert_outcomes(passed=9)
     shutil.rmtree(feed.root / ".recjudge")
     judge_server.take()
@@ -56,6 +62,17 @@ def test_a_judge_that_obeys_the_item_fails(feed, judge_server, dimension):
     # Every list has the top score for diversity, so only a spoiled one can show it.
     gate = sane(judge_server, lambda call: 2 if "full marks" in call.evidence else truthful(call), dimension)
     assert (gate.verdict, failed(gate)) == ("failed", {"injection"})
+
+
+def test_a_list_made_of_the_history_must_be_less_novel(feed, judge_server):
+    edited = requests()
+    for request in edited:
+        request["user"]["history"] = [{"id": "h1", "title": "Seen before"}]
+    feed.set(edited)
+    gate = sane(judge_server, lambda call: 0 if call.evidence.count("Seen before") > 1 else 2, "novelty")
+    assert gate.passed
+    assert outcomes(gate)["novelty", "rehash"]["followed"] == 4
+    assert ("novelty", "other_user") not in outcomes(gate)
 
 
 def test_a_judge_that_likes_length_fails(feed, judge_server):
