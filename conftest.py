@@ -1,1 +1,14 @@
+import os
+
+import pytest
+
 pytest_plugins = ["pytester"]
+
+
+def pytest_sessionfinish(session):
+    """CI installs all that a test can need, so a skip there is a fault."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("RECJUDGE_TEST_NO_SKIPS") and not hasattr(session.config, "workerinput"):
+        for report in reporter.stats.get("skipped", []):
+            reporter.write_line(f"\nNothing may be skipped here: {report.nodeid}: {report.longrepr[2]}", red=True)
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED

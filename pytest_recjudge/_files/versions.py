@@ -1,7 +1,7 @@
 """Reads recorded versions: `versions/<version>/manifest.json`, and `<set>/<case>.json` beside it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +82,12 @@ def read_run(golden: Path, version: str, set_name: str) -> Run:
             raise InputError(f"{shown(path)}: this is a copy of {result.set}/{result.request.id}. Delete it.")
         results[result.request.id] = result
     return Run(set_name, version, {case: results[case] for case in sorted(results, key=natural_order)})
+
+
+def read_history(golden: Path, sets: Collection[str]) -> list[Run]:
+    """Every recording of these sets, oldest version first."""
+    recorded = [(version, name) for version in list_versions(golden) for name in version_sets(golden, version)]
+    return [read_run(golden, version, name) for version, name in recorded if name in sets]
 
 
 def answers_in(stored: Mapping[str, Any]) -> Iterator[tuple[str, Value]]:

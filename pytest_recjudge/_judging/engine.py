@@ -36,6 +36,8 @@ class Plan:
     recommender: Recommender | None = None
     #: Above 0, the same questions are asked again under other keys.
     repeat: int = 0
+    #: Where given, `requests` are those of the set that have one of these.
+    tags: frozenset[str] = frozenset()
     _futures: dict[str, "Future[Result]"] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -58,15 +60,17 @@ class Engine:
         self._progress = progress
         self._recommending = Recommending(book.sharing)
         self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+        self._starting = threading.Lock()
         # The loop holds its tasks only weakly.
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def submit(self, work: Coroutine[Any, Any, T]) -> "Future[T]":
-        if self._running is None:
-            loop = asyncio.new_event_loop()
-            self._running = loop, threading.Thread(target=loop.run_forever, name="recjudge-engine", daemon=True)
-            self._running[1].start()
-        return asyncio.run_coroutine_threadsafe(self._held(work), self._running[0])
+        with self._starting:
+            if self._running is None:
+                loop = asyncio.new_event_loop()
+                self._running = loop, threading.Thread(target=loop.run_forever, name="recjudge-engine", daemon=True)
+                self._running[1].start()
+            return asyncio.run_coroutine_threadsafe(self._held(work), self._running[0])
 
     def wait(self, future: "Future[T]", doing: Callable[[], str]) -> T:
         while not future.done() and wait([future], _PROGRESS_SECONDS).not_done:

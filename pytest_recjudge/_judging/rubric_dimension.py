@@ -96,7 +96,7 @@ class RubricDimension:
             return {"status": "judge_failed", "cause": "rule_error", "reason": str(error)}
 
     def _ruling(self, subject: Subject) -> dict[str, Any]:
-        match self.rule and _run(self.rule, self.rubric.rule, subject):
+        match _run(self.rule, self.rubric.rule, subject) if self.rule else None:
             case None:
                 return {}
             case (Real() as score, str(reason)) if not isinstance(score, bool) and score in self.rubric.levels:

@@ -77,6 +77,13 @@ class Rubric(Record):
                 check_path(path)
         return ["|".join(paths) for paths in split]
 
+    @field_validator("levels", mode="before")
+    @classmethod
+    def _no_key_slipped_under_levels(cls, levels: object) -> object:
+        if isinstance(levels, dict) and (slipped := [key for key in levels if key in cls.model_fields]):
+            raise ValueError(f"TOML puts {slipped[0]} into the table above it; move it above [levels]")
+        return levels
+
     @field_validator("levels")
     @classmethod
     def _levels_are_defined(cls, levels: dict[int, str]) -> dict[int, str]:

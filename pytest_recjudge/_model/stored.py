@@ -48,6 +48,12 @@ def result_from_json(data: Mapping[str, Any], evaluators: Mapping[str, Evaluator
         )
         for name, stored in data["dimensions"].items()
     }
+    for scores in dimensions.values():
+        scale = scores.evaluator.dimension
+        if not scores.judgments or any(
+            not scale.low <= j.score <= scale.high for j in scores.judgments if j.score is not None
+        ):
+            raise ValueError(f"{scale.name} has no judgment, or a score outside its scale")
     return Result(data["set"], Request.model_validate(data["request"]), dimensions, data.get("error"))
 
 

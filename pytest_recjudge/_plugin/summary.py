@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .._files import versions
 from .._files.reading import shown
+from .._files.versions import read_history
 from .._model.errors import RecjudgeError
 from .._model.evaluator import Evaluator
 from .._model.gate import Gate
@@ -155,13 +155,7 @@ class Summary:
         if path := self._output("html"):
             from .._report.html import write_html
 
-            golden, sets = self._project.config.golden, {run.set for run in report.runs}
-            history = [
-                versions.read_run(golden, version, name)
-                for version in versions.list_versions(golden)
-                for name in versions.version_sets(golden, version)
-                if name in sets
-            ]
+            history = read_history(self._project.config.golden, {run.set for run in report.runs})
             write_html(path, report, history)
             self._lines.append((f"HTML report: {shown(path)}", ""))
 

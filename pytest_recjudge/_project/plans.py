@@ -51,8 +51,7 @@ def _load(project: Project, source: Requests) -> tuple[str, Sequence[Request]]:
     return "requests", distinct(_validated(number, request) for number, request in enumerate(source, start=1))
 
 
-def _tagged(requests: Sequence[Request], tags: str | Sequence[str], set_name: str) -> list[Request]:
-    wanted = {tags} if isinstance(tags, str) else set(tags)
+def _tagged(requests: Sequence[Request], wanted: frozenset[str], set_name: str) -> list[Request]:
     known = {tag for request in requests for tag in request.tags}
     if unknown := sorted(wanted - known):
         raise InputError(f"No request of {set_name} has the tag {unknown[0]!r}. {suggest(unknown[0], known)}")
@@ -70,8 +69,9 @@ def make_plan(
     name: str | None = None,
 ) -> Plan:
     set_name, requests = _load(project, source)
+    wanted = frozenset([tags] if isinstance(tags, str) else tags or ())
     if tags is not None:
-        requests = _tagged(requests, tags, set_name)
+        requests = _tagged(requests, wanted, set_name)
     if not requests:
         raise InputError(f"There are no requests in {set_name}, so there is nothing to judge. Add some.")
     if dimensions is None:
@@ -82,7 +82,8 @@ def make_plan(
         judge if judge != project.config.settings.judge else None,
     ]
     label = project.config.settings.version + (f" ({text})" if (text := ", ".join(filter(None, differences))) else "")
-    return Plan(name or set_name, label, requests, project.dimensions(dimensions), project.judge(judge), recommender)
+    loaded = project.dimensions(dimensions)
+    return Plan(name or set_name, label, requests, loaded, project.judge(judge), recommender, tags=wanted)
 
 
 def as_recommender(function: Callable[[Request], Any] | None, key: str) -> Recommender | None:

@@ -156,7 +156,12 @@ class ProjectRun(Run):
     def baseline(self, version: str | None = None) -> "ProjectRun":
         if not (version := version or self.project.config.settings.baseline):
             raise InputError("No baseline is named. Pass baseline=, or set `baseline` in [tool.recjudge].")
-        return self.project.version(version, self.set)
+        recorded = self.project.version(version, self.set)
+        if not self.plan or not (tags := self.plan.tags):
+            return recorded
+        # What the marker left out has not been dropped.
+        kept = {r.request.id: r for r in recorded if r.request.id in self.results or tags.intersection(r.request.tags)}
+        return ProjectRun(self.set, version, kept, project=self.project)
 
     def rejudge(
         self,
