@@ -53,6 +53,9 @@ def _read(path: Path, raters: Sequence[str] | None, source: LabelSource | None, 
         raise InputError(*error.problems[:5], options) from None
     if not labels:
         raise InputError(f"{shown(path)}: it holds no labels. Fill in the scores.")
+    unnamed = [label for label in labels if label.dimension == _UNNAMED]
+    if 0 < len(unnamed) < len(labels):
+        raise InputError(f"{unnamed[0].place}: the dimension is blank. Fill it in on every row.")
     return labels if columns else by_raters(labels, raters)
 
 

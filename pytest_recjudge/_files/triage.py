@@ -51,7 +51,8 @@ def _key(row: Row) -> tuple[str, ...]:
 
 def _read(path: Path) -> list[Row]:
     table = open_table(path, COLUMNS)
-    if sorted(table.names) != sorted(COLUMNS):
+    columns = {name: column for name in COLUMNS if (column := table.find(name)) is not None}
+    if not len(columns) == len(COLUMNS) == sum(map(bool, table.names)):
         raise InputError(
             f"{shown(path)}: a triage list has the columns {', '.join(COLUMNS)}, and writing it again would lose any "
             "other. Restore them, or choose another name."
@@ -60,7 +61,7 @@ def _read(path: Path) -> list[Row]:
     with Problems() as problems:
         for line, cells in table.rows():
             with problems.at(table.place(line)):
-                cell = dict(zip(table.names, cells, strict=True))
+                cell = {name: cells[column] for name, column in columns.items()}
                 row = {name: unguarded(text) for name, text in cell.items()}
                 row |= {name: read_id(cell[name]) for name in ("case", "item", "judge_score")}
                 row["cause"] = cause = " ".join(row["cause"].casefold().replace("_", " ").split())

@@ -83,6 +83,8 @@ def test_dimensions_are_never_pooled(agreement, tmp_path):
     ]
     assert agreement("a.csv", "--dimension=tone", "--raters=ann", "--against=bo", "--json")["kappa"] == -1
     assert "Did you mean 'ann'" in agreement("a.csv", "--raters=anne,bo", status=2)
+    (tmp_path / "a.csv").write_text("case,dimension,score\nr1,fit,1\nr2,,0\n")
+    assert "a.csv:3: the dimension is blank" in agreement("a.csv", "a.csv", status=2)
 
 
 def test_undefined_kappa_is_null_and_nothing_in_common_is_an_error(agreement, tmp_path):
