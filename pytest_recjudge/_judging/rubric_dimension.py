@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from numbers import Real
 from typing import Any, cast, get_args
 
+from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import canonical, fingerprint
 from .._model.judgment import Judgment
@@ -78,6 +79,11 @@ class RubricDimension:
         if questions:
             answers = await grading.grade(questions, partial(self._pack, shared_lines, own_lines))
             for settled, answer in zip(asked, answers, strict=True):
+                if answer.value is not None and answer.value.get("score") not in self.rubric.levels:
+                    raise InputError(
+                        f"A stored answer for {self.name} has the score {answer.value.get('score')!r}, which is no level. "
+                        f"Search the versions for {answer.key} and restore that file, or run `recjudge cache clear`."
+                    )
                 settled.update(scored_fields(answer))
         return [
             grading.judgment(item=subject.item and subject.item.id, position=subject.position, input=subject.input, **f)
