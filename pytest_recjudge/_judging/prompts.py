@@ -158,8 +158,3 @@ def prompt_messages(dimension: DimensionSpec, request: Request, judgment: Judgme
     rubric = Rubric.model_validate(dimension.rubric)
     evidence = show_evidence(rubric, request, [judgment])[0]
     return [{"role": "system", "content": instructions(rubric)}, {"role": "user", "content": evidence}]
-
-
-def show_prompt(dimension: DimensionSpec, request: Request, judgment: Judgment) -> str | None:
-    messages = prompt_messages(dimension, request, judgment)
-    return "\n\n".join(message["content"] for message in messages) if messages else None

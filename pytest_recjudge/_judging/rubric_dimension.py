@@ -81,8 +81,8 @@ class RubricDimension:
             for settled, answer in zip(asked, answers, strict=True):
                 if answer.value is not None and answer.value.get("score") not in self.rubric.levels:
                     raise InputError(
-                        f"A stored answer for {self.name} has the score {answer.value.get('score')!r}, which is no level. "
-                        f"Search the versions for {answer.key} and restore that file, or run `recjudge cache clear`."
+                        f"A stored answer for {self.name} has the score {answer.value.get('score')!r}, which is no "
+                        f"level. Search the versions for {answer.key} and restore that file, or clear the cache."
                     )
                 settled.update(scored_fields(answer))
         return [

@@ -250,7 +250,8 @@ def test_the_judge_fixture_shares_the_session(project, judge_server):
 
 
 def test_plain_python_needs_no_pytest(project):
-    script = "import sys, pytest_recjudge as r; r.assert_scores(r.evaluate('feed', ['tone']), {'tone': 2}); print(*sys.modules)"
+    script = "import sys, pytest_recjudge as r\n"
+    script += "r.assert_scores(r.evaluate('feed', ['tone']), {'tone': 2}); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-W", "error", "-c", script], capture_output=True, text=True, check=True)
     assert not {"pytest", "litellm", "numpy", "scipy"} & set(done.stdout.split())
     assert done.stderr == ""
