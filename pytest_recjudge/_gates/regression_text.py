@@ -86,7 +86,7 @@ class Account:
         if lists := pairing.lists_changed:
             which = f" ({some(lists)})" if len(lists) <= 5 else ""
             parts.append(f"the lists of {len(lists):,} of {count(len(pairing.cases), 'request')}{which}")
-        judged = [dimension for dimension in self.found.dimensions if dimension.evaluator]
+        judged = [dimension for dimension in self.found.dimensions if dimension.changed not in ([], ["lists"])]
         for one in judged:
             parts.append(f"the evaluator of {one.dimension} ({', '.join(c for c in one.changed if c != 'lists')})")
         if not parts:

@@ -44,7 +44,6 @@ def test_the_open_bandit_arms(project, shared_data):
     )
     project.rubric("middling", evidence=["item.attributes"], rule="ab_rules:middling")
     found = outcome(assert_experiment, evaluate("ab", ["middling"]), control="random")
-    print(text(found))
     arms = {arm["name"]: arm for arm in found.data["arms"]}
     assert {name: (arm["requests"], arm["behavior"]["click"]["total"]) for name, arm in arms.items()} == {
         "bts": (5873, 46),

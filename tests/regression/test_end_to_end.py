@@ -117,7 +117,8 @@ def test_with_both_changed_the_difference_is_split_and_replays(recorded, judge_s
     label(recorded, feed())
     recorded.rubric("quality", guidance="Be strict.")
     recorded.set(feed([0, 1, 2, 1]))
-    found, output = gate_in_pytest(recorded, "--snapshot-update")
+    recorded.pytest("--snapshot-update").assert_outcomes(passed=8, failed=1)
+    found, output = gate_in_pytest(recorded)
     [quality] = found["data"]["dimensions"]
     assert (quality["lists_part"]["value"], quality["judge_part"]["value"]) == (-0.25, -0.5)
     assert (found["verdict"], quality["evaluator"]["verdict"]) == ("regressed", "held")
