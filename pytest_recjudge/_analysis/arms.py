@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.request import cluster_of
 from .._model.run import Result
@@ -28,6 +29,8 @@ class Arm:
             (result, [value for one in judgments_of(result, spec.name) if (value := one.value) is not None])
             for result in self.results
         )
+        if spec.statistic != "mean":
+            raise InputError(f"{spec.name} is a figure of a whole set, so use assert_no_regression for it.")
         return [point(result.request, values, spec) for result, values in scored if values]
 
     @cached_property

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from .._model.auc import pseudo_values
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
 from .._model.request import context_fingerprint, list_fingerprint
@@ -42,6 +43,9 @@ def pair(baseline: Run, run: Run) -> Pairing:
             found.added.append(case)
         elif old.error:
             found.baseline_errors.append(case)
+        elif new.request.unavailable.get("generations") == "fetch_failed":
+            # A sample that cannot be read is a lost score, not another sample.
+            found.cases.append(case)
         elif context_fingerprint(old.request) != context_fingerprint(new.request):
             found.resampled.append(case)
         else:
@@ -162,6 +166,14 @@ def line_up(
             found.new.append(point(request, after, spec))
         found.coverage.append((found.new[-1].cluster if before and after else request.id, *shares))
     return found
+
+
+def tested_points(spec: DimensionSpec, points: Sequence[Point], run: Run) -> Sequence[Point]:
+    """Points whose mean is the figure of just these requests. There are none where that is undefined."""
+    if spec.statistic == "mean":
+        return points
+    values = pseudo_values(judgments_of(run.results[one.request.id], spec.name)[0] for one in points)
+    return [one._replace(mean=value, zeros=0.0) for one, value in zip(points, values, strict=False)]
 
 
 def _values(judgments: Iterable[Judgment]) -> list[float]:

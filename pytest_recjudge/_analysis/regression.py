@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from .._model.auc import UNDEFINED
 from .._model.evaluator import DimensionSpec
 from .._model.labels import Label, Review
 from .._model.run import Result, Run
@@ -11,7 +12,7 @@ from .._model.text import count
 from .checks import Check, Tolerance, compare_points, decide, gravest
 from .estimates import TINY, Estimate, paired_difference
 from .evaluator_change import EvaluatorChange, examine, same_scale
-from .pairing import MIN_PAIRS, Paired, Pairing, coverage_problems, line_up, pairing_problems, some
+from .pairing import MIN_PAIRS, Paired, Pairing, coverage_problems, line_up, pairing_problems, some, tested_points
 
 _KEPT = 20
 
@@ -194,7 +195,11 @@ def _changed_lists(change: DimensionChange, old: Run, sides: _Sides, terms: Term
     change.pairs, change.coverage_after = len(found.new), found.covered(1)
     if not found.new:
         return set()
-    checks = compare_points(spec, found.old, found.new, terms.tolerance, paired=True, slices=terms.slices)
+    before, after = tested_points(spec, found.old, old), tested_points(spec, found.new, sides.run)
+    if not (before and after):
+        change.problems.append(f"{name} {UNDEFINED} on both sides. Add samples.")
+        return set()
+    checks = compare_points(spec, before, after, terms.tolerance, paired=True, slices=terms.slices)
     change.checks = checks + change.checks
     change.after, change.lists_part = checks[0].after, checks[0].difference
     if change.before is None:
@@ -242,7 +247,7 @@ def _hidden(spec: DimensionSpec, found: Paired, pairing: Pairing, margin: float)
         among = [(then, now) for then, now in pairs if now.request.id in changed]
         if not few and among and fmean(then.mean - now.mean for then, now in among) > margin + TINY:
             few, which = among, "changed list"
-    if not few:
+    if not few or spec.statistic != "mean":
         return None
     before, after = (fmean(one.mean for one in side) for side in zip(*few, strict=True))
     cases = [now.request.id for _, now in sorted(few, key=lambda pair: pair[1].mean - pair[0].mean)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from .._model.auc import auc
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.gate import Gate
@@ -38,6 +39,8 @@ class _Column:
 
     @property
     def mean(self) -> float | None:
+        if self.spec.statistic == "auc":
+            return auc(judgment for _, judgment in self.entries)
         return fmean(self.means.values()) if self.means else None
 
 
@@ -156,6 +159,8 @@ def _column(run: Run, name: str, top_k: int | None) -> _Column:
 def _check_coverage(column: _Column, min_coverage: float, found: _Findings) -> None:
     unscored = [entry for entry in column.entries if entry[1].score is None]
     total = len(column.entries)
+    if column.means and column.mean is None:
+        found.gaps.append(f"{column.spec.name} is undefined: it needs a whole set, with positives and negatives")
     if column.means and 1 - len(unscored) / total >= min_coverage - _EPSILON:
         return
     failed = sum(judgment.status == "judge_failed" for _, judgment in unscored)

@@ -113,7 +113,9 @@ class Engine:
             dimension.grade(Grading(request, plan.judge, Inquiry(plan.set, evaluator, recorded), plan.repeat))
             for dimension, evaluator in zip(plan.dimensions, plan.evaluators, strict=True)
         ]
-        graded = [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
+        # A task costs more than a rule does, so only what may wait for a judge gets one.
+        waits = len(work) > 1 and any(evaluator.judge for evaluator in plan.evaluators)
+        graded = await asyncio.gather(*work) if waits else [await one for one in work]
         scores = [Scores(evaluator, judgments) for evaluator, judgments in zip(plan.evaluators, graded, strict=True)]
         return Result(plan.set, request, {entry.evaluator.dimension.name: entry for entry in scores})
 

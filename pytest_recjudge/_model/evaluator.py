@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from .fingerprint import fingerprint
+from .fingerprint import canonical, fingerprint
 
 Scope = Literal["item", "list", "request"]
 Kind = Literal["basic", "goal"]
@@ -26,6 +26,10 @@ class DimensionSpec:
     judged: bool = True
     #: The rubric's fields, from which a report shows the prompt again. None for a dimension written in code.
     rubric: Mapping[str, Any] | None = None
+    #: How the requests' judgments become the set's figure.
+    statistic: Literal["mean", "auc"] = "mean"
+    #: What a reader of its scores must know. Every report shows it.
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,15 @@ class Evaluator:
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint([self.dimension.name, self.dimension.fingerprint, self.judge and self.judge.fingerprint])
+
+    @property
+    def notes(self) -> list[str]:
+        """The dimension's note, after the judge that it is about."""
+        if not self.dimension.note:
+            return []
+        judge = self.judge
+        named = judge and f"Judge: {judge.name} ({judge.backend}, {judge.model}), parameters {canonical(judge.params)}."
+        return [*filter(None, [named]), *self.dimension.note.split("\n")]
 
     def changes_from(self, old: "Evaluator") -> list[str]:
         """What differs, in words: 'rubric', 'model' or 'judge settings'."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from .auc import auc
 from .errors import InputError, suggest
 from .evaluator import Evaluator
 from .judgment import Judgment
@@ -77,6 +78,8 @@ class RunScores:
     @property
     def score(self) -> float | None:
         """The mean of the requests' scores, so that a long list weighs no more than a short one."""
+        if any(scores.evaluator.dimension.statistic == "auc" for scores in self.by_case.values()):
+            return auc(self.judgments)
         means = [mean for scores in self.by_case.values() if (mean := scores.score) is not None]
         return fmean(means) if means else None
 
@@ -117,6 +120,12 @@ class Run:
     @property
     def judgments(self) -> list[Judgment]:
         return [judgment for result in self for judgment in result.judgments]
+
+    @property
+    def notes(self) -> list[str]:
+        """What its dimensions say about their own scores."""
+        found = {id(scores.evaluator): scores.evaluator for result in self for scores in result.dimensions.values()}
+        return list(dict.fromkeys(line for evaluator in found.values() for line in evaluator.notes))
 
     def evaluator(self, dimension: str) -> Evaluator:
         """The one evaluator behind a dimension. A version that was recorded again only in part has none."""

@@ -7,6 +7,7 @@ from statistics import median, quantiles
 from typing import Any
 
 from .._analysis.estimates import Estimate, mean
+from .._model.auc import pseudo_values
 from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.report import Report
 from .._model.request import cluster_of
@@ -30,7 +31,11 @@ def run_mean(run: Run, dimension: str) -> Estimate:
     if len(evaluators_of(run, dimension)) != 1:
         return Estimate(None)
     by_case = run[dimension].by_case.items()
-    return _mean([(s, cluster_of(run.results[case].request)) for case, one in by_case if (s := one.score) is not None])
+    scored = [(s, cluster_of(run.results[case].request)) for case, one in by_case if (s := one.score) is not None]
+    if run.evaluator(dimension).dimension.statistic == "auc":
+        values = pseudo_values(run[dimension].judgments)
+        return mean(values, [cluster for _, cluster in scored]) if values else Estimate(run[dimension].score)
+    return _mean(scored)
 
 
 def _bins(spec: DimensionSpec) -> list[str]:
@@ -73,7 +78,7 @@ def _side(run: Run, spec: DimensionSpec) -> dict[str, Any]:
 
 
 def scale_figures(spec: DimensionSpec) -> dict[str, Any]:
-    fields = {name: getattr(spec, name) for name in ("name", "question", "scope", "kind", "low", "high")}
+    fields = {name: getattr(spec, name) for name in ("name", "question", "note", "scope", "kind", "low", "high")}
     return {**fields, "levels": list(spec.levels.items())}
 
 

@@ -102,7 +102,8 @@ def _scores(view: View) -> str:
             rows.append([name, "n/a", number(mean.value), view.caveat(name) or "no pairs", "n/a", scored])
     columns = [run.label] if baseline is None else [baseline.label, run.label, "Change"]
     table = _table(["Dimension", *columns, "95% interval", "Scored"], rows)
-    return f"Scores of **{_text(run.set)}**, {count(len(run), 'request')}:\n\n{table}"
+    title = f"Scores of **{_text(run.set)}**, {count(len(run), 'request')}:"
+    return "\n\n".join([title, table, *map(_text, run.notes)])
 
 
 def _usage(usage: Usage) -> str:

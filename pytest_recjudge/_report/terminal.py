@@ -46,6 +46,7 @@ def run_lines(run: Run) -> list[str]:
     return [
         title + (f", the recommender failed on {errors:,}" if errors else ""),
         *(table(rows, "  ") if rows[1:] else []),
+        *(f"  {note}" for note in run.notes),
     ]
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from statistics import fmean
 
 from .._analysis.estimates import TINY, Estimate, paired_difference
-from .._analysis.pairing import Pairing, line_up, pair
+from .._analysis.pairing import Pairing, line_up, pair, tested_points
 from .._model.evaluator import Evaluator
 from .._model.report import Report
 from .._model.run import Run
@@ -66,13 +66,15 @@ class View:
         if self.baseline is None:
             return None
         pairs = [(self.baseline.results[case], self.run.results[case]) for case in self.pairing.cases]
-        paired = line_up(self.run.evaluator(dimension).dimension, pairs)
-        if not paired.new:
+        spec = self.run.evaluator(dimension).dimension
+        paired = line_up(spec, pairs)
+        before = [point.mean for point in tested_points(spec, paired.old, self.baseline)]
+        after = [point.mean for point in tested_points(spec, paired.new, self.run)]
+        if not (before and after):
             return None
-        before, after = ([point.mean for point in side] for side in (paired.old, paired.new))
         by_case = {
-            point.request.id: point.mean - old if abs(point.mean - old) > TINY else 0.0
-            for old, point in zip(before, paired.new, strict=True)
+            new.request.id: new.mean - old.mean if abs(new.mean - old.mean) > TINY else 0.0
+            for old, new in zip(paired.old, paired.new, strict=True)
         }
         estimate = paired_difference(before, after, [point.cluster for point in paired.new])
         return Difference(fmean(before), fmean(after), estimate, by_case)

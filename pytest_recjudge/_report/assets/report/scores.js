@@ -81,6 +81,7 @@ function dimensionCard(view, dimension) {
   return card(
     [dimension.name, " ", h("span.chip", dimension.kind), " ", h("span.chip", `${dimension.scope} scope`)],
     h("p.muted", dimension.question),
+    dimension.note && h("p.muted", dimension.note),
     dimension.caveat && h("p.notice.warn", dimension.caveat),
     h(
       "div.columns.roomy",
