@@ -1,6 +1,7 @@
 """Checks as phrases and as a table."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from .._analysis.checks import WORSE, Check
 from .._analysis.estimates import Estimate
@@ -57,33 +58,41 @@ def p_value(p: float | None) -> str:
     return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def _telling(checks: Sequence[Check]) -> list[Check]:
+    """Each dimension's mean, and whatever else did not hold. A slice that only repeats the whole set is left out."""
+    whole = {(check.dimension, check.verdict) for check in checks if check.slice is None}
+
+    def tells(check: Check) -> bool:
+        if check.slice is None:
+            return check.measure != "zeros" or check.verdict not in ("held", "incomplete")
+        return check.counts and check.verdict != "held" and (check.dimension, check.verdict) not in whole
+
+    return list(filter(tells, checks))
+
+
+def _row(check: Check, follows: Check | None) -> tuple[str, ...]:
+    name = subject(check)
+    if follows and follows.dimension == check.dimension:
+        name = "  " + name.removeprefix(check.dimension).removeprefix("'s").lstrip()
+    return (
+        name,
+        figure(check.before, check),
+        figure(check.after, check),
+        change(check.difference, check),
+        figure(check.margin, check),
+        p_value(check.p_adjusted),
+        check.verdict + (" (collapse)" if check.collapsed else ""),
+    )
+
+
 def table(checks: Sequence[Check], old: str, new: str, alpha: float) -> list[str]:
-    """Each dimension's mean, and whatever else did not simply hold."""
-    shown = [
-        check
-        for check in checks
-        if (check.slice is None and check.measure != "zeros") or (check.counts and check.verdict != "held")
-    ]
-    kept = sorted(shown, key=lambda check: (check.slice is not None, check.verdict == "held"))[:_ROWS]
-    rows = [("", one_line(old, 20), one_line(new, 20), f"change [{100 * (1 - alpha):g}% interval]", "margin", "p", "")]
-    rows += [
-        (
-            subject(check),
-            figure(check.before, check),
-            figure(check.after, check),
-            change(check.difference, check),
-            figure(check.margin, check),
-            p_value(check.p_adjusted),
-            check.verdict + (" (collapse)" if check.collapsed else ""),
-        )
-        for check in shown
-        if any(check is other for other in kept)
-    ]
+    shown = _telling(checks)
+    if not shown:
+        return []
+    header = ("", one_line(old, 20), one_line(new, 20), f"change [{100 * (1 - alpha):g}% interval]", "margin", "p", "")
+    kept = sorted(sorted(range(len(shown)), key=lambda row: shown[row].verdict != "regressed")[:_ROWS])
+    rows = [header, *(_row(shown[row], shown[last] if last >= 0 else None) for last, row in pairwise([-1, *kept]))]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  "
-        + "  ".join(format(cell, f"{side}{width}") for cell, side, width in zip(row, "<>><>><", widths, strict=True))
-        for row in rows
-    ]
+    formats = [f"{side}{width}" for side, width in zip("<>><>><", widths, strict=True)]
     more = [f"  … and {len(shown) - len(kept):,} more in the report."] if len(shown) > len(kept) else []
-    return [line.rstrip() for line in lines] + more if shown else []
+    return ["  " + "  ".join(map(format, row, formats)).rstrip() for row in rows] + more

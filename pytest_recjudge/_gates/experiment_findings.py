@@ -166,9 +166,12 @@ class Narrator:
     def _behaviour(self, signal: Shift) -> Finding:
         low, high = signal.difference.low, signal.difference.high
         interval = "" if low is None else f" [{low:+.3g}, {high:+.3g}]"
+        how = _verb(signal) if signal.moved else "did not clearly move"
+        if not signal.moved and low is not None and high is not None and low * high > 0:
+            how += ", given the number of signals"
         old, new = self.control.behavior[signal.name], self.arm.behavior[signal.name]
         text = (
-            f"{one_line(signal.name, 40)} per item shown {_verb(signal) if signal.moved else 'did not clearly move'}: "
+            f"{one_line(signal.name, 40)} per item shown {how}: "
             f"{signal.before:.3g} ({_total(old.total)} on {old.items:,}) to {signal.after:.3g} ({_total(new.total)} on "
             f"{new.items:,}), a change of {signal.after - signal.before:+.3g}{interval}."
         )

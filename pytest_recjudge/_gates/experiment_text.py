@@ -39,8 +39,8 @@ def _answers(treatment: Treatment) -> str:
 
 def _cost(effect: Effect) -> str:
     text = movement(next(check for check in effect.checks if check.verdict == "regressed"))
-    features = leading_features(effect)
-    return f"{text}, with a change in {feature_name(effect, features[0])}" if features else text
+    features = [feature_name(effect, feature) for feature in leading_features(effect)[:2]]
+    return f"{text}, with a change in {' and in '.join(features)}" if features else text
 
 
 def lines(found: Experiment, results: Mapping[str, Result]) -> list[str]:
