@@ -1,0 +1,149 @@
+"""`recjudge recif PATH`."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+from typing import get_args
+
+from .._files.config import load_config
+from .._gates.tolerances import within
+from .._model.errors import FatalError
+from .._model.report import Report
+from .._model.run import Run
+from .._model.settings import Mode
+from .._model.text import count, number, one_line, printable
+from .._project.api import show_progress
+from .._project.plans import make_plan
+from .._project.project import Options, Project
+from .._report.figures import run_mean
+from .._report.json_report import write_json
+from .._report.lines import outcome_of
+from .._report.terminal import table, usage_lines
+from ..recif import TASKS, task
+from ..recif._files import RANKING_TASKS, find_generations
+from ..recif._local import Selection
+from ..recif._tasks import DEFAULT_BERTSCORE, DEFAULT_K, DEFAULT_LAYER
+
+
+def depths(text: str) -> list[int]:
+    return [int(part) for part in text.split(",")]
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("path", type=Path, help="a <split>_generated.json file, or one model's results folder")
+    add("--task", action="append", choices=TASKS, metavar="TASK", help=f"only this one of {', '.join(TASKS)}")
+    add("--json", action="store_true", help='print {"<task>": {"<metric>": value}}; the notes go to standard error')
+    add("--report", type=Path, metavar="FILE", help="write every judgment as a JSON report, for `recjudge report`")
+    add("--min-coverage", type=float, default=0.0, metavar="SHARE", help="exit with 1 if a metric has less")
+    add = parser.add_argument_group("ranking tasks").add_argument
+    add("--k", type=depths, default=DEFAULT_K, metavar="K,K", help="the depths (default: 1,32)")
+    add("--selection", choices=get_args(Selection), default="first_k", help="how the k are chosen")
+    add("--id-map", type=Path, metavar="PATH", help="sid2pid.json, sid2iid.json or their folder, for the pid_ metrics")
+    add = parser.add_argument_group("judged tasks").add_argument
+    add("--judge", help="a judge of [tool.recjudge.judges] (default: the project's)")
+    add("--prompts", type=Path, metavar="FOLDER", help="your own extract.txt, match.txt or rec_reason.txt")
+    add("--bertscore", default=DEFAULT_BERTSCORE, metavar="MODEL", help="a hub name or folder (default: %(default)s)")
+    add("--bertscore-layer", type=int, default=DEFAULT_LAYER, metavar="N", help="(default: %(default)s)")
+    add("--mode", choices=get_args(Mode), default="auto", help="replay never calls a judge; refresh always does")
+    add("--max-calls", type=int, metavar="N", help="stop paying after this many calls")
+    add("--max-cost", type=float, metavar="DOLLARS", help="stop paying at this cost")
+
+
+def run(args: Namespace) -> int:
+    within("--min-coverage", args.min_coverage, 0, 1, ends="[]")
+    for option, limit in (("--max-calls", args.max_calls), ("--max-cost", args.max_cost)):
+        within(option, limit or 0, 0, float("inf"))
+    options = Options(mode=args.mode, max_calls=args.max_calls, max_cost=args.max_cost, progress=show_progress)
+    figures: dict[str, dict[str, float | None]] = {}
+    kept, failed = [], False
+    with Project(load_config(), options) as project:
+        judge = project.judge(args.judge)
+        for name, path in _files(args).items():
+            # One task at a time is in memory, unless a report needs them all.
+            scored = _score(project, name, path, args)
+            figures[name] = {metric: scored[metric].score for metric in scored.dimensions}
+            lines = _notes(name, scored) if args.json else [*_table(scored), *_notes(name, scored)]
+            _say([f"{name}: {count(len(scored), 'sample')}", *lines, ""], args)
+            failed |= any((scored[metric].coverage or 0) < args.min_coverage for metric in scored.dimensions)
+            # With no LLM set up, a results folder is still good for its local tasks.
+            excused = judge.is_embedded and not args.task and scored.evaluator(scored.dimensions[0]).judge is not None
+            failed |= not excused and all(figure is None for figure in figures[name].values())
+            kept += [scored] if args.report else []
+            del scored
+    _say([line for usage in project.usage() for line in usage_lines(usage)], args)
+    if args.report:
+        write_json(args.report, Report(runs=kept, usage=project.usage()))
+    if args.json:
+        print(json.dumps(figures, indent=2))
+    if judge.caller.stopped:
+        raise FatalError(judge.caller.stopped.message)
+    return int(failed or all(figure is None for metrics in figures.values() for figure in metrics.values()))
+
+
+def _files(args: Namespace) -> dict[str, Path]:
+    path = args.path.absolute()
+    return {name: file for wanted in args.task or [None] for name, file in find_generations(path, wanted).items()}
+
+
+def _score(project: Project, name: str, path: Path, args: Namespace) -> Run:
+    source = task(
+        name,
+        path,
+        k=args.k,
+        selection=args.selection,
+        id_map=args.id_map and args.id_map.absolute(),
+        prompts=args.prompts and args.prompts.absolute(),
+        bertscore=Path(args.bertscore).absolute() if Path(args.bertscore).is_dir() else args.bertscore,
+        bertscore_layer=args.bertscore_layer,
+    )
+    return project.evaluate(make_plan(project, source, judge=args.judge))
+
+
+def _say(lines: list[str], args: Namespace) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr if args.json else sys.stdout, flush=True)
+
+
+def _table(scored: Run) -> list[str]:
+    rows = [["metric", "value", "95% interval", "coverage", ""]]
+    for metric in scored.dimensions:
+        scores, estimate = scored[metric], run_mean(scored, metric)
+        spec = next(iter(scores.by_case.values())).evaluator.dimension
+        interval = "n/a"
+        if estimate.low is not None and estimate.high is not None:
+            interval = f"{max(estimate.low, spec.low):.4f} to {min(estimate.high, spec.high):.4f}"
+        # Rounded down, so that only the whole is 100%.
+        share = f"{int((scores.coverage or 0) * 1000 + 1e-9) / 10:g}%"
+        value = "not computed" if estimate.value is None else number(estimate.value, ".4f")
+        rows.append([metric, value, interval, share, ""])
+    return table(rows, "  ")
+
+
+def _notes(name: str, scored: Run) -> list[str]:
+    """Why coverage is lost, and what the figures depend on."""
+    lines = _gaps(scored)
+    if name in RANKING_TASKS and not any(metric.startswith("pid_") for metric in scored.dimensions):
+        id_map = "sid2iid.json" if name == "product" else "sid2pid.json"
+        lines.append(f"The pid_ metrics need {id_map}: give its folder with --id-map.")
+    if name == "label_pred" and scored["auc"].score is None:
+        lines.append("auc needs a scored sample of each label.")
+    return [f"  {line}" for line in [*lines, *(scored.notes or ["Judge: none."])]]
+
+
+def _gaps(scored: Run) -> list[str]:
+    """One line for each way of losing a score, with an example."""
+    samples: Counter[str] = Counter()
+    examples: dict[str, str] = {}
+    for result in scored:
+        lost = {outcome_of(j) if j.score is None else "fallback": j for j in result.judgments if j.value is None}
+        samples.update(lost.keys())
+        for outcome, judgment in lost.items():
+            why = f"only the fallback judge {judgment.fallback} answered" if judgment.fallback else judgment.reason
+            examples.setdefault(outcome, f"sample {one_line(judgment.case, 40)}: {one_line(why, 300)}")
+    return [
+        f"Unscored: {n:,} of {count(len(scored), 'sample')}, {outcome}; {examples[outcome]}"
+        for outcome, n in samples.most_common()
+    ]

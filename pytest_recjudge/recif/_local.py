@@ -1,0 +1,170 @@
+"""The six tasks that need no judge."""
+
+import json
+import math
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal, cast
+
+from .._judging.dimension import Dimension, Grading
+from .._judging.ranking import FORMULAS, Gains, describe_hits, ranks_of_hits
+from .._model.auc import prediction_fields
+from .._model.evaluator import DimensionSpec
+from .._model.fingerprint import fingerprint
+from .._model.judgment import Judgment
+from .._model.request import Request
+from .._model.text import one_line
+from ._files import IdMap
+from ._samples import SEMANTIC_ID, unreadable
+
+Selection = Literal["first_k", "top_k_by_logprobs"]
+_METRICS = ("pass", "position1_pass", "recall")
+_CODEBOOK = 8192
+
+
+def _semantic_id(text: str) -> str:
+    """A generation without its markers. What is then no id matches nothing, and still takes its place."""
+    before, marker, after = text.partition("<|sid_begin|>")
+    return (after if marker else before).partition("<|sid_end|>")[0].strip()
+
+
+def _item(semantic_id: str, id_map: IdMap) -> str | None:
+    if not (found := SEMANTIC_ID.fullmatch(semantic_id)):
+        return None
+    a, b, c = map(int, found.groups())
+    # A code past the codebook would land on the number of another id.
+    return id_map.items.get((a * _CODEBOOK + b) * _CODEBOOK + c) if b < _CODEBOOK > c else None
+
+
+def _without_repeats(ids: Iterable[str]) -> Iterator[str]:
+    seen = set()
+    for one in ids:
+        if one not in seen:
+            seen.add(one)
+            yield one
+
+
+class _Ranking:
+    """Finds a sample's hits once, for all the metrics on one kind of id."""
+
+    def __init__(self, selection: Selection, depth: int, id_map: IdMap | None) -> None:
+        self.selection = selection
+        self.id_map = id_map
+        self._depth = depth
+        self._last: tuple[Request, tuple[dict[Any, int], Gains] | dict[str, Any]] | None = None
+
+    def hits(self, request: Request) -> tuple[dict[Any, int], Gains] | dict[str, Any]:
+        """The hits and the true ids, or else the fields of a judgment that has no score."""
+        last = self._last
+        if last is None or last[0] is not request:
+            last = self._last = request, unreadable(request) or self._find(request)
+        return last[1]
+
+    def _find(self, request: Request) -> tuple[dict[Any, int], Gains] | dict[str, Any]:
+        truth = cast("dict[str, Any]", request.truth).get("items" if self.id_map else "semantic")
+        if truth is None:
+            return {"status": "missing_input", "reason": "no sample has metadata.answer_pid or answer_iid"}
+        if isinstance(truth, str):
+            return {"status": "fetch_failed", "reason": truth}
+        if (ranked := self._selected(request.generations or [])) is None:
+            return {"status": "missing_input", "reason": "it was recorded without logprobs; record it again"}
+        gains = dict.fromkeys(truth, 1.0)
+        id_map = self.id_map
+        return ranks_of_hits([_item(one, id_map) for one in ranked] if id_map else ranked, gains), gains
+
+    def _selected(self, generations: Sequence[Any]) -> list[str] | None:
+        has_logprobs = not generations or isinstance(generations[0], list)
+        if self.selection == "first_k":
+            return [_semantic_id(one[0] if has_logprobs else one) for one in generations[: self._depth]]
+        if not has_logprobs:
+            return None
+        ordered = sorted(generations, key=lambda pair: -pair[1])
+        return list(islice(_without_repeats(_semantic_id(text) for text, _ in ordered), self._depth))
+
+
+@dataclass(frozen=True)
+class _RankingMetric:
+    formula: str
+    k: int
+    ranking: _Ranking
+
+    @cached_property
+    def spec(self) -> DimensionSpec:
+        id_map = self.ranking.id_map
+        question = FORMULAS[self.formula].question.format(k=self.k)
+        return DimensionSpec(
+            name=f"{'pid_' if id_map else ''}{self.formula}@{self.k}",
+            question=f"{question} (By {'item' if id_map else 'semantic'} id, {self.ranking.selection}.)",
+            scope="request",
+            kind="basic",
+            low=0,
+            high=1,
+            fingerprint=fingerprint(
+                ["recif", self.formula, self.k, self.ranking.selection, id_map and id_map.fingerprint]
+            ),
+            judged=False,
+        )
+
+    async def grade(self, grading: Grading) -> list[Judgment]:
+        found = self.ranking.hits(grading.request)
+        if isinstance(found, dict):
+            return [grading.judgment(**found)]
+        every_hit, gains = found
+        hits = {hit: rank for hit, rank in every_hit.items() if rank <= self.k} if every_hit else every_hit
+        # By the benchmark's rule, a sample with no true id counts 0.
+        score = FORMULAS[self.formula].score(hits, gains, self.k) if gains else 0.0
+        reason = sys.intern(describe_hits(hits, gains, self.k))
+        return [grading.judgment(status="scored", score=score, reason=reason, source="rule")]
+
+
+def ranking_metrics(ks: Sequence[int], selection: Selection, id_map: IdMap | None) -> list[Dimension]:
+    rankings = [_Ranking(selection, max(ks), ids) for ids in ([None, id_map] if id_map else [None])]
+    return [_RankingMetric(formula, k, ranking) for ranking in rankings for formula in _METRICS for k in ks]
+
+
+def _probability(generation: str) -> float | None:
+    try:
+        answer = json.loads(generation)
+        yes, no = answer["是"], answer["否"]
+        if {type(yes), type(no)} <= {int, float} and yes >= 0 and no >= 0 and 0 < yes + no < math.inf:
+            return float(yes / (yes + no))
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        pass
+    return None
+
+
+class Auc:
+    @cached_property
+    def spec(self) -> DimensionSpec:
+        return DimensionSpec(
+            name="auc",
+            question="Is 是 given more probability where it is true? A sample shows the probability of its true label.",
+            scope="request",
+            kind="basic",
+            low=0,
+            high=1,
+            fingerprint=fingerprint(["recif", "auc"]),
+            judged=False,
+            statistic="auc",
+        )
+
+    async def grade(self, grading: Grading) -> list[Judgment]:
+        return [grading.judgment(**(unreadable(grading.request) or self._fields(grading.request)))]
+
+    def _fields(self, request: Request) -> dict[str, Any]:
+        truth = str(request.truth)
+        if (positive := "是" in truth) == ("否" in truth):
+            return {"status": "fetch_failed", "reason": f"the truth {one_line(truth, 40)!r} is not one of 是 and 否"}
+        if not request.generations:
+            return {"status": "missing_input", "reason": "there is no generation"}
+        probabilities = []
+        for generation in map(str, request.generations):
+            if (probability := _probability(generation)) is None:
+                reason = f'the generation {one_line(generation, 60)!r} is not like {{"是": 0.7, "否": 0.3}}'
+                return {"status": "fetch_failed", "reason": reason}
+            probabilities.append(probability)
+        reason = "the probability given to the truth, 是" if positive else "the probability given to the truth, 否"
+        return {**prediction_fields(positive, math.fsum(probabilities) / len(probabilities)), "reason": reason}
