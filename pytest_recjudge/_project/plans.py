@@ -23,6 +23,10 @@ class Source(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def label(self) -> str | None:
+        """What tells its run from others of the same set, such as a model's name."""
+
     def requests(self, project: Project) -> Sequence[Request]: ...
 
     def dimensions(self, project: Project) -> Sequence[str | Dimension]:
@@ -58,6 +62,19 @@ def _tagged(requests: Sequence[Request], wanted: frozenset[str], set_name: str) 
     return [request for request in requests if wanted.intersection(request.tags)]
 
 
+def _among(
+    own: Sequence[Dimension], wanted: Sequence[str | Dimension] | None, set_name: str
+) -> Sequence[str | Dimension]:
+    """With a pack's set, a name means one of the pack's dimensions."""
+    if wanted is None:
+        return own
+    by_name = {dimension.spec.name: dimension for dimension in own}
+    listed = [wanted] if isinstance(wanted, str) else wanted
+    if unknown := [name for name in listed if isinstance(name, str) and name not in by_name]:
+        raise InputError(f"{set_name} has no dimension {unknown[0]!r}. {suggest(unknown[0], by_name)}")
+    return [by_name[name] if isinstance(name, str) else name for name in listed]
+
+
 def make_plan(
     project: Project,
     source: Requests,
@@ -74,15 +91,16 @@ def make_plan(
         requests = _tagged(requests, wanted, set_name)
     if not requests:
         raise InputError(f"There are no requests in {set_name}, so there is nothing to judge. Add some.")
-    if dimensions is None:
-        dimensions = source.dimensions(project) if isinstance(source, Source) else []
+    if isinstance(source, Source):
+        dimensions = _among(project.dimensions(source.dimensions(project)), dimensions, set_name)
     differences = [
+        source.label if isinstance(source, Source) else None,
         set_name if name not in (None, set_name) and set_name != "requests" else None,
         recommender.name if recommender else None,
         judge if judge != project.config.settings.judge else None,
     ]
     label = project.config.settings.version + (f" ({text})" if (text := ", ".join(filter(None, differences))) else "")
-    loaded = project.dimensions(dimensions)
+    loaded = project.dimensions(dimensions or [])
     return Plan(name or set_name, label, requests, loaded, project.judge(judge), recommender, tags=wanted)
 
 
