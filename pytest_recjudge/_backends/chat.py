@@ -3,12 +3,13 @@
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any, Protocol
 
-from .._judging.ports import Fault, Question, Reply, Spend
+from .._judging.ports import Adapted, Fault, Question, Reply, Spend, Unreachable
 from .._model.judgment import Cause
 from .._model.settings import JudgeSettings, Price
 from .._model.text import one_line
@@ -20,7 +21,15 @@ _ABOUT_LENGTH = re.compile(
 )
 _ABOUT_POLICY = re.compile(r"content[ _](management )?(policy|filter)|content exists risk", re.I)
 _ABOUT_KEY = re.compile(r"api[ _]key", re.I)
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
+_ABOUT_CAP = re.compile(r"max_(completion_)?tokens\W+is too large", re.I)
+_ABOUT_SETTINGS = re.compile(
+    r"(invalid|unknown|unsupported|unrecognized) (model|param|request argument)|LLM Provider NOT provided"
+    r"|model.{0,80}not (exist|found|supported)|credit balance",
+    re.I,
+)
+_SECRET_NAME = re.compile(r"(API_KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD)$")
+# A shorter one is a placeholder such as 'none', and blanking that in a reply would spoil it.
+_SHORTEST_REAL_KEY = 8
 _WHOLE = frozenset({"stop", "end_turn", "stop_sequence", "tool_calls", "tool_use", "eos", "eos_token"})
 _FLAWS: dict[str, Cause] = {"length": "truncated", "content_filter": "refused", "refusal": "refused"}
 #: Assumed for an estimate when `max_tokens` is not set.
@@ -29,17 +38,18 @@ _USUAL_REPLY_TOKENS = 200
 
 @dataclass
 class ProviderError(Exception):
-    """`status` is None where no HTTP response came."""
+    """`status` is None where no HTTP response came. `unreachable`: no connection was made."""
 
     status: int | None
     message: str
     retry_after: str | None = None
+    unreachable: bool = False
 
 
 class Transport(Protocol):
     async def start(self) -> None: ...
 
-    async def send(self, arguments: Mapping[str, Any], key: str | None) -> Reply:
+    async def send(self, arguments: Mapping[str, Any], key: Callable[[], str | None]) -> Reply:
         """One chat completion, with no retry. Raises `ProviderError`."""
 
     def listed_price(self) -> Price | None: ...
@@ -62,32 +72,29 @@ class ChatBackend:
         if self._format == "auto":
             # DeepSeek refuses a schema, whatever litellm's tables say.
             self._format = "json" if settings.model.startswith("deepseek/") else "schema"
-        self._secrets = [
-            value
-            for name, value in os.environ.items()
-            if len(value) >= 8 and (name == settings.api_key_env or _SECRET_NAME.search(name))
-        ]
 
     async def start(self) -> None:
-        if (name := self._settings.api_key_env) and not os.environ.get(name, "").strip():
-            message = f"the variable {name} is not set. Set it to the key, or use --recjudge-mode=replay"
-            raise Fault("auth", message, fatal=True)
+        if name := self._settings.api_key_env:
+            if not self._key():
+                message = f"the variable {name} is not set. Set it to the key, or use --recjudge-mode=replay"
+                raise Fault("auth", message, fatal=True)
+            if not re.fullmatch("[ -~]+", self._key() or ""):
+                raise Fault("auth", f"{name} holds a line break or a character that no key has", fatal=True)
         await self._transport.start()
 
     async def call(self, question: Question) -> Reply:
-        key = os.environ[name].strip() if (name := self._settings.api_key_env) else None
-        while True:
-            tried = self._format
-            arguments = {"messages": question.messages, **self._settings.params, **_format_argument(tried, question)}
-            try:
-                reply = await self._transport.send(arguments, key)
-            except ProviderError as error:
-                if not self._can_do_without(tried, error):
-                    raise self._fault(error) from None
-                self._format = max(self._format, _FORMATS[_FORMATS.index(tried) + 1], key=_FORMATS.index)
-            else:
-                spend = self._priced(reply.spend, self._settings.price) if self._settings.price else reply.spend
-                return replace(reply, text=self._redacted(reply.text), spend=spend)
+        settings, tried = self._settings, self._format
+        arguments = {"messages": question.messages, **settings.params, **_format_argument(tried, question)}
+        try:
+            reply = await self._transport.send(arguments, self._key)
+        except ProviderError as error:
+            if not self._can_do_without(tried, error):
+                raise self._fault(error) from None
+            self._format = max(self._format, _FORMATS[_FORMATS.index(tried) + 1], key=_FORMATS.index)
+            raise Adapted("rejected", f"structured_output = {tried!r} was refused") from None
+        spend = self._priced(reply.spend, settings.price) if settings.price else reply.spend
+        parameters = {**settings.params, "structured_output": tried}
+        return Reply(self._redacted(reply.text, _SHORTEST_REAL_KEY), spend, reply.flaw, parameters=parameters)
 
     def estimate(self, question: Question) -> Spend:
         params = self._settings.params
@@ -110,30 +117,51 @@ class ChatBackend:
         automatic = self._settings.structured_output == "auto" and tried != "off"
         return automatic and error.status in (400, 422) and bool(_ABOUT_FORMAT.search(error.message))
 
-    def _redacted(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret.strip(), "[key]")
+    def _key(self) -> str | None:
+        """Transports get this function, since a traceback shows a frame's arguments."""
+        return os.environ.get(name, "").strip() if (name := self._settings.api_key_env) else None
+
+    @cached_property
+    def _secret_names(self) -> list[str]:
+        """With no api_key_env, litellm reads the provider's own variable."""
+        name = self._settings.api_key_env
+        return [name] if name else [name for name in os.environ if _SECRET_NAME.search(name)]
+
+    def _redacted(self, text: str, shortest: int) -> str:
+        for name in self._secret_names:
+            if len(secret := os.environ.get(name, "").strip()) >= shortest:
+                text = text.replace(secret, "[key]")
         return text
 
     def _fault(self, error: ProviderError) -> Fault:
-        status, said = error.status, one_line(self._redacted(error.message), 300)
-        message = f"HTTP {status}: {said}" if status else f"no response: {said}"
+        status, said = error.status, self._redacted(error.message, 4)
+        message = f"HTTP {status}: {one_line(said, 300)}" if status else f"no response: {one_line(said, 300)}"
+        if error.unreachable:
+            remedy = "Check that its server is up, and the judge's api_base"
+            return Unreachable("unavailable", f"no connection ({one_line(said, 300)}). {remedy}", retry=True)
         if status in (401, 402, 403) or (status == 400 and _ABOUT_KEY.search(said)):
             variable = self._settings.api_key_env
             remedy = f"Check the key in {variable}" if variable else "Name the key's variable with api_key_env"
             return Fault("auth", f"authentication failed ({message}). {remedy}", fatal=True)
         if status == 429:
-            return Fault("rate_limit", message, retry=True, wait=_seconds(error.retry_after))
+            wait = _seconds(error.retry_after)
+            asked = f" (asked to wait {wait:.0f} s)" if wait else ""
+            return Fault("rate_limit", f"{message}{asked}. See the judge's requests_per_minute", retry=True, wait=wait)
         if status in (408, 504):
             return Fault("timeout", message, retry=True)
-        if status == 413 or (status in (400, 422) and _ABOUT_LENGTH.search(said)):
-            return Fault("too_long", f"{message}. Lower the rubric's [limits]")
+        if status == 413 or (status in (400, 422) and _ABOUT_LENGTH.search(said) and not _ABOUT_CAP.search(said)):
+            packed = self._settings.pack > 1
+            return Fault("too_long", f"{message}. Lower the rubric's [limits]" + " or the judge's pack" * packed)
         if status in (400, 422) and _ABOUT_POLICY.search(said):
             return Fault("refused", message)
-        if status in (400, 404, 405, 422):
+        if status in (301, 302, 307, 308, 400, 404, 405, 422):
+            if _ABOUT_FORMAT.search(said):
+                return Fault("rejected", f'{message}. Set structured_output = "auto" or "off"', fatal=True)
             remedy = "Check the judge's model, api_base and params"
-            named = status in (404, 405) or any(name in said for name in [*self._settings.params, "model"])
-            return Fault("rejected", f"the request was rejected ({message}). {remedy}", fatal=named)
+            # A fault that names no setting may lie in this one question.
+            named = status not in (400, 422) or any(name in said for name in self._settings.params)
+            fatal = named or bool(_ABOUT_SETTINGS.search(said))
+            return Fault("rejected", f"the request was rejected ({message}). {remedy}", fatal=fatal)
         return Fault("unavailable", message, retry=True, wait=_seconds(error.retry_after))
 
 

@@ -1,7 +1,7 @@
 """A self-hosted OpenAI-compatible endpoint, without litellm's cost in start-up and CPU."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._judging.ports import Reply, Spend
@@ -26,23 +26,28 @@ class DirectTransport:
             connector = aiohttp.TCPConnector(limit=0)
             self._session = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(total=None))
 
-    async def send(self, arguments: Mapping[str, Any], key: str | None) -> Reply:
+    async def send(self, arguments: Mapping[str, Any], key: Callable[[], str | None]) -> Reply:
         import aiohttp
 
         assert self._session is not None
         body = {"model": self._model, **arguments}
         body.update(body.pop("extra_body", {}))
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
         try:
-            async with self._session.post(self._url, json=body, headers=headers, allow_redirects=False) as response:
+            async with self._session.post(
+                self._url,
+                json=body,
+                headers={"Authorization": f"Bearer {key()}"} if key() else {},
+                allow_redirects=False,
+            ) as response:
                 text = await response.text("utf-8", errors="replace")
         except (aiohttp.ClientError, OSError) as error:
-            raise ProviderError(None, f"{self._url}: {error or type(error).__name__}") from None
+            message = f"{self._url}: {str(error) or type(error).__name__}"
+            raise ProviderError(None, message, unreachable=isinstance(error, aiohttp.ClientConnectorError)) from None
         if response.status != 200:
             raise ProviderError(response.status, text, response.headers.get("Retry-After"))
         try:
             return _reply(json.loads(text))
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise ProviderError(200, f"the body is not a chat completion: {text}") from None
 
     def listed_price(self) -> None:
@@ -57,7 +62,9 @@ class DirectTransport:
 def _reply(completion: Mapping[str, Any]) -> Reply:
     choice, usage = completion["choices"][0], completion.get("usage") or {}
     counts = [usage.get("prompt_tokens"), usage.get("completion_tokens")]
-    spend = Spend(*counts) if all(isinstance(count, int) for count in counts) and any(counts) else Spend()
+    spend = (
+        Spend(*counts) if all(isinstance(count, int) and count >= 0 for count in counts) and any(counts) else Spend()
+    )
     if refusal := choice["message"].get("refusal"):
         return Reply(str(refusal), spend, "refused")
     content = choice["message"].get("content") or ""

@@ -12,6 +12,7 @@ from .._model.errors import FatalError
 FORMAT = 1
 _KEYS_A_QUERY = 500
 _BUSY_SECONDS = 30.0
+_SWEEP_SECONDS = 600.0
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT NOT NULL, saved REAL NOT NULL, expires REAL);
 CREATE INDEX IF NOT EXISTS expiring ON entries (expires) WHERE expires IS NOT NULL;
@@ -27,7 +28,9 @@ class SqliteStore:
         # The format is in the name, so releases that differ in it can share a folder.
         self.path = folder / f"cache-{FORMAT}.sqlite"
         self._connection: sqlite3.Connection | None = None
+        self.place = str(self.path)
         self._lock = threading.Lock()
+        self._swept = 0.0
 
     def get(self, keys: Collection[str]) -> dict[str, str]:
         wanted, found = list(keys), dict[str, str]()
@@ -43,6 +46,11 @@ class SqliteStore:
         rows = [(key, value, now, None if ttl is None else now + ttl) for key, value in entries.items()]
         with self._database() as database:
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+            if now - self._swept > _SWEEP_SECONDS:
+                self._swept = now
+                database.execute("DELETE FROM entries WHERE expires < ?", [now])
+                database.execute("DELETE FROM leases WHERE expires < ?", [now - 3600])
+                database.execute("DELETE FROM counters WHERE saved < ?", [now - 7 * 24 * 3600])
 
     def acquire(self, name: str, token: str, limit: int, ttl: float) -> bool:
         now = time.time()
@@ -68,6 +76,25 @@ class SqliteStore:
         now = time.time()
         return self._count("max(total + ?4, ?2)", name, now, interval) - now
 
+    def contents(self) -> list[tuple[str, int, float]]:
+        if not self.path.exists():
+            return []
+        query = "SELECT key, length(value), saved FROM entries WHERE expires IS NULL OR expires > ?"
+        with self._database() as database:
+            return database.execute(query, [time.time()]).fetchall()
+
+    def delete(self, keys: Collection[str]) -> None:
+        with self._database() as database:
+            database.executemany("DELETE FROM entries WHERE key = ?", [(key,) for key in keys])
+            database.commit()
+            database.execute("VACUUM")
+
+    def clear(self) -> None:
+        """Without reading it, which may be impossible."""
+        self.close()
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
     def close(self) -> None:
         with self._lock:
             if self._connection:
@@ -89,8 +116,8 @@ class SqliteStore:
                     yield self._connection
             except (sqlite3.Error, OSError) as error:
                 raise FatalError(
-                    f"The cache {self.path} is damaged or cannot be written: {error}. It is disposable: delete "
-                    f"{self.path.parent}, or set `cache` in [tool.recjudge] to a folder that can be written."
+                    f"The cache {self.path} is damaged or cannot be written: {error}. It is disposable: run "
+                    "`recjudge cache clear`, or set `cache` in [tool.recjudge] to a folder that can be written."
                 ) from None
 
     def _open(self) -> sqlite3.Connection:
@@ -101,11 +128,6 @@ class SqliteStore:
         try:
             _use_write_ahead_log(connection)
             connection.executescript(f"PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-            with connection:
-                now = time.time()
-                connection.execute("DELETE FROM entries WHERE expires < ?", [now])
-                connection.execute("DELETE FROM leases WHERE expires < ?", [now - 3600])
-                connection.execute("DELETE FROM counters WHERE saved < ?", [now - 7 * 24 * 3600])
         except sqlite3.Error:
             connection.close()
             raise

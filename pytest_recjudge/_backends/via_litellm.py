@@ -1,11 +1,12 @@
 """Any provider that litellm knows."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 from .._judging.ports import Reply, Spend
+from .._judging.worker import Worker
 from .._model.settings import JudgeSettings, Price
 from .chat import ProviderError, flaw_of
 
@@ -26,21 +27,23 @@ class LitellmTransport:
     def __init__(self, settings: JudgeSettings) -> None:
         self._settings = settings
         self._used = False
+        self._importer = Worker("litellm")
 
     async def start(self) -> None:
-        _litellm()
-        self._used = True
+        if not self._used:
+            # Seconds of work, which would run down the deadlines of other judges' calls.
+            await self._importer.run(_litellm)
+            self._used = True
 
-    async def send(self, arguments: Mapping[str, Any], key: str | None) -> Reply:
+    async def send(self, arguments: Mapping[str, Any], key: Callable[[], str | None]) -> Reply:
         settings = self._settings
-        if key is None and settings.api_base and settings.model.startswith("openai/"):
-            # The client insists on a key, and must not send OpenAI's to someone else's server.
-            key = "none"
+        # The client insists on a key, and must not send OpenAI's to someone else's server.
+        placeholder = "none" if settings.api_base and settings.model.startswith("openai/") else None
         try:
             response = await _litellm().acompletion(
                 model=settings.model,
                 api_base=settings.api_base,
-                api_key=key,
+                api_key=key() or placeholder,
                 # The caller retries and holds the deadline.
                 max_retries=0,
                 num_retries=0,
@@ -50,7 +53,8 @@ class LitellmTransport:
         except Exception as error:
             # litellm's exceptions share no base class, and the class for a status varies by provider.
             headers = getattr(error, "litellm_response_headers", None) or {}
-            raise ProviderError(getattr(error, "status_code", None), str(error), headers.get("retry-after")) from None
+            status = getattr(error, "status_code", None)
+            raise ProviderError(status, str(error), headers.get("retry-after"), _unreachable(error)) from None
         return _reply(response)
 
     def listed_price(self) -> Price | None:
@@ -62,9 +66,18 @@ class LitellmTransport:
         return Price(input=prices[0] * 1e6, output=prices[1] * 1e6) if all(prices) else None
 
     async def close(self) -> None:
+        self._importer.close()
         if self._used:
             await _litellm().close_litellm_async_clients()
         self._used = False
+
+
+def _unreachable(error: BaseException) -> bool:
+    """litellm reports a failure to connect as HTTP 500, and the truth is further down the chain."""
+    chain = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    return any(type(link).__name__.startswith("ClientConnector") for link in chain)
 
 
 def _reply(response: Any) -> Reply:

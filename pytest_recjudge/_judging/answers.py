@@ -1,6 +1,7 @@
 """Where answers are kept: recorded versions and the cache."""
 
 import json
+import time
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -13,6 +14,7 @@ from .ports import Recordings, Value
 from .sharing import RUN_SECONDS, Sharing
 
 _REMEMBERED_EVALUATORS = 8
+_DAMAGED = "An entry of the cache is damaged. The cache is disposable: `recjudge cache clear`."
 
 
 class AnswerBook:
@@ -45,7 +47,9 @@ class AnswerBook:
         names = {name: key for key in keys for name in self.entry_names(key)}
         entries = self.sharing.store.get(names) if names else {}
         # In the order of `names`, so that what this run found out wins.
-        return {key: _decode(entries[name]) for name, key in names.items() if name in entries}
+        since = time.time() - self._ttl if self._ttl else 0.0
+        decoded = ((key, _decode(entries[name], since)) for name, key in names.items() if name in entries)
+        return {key: outcome for key, outcome in decoded if outcome is not None}
 
     def save(self, outcomes: Mapping[str, Value | Failure]) -> None:
         store = self.sharing.store
@@ -53,6 +57,14 @@ class AnswerBook:
             store.put({f"answer:{key}": _encode(value) for key, value in answers.items()}, self._ttl)
         if self.sharing.distributed and (self.mode == "refresh" or not answers):
             store.put({self.sharing.in_run(key): _encode(value) for key, value in outcomes.items()}, RUN_SECONDS)
+
+    def keep_parameters(self, identity: str, parameters: Value) -> None:
+        self.sharing.store.put({f"parameters:{identity}": _encode(parameters)})
+
+    def parameters(self, identity: str) -> Value | None:
+        """What a judge's cached answers were last asked with."""
+        entries = self.sharing.store.get([f"parameters:{identity}"]).values()
+        return next((kept for text in entries if not isinstance(kept := _decode(text), Failure)), None)
 
     def what_changed(self, set_name: str, evaluator: Evaluator, *, remember: bool) -> str:
         """Why an answer has to be asked for, judging by the evaluators that came before."""
@@ -70,19 +82,28 @@ class AnswerBook:
     def _cached_evaluators(self, set_name: str, evaluator: Evaluator, remember: bool) -> list[Evaluator]:
         store, run_id = self.sharing.store, self.sharing.run_id
         name = f"evaluators:{set_name}:{evaluator.dimension.name}"
-        seen: list[dict[str, Any]] = json.loads(store.get([name]).get(name, "[]"))
-        if remember and all(Evaluator.from_json(entry).fingerprint != evaluator.fingerprint for entry in seen):
+        try:
+            seen: list[dict[str, Any]] = json.loads(store.get([name]).get(name, "[]"))
+            fingerprints = [Evaluator.from_json(entry).fingerprint for entry in seen]
+        except (ValueError, TypeError, KeyError):
+            raise FatalError(_DAMAGED) from None
+        if remember and evaluator.fingerprint not in fingerprints:
             store.put({name: json.dumps([*seen, {**evaluator.to_json(), "run": run_id}][-_REMEMBERED_EVALUATORS:])})
         return [Evaluator.from_json(entry) for entry in seen if entry["run"] != run_id]
 
 
 def _encode(outcome: Value | Failure) -> str:
-    return json.dumps({"failure": asdict(outcome)} if isinstance(outcome, Failure) else {"answer": outcome})
+    if isinstance(outcome, Failure):
+        return json.dumps({"failure": asdict(outcome)})
+    return json.dumps({"answer": outcome, "at": round(time.time(), 3)})
 
 
-def _decode(text: str) -> Value | Failure:
+def _decode(text: str, since: float = 0.0) -> Value | Failure | None:
+    """None for an answer from before `since`."""
     try:
         entry = json.loads(text)
-        return Failure(**entry["failure"]) if "failure" in entry else dict(entry["answer"])
+        if "failure" in entry:
+            return Failure(**entry["failure"])
+        return dict(entry["answer"]) if not since or entry["at"] >= since else None
     except (ValueError, TypeError, KeyError):
-        raise FatalError("An entry of the cache is damaged. The cache is disposable: `recjudge cache clear`.") from None
+        raise FatalError(_DAMAGED) from None

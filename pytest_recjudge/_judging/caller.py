@@ -1,20 +1,32 @@
 """Gets one valid answer from a backend, within its limits, or says why not."""
 
 import asyncio
+import json
 import random
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from .._model.judgment import Cause
 from .._model.report import Usage
 from .._model.settings import JudgeSettings
 from .budget import Budget
-from .ports import Backend, Fault, Question, Reply, Value
+from .ports import Adapted, Backend, Fault, Question, Reply, Unreachable, Value
 from .replies import ended_its_turn
-from .sharing import Sharing
+from .sharing import RUN_SECONDS, Sharing
 
-_FIRST_BACKOFF = 0.25
-_LONGEST_WAIT = 60.0
+FIRST_BACKOFF = 0.25
+_LONGEST_BACKOFF = 30.0
+_LONGEST_RETRY_AFTER = 120.0
+#: The first call goes alone for this long, so that a wrong key or parameter costs one call.
+_HEAD_START = 2.0
+#: Questions in a row that used up their retries while the judge answered nothing at all, before it counts as down.
+_OUTAGE = 32
+#: How long a judge in a long-lived process stays stopped.
+_REST_SECONDS = 10.0
+_LATENCIES_KEPT = 10_000
+# The embedded judge batches whatever is waiting, so it wants many questions at once.
+_EMBEDDED_CONCURRENCY = 256
 _FLAWS = {
     "truncated": "the reply was cut off; raise max_tokens in the judge's params",
     "refused": "the provider refused to answer",
@@ -23,68 +35,149 @@ _FLAWS = {
 
 @dataclass(frozen=True, slots=True)
 class Failure:
+    """`fatal`: it stopped the judge."""
+
     cause: Cause
     message: str
     reply: str | None = None
+    fatal: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One call. `reply` and `seconds` are None where the judge sent none."""
+
+    outcome: Value | Fault
+    reply: Reply | None = None
+    seconds: float | None = None
 
 
 class Caller:
     def __init__(self, backend: Backend, settings: JudgeSettings, usage: Usage, sharing: Sharing, budget: Budget):
         self.backend = backend
         self.usage = usage
+        self.concurrency = _EMBEDDED_CONCURRENCY if settings.encoder else settings.concurrency
+        #: One for each question that is being worked on.
+        self.places = asyncio.Semaphore(self.concurrency)
         #: Set by a fault that every later call would meet too.
         self.stopped: Failure | None = None
         #: Set when the run is ending: calls in flight finish, and none begins.
         self.draining = False
+        #: What was sent besides the prompt, in the last call that was answered.
+        self.parameters: Value | None = None
+        self.in_flight: set[asyncio.Task[Any] | None] = set()
         self._settings = settings
         self._sharing = sharing
         self._budget = budget
         self._name = usage.judge.name
+        self._stop_entry = sharing.in_run(f"stop:{self._name}")
+        self._stopped_at = 0.0
+        self._first_call: asyncio.Event | None = None
+        self._replies = 0
+        self._given_up = 0
 
     async def answer(self, question: Question) -> Value | Failure:
-        attempt = 0
-        while not self.stopped:
-            reply = None
-            try:
-                reply = await self._call(question)
-                if reply.flaw and not (reply.flaw == "truncated" and ended_its_turn(reply.text)):
-                    raise Fault(reply.flaw, _FLAWS.get(reply.flaw, "the provider broke off its reply"), retry=True)
-                return reply.value or question.parse(reply.text)
-            except Fault as fault:
-                failure = Failure(fault.cause, str(fault), reply.text if reply else None)
-                self.usage.failed_calls += reply is not None
-                if fault.fatal:
-                    self.stopped = Failure(fault.cause, f"judge {self._name!r} cannot be used: {fault}")
-                elif not fault.retry or attempt == self._settings.retries:
-                    return failure
-                elif reply is None:
-                    backoff = _FIRST_BACKOFF * 2**attempt * random.uniform(1, 1.5)
-                    await asyncio.sleep(min(max(fault.wait or 0, backoff), _LONGEST_WAIT))
-                attempt += 1
-        return self.stopped
+        replies_before, retries = self._replies, 0
+        while True:
+            attempt = await self.attempt(question)
+            fault = attempt.outcome
+            if not isinstance(fault, Fault):
+                return fault
+            if self.stopped:
+                return self.stopped
+            if not fault.retry or retries == self._settings.retries or (fault.wait or 0) > _LONGEST_RETRY_AFTER:
+                break
+            if attempt.reply is None and not self.draining:
+                backoff = min(FIRST_BACKOFF * 2**retries, _LONGEST_BACKOFF) * random.uniform(1, 1.5)
+                await asyncio.sleep(max(fault.wait or 0, backoff))
+            retries += 1
+        if fault.retry and self._replies == replies_before:
+            self._given_up += 1
+            if isinstance(fault, Unreachable):
+                self._stop(fault.cause, str(fault))
+            elif self._given_up >= max(_OUTAGE, self.concurrency):
+                self._stop(fault.cause, f"it answered none of the last {self._given_up} questions ({fault})")
+        return self.stopped or Failure(fault.cause, str(fault), attempt.reply and attempt.reply.text)
 
-    async def _call(self, question: Question) -> Reply:
-        settings = self._settings
-        await self.backend.start()
-        if settings.encoder:
+    async def attempt(self, question: Question) -> Attempt:
+        """One try, with no retry."""
+        try:
+            await self.backend.start()
             # Local work: nothing to share out, to pay for or to give up on.
-            return await self._send(question, None)
-        async with self._sharing.slot(f"slots:{self._name}", settings.concurrency):
+            reply, seconds = await (self._send(question, None) if self._settings.encoder else self._call(question))
+        except Fault as fault:
+            return Attempt(fault if not fault.fatal else self._stop(fault.cause, str(fault)))
+        try:
+            if reply.flaw and not (reply.flaw == "truncated" and ended_its_turn(reply.text)):
+                raise Fault(reply.flaw, _FLAWS.get(reply.flaw, "the provider broke off its reply"), retry=True)
+            return Attempt(reply.value or question.parse(reply.text), reply, seconds)
+        except Fault as fault:
+            self.usage.failed_calls += 1
+            return Attempt(fault, reply, seconds)
+
+    def recover(self) -> None:
+        """In a process with no end, a stop lapses and old timings go."""
+        if self.stopped and time.monotonic() - self._stopped_at > _REST_SECONDS:
+            self.stopped, self._given_up = None, 0
+        del self.usage.latencies[:-_LATENCIES_KEPT]
+
+    async def close(self) -> None:
+        """After this it can be used again, on another loop."""
+        await self.backend.close()
+        self.draining = False
+        self.places = asyncio.Semaphore(self.concurrency)
+        if not self._replies:
+            self._first_call = None
+
+    def _stop(self, cause: Cause, why: str) -> Fault:
+        if not self.stopped:
+            self._stopped_at = time.monotonic()
+            self.stopped = Failure(cause, f"judge {self._name!r} cannot be used: {why}", fatal=True)
+            if self._sharing.distributed:
+                self._sharing.store.put({self._stop_entry: json.dumps(asdict(self.stopped))}, RUN_SECONDS)
+        return Fault(self.stopped.cause, self.stopped.message)
+
+    async def _call(self, question: Question) -> tuple[Reply, float]:
+        if self._first_call is None:
+            self._first_call = asyncio.Event()
+            asyncio.get_running_loop().call_later(_HEAD_START, self._first_call.set)
+        else:
+            await self._first_call.wait()
+        try:
+            while True:
+                try:
+                    return await self._call_within_limits(question)
+                except Adapted:
+                    continue
+        finally:
+            self._first_call.set()
+
+    async def _call_within_limits(self, question: Question) -> tuple[Reply, float]:
+        settings, sharing = self._settings, self._sharing
+        self._check_open()
+        async with sharing.slot(f"slots:{self._name}", settings.concurrency):
             if settings.requests_per_minute:
-                turns = self._sharing.in_run(f"turns:{self._name}")
-                await asyncio.sleep(self._sharing.store.take_turn(turns, 60 / settings.requests_per_minute))
+                turns = sharing.in_run(f"turns:{self._name}")
+                await asyncio.sleep(sharing.store.take_turn(turns, 60 / settings.requests_per_minute))
+            if sharing.distributed and (stops := sharing.store.get([self._stop_entry])):
+                self.stopped = self.stopped or Failure(**json.loads(stops[self._stop_entry]))
+            self._check_open()
             async with self._budget.call(lambda: self.backend.estimate(question)) as reservation:
-                reply = await self._send(question, settings.timeout)
+                reply, seconds = await self._send(question, settings.timeout)
                 if reply.spend.cost is not None:
                     reservation.cost = reply.spend.cost
-                return reply
+                return reply, seconds
 
-    async def _send(self, question: Question, deadline: float | None) -> Reply:
+    def _check_open(self) -> None:
         if self.draining:
             raise asyncio.CancelledError
         if self.stopped:
             raise Fault(self.stopped.cause, self.stopped.message)
+
+    async def _send(self, question: Question, deadline: float | None) -> tuple[Reply, float]:
+        self._check_open()
         self.usage.calls += 1
+        self.in_flight.add(asyncio.current_task())
         started = time.perf_counter()
         try:
             async with asyncio.timeout(deadline):
@@ -95,6 +188,10 @@ class Caller:
         except Fault:
             self.usage.failed_calls += 1
             raise
-        self.usage.latencies.append(round(time.perf_counter() - started, 4))
+        finally:
+            self.in_flight.discard(asyncio.current_task())
+        seconds = time.perf_counter() - started
+        self._replies, self._given_up, self.parameters = self._replies + 1, 0, reply.parameters
+        self.usage.latencies.append(round(seconds, 4))
         self.usage.spend(reply.spend.prompt_tokens, reply.spend.completion_tokens, reply.spend.cost)
-        return reply
+        return reply, seconds

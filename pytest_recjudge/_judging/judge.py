@@ -1,9 +1,9 @@
 """A judge with its memory: each distinct question is paid for once, whoever asks."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from .._model.evaluator import Evaluator
 from .._model.fingerprint import canonical, digest
@@ -16,8 +16,6 @@ from .ports import Comparison, Question, Value
 #: From the indexes of several questions to one that asks them all, and whose value is {"answers": [...]}.
 Packer = Callable[[Sequence[int]], Question]
 
-# The embedded judge batches whatever is waiting, so it wants many questions at once.
-_EMBEDDED_CONCURRENCY = 256
 _COMPARED = [part.name for part in fields(Comparison)]
 _NEEDS_AN_LLM = Failure(
     "unsupported",
@@ -72,21 +70,29 @@ class Judge:
         self.spec = caller.usage.judge
         self.caller = caller
         self.is_embedded = settings.encoder is not None
-        self.concurrency = _EMBEDDED_CONCURRENCY if self.is_embedded else settings.concurrency
+        self.concurrency = caller.concurrency
         #: Keys that were answered without a call, and keys that this process asked for.
         self.found: set[str] = set()
         self.paid: set[str] = set()
         #: While not None, it collects every answer that is used, for a version to record.
         self.journal: dict[str, Value] | None = None
         self._identity = identity
+        self._settings = settings
         self._book = book
         self._fallback = fallback
         self._dry_run = dry_run
         self._source: Source = "embedded" if self.is_embedded else "model"
         self._known: dict[str, Value | Failure] = {}
         self._pending: dict[str, asyncio.Task[None]] = {}
-        self._working: set[asyncio.Task[None] | None] = set()
-        self._places = asyncio.Semaphore(self.concurrency)
+        self._kept_parameters: Value | None = None
+        # A version that is recorded from the cache says what its answers were asked with, too.
+        self._recall_parameters = book.mode == "auto" and not self.is_embedded
+
+    def afresh(self) -> "Judge":
+        """The same judge, limits and cache with an empty memory, for one piece of work in a long-lived process."""
+        self.caller.recover()
+        fallback = self._fallback and self._fallback.afresh()
+        return Judge(self._identity, self._settings, self.caller, self._book, fallback, dry_run=self._dry_run)
 
     def key(self, question: Question, repeat: int) -> str:
         if self.is_embedded:
@@ -134,14 +140,12 @@ class Judge:
             self._known.update({key: _NEEDS_AN_LLM for key, index in new.items() if not questions[index].comparison})
         unasked = [key for key in new if key not in self._pending and key not in self._known]
         self._remember(self._book.look_up(unasked))
+        if self._recall_parameters and self.journal is not None and self.found:
+            self._recall_parameters = False
+            self.caller.parameters = self.caller.parameters or self._book.parameters(self._identity)
         missing = [key for key in unasked if key not in self._known]
-        size = self.spec.pack if packer else 1
-
-        def question_for(keys: Sequence[str]) -> Question:
-            return packer([new[key] for key in keys]) if packer and len(keys) > 1 else questions[new[keys[0]]]
-
-        for start in range(0, len(missing), size):
-            group = missing[start : start + size]
+        question_for = partial(one_question, new, questions, packer)
+        for group in self._packs(missing, packer):
             if self._book.mode == "replay" or self._dry_run:
                 self._decline(group, question_for(group), inquiry)
             else:
@@ -154,9 +158,17 @@ class Judge:
                 if error:
                     raise error
 
+    def _packs(self, keys: list[str], packer: Packer | None) -> Iterator[list[str]]:
+        size = self.spec.pack if packer else 1
+        return (keys[start : start + size] for start in range(0, len(keys), size))
+
     def _remember(self, outcomes: Mapping[str, Value | Failure]) -> None:
         self._known.update(outcomes)
-        self.found.update(key for key, outcome in outcomes.items() if not isinstance(outcome, Failure))
+        for key, outcome in outcomes.items():
+            if not isinstance(outcome, Failure):
+                self.found.add(key)
+            elif outcome.fatal:
+                self.caller.stopped = outcome
 
     def _count_misses(self, keys: Sequence[str], inquiry: Inquiry) -> str:
         why = self._book.what_changed(inquiry.set, inquiry.evaluator, remember=not self._dry_run)
@@ -181,9 +193,8 @@ class Judge:
     ) -> None:
         sharing, keys = self._book.sharing, group
         while True:
-            async with self._places:
+            async with self.caller.places:
                 leases = {key: lease for key in keys if (lease := sharing.acquire(f"asking:{key}"))}
-                self._working.add(asyncio.current_task())
                 try:
                     # Whoever held the lease before may have finished since the first look.
                     self._remember(self._book.cached(keys))
@@ -191,7 +202,6 @@ class Judge:
                         self._count_misses(mine, inquiry)
                         await self._pay(mine, question_for(mine))
                 finally:
-                    self._working.discard(asyncio.current_task())
                     for lease in leases.values():
                         sharing.release(lease)
             if keys := [key for key in keys if key not in self._known]:
@@ -203,23 +213,33 @@ class Judge:
             del self._pending[key]
 
     async def _pay(self, keys: Sequence[str], question: Question) -> None:
-        outcome = await self.caller.answer(question)
-        outcomes = dict.fromkeys(keys, outcome)
-        if len(keys) > 1 and not isinstance(outcome, Failure):
-            outcomes = dict(zip(keys, outcome["answers"], strict=True))
+        outcomes = unpacked(keys, await self.caller.answer(question))
         self._book.save(outcomes)
+        if (parameters := self.caller.parameters) and parameters != self._kept_parameters:
+            self._book.keep_parameters(self._identity, parameters)
+            self._kept_parameters = parameters
         self._known.update(outcomes)
         self.paid.update(keys)
 
     async def drain(self) -> None:
         """Let the calls in flight finish, since they are paid for, and begin no other."""
         self.caller.draining = True
-        if working := [task for task in self._working if task]:
+        if (working := [task for task in self.caller.in_flight if task]) and self._book.sharing.is_working():
             await asyncio.wait(working)
 
     async def close(self) -> None:
         """After this the judge can be used again, on another loop."""
-        await self.caller.backend.close()
-        self.caller.draining = False
+        await self.caller.close()
         self._pending.clear()
-        self._places = asyncio.Semaphore(self.concurrency)
+
+
+def one_question(
+    indexes: Mapping[str, int], questions: Sequence[Question], packer: Packer | None, keys: Sequence[str]
+) -> Question:
+    return packer([indexes[key] for key in keys]) if packer and len(keys) > 1 else questions[indexes[keys[0]]]
+
+
+def unpacked(keys: Sequence[str], outcome: Value | Failure) -> dict[str, Value | Failure]:
+    if len(keys) > 1 and not isinstance(outcome, Failure):
+        return dict(zip(keys, outcome["answers"], strict=True))
+    return dict.fromkeys(keys, outcome)

@@ -59,6 +59,8 @@ class Reply:
     flaw: Cause | None = None
     #: The answer itself, from a backend that computes it and writes no text.
     value: Value | None = None
+    #: What was sent besides the prompt.
+    parameters: Mapping[str, Any] | None = None
 
 
 class Fault(Exception):
@@ -73,6 +75,14 @@ class Fault(Exception):
         self.fatal = fatal
         #: Seconds that the provider asked for.
         self.wait = wait
+
+
+class Unreachable(Fault):
+    """No connection could be made."""
+
+
+class Adapted(Fault):
+    """The provider refused the form of the request, and the backend will use another from now on."""
 
 
 class Backend(Protocol):

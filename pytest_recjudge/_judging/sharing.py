@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import threading
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from uuid import uuid4
 
 from .._model.errors import FatalError
@@ -33,6 +33,26 @@ class Sharing:
 
     def in_run(self, name: str) -> str:
         return f"run:{self.run_id}:{name}"
+
+    def report_present(self) -> None:
+        """Each worker does so before any test is handed out. A fault shows in `check_present`."""
+        with suppress(FatalError):
+            self.store.add(self.in_run("workers"), 1)
+
+    def check_present(self, workers: int) -> None:
+        if (seen := int(self.store.add(self.in_run("workers"), 0))) < workers:
+            raise FatalError(
+                f"The {workers} workers share no cache: this one's is used by {seen} of them. Each would pay for the "
+                "same judgments and keep its own limits, and a gate could judge other scores than the tests did. "
+                'Set cache = "redis://…" in [tool.recjudge], with an address that all of them reach.'
+            )
+
+    def is_working(self) -> bool:
+        try:
+            self.store.get([self.in_run("probe")])
+        except FatalError:
+            return False
+        return True
 
     def acquire(self, name: str, limit: int = 1) -> tuple[str, str] | None:
         lease = name, next(self._tokens)

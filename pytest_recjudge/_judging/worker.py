@@ -41,4 +41,4 @@ def _serve(jobs: "SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]") ->
                 future.set_exception(error)
             except BaseException as error:
                 # SystemExit from a user's function would stop the loop that awaits it.
-                future.set_exception(RuntimeError(repr(error)))
+                future.set_exception(RuntimeError(f"{type(error).__name__}: {error}"))
