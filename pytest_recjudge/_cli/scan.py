@@ -1,0 +1,81 @@
+"""`recjudge scan REPORT --question "…"`."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from .._files.config import load_config
+from .._files.writing import write_text
+from .._model.errors import InputError
+from .._model.text import printable
+from .._project.api import show_progress
+from .._project.project import Options, Project
+from .._report.terminal import usage_lines
+from ..relevance._questions import read_pack, read_questions, to_ask
+from ..relevance._scan import Scan, scan
+from ..relevance._scan_output import problem_lines, terminal_lines, write_html, write_table, write_triples
+
+_STDOUT = Path("-")
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("report", type=Path, help="a PDF, Markdown or text file")
+    add("-q", "--question", action="append", default=[], help="what to look for; may be repeated")
+    add("--questions", type=Path, metavar="FILE", help="one question a line, or a table with a question column")
+    add("--pack", help="definitions for the LLM, and questions if you give none: esg, or a .toml file")
+    add("--topic", action="append", default=[], help="only this topic of the pack; may be repeated")
+    add("--judge", help="a judge of pyproject.toml (default: the project's, else the embedded one)")
+    add("--encoder", metavar="JUDGE", help="the embedded judge that searches ahead of an LLM")
+    add("--top", type=int, default=10, metavar="N", help="passages to give for each question (default: 10)")
+    add("--shortlist", type=int, default=30, metavar="N", help="passages that an LLM grades for each (default: 30)")
+    add("--max-calls", type=int, metavar="N", help="stop paying after this many calls")
+    add("--json", type=Path, nargs="?", const=_STDOUT, metavar="FILE", help="write JSON (no FILE: to standard output)")
+    add("--html", type=Path, metavar="FILE", help="write a page")
+    add("--table", type=Path, metavar="FILE", help="write the data points as CSV")
+    add("--triples", type=Path, metavar="FILE", help="write them as subject, relation, object rows, as CSV")
+
+
+def run(args: Namespace) -> int:
+    """1 where something went unjudged."""
+    questions = [*args.question, *(read_questions(args.questions) if args.questions else ())]
+    asked = to_ask(questions, read_pack(args.pack) if args.pack else None, args.topic)
+    project = Project(load_config(), Options(max_calls=args.max_calls, progress=show_progress))
+    _check(args, has_llm=not project.judge(args.judge).is_embedded)
+    found = scan(
+        project, args.report, asked, judge=args.judge, encoder=args.encoder, top=args.top, shortlist=args.shortlist
+    )
+    if args.pack and questions and not found["llm"]:
+        found["notes"].append("the pack's definitions were not used, since only an LLM reads them")
+    _write(args, found)
+    for usage in project.usage():
+        if usage.judge.backend != "embedded":
+            print(printable(usage_lines(usage)[0]), file=sys.stderr)
+    return 0 if found["complete"] else 1
+
+
+def _check(args: Namespace, *, has_llm: bool) -> None:
+    if min(args.top, args.shortlist) < 1 or (args.max_calls or 0) < 0:
+        raise InputError("Give --top and --shortlist a number of 1 or more, and --max-calls 0 or more.")
+    if (args.table or args.triples) and not has_llm:
+        raise InputError("Data points need an LLM. Define one under [tool.recjudge.judges] and pass --judge NAME.")
+    files = [args.report, args.questions, args.json, args.html, args.table, args.triples]
+    places = [file.resolve() for file in files if file]
+    if len(set(places)) < len(places):
+        raise InputError("An output would overwrite an input or another output. Give each a file of its own.")
+
+
+def _write(args: Namespace, found: Scan) -> None:
+    if args.json == _STDOUT:
+        print(json.dumps(found, indent=2))
+        problems = [line for question in found["questions"] for line in problem_lines(question)]
+        for line in dict.fromkeys([*found["notes"], *problems]):
+            show_progress(printable(line))
+    else:
+        print("\n".join(terminal_lines(found)))
+        if args.json:
+            write_text(args.json, json.dumps(found, indent=2, ensure_ascii=False) + "\n")
+    for path, write in ((args.html, write_html), (args.table, write_table), (args.triples, write_triples)):
+        if path:
+            write(path, found)

@@ -1,0 +1,73 @@
+"""Is a quote or a figure really in the text? Only case, spacing and punctuation may differ."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# A number is one token, with its sign, so that neither 2,000 nor 12 is found in 12,000.5.
+_TOKEN = re.compile(
+    r"(?P<number>(?:(?<![\w%)])[-−–])?(?:(?<![\w.])\.)?\d+(?:[.,'’]\d+|[\xa0\u2009\u202f]\d{3}(?!\d))*)"
+    r"|per ?cent\b|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+|[%％‰$€£¥<>≤≥]",
+    re.IGNORECASE,
+)
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?")
+_SCALES = frozenset(["%", "‰", "hundred", "thousand", "million", "billion", "trillion", "bn", "mn", *"百千万亿"])
+_SHORTEST_QUOTE = 3
+
+
+def _token(found: re.Match[str]) -> str:
+    token = unicodedata.normalize("NFKC", found[0]).casefold()
+    if found.lastgroup == "number":
+        token = re.sub("[−–]", "-", token)
+        return re.sub("[, ]", "", token) if _THOUSANDS.fullmatch(token) else token
+    return "%" if token in ("percent", "per cent") else token
+
+
+def tokens(text: str) -> list[str]:
+    # CO₂ is CO2, but a raised digit after a number is a footnote and no part of it.
+    level = re.sub(r"[₀-₉]|(?<=[^\W\d])[²³]", lambda digit: unicodedata.normalize("NFKC", digit[0]), text)
+    return [_token(found) for found in _TOKEN.finditer(unicodedata.normalize("NFC", level))]
+
+
+def _ends(part: Sequence[str], whole: Sequence[str]) -> list[int]:
+    """Where each occurrence of `part` ends."""
+    size = len(part)
+    return [at + size for at in range(len(whole) - size + 1) if whole[at : at + size] == part] if part else []
+
+
+def quote_fault(quote: str, text: str) -> str | None:
+    words = tokens(quote)
+    if not _ends(words, tokens(text)):
+        return "the quote is not in the passage"
+    return "the quote is too short to show anything" if len(words) < min(_SHORTEST_QUOTE, len(tokens(text))) else None
+
+
+def figure_fault(value: str, unit: str | None, year: str | None, quote: str, text: str, heading: str) -> str | None:
+    """The value must be in its quote. A table gives unit and year at its head, so those may be anywhere in view."""
+    if fault := quote_fault(quote, text):
+        return fault
+    figure, quoted, whole, units = tokens(value), tokens(quote), tokens(text), tokens(unit or "")
+    if not (ends := _ends(figure, quoted)):
+        return f"the figure {value} is not in its quote"
+    in_view = [*tokens(heading), "", *whole]
+    if units and not _ends(units, in_view):
+        return f"the unit {unit} is not in the passage"
+    if year and not _ends(tokens(year), in_view) and not _ends(["fy", year[-2:]], in_view):
+        return f"the year {year} is not in the passage"
+    # Read on in the passage, since the quote may stop short of the word "million".
+    places = [stop - len(quoted) + end for stop in _ends(quoted, whole) for end in ends]
+    if not any(_scale_agrees(whole[at : at + 1], units, whole[: at - len(figure)]) for at in places):
+        return f"the passage gives {value} on another scale, such as millions or per cent"
+    return None
+
+
+def _scale_agrees(following: Sequence[str], units: Sequence[str], before: Sequence[str]) -> bool:
+    if following and following[0] in _SCALES:
+        return following[0] in units
+    # A scale that does not follow the figure must head its row or column, and not belong to an earlier figure.
+    heads = {word for previous, word in zip(["", *before], before, strict=False) if not _is_amount(previous)}
+    return _SCALES.intersection(units) <= heads
+
+
+def _is_amount(token: str) -> bool:
+    return token[-1:].isdigit() and not re.fullmatch(r"(?:19|20)\d\d", token)

@@ -1,0 +1,83 @@
+"""Precision and recall by threshold, and the choice of a threshold. Pure functions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from .._analysis.estimates import TINY, Estimate, mean
+from .._model.fingerprint import digest
+
+_FOLDS = 5
+
+
+class Sample(NamedTuple):
+    """One label, and the weight that the judge gave its passage."""
+
+    weight: float
+    relevant: bool
+    query: str
+
+
+@dataclass(frozen=True)
+class Point:
+    """What keeping every passage of at least this weight gives. What is undefined is None."""
+
+    threshold: float
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    kept: int
+
+
+def _point(threshold: float, hits: int, kept: int, relevant: int) -> Point:
+    precision, recall = hits / kept if kept else None, hits / relevant if relevant else None
+    return Point(threshold, precision, recall, 2 * hits / (kept + relevant) if relevant else None, kept)
+
+
+def curve(samples: Sequence[Sample]) -> list[Point]:
+    """From the highest threshold down. Each lies midway between two weights, so that none is on its edge."""
+    ranked = sorted(samples, reverse=True)
+    groups = [(weight, [s.relevant for s in tied]) for weight, tied in groupby(ranked, lambda s: s.weight)]
+    relevant, hits, kept, points = sum(sample.relevant for sample in samples), 0, 0, []
+    for at, (weight, labels) in enumerate(groups):
+        hits, kept = hits + sum(labels), kept + len(labels)
+        below = groups[at + 1][0] if at + 1 < len(groups) else 0.0
+        middle = round((weight + below) / 2, 5)
+        points.append(_point(middle if below < middle <= weight else weight, hits, kept, relevant))
+    return points
+
+
+def choose(points: Sequence[Point], precision: float | None, recall: float | None) -> Point | None:
+    """Of the points that meet the targets, the best in whatever has no target; with none or both, the best F1."""
+    meeting = [p for p in points if _meets(p.precision, precision) and _meets(p.recall, recall)]
+    if (precision is None) == (recall is None):
+        return max(meeting, key=lambda p: p.f1 or 0, default=None)
+    if recall is None:
+        return max(meeting, key=lambda p: (p.recall or 0, p.precision or 0), default=None)
+    return max(meeting, key=lambda p: (p.precision or 0, p.recall or 0), default=None)
+
+
+def _meets(value: float | None, target: float | None) -> bool:
+    return target is None or (value is not None and value >= target - TINY)
+
+
+def kept_when_held_out(samples: Sequence[Sample], precision: float | None, recall: float | None) -> list[bool]:
+    """Whether each is kept by a threshold chosen without its query. Where none meets the targets, it is not."""
+    queries = sorted({sample.query for sample in samples}, key=digest)
+    fold_of = {query: position % _FOLDS for position, query in enumerate(queries)}
+    chosen = {
+        fold: choose(curve([sample for sample in samples if fold_of[sample.query] != fold]), precision, recall)
+        for fold in set(fold_of.values())
+    }
+    return [(point := chosen[fold_of[s.query]]) is not None and s.weight >= point.threshold for s in samples]
+
+
+def precision_and_recall(samples: Sequence[Sample], kept: Sequence[bool]) -> tuple[Estimate, Estimate]:
+    """With intervals that treat the passages of one query as one cluster."""
+    taken = [sample for sample, keep in zip(samples, kept, strict=True) if keep]
+    wanted = [(sample, keep) for sample, keep in zip(samples, kept, strict=True) if sample.relevant]
+    return (
+        mean([float(sample.relevant) for sample in taken], [sample.query for sample in taken]),
+        mean([float(keep) for _, keep in wanted], [sample.query for sample, _ in wanted]),
+    )

@@ -1,0 +1,96 @@
+"""One scan of one report, as the JSON from which every output is written."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from .._files.formats import FORMAT
+from .._model.settings import EMBEDDED
+from .._model.text import count, one_line
+from .._project.project import Project
+from ._cascade import embedded_judge
+from ._documents import read_document
+from ._evidence import STRENGTHS
+from ._funnel import Findings, Found, Funnel
+from ._questions import Asked
+
+Scan = dict[str, Any]
+
+
+def scan(
+    project: Project,
+    path: Path,
+    asked: Sequence[Asked],
+    *,
+    judge: str | None,
+    encoder: str | None,
+    top: int,
+    shortlist: int,
+) -> Scan:
+    main = project.judge(judge)
+    searcher = embedded_judge(project, encoder or (main.spec.name if main.is_embedded else EMBEDDED))
+    llm = None if main.is_embedded else main
+    document = read_document(path)
+    funnel = Funnel(project, document, searcher, llm)
+    answered = []
+    with project:
+        for number, question in enumerate(asked, start=1):
+            doing = f"{count(len(funnel.passages), 'passage')}, question {number} of {len(asked)}"
+            work = project.engine.submit(funnel.run(question, top, shortlist))
+            answered.append(project.engine.wait(work, doing.__str__))
+    pictures = one_line(", ".join(map(str, document.scanned)), 80)
+    found = [(findings.question, entry) for findings in answered for entry in findings.found]
+    read = [({"question": question, "page": e.passage.page}, e.evidence) for question, e in found if e.evidence]
+    return {
+        "format": FORMAT,
+        "report": {"file": path.name, "pages": document.pages, "passages": len(funnel.passages)},
+        "encoder": searcher.spec.model,
+        "llm": llm and llm.spec.model,
+        "complete": not any(findings.failures for findings in answered),
+        "notes": [f"not searched, being scanned pictures that need OCR: page {pictures}"] if pictures else [],
+        "questions": [_question(findings) for findings in answered],
+        "passages": [_passage(question, entry) for question, entry in found],
+        "data_points": [place | asdict(point) for place, evidence in read for point in evidence.data_points],
+        "rejected": [place | asdict(rejection) for place, evidence in read for rejection in evidence.rejected],
+    }
+
+
+def _question(findings: Findings) -> dict[str, Any]:
+    return {
+        "question": findings.question,
+        "on_topic": findings.on_topic,
+        "reason": findings.reason,
+        "shortlisted": findings.shortlisted,
+        "evidence": _strongest(findings),
+        "notes": findings.notes,
+        "failures": findings.failures,
+    }
+
+
+def _strongest(findings: Findings) -> str | None:
+    """None where no passage was read, or where one that went unjudged or unverified might be stronger."""
+    strengths = {found.evidence.strength for found in findings.found if found.evidence}
+    if STRENGTHS[-1] in strengths:
+        return STRENGTHS[-1]
+    if findings.shortlisted is None or findings.failures or not strengths <= set(STRENGTHS):
+        return None
+    return max(strengths, key=STRENGTHS.index, default=STRENGTHS[0])
+
+
+def _passage(question: str, found: Found) -> dict[str, Any]:
+    passage, evidence = found.passage, found.evidence
+    return {
+        "question": question,
+        "page": passage.page,
+        "line": passage.line,
+        "section": passage.section,
+        "text": passage.text,
+        "score": found.score,
+        "stage": found.stage,
+        "grade": found.grade,
+        "confidence": found.confidence,
+        "reason": found.reason,
+        "sentences": list(found.sentences),
+        "evidence": evidence and {"strength": evidence.strength, "reason": evidence.reason, "quotes": evidence.quotes},
+    }
