@@ -148,7 +148,7 @@ def rec_snapshot(request: pytest.FixtureRequest) -> SnapshotAssertion:
 
 
 @pytest.fixture
-def rec_benchmark(request: pytest.FixtureRequest) -> JudgeBenchmark:
+def rec_benchmark(request: pytest.FixtureRequest, benchmark: object) -> JudgeBenchmark:
     """Times real, uncached calls to a judge, through pytest-benchmark."""
     from ._plugin.benchmark import JudgeBenchmark
 

@@ -57,9 +57,9 @@ class Recorder:
         data = result_to_json(result)
         with self._lock:
             # First, so that no crash leaves a request whose evaluator is unknown.
-            listed = self._evaluators()
+            listed, sent = self._read_manifest()
             if any(scores.evaluator.fingerprint not in listed for scores in result.dimensions.values()):
-                self._write_manifest(listed | evaluators_to_json([result]))
+                self._write_manifest(listed | evaluators_to_json([result]), sent)
             if path.is_file():
                 with intact(path):
                     old = read_stored(path)
@@ -67,8 +67,13 @@ class Recorder:
                         data["dimensions"] = old["dimensions"] | data["dimensions"]
             _write(path, {**data, "dimensions": dict(sorted(data["dimensions"].items()))})
 
-    def finish(self, answers: Mapping[str, Value], evaluators: Mapping[str, Any]) -> None:
-        """Add the run's answers that no request holds, and list just the evaluators that are in use."""
+    def finish(
+        self, answers: Mapping[str, Value], evaluators: Mapping[str, Any], parameters: Mapping[str, Any]
+    ) -> None:
+        """Add the run's answers that no request holds, and list just the evaluators that are in use.
+
+        `parameters` are those that each judge was really sent, by its fingerprint.
+        """
         if not (self.folder / versions.MANIFEST).is_file():
             return
         with self._lock:
@@ -82,21 +87,25 @@ class Recorder:
                         wanted.pop(key, None)
             if wanted != others:
                 _write(self.folder / versions.ANSWERS, {"answers": dict(sorted(wanted.items()))})
-            listed = self._evaluators()
+            listed, sent = self._read_manifest()
             current = {name: evaluators.get(name, stored) for name, stored in listed.items() if name in used}
-            if current != listed:
-                self._write_manifest(current)
+            judges = {stored["judge"]["fingerprint"] for stored in current.values() if stored["judge"]}
+            now_sent = {judge: given for judge, given in sorted({**sent, **parameters}.items()) if judge in judges}
+            if (current, now_sent) != (listed, sent):
+                self._write_manifest(current, now_sent)
 
-    def _evaluators(self) -> dict[str, Any]:
+    def _read_manifest(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Its evaluators and its parameters."""
         path = self.folder / versions.MANIFEST
         if not path.is_file():
-            return {}
+            return {}, {}
         status = path.stat()
         if self._manifest is None or self._manifest[0] != (status.st_mtime_ns, status.st_size):
-            with intact(path):
-                self._manifest = (status.st_mtime_ns, status.st_size), dict(read_stored(path)["evaluators"])
-        return self._manifest[1]
+            self._manifest = (status.st_mtime_ns, status.st_size), read_stored(path)
+        with intact(path):
+            return dict(self._manifest[1]["evaluators"]), dict(self._manifest[1].get("parameters", {}))
 
-    def _write_manifest(self, evaluators: Mapping[str, Any]) -> None:
+    def _write_manifest(self, evaluators: Mapping[str, Any], parameters: Mapping[str, Any]) -> None:
         ordered = dict(sorted(evaluators.items(), key=lambda entry: (entry[1]["dimension"]["name"], entry[0])))
-        _write(self.folder / versions.MANIFEST, {"plugin": installed_version("pytest-recjudge"), "evaluators": ordered})
+        manifest = {"plugin": installed_version("pytest-recjudge"), "evaluators": ordered, "parameters": parameters}
+        _write(self.folder / versions.MANIFEST, manifest)

@@ -1,7 +1,7 @@
 """Everything that one session found, from which each output is written."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,8 @@ class Usage:
     latencies: list[float] = field(default_factory=list)
     #: 'dimension: what changed' to the number of answers that had to be asked for.
     misses: Counter[str] = field(default_factory=Counter)
+    #: What was sent besides the prompt, where a call or the cache tells.
+    parameters: Mapping[str, Any] | None = None
 
     def spend(self, prompt_tokens: int | None, completion_tokens: int | None, cost: float | None) -> None:
         self.prompt_tokens = _sum_known(self.prompt_tokens, prompt_tokens)
@@ -43,6 +45,7 @@ class Usage:
         self.spend(other.prompt_tokens, other.completion_tokens, other.cost)
         self.latencies += other.latencies
         self.misses += other.misses
+        self.parameters = self.parameters or other.parameters
 
 
 @dataclass

@@ -28,6 +28,16 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 _SECRET_PARAM = re.compile(r"api.?key|secret|password|credential|authorization|(?<![a-z])token$|headers$", re.I)
 _OWN_PARAMS = frozenset({"model", "messages", "stream", "n", "api_base", "base_url", "timeout", "response_format"})
+# With these litellm would send other parameters than are recorded, retry outside the budget, or ask no model.
+_OWN_PARAMS |= {
+    "drop_params",
+    "additional_drop_params",
+    "num_retries",
+    "max_retries",
+    "fallbacks",
+    "mock_response",
+    "caching",
+}
 _LLM_ONLY = frozenset({"api_base", "api_key_env", "params", "pack", "repeats", "price", "direct", "structured_output"})
 
 
@@ -126,7 +136,7 @@ class Settings(Record):
     version: VersionName = "v1"
     baseline: VersionName | None = None
     language: Language = Field(default="en", description="Of the built-in rubrics.")
-    cache: str = Field(default=".recjudge", description="A folder, or a redis:// address.")
+    cache: str = Field(default=".recjudge", repr=False, description="A folder, or a redis:// address.")
     judges: dict[str, JudgeSettings] = Field(default_factory=dict)
 
     @model_validator(mode="after")

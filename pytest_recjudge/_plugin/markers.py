@@ -22,6 +22,10 @@ class Markers:
         self._plans: dict[int, tuple[pytest.Mark, Plan]] = {}
         self._recommenders: list[Callable[[Request], Any]] = []
 
+    @property
+    def has_recommenders(self) -> bool:
+        return bool(self._recommenders)
+
     def plan(self, node: pytest.Item) -> Plan:
         if not (marker := node.get_closest_marker("recjudge")):
             raise InputError(

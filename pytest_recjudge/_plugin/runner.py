@@ -57,6 +57,7 @@ class Runner:
         self._recorded_plans: list[tuple[str, Plan]] = []
         self._reported: set[tuple[str, ...]] = set()
         self._sent_evaluators: set[str] = set()
+        self._needs_roll_call = False
         self._open = True
 
     def _options(self, run_id: str) -> Options:
@@ -101,12 +102,17 @@ class Runner:
                 except RecjudgeError as error:
                     raise pytest.UsageError(str(error)) from None
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for order, item in enumerate(session.items):
             self._order[item] = order
             if "rec_result" in _fixtures(item) and (request := _case_of(item)) and not _is_skipped(item):
                 self._job_of[item] = len(self._jobs)
                 self._jobs.append((self.markers.plan(item), request))
+        # xdist hands out no test until every worker has collected. A replay shares only a recommender's lists.
+        if self.is_worker and (self.project.options.mode != "replay" or self.markers.has_recommenders):
+            self._needs_roll_call = True
+            self.project.sharing.report_present()
 
     def result(self, node: pytest.Item, request: Request) -> Result:
         __tracebackhide__ = True
@@ -146,6 +152,9 @@ class Runner:
         )
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if self._needs_roll_call and _uses_our_fixtures(item):
+            self._needs_roll_call = False
+            self.project.sharing.check_present(self._config.workerinput["workercount"])  # type: ignore[attr-defined]
         if self.project.options.dry_run:
             if "rec_run" in _fixtures(item):
                 self.run(item)
@@ -208,7 +217,12 @@ class Runner:
         """For each judge: its usage, the keys behind its cache hits, and the answers to record."""
         judges = self.project.judges.values()
         return [
-            {"usage": usage_to_json(j.caller.usage), "found": [*j.found], "paid": [*j.paid], "answers": j.journal or {}}
+            {
+                "usage": usage_to_json(replace(j.caller.usage, parameters=j.caller.parameters)),
+                "found": [*j.found],
+                "paid": [*j.paid],
+                "answers": j.journal or {},
+            }
             for j in judges
         ]
 
@@ -219,7 +233,7 @@ class Runner:
             self.project.__exit__(KeyboardInterrupt if interrupted else None, None, None)
 
     def _is_ours(self, item: pytest.Item) -> bool:
-        return self._hears_every_test or any(name.startswith("rec_") for name in _fixtures(item))
+        return self._hears_every_test or _uses_our_fixtures(item)
 
     def _check_judges(self, results: Iterable[Result]) -> None:
         """A judge that has stopped fails one test and ends the run, rather than failing each test alike."""
@@ -251,6 +265,10 @@ class Runner:
 
 def _fixtures(item: pytest.Item) -> list[str]:
     return getattr(item, "fixturenames", [])
+
+
+def _uses_our_fixtures(item: pytest.Item) -> bool:
+    return any(name.startswith("rec_") for name in _fixtures(item))
 
 
 def _case_of(item: pytest.Item) -> Request | None:

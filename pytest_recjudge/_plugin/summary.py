@@ -129,7 +129,9 @@ class Summary:
     def _finish_version(self, report: Report) -> None:
         if self._project.options.recording:
             answers = {key: value for account in self._accounts for key, value in account["answers"].items()}
-            self._recorder.finish(answers, evaluators_to_json(result for run in report.runs for result in run))
+            evaluators = evaluators_to_json(result for run in report.runs for result in run)
+            parameters = {usage.judge.fingerprint: usage.parameters for usage in report.usage if usage.parameters}
+            self._recorder.finish(answers, evaluators, parameters)
         if self._recorded:
             self._lines.append(
                 (f"recorded {count(len(self._recorded), 'request')} in {shown(self._recorder.folder)}", "")

@@ -73,6 +73,8 @@ def test_a_version_that_is_recorded_again_in_part_is_not_one_scale(project):
     [evaluator] = json.loads(files(project)["manifest.json"])["evaluators"].values()
     assert evaluator["dimension"]["rubric"]["guidance"] == "Stricter."
     assert evaluator["judge"]["model"] == "openai/stand-in"
+    sent = json.loads(files(project)["manifest.json"])["parameters"]
+    assert sent == {evaluator["judge"]["fingerprint"]: {"structured_output": "schema"}}
 
 
 def test_new_only_adds_and_never_replaces(project, judge_server):
