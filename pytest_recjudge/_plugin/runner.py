@@ -58,6 +58,7 @@ class Runner:
         self._reported: set[tuple[str, ...]] = set()
         self._sent_evaluators: set[str] = set()
         self._needs_roll_call = False
+        self._last_progress = ""
         self._open = True
 
     def _options(self, run_id: str) -> Options:
@@ -258,8 +259,13 @@ class Runner:
                 self.parcel.results.append((role, label, result))
 
     def _show_progress(self, line: str) -> None:
-        capture = self._config.pluginmanager.get_plugin("capturemanager")
+        if line == self._last_progress:
+            return
+        self._last_progress = line
+        capture, reporter = map(self._config.pluginmanager.get_plugin, ("capturemanager", "terminalreporter"))
         with capture.global_and_fixture_disabled() if capture else nullcontext():
+            if reporter and self._config.get_terminal_writer().width_of_current_line:
+                reporter.write("\n", flush=True)
             api.show_progress(printable(line))
 
 

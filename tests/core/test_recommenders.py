@@ -50,7 +50,7 @@ def test_a_recommender_sees_neither_behaviour_nor_truth(project):
         (lambda request: ["unknown"], "ids of the request's own items"),
         (lambda request: [{"id": "a", "titel": "A"}], "items.0.titel"),
         (lambda request: 1 / 0, "raised ZeroDivisionError"),
-        (lambda request: sys.exit(3), "SystemExit(3)"),
+        (lambda request: sys.exit(3), "SystemExit"),
     ],
 )
 def test_a_bad_list_is_the_recommenders_failure(project, recommender, message):

@@ -16,8 +16,9 @@ from .calibration import MULTILINGUAL_ENCODER, calibration
 from .models import Array, load_model
 
 _MOST_UNREADABLE = 0.3
-# One like item in a long history is chance; a few are an interest.
-_HISTORY_NEIGHBOURS = 3
+# One like item in a long history is chance, so an interest takes one for every seven entries, up to three.
+_ENTRIES_A_NEIGHBOUR = 7
+_MOST_NEIGHBOURS = 3
 _VECTORS_IN_MEMORY = 50_000
 
 
@@ -92,7 +93,8 @@ class Grader:
             candidates.append((float(similarities.max()), f"similarity to {closest}"))
         if compared.history:
             similarities = matrix(compared.history) @ items[0]
-            neighbours = float(np.sort(similarities)[-_HISTORY_NEIGHBOURS:].mean())
+            nearest_few = min(_MOST_NEIGHBOURS, math.ceil(len(similarities) / _ENTRIES_A_NEIGHBOUR))
+            neighbours = float(np.sort(similarities)[-nearest_few:].mean())
             candidates.append((neighbours, f"similarity to history such as {_quoted(compared.history, similarities)}"))
         return max(candidates)
 
