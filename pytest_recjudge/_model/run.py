@@ -9,6 +9,7 @@ from .errors import InputError, suggest
 from .evaluator import Evaluator
 from .judgment import Judgment
 from .request import Request
+from .text import printable
 
 
 def mean_score(judgments: Iterable[Judgment]) -> float | None:
@@ -62,7 +63,7 @@ class Result:
         return [judgment for scores in self.dimensions.values() for judgment in scores.judgments]
 
     def __repr__(self) -> str:
-        return f"<Result {self.set}/{self.request.id}>"
+        return printable(f"<Result {self.set}/{self.request.id}>")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -138,4 +139,4 @@ class Run:
         return next(iter(found.values()))
 
     def __repr__(self) -> str:
-        return f"<Run {self.set} ({self.label}), {len(self)} requests>"
+        return printable(f"<Run {self.set} ({self.label}), {len(self)} requests>")
