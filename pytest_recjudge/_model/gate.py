@@ -28,6 +28,8 @@ class Gate:
     baseline: str | None = None
     #: Every figure, as JSON. What is undefined is None.
     data: Mapping[str, Any] = field(default_factory=dict)
+    #: It failed, and its test passed nevertheless, as under `pytest.raises` or xfail.
+    expected: bool = False
     #: The pytest node id, which the plugin fills in.
     test: str | None = None
 

@@ -194,8 +194,7 @@ class Runner:
         if isinstance(error, FatalError):
             item.session.shouldfail = "recjudge: stopping, since no later test could be judged"
         if report.when == "call" and not report.failed:
-            expected = "The test expected this failure."
-            self.parcel.gates = [g if g.passed else replace(g, notes=[*g.notes, expected]) for g in self.parcel.gates]
+            self.parcel.gates = [replace(g, expected=not g.passed) for g in self.parcel.gates]
         self.parcel.order = self._order.get(item, 0)
         if self.is_worker and (self.parcel.results or self.parcel.gates or (report.failed and self._is_ours(item))):
             report.__dict__["recjudge"] = self.take_parcel().encode(self._sent_evaluators)

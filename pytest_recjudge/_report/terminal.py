@@ -1,8 +1,9 @@
 """The summary at the end of a run."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from .._model.gate import Gate
 from .._model.report import Report, Usage
 from .._model.run import Run
 from .._model.text import count, number, one_line, printable
@@ -62,22 +63,26 @@ def usage_lines(usage: Usage, *, dry_run: bool = False) -> list[str]:
     return [f"judge {usage.judge.name} ({usage.judge.model}): {', '.join(parts)}", *misses]
 
 
+def _status(gates: Sequence[Gate]) -> tuple[str, str]:
+    """The word that begins their line, and its colour."""
+    if any(not gate.passed and not gate.expected for gate in gates):
+        return "FAIL", "red"
+    if any(gate.expected for gate in gates):
+        return "fails, as its test expects:", "yellow"
+    return "pass", "yellow" if any(gate.verdict == "inconclusive" for gate in gates) else "green"
+
+
 def _gate_lines(report: Report) -> Iterator[tuple[str, str]]:
-    per_request = Counter((gate.set, gate.name, gate.passed) for gate in report.gates if gate.case is not None)
-    for set_name, name in dict.fromkeys(key[:2] for key in per_request):
-        passed, failed = per_request[set_name, name, True], per_request[set_name, name, False]
-        yield (
-            f"{'FAIL' if failed else 'pass'}  {name} on {set_name}: {passed:,} of {passed + failed:,} requests passed",
-            "red" if failed else "green",
-        )
-    notes = Counter(note for gate in report.gates if gate.case is not None for note in gate.notes)
-    for note, n in notes.most_common(5):
-        yield f"      {note} ({count(n, 'request')})", "yellow"
+    """One line for each gate on a set, and one for each test that runs a gate on every request."""
+    groups: dict[object, list[Gate]] = defaultdict(list)
     for gate in report.gates:
-        if gate.case is None:
-            tone = "red" if not gate.passed else "yellow" if gate.verdict == "inconclusive" else "green"
-            yield f"{'pass' if gate.passed else 'FAIL'}  {one_line(gate.summary, 400)}", tone
-            yield from ((f"      {note}", "yellow") for note in gate.notes)
+        groups[id(gate) if gate.case is None else ((gate.test or "").partition("[")[0], gate.name)].append(gate)
+    for gates in groups.values():
+        word, tone = _status(gates)
+        first, passed = gates[0], sum(gate.passed for gate in gates)
+        tally = f"{first.set}: {first.name} passed on {passed:,} of {count(len(gates), 'request')}"
+        yield f"{word}  {one_line(first.summary, 400) if first.case is None else tally}", tone
+        yield from ((f"      {note}", "yellow") for note in dict.fromkeys(n for gate in gates for n in gate.notes))
 
 
 def summary(report: Report, *, dry_run: bool = False) -> list[tuple[str, str]]:
