@@ -20,18 +20,19 @@ class Calibration:
     english_only: bool = False
 
 
+# Relevance is fitted to SNS-Bench by benchmarks/relevance_agreement.py.
 _ENCODER_CUTS: Mapping[Similarity, Sequence[float]] = {
     "interest_match": (0.25, 0.40),
-    "relevance": (0.35, 0.60),
+    "relevance": (0.32, 0.525),
     "diversity": (0.55, 0.72),
     "novelty": (0.35, 0.55),
 }
-_ANY_ENCODER = Calibration(_ENCODER_CUTS, width=0.1)
-_ANY_CROSS_ENCODER = Calibration({"relevance": (-4.0, 4.0)}, width=3.0)
+_ANY_ENCODER = Calibration(_ENCODER_CUTS, width=0.128)
+_ANY_CROSS_ENCODER = Calibration({"relevance": (-6.1, 2.15)}, width=3.8)
 _KNOWN = {
-    DEFAULT_ENCODER: Calibration(_ENCODER_CUTS, width=0.1, english_only=True),
-    CROSS_ENCODER: Calibration({"relevance": (-4.0, 4.0)}, width=3.0, english_only=True),
-    MULTILINGUAL_ENCODER: Calibration(_ENCODER_CUTS, width=0.1),
+    DEFAULT_ENCODER: Calibration(_ENCODER_CUTS, width=0.128, english_only=True),
+    CROSS_ENCODER: Calibration({"relevance": (-6.1, 2.15)}, width=3.8, english_only=True),
+    MULTILINGUAL_ENCODER: Calibration(_ENCODER_CUTS, width=0.128),
 }
 
 

@@ -5,6 +5,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -20,6 +21,8 @@ _MOST_UNREADABLE = 0.3
 _ENTRIES_A_NEIGHBOUR = 7
 _MOST_NEIGHBOURS = 3
 _VECTORS_IN_MEMORY = 50_000
+# In characters. A long passage says what it is about at its start, and the rest blurs that.
+_OPENING = 300
 
 
 class Grader:
@@ -71,9 +74,10 @@ class Grader:
     def _measure(self, comparisons: Sequence[Comparison]) -> list[tuple[float, str]]:
         """For each, a figure for which higher is better, and what it means."""
         if self._model.cross_encoder:
-            logits = self._model.score([(compared.wanted[0], compared.texts[0]) for compared in comparisons])
-            return [(float(logit), "cross-encoder score against the query") for logit in logits]
-        self._encode({text for compared in comparisons for text in _texts(compared)})
+            pairs = [[(compared.wanted[0], view) for view in _views(compared)] for compared in comparisons]
+            logits = iter(self._model.score([pair for own in pairs for pair in own]))
+            return [(fmean(next(logits) for _ in own), "cross-encoder score against the query") for own in pairs]
+        self._encode({text for compared in comparisons for text in [*_texts(compared), *_views(compared)]})
         return [self._compare(compared) for compared in comparisons]
 
     def _compare(self, compared: Comparison) -> tuple[float, str]:
@@ -86,11 +90,13 @@ class Grader:
         if compared.method == "novelty":
             nearest = (items @ matrix(compared.history).T).max(axis=1)
             return 1 - float(nearest.mean()), "mean distance in meaning from the nearest history entry"
+        if compared.method == "relevance":
+            similarities = matrix(_views(compared)) @ self._vectors[compared.wanted[0]]
+            return float(similarities.mean()), "similarity to the query"
         candidates = []
         if compared.wanted:
             similarities = matrix(compared.wanted) @ items[0]
-            closest = "the query" if compared.method == "relevance" else _quoted(compared.wanted, similarities)
-            candidates.append((float(similarities.max()), f"similarity to {closest}"))
+            candidates.append((float(similarities.max()), f"similarity to {_quoted(compared.wanted, similarities)}"))
         if compared.history:
             similarities = matrix(compared.history) @ items[0]
             nearest_few = min(_MOST_NEIGHBOURS, math.ceil(len(similarities) / _ENTRIES_A_NEIGHBOUR))
@@ -139,6 +145,12 @@ def _diversity(items: Array, categories: Sequence[str | None]) -> tuple[float, s
 
 def _texts(compared: Comparison) -> list[str]:
     return [*compared.texts, *compared.wanted, *compared.history]
+
+
+def _views(compared: Comparison) -> list[str]:
+    """Relevance is the mean of a passage's measure and its opening's."""
+    text = compared.texts[0]
+    return [text, text[:_OPENING]] if compared.method == "relevance" and len(text) > _OPENING else [text]
 
 
 def _quoted(texts: Sequence[str], similarities: Array) -> str:
