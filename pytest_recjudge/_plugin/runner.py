@@ -179,7 +179,8 @@ class Runner:
         except AssertionError as error:
             mismatch = getattr(arguments.get("rec_snapshot"), "mismatch", None)
             if mismatch and not isinstance(error, GateFailure):
-                error.add_note("\n".join(mismatch))
+                # First, so that pytest's one-line summary shows it.
+                error.args = ("\n".join([*mismatch, *map(str, error.args)]),)
             raise
 
     @pytest.hookimpl(wrapper=True)

@@ -86,7 +86,7 @@ class VersionExtension(AbstractSyrupyExtension):
         cls.shelf.record(cls.shelf.result)
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
-        """pytest would cut the differences to a few lines here, so they are added to the error as a note."""
+        """pytest would cut the differences to a few lines here, so the runner adds them to the error."""
         return iter(())
 
 
