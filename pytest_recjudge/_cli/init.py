@@ -1,0 +1,73 @@
+"""`recjudge init`: a small working start in a user's project."""
+
+import argparse
+import shlex
+import tomllib
+from pathlib import Path
+
+from .._files.config import load_config
+from .._files.reading import parse_toml, read_text, shown
+from .._files.writing import write_text
+from .._model.errors import InputError
+
+_STARTER = Path(__file__).with_name("starter")
+_SET = "sets/feed.jsonl"
+_TESTS = "test_feed_quality.py"
+_NEXT_STEPS = """
+Next:
+  1. Judge the set. This needs no key; the first run downloads a small model.
+       pytest {golden}
+  2. Put your own requests in {set}, and call your recommender in {tests}.
+  3. Record the baseline, and commit {versions}. Until then the regression test is skipped.
+       pytest {golden} -k test_record --snapshot-update
+  4. Gate each change on it, here and in CI.
+       pytest {golden}"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", type=Path, default=Path(), help="the project's root (default: here)")
+
+
+def run(args: argparse.Namespace) -> int:
+    root = args.folder.resolve()
+    _add_settings(root / "pyproject.toml")
+    golden = load_config(root).golden
+    for name, source in ((_SET, "feed.jsonl"), (_TESTS, f"{_TESTS}.txt")):
+        _create(golden / name, read_text(_STARTER / source))
+    places = {
+        name: shown(golden / path) for name, path in {"set": _SET, "tests": _TESTS, "versions": "versions"}.items()
+    }
+    print(_NEXT_STEPS.format(golden=shlex.quote(Path(shown(golden)).as_posix()), **places))
+    return 0
+
+
+def _create(path: Path, text: str) -> None:
+    if path.exists():
+        print(f"kept     {shown(path)}")
+    else:
+        write_text(path, text)
+        print(f"created  {shown(path)}")
+
+
+def _add_settings(path: Path) -> None:
+    """Appends, so that the file's comments, line ends and permissions stay as they are."""
+    table = read_text(_STARTER / "settings.toml")
+    if not path.exists():
+        _create(path, table)
+        return
+    text = read_text(path)
+    tools = parse_toml(path, text).get("tool")
+    if isinstance(tools, dict) and "recjudge" in tools:
+        print(f"kept     {shown(path)}")
+        return
+    addition = ("\n" if text.endswith("\n") else "\n\n") + table
+    try:
+        tomllib.loads(text + addition)
+    except tomllib.TOMLDecodeError:
+        raise InputError(
+            f"{shown(path)}: `tool` is written as one value, so [tool.recjudge] cannot be added. "
+            "Write it as [tool.NAME] tables, and run this again."
+        ) from None
+    with path.open("a", encoding="utf-8", newline="\r\n" if b"\r\n" in path.read_bytes() else "\n") as file:
+        file.write(addition)
+    print(f"updated  {shown(path)}: added [tool.recjudge]")
