@@ -81,7 +81,7 @@ def _shared_options(parser: argparse.ArgumentParser) -> None:
 
 def _table_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="LOG", help="CSV, TSV, xlsx or Parquet")
+    add("paths", nargs="+", type=Path, metavar="LOG", help="CSV, TSV, xlsx, Parquet or JSON Lines")
     add(
         "--items",
         action="append",
@@ -268,11 +268,11 @@ def run(args: argparse.Namespace) -> int:
         text_encoding(args.encoding), given.get("sheet"), args.date_order, _zone(args.timezone), args.decimal
     )
     imported = args.importer(args, wishes, Sampling(args.sample, args.seed, given.get("stratify")), spelling)
+    if args.pseudonymise:
+        pseudonymise(imported)
     # A name is dropped as a field too: a joined table may give it under another column's name.
     if wishes.dropped:
         drop_fields(imported, wishes.dropped, wishes.used)
-    if args.pseudonymise:
-        pseudonymise(imported)
     if imported.labels:
         check_free(labels_path(target), args.force, inputs)
     write_import(imported, target, given.get("catalog"))

@@ -1,6 +1,5 @@
 """Numbers, times and lists in a table's columns. What one cell leaves open, the rest of its column may settle."""
 
-import json
 import math
 import re
 import unicodedata
@@ -15,6 +14,7 @@ from pydantic import JsonValue
 
 from .._model.times import DateOrder, order_shown_by, read_time
 from .cells import has_no_value, quoted, read_id
+from .json_sets import decode_json
 from .rows import cell_text
 from .tables import Table, open_table
 
@@ -77,8 +77,8 @@ def read_ids(cell: str) -> list[str]:
 
 def _json(cell: str) -> JsonValue:
     try:
-        value: JsonValue = json.loads(cell) if cell.startswith(("[", "{")) else None
-    except (ValueError, RecursionError):
+        value: JsonValue = decode_json(cell) if cell.startswith(("[", "{")) else None
+    except ValueError:
         return None
     return value
 

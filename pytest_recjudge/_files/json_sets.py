@@ -47,6 +47,14 @@ def _decode(text: str, start: int) -> tuple[Any, int]:
     return value, _after_space(text, end)
 
 
+def decode_json(text: str) -> Any:
+    """One value, which can be written as JSON again. Raises ValueError."""
+    value, end = _decode(text, _after_space(text, 0))
+    if end < len(text):
+        raise json.JSONDecodeError("Text after the value", text, end)
+    return value
+
+
 def _after_space(text: str, position: int) -> int:
     return match.end() if (match := _SPACE.match(text, position)) else position
 
@@ -55,34 +63,32 @@ def _syntax(error: json.JSONDecodeError) -> str:
     return f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
 
 
-def line_entries(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(lines(path, remedy="Save it as UTF-8."), start=1):
+def line_entries(path: Path, problems: Problems, encoding: str = "utf-8-sig") -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines(path, encoding, remedy="Save it as UTF-8."), start=1):
         # Files that were joined keep their byte-order marks.
         if not (text := line.lstrip("\ufeff").strip()):
             continue
         if text in ("[", "{"):
             raise InputError(f"{shown(path)}:{number}: this is JSON over many lines. Rename it {path.stem}.json.")
         try:
-            value, end = _decode(text, 0)
-            if end < len(text):
-                raise json.JSONDecodeError("Text after the request", text, end)
+            value = decode_json(text)
         except json.JSONDecodeError as error:
-            problems.add(f"{shown(path)}:{number}: {_syntax(error)} Write one whole request a line.")
+            problems.add(f"{shown(path)}:{number}: {_syntax(error)} Write one whole object a line.")
         except ValueError as error:
             problems.add(f"{shown(path)}:{number}: {error}")
         else:
             yield number, value
 
 
-def whole_text(path: Path) -> str:
+def whole_text(path: Path, encoding: str = "utf-8-sig") -> str:
     if path.is_file() and path.stat().st_size > limits.DOCUMENT:
         raise InputError(f"{shown(path)}: the file is over {limits.DOCUMENT:,} bytes. Write it as JSON Lines.")
-    return read_text(path)
+    return read_text(path, encoding)
 
 
-def json_entries(path: Path) -> Iterator[tuple[int, Any]]:
+def json_entries(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, Any]]:
     """A list of requests, {"requests": […]}, or requests one after another."""
-    text = whole_text(path)
+    text = whole_text(path, encoding)
     opening = re.match(r'\s*(\{\s*("\$schema"\s*:\s*"[^"]*"\s*,\s*)?"requests"\s*:\s*)?\[\s*', text)
     closing = re.compile(r'\]\s*(,\s*"\$schema"\s*:\s*"[^"]*"\s*)?\}\s*' if opening and opening[1] else r"\]\s*")
     position = opening.end() if opening else _after_space(text, 0)

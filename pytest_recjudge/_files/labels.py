@@ -14,10 +14,10 @@ from .cells import has_no_value, quoted, read_id, read_whole, unguarded
 from .problems import Problems
 from .reading import explain, parse_toml, read_text, shown, toml_place
 from .rows import files_in, text_encoding
-from .tables import TABLE_SUFFIXES, Table, name_key, open_table, write_csv
+from .tables import RECORD_SUFFIXES, TABLE_SUFFIXES, Table, name_key, open_table, write_csv
 from .trec import QRELS, is_qrels, trec_rows
 
-LABEL_SUFFIXES = (*TABLE_SUFFIXES, ".qrels", ".txt")
+LABEL_SUFFIXES = (*TABLE_SUFFIXES, *RECORD_SUFFIXES, ".qrels", ".txt")
 LABEL_COLUMNS = ("case", "item", "dimension", "rater", "score", "source", "input")
 REVIEW_COLUMNS = ("set", "case", "item", "dimension", "mark", "judgment", "reviewer", "note")
 

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -13,11 +13,14 @@ from pathlib import Path
 from .._model.errors import InputError, suggest
 from .._model.text import one_line
 from .cells import guarded
+from .json_sets import json_entries, line_entries
+from .problems import Problems
 from .reading import shown
-from .rows import Rows, delimited_rows, parquet_rows, sheet_names, sheet_rows, tabs_are_quoted
+from .rows import Rows, cell_text, delimited_rows, parquet_rows, sheet_names, sheet_rows, tabs_are_quoted
 from .writing import replacing
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _HEADER_SEARCH = 30
 _OLD_WORKBOOKS = (".xls", ".ods", ".xlsb", ".numbers")
 
@@ -133,6 +136,26 @@ def _open_workbook(path: Path, known: Collection[str], sheet: str | None) -> Tab
     return likely[0] if likely else None
 
 
+def _records(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, object]]]:
+    with Problems() as problems:
+        whole = path.suffix.lower() == ".json"
+        for line, record in json_entries(path, encoding) if whole else line_entries(path, problems, encoding):
+            if isinstance(record, dict):
+                yield line, record
+            else:
+                problems.add(f"{shown(path)}:{line}: this is not a row. Write each row as an object.")
+
+
+def _open_records(path: Path, encoding: str) -> Table | None:
+    """JSON objects as rows. Exports leave out the keys of blank cells, so the header is the keys of them all."""
+    keys = list(dict.fromkeys(key for _, record in _records(path, encoding) for key in record))
+
+    def rows() -> Rows:
+        return ((line, [cell_text(record.get(key)) for key in keys]) for line, record in _records(path, encoding))
+
+    return Table(path, [key.strip() for key in keys], 0, rows) if keys else None
+
+
 def open_table(
     path: Path, expected: Iterable[str] = (), *, encoding: str = "utf-8-sig", sheet: str | None = None
 ) -> Table:
@@ -143,6 +166,8 @@ def open_table(
         raise InputError(f"{shown(path)}: {suffix} files cannot be read. Save it as .xlsx or CSV.")
     if suffix in (".xlsx", ".xlsm"):
         table = _open_workbook(path, known, sheet)
+    elif suffix in RECORD_SUFFIXES:
+        table = _open_records(path, encoding)
     elif suffix == ".parquet":
         source = partial(parquet_rows, path)
         reading = _best_header(Table(path, [], 0, source), source, known)

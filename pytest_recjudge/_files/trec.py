@@ -21,7 +21,7 @@ def _filled(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
 def is_qrels(path: Path, encoding: str = "utf-8-sig") -> bool:
     """Qrels have no suffix of their own, so their first line tells."""
     suffix = path.suffix.lower()
-    if suffix in (".qrels", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"):
+    if suffix in (".qrels", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json"):
         return suffix == ".qrels"
     return _QREL_LINE.fullmatch(next(_filled(path, encoding), (0, ""))[1][:1000]) is not None
 

@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -51,7 +50,7 @@ _FROM_NUMBER = BeforeValidator(_number_as_id, json_schema_input_type=str | int)
 Id = Annotated[str, StringConstraints(min_length=1), _FROM_NUMBER]
 Name = Annotated[str, _FROM_NUMBER]
 Time = Annotated[datetime | None, BeforeValidator(_as_time, json_schema_input_type=str | float | None)]
-Attributes = Annotated[dict[str, JsonValue], AfterValidator(lambda value: _shallow(value))]
+Attributes = Annotated[dict[str, JsonValue], BeforeValidator(lambda value: _shallow(value))]
 Absence = Literal["missing_input", "fetch_failed", "not_requested"]
 
 
@@ -123,7 +122,7 @@ class Request(Record):
         default=None, description="What a generative recommender produced in place of items."
     )
 
-    @field_validator("truth", "generations")
+    @field_validator("truth", "generations", mode="before")
     @classmethod
     def _answers_are_shallow(cls, value: T) -> T:
         return _shallow(value)

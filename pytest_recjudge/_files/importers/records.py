@@ -66,6 +66,18 @@ class Zones:
                 )
 
 
+def _tells_the_arm(column: Column, layout: Layout, rows: Sequence[Row]) -> bool:
+    """Whatever its name: its values name arms, or over many rows it has one value for each arm."""
+    values = {cells[column.index].strip().casefold() for _, cells in rows}
+    if "control" in values and values & {"treatment", "test", "variant", "experiment"}:
+        return True
+    if "arm" not in layout.fields or not 2 <= len(values) <= len(rows) / 20:
+        return False
+    arm = layout.fields["arm"][0].index
+    pairs = {(cells[arm].strip(), cells[column.index].strip().casefold()) for _, cells in rows}
+    return len(pairs) == len(values) == len({name for name, _ in pairs})
+
+
 class EntryReader:
     """Reads the chosen rows of one table. An attribute takes the type that all of its cells there have."""
 
@@ -79,6 +91,10 @@ class EntryReader:
         for signal, column in list(layout.behavior.items()):
             if not column.holds_numbers(held := cells(column)) and not all(map(has_no_value, held)):
                 layout.left_out["as behaviour that is not a number"].append(layout.behavior.pop(signal).name)
+        for attributes in (layout.item_attributes, layout.user_attributes):
+            for column in [column for column in attributes if _tells_the_arm(column, layout, rows)]:
+                attributes.remove(column)
+                layout.left_out["as looking like an arm"].append(column.name)
         self._kinds: dict[Column, Kind] = {
             column: "text" if stored_name(column).endswith("_id") else column.kind(cells(column))
             for column in (*layout.item_attributes, *layout.user_attributes)

@@ -1,6 +1,5 @@
 """A TREC run with its qrels, or qrels alone, and the texts of queries and documents."""
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -13,6 +12,7 @@ from ..._model.labels import Label
 from ..._model.text import count
 from ..cells import quoted
 from ..columns import Spelling, read_text_cell
+from ..json_sets import decode_json
 from ..labels import read_labels
 from ..problems import Problems
 from ..reading import shown
@@ -123,14 +123,15 @@ def _text_lines(path: Path, spelling: Spelling) -> Iterator[tuple[str, dict[str,
             continue
         try:
             if line.startswith("{"):
-                record = json.loads(line)
+                record = decode_json(line)
                 key, text = (next(record[n] for n in names if n in record) for names in (_JSON_IDS, _JSON_TEXTS))
                 title = record.get("title")
             else:
                 (key, text), title = line.split("\t", 1), None
-        except (ValueError, RuntimeError, StopIteration):
+        except (ValueError, StopIteration) as error:
+            cause = f" ({str(error).partition('. ')[0]})" if line.startswith("{") and str(error) else ""
             raise InputError(
-                f"{shown(path)}:{number}: cannot read the line. Write an id, a tab and the text, "
+                f"{shown(path)}:{number}: cannot read the line{cause}. Write an id, a tab and the text, "
                 'or JSON with "id", "text" and perhaps "title".'
             ) from None
         yield (

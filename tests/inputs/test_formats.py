@@ -1,0 +1,106 @@
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from pytest_recjudge._files.labels import load_labels
+from pytest_recjudge._model.request import Item, sparse
+
+CUT = ("--length", 2, "--min-history", 1)
+
+
+def ids(items):
+    return [item.id for item in items]
+
+
+def test_mind(importing):
+    importing.write(
+        "behaviors.tsv",
+        "1\tU1\t11/13/2019 5:31:06 AM\tN1 N2\tN3-1 N1-0\r\n\r\n2\tU2\t11/02/2019 1:00:00 PM\t\tN2 N9\r\n",
+    )
+    importing.write(
+        "news.tsv",
+        'N1\tnews\tus\t"Open quote\tText\thttp://x\t[]\t[]\nN2\tsports\tnba\tNA\t\thttp://y\t[]\t[]\n'
+        'N3\tnews\tus\t"Whole"\tends"\thttp://z\t[]\t[]\n',
+    )
+    first, second = importing("mind", ".")
+    assert first.items[1] == Item(
+        id="N1", title='"Open quote', text="Text", category="news", attributes={"subcategory": "us"}
+    )
+    assert (first.items[0].title, first.user.history[1].title) == ('"Whole"', "NA")
+    assert first.behavior == {"N3": {"click": 1}, "N1": {"click": 0}}
+    assert (second.time, second.user.history, second.behavior) == (datetime(2019, 11, 2, 13), [], {})
+    assert not first.ordered
+    assert "N9" in importing.output
+    assert ids(importing("mind", "behaviors.tsv", "news.tsv", "--history", 1)[0].user.history) == ["N2"]
+
+
+@pytest.fixture
+def movielens(importing):
+    films = "".join(f'{n},"Film {n}, The (199{n})",{"War" if n < 4 else "Comedy"}|IMAX\n' for n in range(1, 7))
+    importing.write("ml/movies.csv", "movieId,title,genres\n" + films)
+
+    def build(later, *options):
+        ratings = f"7,1,5,100\n7,2,1,200\n7,3,{later},300\n7,4,{later},300\n7,5,2,400\n8,6,4,100\n"
+        importing.write("ml/ratings.csv", "userId,movieId,rating,timestamp\n" + ratings)
+        tags = f"8,4,Early,299\n7,4,mine{later},300\n8,1,late{later},301\n"
+        importing.write("ml/tags.csv", "userId,movieId,tag,timestamp\n" + tags)
+        return importing("movielens", "ml", *CUT, *options)
+
+    return build
+
+
+def test_movielens_shows_nothing_from_the_request_time_on(importing, movielens):
+    (request,) = movielens(4.5, "--catalog", "films.jsonl")
+    assert request.time == datetime.fromtimestamp(300, UTC)
+    assert (ids(request.user.history), ids(request.items), request.truth) == (["1", "2"], ["4", "5"], ["4"])
+    assert request.user.profile == "Likes War films. Recently rated highly: The Film 1 (1991)."
+    assert request.items[0].text == "Genres: Comedy. Tags: early."
+    assert request.behavior == {"4": {"rating": 4.5, "like": 1}, "5": {"rating": 2, "like": 0}}
+    assert "1 user of 2" in importing.output
+    catalog = Path("films.jsonl").read_text().splitlines()
+    assert (len(catalog), json.loads(catalog[0])) == (6, sparse(request.user.history[0]))
+    (other,) = movielens(0.5)
+    assert (other.user, other.items) == (request.user, request.items)
+
+
+def test_movielens_cuts(movielens):
+    assert [(ids(r.user.history), ids(r.items)) for r in movielens(4, "--per-user", 5)] == [
+        (["1"], ["2", "3"]),
+        (["1", "2"], ["4", "5"]),
+    ]
+    (request,) = movielens(4, "--at", "1970-01-01 00:04")
+    assert (request.time.timestamp(), ids(request.user.history), ids(request.items)) == (240, ["1", "2"], ["3", "4"])
+
+
+def test_recbole(importing):
+    importing.write(
+        "d/d.inter",
+        "user_id:token\titem_id:token\trating:float\ttimestamp:float\n1\t9\t3\t30\n1\t7\t4\t10\n1\t8\t5\t20\n",
+    )
+    importing.write(
+        "d/d.item", 'item_id:token\tmovie_title:token_seq\tclass:token_seq\n7\t"Old" one\tWar\n8\tNext\tDrama War\n'
+    )
+    importing.write("d/d.user", "user_id:token\tage:token\n1\t24\n")
+    (request,) = importing("recbole", "d", *CUT)
+    assert request.user.history == [Item(id="7", title='"Old" one', category="War")]
+    assert request.user.attributes == {"age": 24}
+    assert request.items == [Item(id="8", title="Next", category="Drama War"), Item(id="9")]
+    assert (request.behavior, request.ordered) == ({"8": {"rating": 5}, "9": {"rating": 3}}, False)
+
+
+def test_trec(importing):
+    importing.write("run.txt", "q1 Q0 b 0 1.5 r\nq1 Q0 a 0 10 r\nq1\tQ0\tc 0 -1 r\nq2 Q0 a 1 1 r\n")
+    importing.write("nist.txt", "q1 0 a 2\nq1 0 b -1\nq1 0 unseen 1\n")
+    importing.write("queries.tsv", 'q1\t"why" so\nq2\thow\n')
+    importing.write("corpus.jsonl", '{"_id": "a", "title": "A", "text": "Alpha"}\n')
+    options = ("--qrels", "nist.txt", "--queries", "queries.tsv", "--documents", "corpus.jsonl", "--length", 2)
+    first, second = importing("trec", "run.txt", *options)
+    assert (first.query, first.items) == ('"why" so', [Item(id="a", title="A", text="Alpha"), Item(id="b")])
+    assert (first.truth, second.truth, first.ordered) == ({"a": 2, "b": 0, "unseen": 1}, None, True)
+    labels = load_labels(Path("golden"), "feed")
+    assert [(label.item, label.rater, label.score) for label in labels] == [("a", "nist", 2), ("b", "nist", -1)]
+    assert "1 grade of documents" in importing.output
+    importing.write("corpus.jsonl", '{"_id": "a", "text": "cut \\ud83d"}\n')
+    assert "half of a character" in importing.refusal("trec", "run.txt", *options)
