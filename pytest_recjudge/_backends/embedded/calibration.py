@@ -32,7 +32,7 @@ _ANY_CROSS_ENCODER = Calibration({"relevance": (-6.1, 2.15)}, width=3.8)
 _KNOWN = {
     DEFAULT_ENCODER: Calibration(_ENCODER_CUTS, width=0.128, english_only=True),
     CROSS_ENCODER: Calibration({"relevance": (-6.1, 2.15)}, width=3.8, english_only=True),
-    MULTILINGUAL_ENCODER: Calibration(_ENCODER_CUTS, width=0.128),
+    MULTILINGUAL_ENCODER: Calibration({**_ENCODER_CUTS, "relevance": (0.31, 0.62)}, width=0.149),
 }
 
 
