@@ -63,7 +63,7 @@ def assert_kappa(
     check_choice("weights", weights, KAPPAS)
     check_choice("bound", bound, get_args(Bound))
 
-    chosen = by_raters(_labels(run, dimension, labels), [raters] if isinstance(raters, str) else raters)
+    chosen = by_raters(labels_of(run, dimension, labels), [raters] if isinstance(raters, str) else raters)
     run, joined = join_labels(run, dimension, chosen, version)
     evaluator, name = run.evaluator(dimension), KAPPAS[weights]
     data = study_run(joined, sorted(evaluator.dimension.levels))
@@ -98,7 +98,7 @@ def assert_kappa(
     return conclude(gate, runs=(run,))
 
 
-def _labels(run: Run, dimension: str, path: str | PathLike[str] | None) -> list[Label]:
+def labels_of(run: Run, dimension: str, path: str | PathLike[str] | None) -> list[Label]:
     spec = run.evaluator(dimension).dimension
     if not spec.levels:
         raise InputError(f"{dimension} is a continuous measure, and kappa needs levels. Use assert_scores.")
