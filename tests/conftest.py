@@ -1,11 +1,17 @@
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from .support.project import Project
 from .support.server import JudgeServer
+
+# litellm imports this backport, which replaces the standard finder of installed packages with its own. Loaded inside
+# a test, pytester would then remove that one too, and no later run in this process would find any plugin.
+with suppress(ImportError):
+    import importlib_metadata  # noqa: F401
 
 CHECKOUT = Path(__file__).parents[1]
 _HF_HOME = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))

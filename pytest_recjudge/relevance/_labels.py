@@ -3,9 +3,9 @@
 from os import PathLike
 
 from .._analysis.labelled import Joined
-from .._gates.kappa import _labels, join_labels
+from .._gates.kappa import join_labels, labels_of
 from .._model.run import Run
 
 
 def labelled(run: Run, path: str | PathLike[str] | None) -> Joined:
-    return join_labels(run, "relevance", _labels(run, "relevance", path), None)[1]
+    return join_labels(run, "relevance", labels_of(run, "relevance", path), None)[1]
