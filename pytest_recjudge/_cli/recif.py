@@ -1,29 +1,30 @@
 """`recjudge recif PATH`."""
 
 import json
+import math
 import sys
 from argparse import ArgumentParser, Namespace
-from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 from typing import get_args
 
 from .._files.config import load_config
+from .._files.sets import _collector_paused
 from .._gates.tolerances import within
 from .._model.errors import FatalError
 from .._model.report import Report
 from .._model.run import Run
 from .._model.settings import Mode
-from .._model.text import count, number, one_line, printable
+from .._model.text import count, printable
 from .._project.api import show_progress
 from .._project.plans import make_plan
 from .._project.project import Options, Project
-from .._report.figures import run_mean
 from .._report.json_report import write_json
-from .._report.lines import outcome_of
-from .._report.terminal import table, usage_lines
+from .._report.terminal import usage_lines
 from ..recif import TASKS, task
-from ..recif._files import RANKING_TASKS, find_generations
+from ..recif._files import JUDGED_TASKS, find_generations
 from ..recif._local import Selection
+from ..recif._summary import note_lines, table_lines
 from ..recif._tasks import DEFAULT_BERTSCORE, DEFAULT_K, DEFAULT_LAYER
 
 
@@ -55,24 +56,22 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     within("--min-coverage", args.min_coverage, 0, 1, ends="[]")
     for option, limit in (("--max-calls", args.max_calls), ("--max-cost", args.max_cost)):
-        within(option, limit or 0, 0, float("inf"))
+        within(option, limit or 0, 0, math.inf)
     options = Options(mode=args.mode, max_calls=args.max_calls, max_cost=args.max_cost, progress=show_progress)
     figures: dict[str, dict[str, float | None]] = {}
-    kept, failed = [], False
+    kept, short = [], False
     with Project(load_config(), options) as project:
         judge = project.judge(args.judge)
         for name, path in _files(args).items():
-            # One task at a time is in memory, unless a report needs them all.
-            scored = _score(project, name, path, args)
-            figures[name] = {metric: scored[metric].score for metric in scored.dimensions}
-            lines = _notes(name, scored) if args.json else [*_table(scored), *_notes(name, scored)]
-            _say([f"{name}: {count(len(scored), 'sample')}", *lines, ""], args)
-            failed |= any((scored[metric].coverage or 0) < args.min_coverage for metric in scored.dimensions)
-            # With no LLM set up, a results folder is still good for its local tasks.
-            excused = judge.is_embedded and not args.task and scored.evaluator(scored.dimensions[0]).judge is not None
-            failed |= not excused and all(figure is None for figure in figures[name].values())
-            kept += [scored] if args.report else []
-            del scored
+            with nullcontext() if name in JUDGED_TASKS else _collector_paused():
+                scored = _score(project, name, path, args)
+                figures[name] = {metric: scored[metric].score for metric in scored.dimensions}
+                lines = [*([] if args.json else table_lines(scored)), *note_lines(name, scored)]
+                _say([f"{name}: {count(len(scored), 'sample')}", *lines, ""], args)
+                short |= any((scored[metric].coverage or 0) < args.min_coverage for metric in figures[name])
+                # One task at a time is in memory, unless a report needs them all.
+                kept += [scored] if args.report else []
+                del scored
     _say([line for usage in project.usage() for line in usage_lines(usage)], args)
     if args.report:
         write_json(args.report, Report(runs=kept, usage=project.usage()))
@@ -80,7 +79,10 @@ def run(args: Namespace) -> int:
         print(json.dumps(figures, indent=2))
     if judge.caller.stopped:
         raise FatalError(judge.caller.stopped.message)
-    return int(failed or all(figure is None for metrics in figures.values() for figure in metrics.values()))
+    empty = {name for name, metrics in figures.items() if all(value is None for value in metrics.values())}
+    # With no LLM set up, a results folder is still good for its local tasks.
+    excused = set(JUDGED_TASKS) if judge.is_embedded and not args.task and empty != set(figures) else set()
+    return int(short or bool(empty - excused))
 
 
 def _files(args: Namespace) -> dict[str, Path]:
@@ -105,45 +107,3 @@ def _score(project: Project, name: str, path: Path, args: Namespace) -> Run:
 def _say(lines: list[str], args: Namespace) -> None:
     for line in lines:
         print(printable(line), file=sys.stderr if args.json else sys.stdout, flush=True)
-
-
-def _table(scored: Run) -> list[str]:
-    rows = [["metric", "value", "95% interval", "coverage", ""]]
-    for metric in scored.dimensions:
-        scores, estimate = scored[metric], run_mean(scored, metric)
-        spec = next(iter(scores.by_case.values())).evaluator.dimension
-        interval = "n/a"
-        if estimate.low is not None and estimate.high is not None:
-            interval = f"{max(estimate.low, spec.low):.4f} to {min(estimate.high, spec.high):.4f}"
-        # Rounded down, so that only the whole is 100%.
-        share = f"{int((scores.coverage or 0) * 1000 + 1e-9) / 10:g}%"
-        value = "not computed" if estimate.value is None else number(estimate.value, ".4f")
-        rows.append([metric, value, interval, share, ""])
-    return table(rows, "  ")
-
-
-def _notes(name: str, scored: Run) -> list[str]:
-    """Why coverage is lost, and what the figures depend on."""
-    lines = _gaps(scored)
-    if name in RANKING_TASKS and not any(metric.startswith("pid_") for metric in scored.dimensions):
-        id_map = "sid2iid.json" if name == "product" else "sid2pid.json"
-        lines.append(f"The pid_ metrics need {id_map}: give its folder with --id-map.")
-    if name == "label_pred" and scored["auc"].score is None:
-        lines.append("auc needs a scored sample of each label.")
-    return [f"  {line}" for line in [*lines, *(scored.notes or ["Judge: none."])]]
-
-
-def _gaps(scored: Run) -> list[str]:
-    """One line for each way of losing a score, with an example."""
-    samples: Counter[str] = Counter()
-    examples: dict[str, str] = {}
-    for result in scored:
-        lost = {outcome_of(j) if j.score is None else "fallback": j for j in result.judgments if j.value is None}
-        samples.update(lost.keys())
-        for outcome, judgment in lost.items():
-            why = f"only the fallback judge {judgment.fallback} answered" if judgment.fallback else judgment.reason
-            examples.setdefault(outcome, f"sample {one_line(judgment.case, 40)}: {one_line(why, 300)}")
-    return [
-        f"Unscored: {n:,} of {count(len(scored), 'sample')}, {outcome}; {examples[outcome]}"
-        for outcome, n in samples.most_common()
-    ]

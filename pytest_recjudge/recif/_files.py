@@ -13,7 +13,8 @@ from .._model.text import one_line
 from ._streaming import check_ended, reading
 
 RANKING_TASKS = ("video", "ad", "product", "interactive", "label_cond")
-TASKS = (*RANKING_TASKS, "label_pred", "item_understand", "rec_reason")
+JUDGED_TASKS = ("item_understand", "rec_reason")
+TASKS = (*RANKING_TASKS, "label_pred", *JUDGED_TASKS)
 _PATTERN = "*_generated.json"
 
 
@@ -91,20 +92,25 @@ class IdMap:
     fingerprint: str
 
 
+def id_map_name(task: str) -> str:
+    return "sid2iid.json" if task == "product" else "sid2pid.json"
+
+
 def find_id_map(task: str, generations: Path, given: Path | None) -> Path | None:
     """Unless given, it is looked for beside the generations and in the two folders above."""
-    name = "sid2iid.json" if task == "product" else "sid2pid.json"
+    name = id_map_name(task)
     if given is None:
         return next((folder / name for folder in generations.resolve().parents[:3] if (folder / name).is_file()), None)
-    if given.name in ("sid2iid.json", "sid2pid.json") and given.is_file():
-        # The other task's map would turn every hit into a miss.
-        return given.with_name(name) if given.with_name(name).is_file() else None
-    return given / name if given.is_dir() else given
+    if not given.exists():
+        raise InputError(f"{shown(given)}: there is no such id map. Check the path.")
+    if given.is_file() and given.name not in map(id_map_name, RANKING_TASKS):
+        return given
+    # The other kind of map would turn every hit into a miss, so the task's own is taken from beside it.
+    own = (given if given.is_dir() else given.parent) / name
+    return own if own.is_file() else None
 
 
 def read_id_map(path: Path) -> IdMap:
-    if not path.is_file():
-        raise InputError(f"{shown(path)}: there is no such id map. Check the path.")
     status = path.stat()
     return _read_id_map(path, (status.st_mtime_ns, status.st_size))
 

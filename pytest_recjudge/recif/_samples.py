@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from .._files.sets import _collector_paused
 from .._model.request import Request, User
 from ._files import RANKING_TASKS, item_id, samples
 
@@ -19,6 +20,7 @@ class _UnreadableError(Exception):
     pass
 
 
+@_collector_paused()
 def read_requests(path: Path, task: str, *, logprobs: bool) -> list[Request]:
     """With `logprobs`, each generation of a ranking task is a pair of its text and its log-probability."""
     ranking = task in RANKING_TASKS
