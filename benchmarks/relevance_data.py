@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,3 +59,22 @@ def wands() -> list[Labelled]:
 
 
 SETS = {"sns-bench": sns_bench, "chatreport": chatreport, "wands-binary": wands}
+
+
+def requests(pairs: list[Labelled]) -> list[dict]:
+    """One for each query. An item's id is its index in `pairs`."""
+    items = defaultdict(list)
+    for index, pair in enumerate(pairs):
+        items[pair.query].append({"id": str(index), "text": pair.passage})
+    return [{"id": f"q{n}", "query": query, "items": own} for n, (query, own) in enumerate(items.items())]
+
+
+def project(judges: dict[str, dict[str, str]]) -> Path:
+    """A project under the checkout's disposable cache, so that a second run encodes nothing."""
+    root = Path(__file__).resolve().parents[1] / ".recjudge" / "relevance-benchmarks"
+    root.mkdir(parents=True, exist_ok=True)
+    lines = ["[tool.recjudge]"]
+    for name, table in judges.items():
+        lines += [f"[tool.recjudge.judges.{name}]", *(f'{key} = "{value}"' for key, value in table.items())]
+    (root / "pyproject.toml").write_text("\n".join(lines), encoding="utf-8")
+    return root

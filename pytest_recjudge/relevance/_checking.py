@@ -71,3 +71,18 @@ def _scale_agrees(following: Sequence[str], units: Sequence[str], before: Sequen
 
 def _is_amount(token: str) -> bool:
     return token[-1:].isdigit() and not re.fullmatch(r"(?:19|20)\d\d", token)
+
+
+def has_decimal_commas(text: str) -> bool:
+    """Whether anything is written as 12,5 or 1.200.000."""
+    return re.search(r"\d,\d{1,2}(?![\d,])|\d\.\d{3}\.\d{3}", text) is not None
+
+
+def as_number(value: str, *, decimal_commas: bool) -> int | float | None:
+    """None for anything but one number, and for 1,240 or 1.240 in a report where either might be meant."""
+    if not _TOKEN.fullmatch(value) or (decimal_commas and re.search(r"[.,]\d{3}$", value)):
+        return None
+    plain = re.sub(r",(?=\d{1,2}$)", ".", tokens(value)[0])
+    if not re.fullmatch(r"-?\d{1,15}(\.\d+)?", plain):
+        return None
+    return float(plain) if "." in plain else int(plain)

@@ -42,6 +42,7 @@ class Found:
     passage: Passage
     score: float
     stage: StageName
+    relevant: bool | None = None
     grade: int | None = None
     confidence: float | None = None
     reason: str = ""
@@ -105,9 +106,9 @@ class Funnel:
             gaps = findings.failures if mostly_unread and not self._llm else findings.notes
             gaps.append(f"{said}: {unread[0].reason}")
         if not self._llm and not mostly_unread:
-            relevant = sum((found.grade or 0) > self._relevance.spec.low for found in ranked)
+            relevant = sum(bool(found.relevant) for found in ranked)
             findings.on_topic = relevant > 0
-            findings.reason = f"{relevant:,} of {count(len(ranked), 'passage')} have a sentence close to it in meaning"
+            findings.reason = f"the encoder finds a close sentence in {relevant:,} of {count(len(ranked), 'passage')}"
         return _distinct(sorted(ranked, key=lambda found: -found.score))
 
     def _scored(self, passage: Passage, keywords: float, graded: dict[str, Judgment]) -> Found:
@@ -121,6 +122,7 @@ class Funnel:
             passage=passage,
             score=round((1 - _KEYWORD_SHARE) * confidence + _KEYWORD_SHARE * keywords, 4),
             stage="embedded",
+            relevant=best.score != spec.low,
             grade=int(best.score or 0),
             confidence=confidence,
             reason=best.reason,
@@ -157,6 +159,7 @@ class Funnel:
                     passage=found.passage,
                     score=round(steps / (spec.high - spec.low + 1), 4),
                     stage="rule" if judgment.source == "rule" else "llm",
+                    relevant=True,
                     grade=int(judgment.value),
                     confidence=(judgment.detail or {}).get("confidence"),
                     reason=judgment.reason,

@@ -1,5 +1,6 @@
 """BM25 over English and Chinese text."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ class KeywordIndex:
     def __init__(self, texts: Sequence[str]) -> None:
         import bm25s
 
+        # bm25s sets its own level to DEBUG, which would put a line in an application's log for every query.
+        logging.getLogger("bm25s").setLevel(logging.NOTSET)
         self._terms = _terms(texts)
         self._index = bm25s.BM25()
         if any(self._terms):

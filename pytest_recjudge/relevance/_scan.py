@@ -10,6 +10,7 @@ from .._model.settings import EMBEDDED
 from .._model.text import count, one_line
 from .._project.project import Project
 from ._cascade import embedded_judge
+from ._checking import as_number, has_decimal_commas
 from ._documents import read_document
 from ._evidence import STRENGTHS
 from ._funnel import Findings, Found, Funnel
@@ -42,6 +43,8 @@ def scan(
     pictures = one_line(", ".join(map(str, document.scanned)), 80)
     found = [(findings.question, entry) for findings in answered for entry in findings.found]
     read = [({"question": question, "page": e.passage.page}, e.evidence) for question, e in found if e.evidence]
+    commas = any(has_decimal_commas(block.text) for block in document.blocks)
+    points = [place | asdict(point) for place, evidence in read for point in evidence.data_points]
     return {
         "format": FORMAT,
         "report": {"file": path.name, "pages": document.pages, "passages": len(funnel.passages)},
@@ -51,7 +54,7 @@ def scan(
         "notes": [f"not searched, being scanned pictures that need OCR: page {pictures}"] if pictures else [],
         "questions": [_question(findings) for findings in answered],
         "passages": [_passage(question, entry) for question, entry in found],
-        "data_points": [place | asdict(point) for place, evidence in read for point in evidence.data_points],
+        "data_points": [point | {"number": as_number(str(point["value"]), decimal_commas=commas)} for point in points],
         "rejected": [place | asdict(rejection) for place, evidence in read for rejection in evidence.rejected],
     }
 
@@ -88,6 +91,7 @@ def _passage(question: str, found: Found) -> dict[str, Any]:
         "text": passage.text,
         "score": found.score,
         "stage": found.stage,
+        "relevant": found.relevant,
         "grade": found.grade,
         "confidence": found.confidence,
         "reason": found.reason,

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from ._scan import Scan
 Entry = Mapping[str, Any]
 
 _POINT_COLUMNS = ("subject", "measure", "value", "unit", "year", "page", "quote", "question")
+_TRIPLE_COLUMNS = ("subject", "relation", "object", "unit", "year", "page")
 _SHOWN_FAILURES = 3
 _SHOWN_OFF_TOPIC = 3
 _WIDTH = 110
@@ -86,10 +87,12 @@ def terminal_lines(scan: Scan) -> list[str]:
             lines.append("  The closest, for what they are worth:")
             passages = passages[:_SHOWN_OFF_TOPIC]
         for rank, passage in enumerate(passages, start=1):
-            strength = passage["evidence"] and _STRENGTHS[passage["evidence"]["strength"]]
+            weak = "weak match" if passage["relevant"] is False else None
+            strength = _STRENGTHS[passage["evidence"]["strength"]] if passage["evidence"] else weak
             facts = [_place(passage, scan["report"]["pages"]), f"score {passage['score']:.2f}", strength]
             lines.append(f"  {rank:>2}. {'  '.join(filter(None, [*facts, one_line(passage['section'] or '', 60)]))}")
-            lines += _wrapped(" … ".join(_extracts(passage)) or passage["text"], "      ")
+            extracts = _extracts(passage) or [passage["text"]]
+            lines += _wrapped(" … ".join(text.removeprefix(f"{passage['section']}\n") for text in extracts), "      ")
         for point in _of(scan, "data_points", question):
             year = f" ({point['year']})" if point["year"] else ""
             lines.append(
@@ -100,13 +103,18 @@ def terminal_lines(scan: Scan) -> list[str]:
     return [printable(line) for line in lines]
 
 
+def _rows(scan: Scan, columns: Sequence[str]) -> list[tuple[Any, ...]]:
+    """A value goes in as a number wherever it is plainly one."""
+    points = [point if point["number"] is None else point | {"value": point["number"]} for point in scan["data_points"]]
+    return list(dict.fromkeys(tuple(point[name] for name in columns) for point in points))
+
+
 def write_table(path: Path, scan: Scan) -> None:
-    write_csv(path, _POINT_COLUMNS, ([point[name] for name in _POINT_COLUMNS] for point in scan["data_points"]))
+    write_csv(path, _POINT_COLUMNS, _rows(scan, _POINT_COLUMNS))
 
 
 def write_triples(path: Path, scan: Scan) -> None:
-    rows = ((p["subject"], p["measure"], _figure(p), p["year"], p["page"]) for p in scan["data_points"])
-    write_csv(path, ("subject", "relation", "object", "year", "page"), dict.fromkeys(rows))
+    write_csv(path, _TRIPLE_COLUMNS, _rows(scan, _POINT_COLUMNS[: len(_TRIPLE_COLUMNS)]))
 
 
 def _marked(passage: Entry) -> list[str]:
