@@ -27,6 +27,7 @@ _ABOUT_SETTINGS = re.compile(
     r"|model.{0,80}not (exist|found|supported)|credit balance",
     re.I,
 )
+_GEMINI_RETRY_DELAY = re.compile(r'"retryDelay": *"([0-9.]+)s"')
 _SECRET_NAME = re.compile(r"(API_KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD)$")
 # A shorter one is a placeholder such as 'none', and blanking that in a reply would spoil it.
 _SHORTEST_REAL_KEY = 8
@@ -144,7 +145,8 @@ class ChatBackend:
             remedy = f"Check the key in {variable}" if variable else "Name the key's variable with api_key_env"
             return Fault("auth", f"authentication failed ({message}). {remedy}", fatal=True)
         if status == 429:
-            wait = _seconds(error.retry_after)
+            in_body = _GEMINI_RETRY_DELAY.search(said)
+            wait = _seconds(error.retry_after or (in_body[1] if in_body else None))
             asked = f" (asked to wait {wait:.0f} s)" if wait else ""
             return Fault("rate_limit", f"{message}{asked}. See the judge's requests_per_minute", retry=True, wait=wait)
         if status in (408, 504):

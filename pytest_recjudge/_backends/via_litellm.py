@@ -1,6 +1,7 @@
 """Any provider that litellm knows."""
 
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -39,6 +40,8 @@ class LitellmTransport:
         settings = self._settings
         # The client insists on a key, and must not send OpenAI's to someone else's server.
         placeholder = "none" if settings.api_base and settings.model.startswith("openai/") else None
+        # pydantic warns of litellm's own types, which under `-W error` would fail the call. Each test resets filters.
+        warnings.filterwarnings("ignore", "Items? .* on TypedDict class", UserWarning, "pydantic")
         try:
             response = await _litellm().acompletion(
                 model=settings.model,
@@ -53,8 +56,11 @@ class LitellmTransport:
         except Exception as error:
             # litellm's exceptions share no base class, and the class for a status varies by provider.
             headers = getattr(error, "litellm_response_headers", None) or {}
-            status = getattr(error, "status_code", None)
-            raise ProviderError(status, str(error), headers.get("retry-after"), _unreachable(error)) from None
+            # Its advice is to drop the parameter, after which the recorded ones would not be the effective ones.
+            message = str(error).partition("To drop ")[0]
+            # On Gemini's route, a garbled reply is reported as a fault in the request.
+            status = 200 if "Error converting to valid response" in message else getattr(error, "status_code", None)
+            raise ProviderError(status, message, headers.get("retry-after"), _unreachable(error)) from None
         return _reply(response)
 
     def listed_price(self) -> Price | None:

@@ -97,7 +97,7 @@ class Caller:
                 self._stop(fault.cause, str(fault))
             elif self._given_up >= max(_OUTAGE, self.concurrency):
                 self._stop(fault.cause, f"it answered none of the last {self._given_up} questions ({fault})")
-        return self.stopped or Failure(fault.cause, str(fault), attempt.reply and attempt.reply.text)
+        return self.stopped or Failure(fault.cause, str(fault), attempt.reply.text if attempt.reply else None)
 
     async def attempt(self, question: Question) -> Attempt:
         """One try, with no retry."""
@@ -108,7 +108,7 @@ class Caller:
         except Fault as fault:
             return Attempt(fault if not fault.fatal else self._stop(fault.cause, str(fault)))
         try:
-            if reply.flaw and not (reply.flaw == "truncated" and ended_its_turn(reply.text)):
+            if reply.flaw and not (reply.flaw == "truncated" and _ran_on(reply.text)):
                 raise Fault(reply.flaw, _FLAWS.get(reply.flaw, "the provider broke off its reply"), retry=True)
             return Attempt(reply.value or question.parse(reply.text), reply, seconds)
         except Fault as fault:
@@ -195,3 +195,11 @@ class Caller:
         self.usage.latencies.append(round(seconds, 4))
         self.usage.spend(reply.spend.prompt_tokens, reply.spend.completion_tokens, reply.spend.cost)
         return reply, seconds
+
+
+def _ran_on(text: str) -> bool:
+    """Whether only what came after the judge's own turn was cut off."""
+    try:
+        return ended_its_turn(text)
+    except Fault:
+        return False

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+from .._model.errors import FatalError
 from .._model.evaluator import Evaluator
 from .._model.request import Request
 from .._model.run import Result, Scores
@@ -73,8 +74,14 @@ class Engine:
             return asyncio.run_coroutine_threadsafe(self._held(work), self._running[0])
 
     def wait(self, future: "Future[T]", doing: Callable[[], str]) -> T:
-        while not future.done() and wait([future], _PROGRESS_SECONDS).not_done:
-            self._progress(doing())
+        shown = time.monotonic()
+        while not future.done() and wait([future], min(0.5, _PROGRESS_SECONDS)).not_done:
+            # With the store gone, a slow call's answer could be neither kept nor shared.
+            if fault := self._book.sharing.fault:
+                raise FatalError(fault)
+            if time.monotonic() - shown >= _PROGRESS_SECONDS:
+                self._progress(doing())
+                shown = time.monotonic()
         return future.result()
 
     def prefetch(self, jobs: Iterable[tuple[Plan, Request]]) -> None:
@@ -125,10 +132,11 @@ class Engine:
             return
         loop, thread = self._running
         self._running = None
+        self._book.sharing.abandoned = not drain
+        for judge in judges:
+            judge.caller.draining = True
         try:
             if drain:
-                for judge in judges:
-                    judge.caller.draining = True
                 for judge in judges:
                     asyncio.run_coroutine_threadsafe(judge.drain(), loop).result()
         finally:

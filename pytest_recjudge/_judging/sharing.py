@@ -24,6 +24,10 @@ class Sharing:
         self.store = store
         self.run_id = run_id
         self.distributed = distributed
+        #: Why the leases could not be renewed just now.
+        self.fault: str | None = None
+        #: Set at Ctrl-C. Slots are then left to lapse, or a worker that is slower to stop would start calls in them.
+        self.abandoned = False
         self._tokens = (f"{process}-{n}" for process in [uuid4().hex] for n in itertools.count())
         self._held: set[tuple[str, str]] = set()
         self._stop_heartbeat: threading.Event | None = None
@@ -83,7 +87,8 @@ class Sharing:
         try:
             yield
         finally:
-            self.release(lease)
+            if not self.abandoned:
+                self.release(lease)
 
     async def wait_for(self, keys: Collection[str]) -> None:
         """Until one of `keys` is in the store, or it is time to see whether its holder has died."""
@@ -113,11 +118,14 @@ class Sharing:
             try:
                 if held := self._held.copy():
                     self.store.renew(held, LEASE_SECONDS)
-            except FatalError:
-                continue  # The holder reports it when it stores its answer.
+                self.fault = None
+            except FatalError as error:
+                self.fault = str(error)
 
     def close(self) -> None:
         if self._stop_heartbeat:
             self._stop_heartbeat.set()
         self._stop_heartbeat = self._watcher = None
+        self.fault, self.abandoned = None, False
+        self._held.clear()
         self._queues.clear()
