@@ -11,8 +11,8 @@ pytestmark = pytest.mark.recjudge("feed", dimensions=DIMENSIONS, recommender=rec
 
 
 def test_floor(rec_result):
-    """One test for each request: no list is monotonous, and each holds something that fits its user."""
-    assert_scores(rec_result, {"interest_match": 0.1}, veto=["diversity"])
+    """One test for each request: no list is monotonous, and none strays far from its user."""
+    assert_scores(rec_result, {"interest_match": 0.5}, veto=["diversity"])
 
 
 def test_top_of_the_feed(rec_run):
