@@ -60,3 +60,21 @@ def test_nothing_to_check_is_not_a_pass(project, capsys):
     assert check(project, capsys)[0] == 1
     project.golden.mkdir()
     assert check(project, capsys)[0] == 1
+
+
+def test_from_a_log_to_a_gate_that_sees_no_behaviour(project, judge_server):
+    project.use(judge_server)
+    project.write(
+        "log.csv", f"request_id,item_id,body,dwell_ms,variant\nr1,a,{'word ' * 1000}THE END,73519,candidate\n"
+    )
+    assert project.cli("import", "table", "log.csv") == 0
+    project.rubric("tone", evidence=["item.text"], optional_evidence=["item.attributes", "user.attributes"])
+    project.tests("""
+        @pytest.mark.recjudge("log", dimensions=["tone"])
+        def test_cut(rec_result):
+            assert rec_result["tone"].judgments[0].cut == ["item.text"]
+    """)
+    project.pytest().assert_outcomes(passed=1)
+    sent = repr(judge_server.calls)
+    assert "word word" in sent
+    assert not [hidden for hidden in ("THE END", "73519", "candidate") if hidden in sent]

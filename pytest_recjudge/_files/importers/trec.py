@@ -117,6 +117,13 @@ def _texts(
     return texts
 
 
+def _first_of(record: Mapping[str, Any], names: tuple[str, ...]) -> Any:
+    for name in names:
+        if name in record:
+            return record[name]
+    raise ValueError(f"it has no {names[0]}")
+
+
 def _text_lines(path: Path, spelling: Spelling) -> Iterator[tuple[str, dict[str, str | None]]]:
     for number, line in enumerate(lines(path, spelling.encoding), start=1):
         if not line.strip():
@@ -124,12 +131,12 @@ def _text_lines(path: Path, spelling: Spelling) -> Iterator[tuple[str, dict[str,
         try:
             if line.startswith("{"):
                 record = decode_json(line)
-                key, text = (next(record[n] for n in names if n in record) for names in (_JSON_IDS, _JSON_TEXTS))
+                key, text = _first_of(record, _JSON_IDS), _first_of(record, _JSON_TEXTS)
                 title = record.get("title")
             else:
                 (key, text), title = line.split("\t", 1), None
-        except (ValueError, StopIteration) as error:
-            cause = f" ({str(error).partition('. ')[0]})" if line.startswith("{") and str(error) else ""
+        except ValueError as error:
+            cause = f" ({str(error).partition('. ')[0]})" if line.startswith("{") else ""
             raise InputError(
                 f"{shown(path)}:{number}: cannot read the line{cause}. Write an id, a tab and the text, "
                 'or JSON with "id", "text" and perhaps "title".'
