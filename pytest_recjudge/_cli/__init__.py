@@ -1,6 +1,7 @@
 """The `recjudge` command. Each command's module has `configure(parser)` and `run(args) -> int`."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -39,6 +40,9 @@ def build_parser(loaded: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 a check failed, 2 the input or the set-up is wrong."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows cannot take every character.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = list(sys.argv[1:] if argv is None else argv)
     args = build_parser(arguments[:1]).parse_args(arguments)
     try:
