@@ -91,13 +91,13 @@ def one_genre(request):
     return random.Random(request.id).sample(fitting, SLOTS)
 
 
-def make_project(root, data, users=None):
+def make_project(root, data, *import_options):
     (root / "golden").mkdir(exist_ok=True)
     (root / "pyproject.toml").write_text("[tool.pytest.ini_options]\n[tool.recjudge]\n")
     (root / "golden" / "test_movielens.py").write_text(TESTS)
     shutil.copy(__file__, root / "golden" / "recommenders.py")
     outputs = ["--out", root / "golden/sets/movielens.jsonl", "--catalog", root / "golden/films.jsonl"]
-    if recjudge(["import", "movielens", *map(str, [data, *outputs, *(["--sample", users] if users else [])])]):
+    if recjudge(["import", "movielens", *map(str, [data, *outputs, *import_options])]):
         raise SystemExit("The import failed.")
 
 
@@ -124,7 +124,7 @@ def main():
     as_expected = True
     with TemporaryDirectory() as folder:
         root = Path(folder)
-        make_project(root, args.data, args.users)
+        make_project(root, args.data, *(["--sample", args.users] if args.users else []))
         *_, seconds = run_pytest(root, "content_based", "-k", "test_record", "--snapshot-update")
         print(f"\nRecorded content_based as v1 in {seconds:.0f} s.\n")
         print("| Recommender | pytest | " + " | ".join(DIMENSIONS) + " | Seconds |\n" + "| --- " * 5 + "|")

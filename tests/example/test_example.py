@@ -1,0 +1,56 @@
+"""What golden/README.md promises."""
+
+import json
+import re
+import shutil
+import sys
+
+import pytest
+
+from ..conftest import CHECKOUT
+
+GOLDEN = CHECKOUT / "golden"
+
+
+@pytest.fixture
+def example(project):
+    shutil.copytree(GOLDEN, project.golden, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(CHECKOUT / "pyproject.toml", project.root)
+    return project
+
+
+@pytest.fixture(autouse=True)
+def own_modules(monkeypatch):
+    """The checkout's example may have been collected, and the copy must not get its modules."""
+    for path in GOLDEN.glob("*.py"):
+        monkeypatch.delitem(sys.modules, path.stem, raising=False)
+
+
+def test_the_readmes_change_turns_the_gate_red(example):
+    old, new = re.search(r"change `(.+?)` to `(.+?)`", (GOLDEN / "README.md").read_text(encoding="utf-8")).groups()
+    path = example.golden / "recommender.py"
+    source = path.read_text(encoding="utf-8")
+    assert source.count(old) == 1
+    path.write_text(source.replace(old, new), encoding="utf-8")
+
+    outcome, report = example.report("golden/test_feed.py", "-k", "no_regression")
+
+    outcome.assert_outcomes(failed=1)
+    changes = {change["dimension"]: change for change in report["gates"][0]["data"]["dimensions"]}
+    assert changes["diversity"]["verdict"] == "regressed"
+    assert changes["interest_match"]["after"] > changes["interest_match"]["before"]
+
+
+def test_the_multilingual_judge_replays_without_its_extra(example, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    outcome = example.pytest("golden/test_feed_zh.py", "golden/test_judge.py", "-k", "no_regression or another_encoder")
+    outcome.assert_outcomes(passed=2)
+    outcome.stdout.fnmatch_lines(["judge multilingual*: 0 calls*"])
+
+
+def test_the_experiment_is_what_its_script_writes(example, monkeypatch):
+    monkeypatch.syspath_prepend(example.golden)
+    from make_experiment import requests
+
+    lines = (GOLDEN / "sets" / "experiment.jsonl").read_text(encoding="utf-8").splitlines()
+    assert list(requests()) == [json.loads(line) for line in lines]
