@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._files.config import Config, load_config
-from .._files.versions import list_versions, read_run, version_sets
+from .._files.versions import read_history, read_run, version_sets
 from .._model.errors import InputError, suggest
 from .._model.report import Report
 from .._model.run import Run
@@ -38,7 +38,8 @@ def run(args: Namespace) -> int:
         report = _of_versions(config, args.sources, args.set)
     if args.set or args.case:
         report = _narrowed(report, args.set, args.case)
-    write_html(args.output, report, () if args.case else _history(config.golden, report))
+    history = [] if args.case else read_history(config.golden, {run.set for run in report.runs})
+    write_html(args.output, report, history)
     print(printable(f"Wrote {args.output}."))
     if args.markdown:
         write_markdown(args.markdown, report)
@@ -87,14 +88,3 @@ def _narrowed(report: Report, set_name: str | None, cases: Sequence[str] | None)
     narrowed = replace(report, runs=narrow(report.runs), baselines=narrow(report.baselines))
     # Faults in what is left out would otherwise vanish with it.
     return replace(narrowed, problems=[*report.problems, *sorted({*gaps(report)} - {*gaps(narrowed)})])
-
-
-def _history(golden: Path, report: Report) -> list[Run]:
-    sets = {run.set for run in report.runs}
-    versions = list_versions(golden)
-    return [
-        read_run(golden, version, name)
-        for version in versions
-        for name in version_sets(golden, version)
-        if name in sets
-    ]

@@ -109,8 +109,9 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
         return f"Nothing to review: no score of {old} moved under another evaluator. `recjudge diff` compares lists."
     folder = _folder(project.config, "reviews")
     write_changes_page(args.output, old, new, found, load_reviews(golden, old, new), folder=folder, rater=args.rater)
+    judges = sorted({judge.name if (judge := change.new_evaluator.judge) else "rules" for change in found})
     return (
-        f"Wrote {args.output}: {count(len(found), 'moved score')} to mark. "
+        f"Wrote {args.output}: {count(len(found), 'moved score')} to mark, now judged by {', '.join(judges)}. "
         f"Open it, and put the file that it saves at {folder}/{old}..{new}.csv."
     )
 

@@ -57,6 +57,7 @@ class Evidence:
             "query": request.query,
             "arm": request.arm,
             "tags": request.tags,
+            "preview": " · ".join(item.title[:60] for item in request.items[:2] if item.title),
             "state": view.states.get(case),
             "error": result and result.error is not None,
             "failed": sum(not gate.passed for gate in self._gates[view.run.set, view.run.label, case]),

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from statistics import median, quantiles
 from typing import Any
 
@@ -22,8 +22,12 @@ def _interval(estimate: Estimate) -> dict[str, float | None]:
     return {"value": estimate.value, "low": estimate.low, "high": estimate.high}
 
 
-def _mean(scores: Sequence[tuple[float, str]]) -> Estimate:
-    return mean([score for score, _ in scores], [cluster for _, cluster in scores])
+def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Estimate:
+    """Of (score, cluster) pairs. The interval stops at the ends of the scale."""
+    found = mean([score for score, _ in scores], [cluster for _, cluster in scores])
+    if found.low is None or found.high is None:
+        return found
+    return replace(found, low=max(found.low, spec.low), high=min(found.high, spec.high))
 
 
 def run_mean(run: Run, dimension: str) -> Estimate:
@@ -32,10 +36,13 @@ def run_mean(run: Run, dimension: str) -> Estimate:
         return Estimate(None)
     by_case = run[dimension].by_case.items()
     scored = [(s, cluster_of(run.results[case].request)) for case, one in by_case if (s := one.score) is not None]
-    if run.evaluator(dimension).dimension.statistic == "auc":
+    spec = run.evaluator(dimension).dimension
+    if spec.statistic == "auc":
         values = pseudo_values(run[dimension].judgments)
-        return mean(values, [cluster for _, cluster in scored]) if values else Estimate(run[dimension].score)
-    return _mean(scored)
+        if not values:
+            return Estimate(run[dimension].score)
+        scored = [(value, cluster) for value, (_, cluster) in zip(values, scored, strict=True)]
+    return _mean(scored, spec)
 
 
 def _bins(spec: DimensionSpec) -> list[str]:
@@ -73,7 +80,7 @@ def _side(run: Run, spec: DimensionSpec) -> dict[str, Any]:
         "mean": _interval(run_mean(run, spec.name)),
         "statuses": statuses,
         "counts": counts,
-        "positions": [_interval(_mean(by_position[position])) for position in positions],
+        "positions": [_interval(_mean(by_position[position], spec)) for position in positions],
     }
 
 
@@ -136,7 +143,7 @@ def judge_figures(report: Report) -> list[dict[str, Any]]:
     for run in [*report.runs, *report.baselines]:
         for name in run.dimensions:
             for judge in filter(None, (evaluator.judge for evaluator in evaluators_of(run, name))):
-                entry(judge)["scored"].setdefault(f"{run.set} ({run.label})", []).append(name)
+                entry(judge)["scored"].setdefault(f"{run.set} · {run.label}", []).append(name)
     for usage in report.usage:
         times = usage.latencies
         entry(usage.judge)["usage"] = {

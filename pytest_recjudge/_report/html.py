@@ -31,6 +31,7 @@ def write_html(path: Path, report: Report, history: Sequence[Run] = ()) -> None:
         data=_blocks(report, trend),
         report=report,
         standing=stands,
+        sets=list(dict.fromkeys(run.set for run in report.runs)),
         has_trend=bool(trend),
         link=_link,
     )

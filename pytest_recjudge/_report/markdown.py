@@ -15,6 +15,8 @@ from .views import View, views_of
 
 _SIGNS = {"good": "✅", "warn": "⚠️", "bad": "❌"}
 _LINES = 12
+_VIEWS = 4
+_GATES = 40
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS = 60_000
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
@@ -57,13 +59,15 @@ def _blocks(report: Report) -> Iterator[str]:
     for caveat in stands.caveats[:_LINES]:
         yield f"{_SIGNS['warn']} {_text(caveat)}"
     if groups := stands.groups:
-        rows = [[f"{_SIGNS[g.tone]} {g.verdict}", g.title, g.first.set, g.summary] for g in groups[:40]]
+        rows = [[f"{_SIGNS[g.tone]} {g.verdict}", g.title, g.first.set, g.summary] for g in groups[:_GATES]]
         yield _table(["Verdict", "Gate", "Set", "Summary"], rows)
         if len(groups) > len(rows):
             yield f"… and {count(len(groups) - len(rows), 'more gate')}."
-    for view in views_of(report):
-        if view.run.dimensions:
-            yield _scores(view)
+    views = [view for view in views_of(report) if view.run.dimensions]
+    yield from map(_scores, views[:_VIEWS])
+    if others := views[_VIEWS:]:
+        yield f"The HTML and JSON reports hold the scores of {count(len(others), 'more run')}."
+        yield from map(_text, dict.fromkeys(note for view in others for note in view.run.notes))
     for group in groups:
         if lines := _evidence(group):
             yield f"**{_SIGNS[group.tone]} {_text(group.title)}**\n\n{_fenced(lines)}"
@@ -77,7 +81,7 @@ def _evidence(group: GateGroup) -> list[str]:
         notes = dict.fromkeys(note for gate in group.gates for note in gate.notes)
         return [gate.summary for gate in group.failed] or list(notes)
     gate = group.first
-    return [*gate.notes] if gate.passed else [*gate.lines, *gate.notes]
+    return [*gate.notes] if gate.passed or gate.expected else [*gate.lines, *gate.notes]
 
 
 def _interval(estimate: Estimate, spec: str) -> str:

@@ -152,11 +152,11 @@ def _rubric(spec: DimensionSpec) -> dict[str, Any]:
 
 
 def _side(version: str, judgment: Judgment, evaluator: Evaluator) -> dict[str, Any]:
-    levels = evaluator.dimension.levels
+    levels, judge = evaluator.dimension.levels, evaluator.judge
     return {
         "version": version,
         "score": judgment.score,
         "meaning": next((meaning for level, meaning in levels.items() if level == judgment.score), None),
         "reason": judgment.reason,
-        "by": "a rule" if judgment.source == "rule" or evaluator.judge is None else evaluator.judge.model,
+        "by": "a rule" if judgment.source == "rule" or judge is None else f"{judge.name} ({judge.model})",
     }

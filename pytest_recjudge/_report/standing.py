@@ -36,13 +36,14 @@ class GateGroup:
 
     @property
     def verdict(self) -> str:
-        if self.per_request:
-            return "failed" if self.failed else "passed"
-        return self.first.verdict
+        verdict = ("failed" if self.failed else "passed") if self.per_request else self.first.verdict
+        return f"{verdict}, as expected" if self.failed and all(gate.expected for gate in self.failed) else verdict
 
     @property
     def tone(self) -> Literal["good", "warn", "bad"]:
-        return "bad" if self.failed else "warn" if self.verdict == "inconclusive" else "good"
+        if self.failed:
+            return "warn" if all(gate.expected for gate in self.failed) else "bad"
+        return "warn" if self.verdict == "inconclusive" else "good"
 
     @property
     def summary(self) -> str:
@@ -88,18 +89,19 @@ def standing(report: Report) -> Standing:
         return Standing("bad", f"The run had {count(len(report.problems), 'problem')}", groups, caveats)
     if not groups:
         return Standing("warn", "No gate ran, so there is no verdict", groups, caveats)
-    if caveats:
-        return Standing("warn", "No gate failed, but scores are missing", groups, caveats)
-    if tones["warn"]:
-        return Standing("warn", f"No gate failed, but {tones['warn']:,} of {gates} could not decide", groups, caveats)
-    return Standing("good", f"{gates} passed", groups, caveats)
+    expected = sum(bool(group.failed) for group in groups)
+    counts = {"passed": tones["good"], "could not decide": tones["warn"] - expected, "failed as expected": expected}
+    found = [(n, outcome) for outcome, n in counts.items() if n]
+    parts = [f"{n if index else count(n, 'gate')} {outcome}" for index, (n, outcome) in enumerate(found)]
+    headline = ", ".join([*parts, "but scores are missing"] if caveats else parts)
+    return Standing("warn" if caveats or tones["warn"] else "good", headline, groups, caveats)
 
 
 def gaps(report: Report) -> list[str]:
     found = []
     for run in report.runs:
         if faults := Counter(why_unscored(judgment) for judgment in run.judgments if is_fault(judgment)):
-            found.append(f"{run.set} ({run.label}): {count(faults.total(), 'judgment')} failed: {tally(faults)}.")
+            found.append(f"{run.set}, {run.label}: {count(faults.total(), 'judgment')} failed: {tally(faults)}.")
         if errors := sum(result.error is not None for result in run):
-            found.append(f"{run.set} ({run.label}): the recommender gave no list for {count(errors, 'request')}.")
+            found.append(f"{run.set}, {run.label}: the recommender gave no list for {count(errors, 'request')}.")
     return found

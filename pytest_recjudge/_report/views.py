@@ -92,5 +92,5 @@ def views_of(report: Report) -> list[View]:
             labels = [baseline.label for baseline in report.baselines]
         found = [known[run.set, label] for label in dict.fromkeys(labels) if (run.set, label) in known]
         views += [View(run, baseline) for baseline in found] or [View(run)]
-    failed = {(gate.set, gate.run) for gate in report.gates if not gate.passed}
+    failed = {(gate.set, gate.run) for gate in report.gates if not (gate.passed or gate.expected)}
     return sorted(views, key=lambda view: ((view.run.set, view.run.label) not in failed, view.baseline is None))

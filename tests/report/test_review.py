@@ -22,7 +22,7 @@ TESTS = """
         assert rec_result == rec_snapshot
 
     def test_judge(rec_run):
-        assert_kappa(rec_run, "quality", at_least=0.9)
+        assert_kappa(rec_run, "quality", at_least=0.9, min_labels=12)
 
     def test_no_regression(rec_run):
         assert_no_regression(rec_run, baseline="v1")
@@ -162,7 +162,7 @@ def test_a_scale_that_digits_cannot_spell_is_answered_by_letters(tmp_path, visit
     run = judged("v1", [request(0)], [wide], lambda *_: {"score": 0})
     write_labelling_page(tmp_path / "page.html", run, run.judgments, folder="labels/feed", rater="model")
     tab = visit(tmp_path / "page.html", width=360)
-    expect(tab.locator("#card tbody tr")).to_have_count(4)
+    expect(tab.locator(".item-list > li")).to_have_count(4)
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
     tab.keyboard.press("a")
     save(tab, tmp_path / "labels" / "feed")

@@ -31,6 +31,11 @@ def markdown(tmp_path, report):
         (Report(), "warn", "No gate ran"),
         (Report(SOUND), "warn", "No gate ran"),
         (Report(SOUND, gates=[gate(verdict="inconclusive")]), "warn", "could not decide"),
+        (
+            Report(SOUND, gates=[gate(), gate(passed=False, expected=True)]),
+            "warn",
+            "1 gate passed, 1 failed as expected",
+        ),
         (Report(run_of(status="judge_failed", cause="timeout"), gates=[gate()]), "warn", "5 timeout"),
         (Report(run_of(status="fetch_failed"), gates=[gate()]), "warn", "5 judgments failed"),
         (Report(run_of(score=2, fallback="spare"), gates=[gate()]), "warn", "fallback judge"),

@@ -71,14 +71,10 @@ gateViews.judge_sane = ({ data }) => {
   const outcome = ({ passed, skipped }) =>
     passed == null ? h("span.muted", skipped ?? "not run") : verdictChip({ passed, verdict: passed ? "passed" : "failed" });
   const row = (probe) => [
-    probe.dimension,
-    words(probe.probe),
-    probe.expect,
-    `${whole(probe.followed)} of ${whole(probe.tried)}`,
-    whole(probe.unscored),
-    percent(probe.rate),
-    outcome(probe),
+    [words(probe.probe), h("div.small.muted", `${probe.dimension} should be ${probe.expect === "same" ? "the same" : probe.expect}`)],
+    [percent(probe.rate), h("div.small.muted", `${whole(probe.followed)} of ${whole(probe.tried)}`)],
+    [outcome(probe), probe.unscored > 0 && h("div.small.muted", `${whole(probe.unscored)} unscored`)],
   ];
-  const headings = ["Dimension", "Probe", "Score should be", ...numeric("It was", "Unscored", "Rate"), "Outcome"];
+  const headings = ["Probe", ...numeric("It was"), "Outcome"];
   return card("Probes", table(headings, data.probes.map(row)));
 };

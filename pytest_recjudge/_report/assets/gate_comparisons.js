@@ -29,7 +29,9 @@ function evaluatorChange(gate, { dimension, evaluator, lists_part, judge_part },
     ...[one.before, one.after, one.label].map((score) => (score == null ? "" : recjudge.scoreText(score))),
     one.mark ?? "unreviewed",
   ];
-  const marks = ["improved", "same", "regressed", "unreviewed", "lapsed"].map((mark) => `${whole(evaluator[mark])} ${mark}`);
+  const marks = ["improved", "same", "regressed", "unreviewed", "lapsed"]
+    .filter((mark) => evaluator[mark])
+    .map((mark) => `${whole(evaluator[mark])} ${mark}`);
   return [
     h("h3", "The evaluator changed ", verdictChip(evaluator)),
     h(
@@ -41,7 +43,7 @@ function evaluatorChange(gate, { dimension, evaluator, lists_part, judge_part },
       ]),
       parts.length > 0 && intervalChart(parts.map(([part, label]) => ({ ...part, label })), { format: signed, axis: confidence(data) }),
     ),
-    evaluator.worst.length > 0 && table(["Request", ...numeric("Old judge", "New judge", "Label"), "Mark"], evaluator.worst.map(row)),
+    evaluator.worst.length > 0 && table(["Request", ...numeric("Old judge", "New judge", "Label"), "Mark"], evaluator.worst.slice(0, 2 * WORST_SHOWN).map(row)),
   ];
 }
 
@@ -73,16 +75,25 @@ gateViews.no_regression = (gate) => [
   gravestFirst(gate.data.dimensions).map((one) => dimensionChange(gate, one)),
 ];
 
-function shifts(title, found, data) {
-  const digits = found.every(({ difference }) => Math.abs(difference.value) < 0.02) ? 4 : 2;
-  const row = (shift) => ({
-    ...shift.difference,
-    label: words(shift.name),
-    note: `${number(shift.before, digits)} → ${number(shift.after, digits)}${shift.moved ? " · moved" : ""}`,
-    tone: shift.moved ? "warn" : "",
+function shiftChart(title, shifts, data) {
+  const row = ({ name, before, after, difference, moved }) => ({
+    ...difference,
+    label: name,
+    note: `${number(before)} → ${number(after)}${moved ? " · moved" : ""}`,
+    tone: moved ? "warn" : "",
   });
-  const chart = () => intervalChart(found.map(row), { format: (value) => signed(value, digits), axis: confidence(data) });
-  return found.length > 0 && h("div", h("h3", title), chart());
+  return shifts.length > 0 && h("div", h("h3", title), intervalChart(shifts.map(row), { format: signed, axis: confidence(data) }));
+}
+
+/** For figures in different units, which cannot share an axis. */
+function shiftTable(title, shifts, data) {
+  const row = ({ name, before, after, difference: { value, low, high }, moved }) => {
+    const digits = value && Math.max(before, after) < 0.1 ? 4 : 2;
+    const interval = low != null && h("div.small.muted", `${signed(low, digits)} to ${signed(high, digits)}`);
+    return [[name, " ", moved && h("span.chip.warn", "moved")], number(before, digits), number(after, digits), [signed(value, digits), interval]];
+  };
+  const movedFirst = shifts.toSorted((a, b) => b.moved - a.moved);
+  return shifts.length > 0 && h("div", h("h3", title), table(["", ...numeric(data.control, "Treated", "Change")], movedFirst.map(row)));
 }
 
 function finding(gate, { text, dimension, cases, control_cases }) {
@@ -111,11 +122,10 @@ function treatmentDimension(gate, treatment, one) {
   const details = () => [
     h(
       "div.columns.roomy",
-      h("div", h("h3", "Checks"), checksChart(one.checks, data)),
-      armDistributions(arms, one.dimension),
-      shifts("Features of the lists", one.features, data),
-      shifts("By position", one.by_position, data),
-      shifts("By tag", one.by_tag, data),
+      h("div", h("h3", "Checks"), checksChart(one.checks, data), armDistributions(arms, one.dimension)),
+      shiftTable("Features of the lists", one.features, data),
+      shiftChart("By position", one.by_position, data),
+      shiftChart("By tag", one.by_tag, data),
     ),
     lowest.length > 0 && h("p.small", "Lowest requests: ", joined(lowest)),
   ];
@@ -127,7 +137,7 @@ function treatmentDimension(gate, treatment, one) {
 }
 
 function treatmentCard(gate, treatment) {
-  const means = treatment.dimensions.flatMap((one) => {
+  const means = treatment.dimensions.map((one) => {
     const check = one.checks.find(({ measure, slice }) => measure === "mean" && slice == null);
     const note = `${one.kind} · ${number(check?.before)} → ${number(check?.after)} · ${one.verdict}`;
     return { ...check?.difference, label: one.dimension, note, tone: one.verdict === "held" ? "" : verdictTone(one) };
@@ -139,7 +149,7 @@ function treatmentCard(gate, treatment) {
     h(
       "div.columns.roomy",
       h("ul.findings", treatment.findings.map((one) => finding(gate, one))),
-      h("div", intervalChart(means, { format: signed, axis: confidence(gate.data) }), shifts("Behaviour, per item shown", treatment.behavior, gate.data)),
+      h("div", intervalChart(means, { format: signed, axis: confidence(gate.data) }), shiftTable("Behaviour, per item shown", treatment.behavior, gate.data)),
     ),
     gravestFirst(treatment.dimensions).map((one) => treatmentDimension(gate, treatment, one)),
   );

@@ -87,6 +87,17 @@ function structured(value) {
   return facts(Object.entries(value).map(([name, entry]) => [name, structured(entry)]));
 }
 
+/** An ordered list given as [name, values] columns, as the items.* evidence is. */
+function itemList(columns) {
+  const entry = (_, index) => {
+    const { title, text, ...rest } = Object.fromEntries(columns.map(([name, values]) => [name, values[index]]));
+    const fields = Object.entries(rest).filter(([, value]) => value != null);
+    const field = ([name, value]) => h("span", h("span.muted", `${words(name)} `), structured(value));
+    return h("li", h("b.prose", title), h("div.fields", fields.map(field)), text && h("div.prose.muted", text));
+  };
+  return h("ol.item-list", columns[0][1].map(entry));
+}
+
 const card = (heading, ...children) => h("section.card", heading && h("h2", heading), children);
 
 /** A <details> whose content is built when it is first opened. */
@@ -115,5 +126,5 @@ document.getElementById("theme").addEventListener("click", () => {
 window.recjudge = {
   ...{ h, fill, load, onKeys },
   ...{ number, signed, whole, percent, count, words },
-  ...{ table, facts, structured, card, disclosure },
+  ...{ table, itemList, facts, structured, card, disclosure },
 };

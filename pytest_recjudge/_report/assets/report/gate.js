@@ -1,7 +1,7 @@
 // One gate: its own words, then whatever `gateViews` draws from its figures.
 
 const { h, load, card, structured, disclosure, pages, gateViews } = recjudge;
-const { viewHref, findView, requestHref, verdictChip, verdictTone } = recjudge;
+const { viewHref, viewName, findView, requestHref, verdictChip, verdictTone } = recjudge;
 
 /** A line in which the ids of the gate's requests are links. A bare number is more likely a figure. */
 function linked(line, gate, ids) {
@@ -21,10 +21,10 @@ pages.gate = async ({ n }) => {
   const lines = () => h("pre", gate.lines.map((line) => [linked(line, gate, ids), "\n"]));
   // Where a gate could not decide, its lines say what to do.
   const folded = drawn && !["unreviewed", "incomplete"].includes(gate.verdict);
-  const about = [`${gate.set} (${gate.run}${gate.baseline ? ` against ${gate.baseline}` : ""})`, gate.test];
+  const about = [viewName(gate), gate.test];
   return [
     h("p.small", h("a", { href: "#/" }, "← Overview")),
-    h("div.page-heading", h("h1", gate.test?.split("::").slice(1).join("::") || gate.name, " ", verdictChip(gate)), recjudge.copyLink()),
+    h("div.page-heading", h("h1", gate.test?.split("::").slice(1).join("::") || gate.name, " ", verdictChip(gate))),
     h(
       `section.card.verdict.${verdictTone(gate)}`,
       h("p.lead", gate.summary),

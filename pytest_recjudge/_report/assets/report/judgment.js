@@ -1,6 +1,6 @@
 // One judgment, in a panel over its request: reason, status, evidence, features, prompt and evaluator.
 
-const { h, fill, facts, structured, disclosure, words, viewHref, scoreText, statusText, judgmentTone } = recjudge;
+const { h, fill, facts, itemList, structured, disclosure, words, viewHref, scoreText, statusText, judgmentTone } = recjudge;
 
 const DECIDED_BY = { rule: "a rule", model: "the model", embedded: "the embedded judge" };
 
@@ -14,18 +14,19 @@ function evidenceAt(path, { request }, position) {
 }
 
 function evidence({ name, evaluator, side, position, cut }) {
-  const { withheld } = side.dimensions[name];
-  const value = (path) => {
-    if (withheld?.[path]) return h("span.muted", words(withheld[path]));
-    const found = evidenceAt(path, side, position);
-    const absent = found == null || (Array.isArray(found) && found.length > 0 && found.every((entry) => entry == null));
-    if (absent) return h("span.muted", "absent");
-    const long = Array.isArray(found) && JSON.stringify(found).length > 600;
-    return long ? disclosure(`${found.length} entries`, () => structured(found)) : structured(found);
+  const { withheld = {} } = side.dimensions[name];
+  const found = evaluator.paths.map((path) => [path, withheld[path] ? null : evidenceAt(path, side, position)]);
+  const isColumn = ([path, values]) => path.startsWith("items.") && values?.some((value) => value != null);
+  const columns = found.filter(isColumn).map(([path, values]) => [path.slice("items.".length), values]);
+  const shown = (path, value) => {
+    if (value == null || path.startsWith("items.")) return h("span.muted", words(withheld[path] ?? "absent"));
+    const long = Array.isArray(value) && JSON.stringify(value).length > 400;
+    return long ? disclosure(`${value.length} entries`, () => structured(value)) : structured(value);
   };
   return [
     h("h3", "Evidence"),
-    facts(evaluator.paths.map((path) => [path, value(path)])),
+    facts(found.filter((entry) => !isColumn(entry)).map(([path, value]) => [path, shown(path, value)])),
+    columns.length > 0 && itemList(columns),
     cut && h("p.notice.warn", `The judge saw only part of ${cut.join(", ")}, by the rubric's limits.`),
   ];
 }

@@ -60,15 +60,15 @@ function change(difference) {
 const CLEAN_VERDICTS = new Set(["passed", "held", "met"]);
 
 /** For a gate, or a part of one that has only a verdict. */
-function verdictTone({ verdict, passed }) {
-  if (passed === false) return "bad";
+function verdictTone({ verdict, passed, expected }) {
+  if (passed === false) return expected ? "warn" : "bad";
   if (verdict === "inconclusive") return "warn";
   return passed || CLEAN_VERDICTS.has(verdict) ? "good" : "bad";
 }
 
 function verdictChip(outcome) {
   const tone = verdictTone(outcome);
-  return h(`span.chip.${tone}`, { good: "✓ ", warn: "! ", bad: "✕ " }[tone], words(outcome.verdict));
+  return h(`span.chip.${tone}`, { good: "✓ ", warn: "! ", bad: "✕ " }[tone], words(outcome.verdict), outcome.expected && ", as expected");
 }
 
 Object.assign(recjudge, { pages: {}, gateViews: {} });

@@ -52,11 +52,12 @@ function requestRow(row, view, state) {
   const about = [row.user, row.query, row.arm, ...(row.tags ?? [])].filter(Boolean).join(" · ");
   const address = viewHref("request", view, { id: row.id, dimension: state.dimension });
   const cell = ({ name }, column) =>
-    h(name === state.dimension ? "td.numeric.chosen" : "td.numeric", { "data-name": name }, change(difference(row, column)), " ", number(row.scores[column]));
-  return h("tr", h("td", h("a.request", { href: address }, row.id), flags(row), h("div.small.muted", about)), view.dimensions.map(cell));
+    h(name === state.dimension ? "td.numeric.chosen" : "td.numeric", { "data-name": name }, number(row.scores[column]), h("span.shift", change(difference(row, column))));
+  const name = h("td", h("a.request", { href: address }, row.id), flags(row), h("div.small.muted", about));
+  return h("tr", name, h("td.preview.muted", row.preview), view.dimensions.map(cell));
 }
 
-function headings(view, state, update) {
+function headings(rows, view, state, update) {
   const heading = (label, active, sort, dimension) => {
     const order = active ? (state.reverse ? "descending" : "ascending") : null;
     const onclick = () => update({ sort, dimension, reverse: active && !state.reverse ? 1 : null }, label);
@@ -67,6 +68,7 @@ function headings(view, state, update) {
   return h(
     "tr",
     heading("Request", state.sort === "id", "id", null),
+    h("th", { scope: "col" }, rows.some((row) => row.preview) && "Top of the list"),
     view.dimensions.map((dimension) => heading(dimension.name, dimension.name === state.dimension, by(dimension), dimension.name)),
   );
 }
@@ -94,7 +96,7 @@ pages.requests = async (parameters, view) => {
     if (asked !== state) return;
     const page = Number(state.page) || 0;
     const body = found.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS).map((row) => requestRow(row, view, state));
-    const grid = h("div.scroll", h("table.requests", h("thead", headings(view, state, update)), h("tbody", body)));
+    const grid = h("div.scroll", h(view.baseline ? "table.requests.compared" : "table.requests", h("thead", headings(rows, view, state, update)), h("tbody", body)));
     fill(results, found.length ? grid : h("p.muted", "No request matches."), pager(found.length, page, update));
     fill(tally, found.length < rows.length && `${whole(found.length)} of `, count(rows.length, "request"));
     order.value = `${state.sort ?? ""}:${state.dimension ?? ""}`;

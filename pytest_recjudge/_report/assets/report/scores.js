@@ -4,6 +4,8 @@ const { h, card, table, disclosure, number, signed, whole, count, words, pages }
 const { intervalChart, lineChart, distributionChart } = recjudge;
 const { viewHref, viewName, pageHeading, differenceTone } = recjudge;
 
+const VIEWS_ON_OVERVIEW = 4;
+
 function requestsHref(view, dimension) {
   return viewHref("requests", view, { sort: dimension.difference ? "change" : "score", dimension: dimension.name });
 }
@@ -16,7 +18,7 @@ function differences(view, dimensions) {
     note: `${number(dimension.difference.before)} → ${number(dimension.difference.after)}`,
     tone: differenceTone(dimension.difference),
   }));
-  return intervalChart(rows, { format: signed, axis: "change in score" });
+  return intervalChart(rows, { format: signed, axis: "change, 95% interval" });
 }
 
 function means(view, dimensions) {
@@ -26,7 +28,7 @@ function means(view, dimensions) {
     href: requestsHref(view, dimension),
     note: `${dimension.low} to ${dimension.high}${dimension.kind === "goal" ? " · goal" : ""}`,
   }));
-  return intervalChart(rows, { reference: Math.min(...dimensions.map(({ low }) => low)), axis: "mean score" });
+  return intervalChart(rows, { reference: Math.min(...dimensions.map(({ low }) => low)), axis: "mean, 95% interval" });
 }
 
 function listChanges(view) {
@@ -47,8 +49,7 @@ function summary(view) {
     compared.length > 0 && differences(view, compared),
     alone.length > 0 && means(view, alone),
     [...caveats].map(([caveat, those]) => h("p.notice.warn", `${those.map(({ name }) => name).join(", ")}: ${caveat}`)),
-    view.dimensions.length > 0 &&
-      h("p.small.muted", "Bars are 95% intervals, clustered by user. Choose a dimension to see its requests."),
+    [...new Set(view.dimensions.map(({ note }) => note))].map((note) => note && h("p.small.muted", note)),
   );
 }
 
@@ -114,4 +115,9 @@ pages.trend = () => [
   h("div.columns", recjudge.report.trend.map(trendCard)),
 ];
 
-recjudge.changes = () => recjudge.report.views.map(summary);
+/** For the first screen. The views of failed gates come first. */
+recjudge.changes = () => {
+  const { views } = recjudge.report;
+  const others = views.slice(VIEWS_ON_OVERVIEW).map((view) => h("li", h("a", { href: viewHref("scores", view) }, viewName(view))));
+  return [views.slice(0, VIEWS_ON_OVERVIEW).map(summary), others.length > 0 && card("Other runs", h("ul.others", others))];
+};

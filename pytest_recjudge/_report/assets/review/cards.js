@@ -1,6 +1,6 @@
 // What a person sees of one judgment: its evidence, its rubric and, when marking a change, both evaluators' answers.
 
-const { h, card, table, facts, structured, disclosure, words } = recjudge;
+const { h, card, itemList, facts, structured, disclosure, words } = recjudge;
 
 const MARKS = [
   { key: "i", value: "improved", label: "Improved", meaning: "The new score is nearer the truth." },
@@ -15,12 +15,6 @@ function choices(work, { rubric }) {
   const { levels } = work.rubrics[rubric];
   const digits = levels.every(([level]) => level >= 0 && level <= 9);
   return levels.map(([level, meaning], index) => ({ key: digits ? String(level) : LETTERS[index], value: level, label: digits ? null : level, meaning }));
-}
-
-/** The items.* paths as one table, in the order of the list. */
-function listTable(columns) {
-  const rows = columns[0][1].map((_, index) => [index + 1, ...columns.map(([, values]) => values[index] != null && structured(values[index]))]);
-  return table(["#", ...columns.map(([name]) => words(name))], rows);
 }
 
 function historyList(entries) {
@@ -41,7 +35,7 @@ function evidenceCard({ evidence, cut, row }) {
   return card(
     ["Evidence ", h("span.muted.small", [row.set, row.case, row.item].filter(Boolean).join(" · "))],
     section("Item", under("item.")),
-    list.length > 0 && [h("h3", "List"), listTable(list)],
+    list.length > 0 && [h("h3", "List"), itemList(list)],
     section("Request", entries.filter(([path]) => !path.includes(".") && path !== "features")),
     section("User", under("user.")),
     section("Counted by code", Object.entries(evidence.features ?? {})),
@@ -49,12 +43,15 @@ function evidenceCard({ evidence, cut, row }) {
   );
 }
 
-function sidesOf({ sides }) {
+function sidesOf(work, { sides, rubric }) {
+  // Today's levels are listed below, so a meaning is given here only where the old rubric had another.
+  const current = new Map(work.rubrics[rubric].levels);
   const side = ({ version, score, meaning, reason, by }, index) =>
     h(
       "div.side",
       h("div.small.muted", `${index ? "New" : "Old"}: ${version}, by ${by}`),
-      h("div", h("strong", structured(score)), " ", h("span.small.muted", meaning)),
+      h("strong", structured(score)),
+      meaning !== current.get(score) && h("div.small.muted", meaning),
       h("p.prose", reason),
     );
   return sides && h("div.sides", sides.map(side));

@@ -69,7 +69,7 @@ function questionCard(entry) {
     "section.card.question",
     h("p.small.muted", `${whole(progress.at + 1)} of ${whole(work.cards.length)} · `, h("b", entry.row.dimension)),
     h("h2", work.rubrics[entry.rubric].question),
-    sidesOf(entry),
+    sidesOf(work, entry),
     choices(work, entry).map(choice),
     h(
       "div.toolbar",

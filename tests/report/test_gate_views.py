@@ -1,0 +1,67 @@
+"""Each gate's own page, drawn from the figures that the real assertion gave."""
+
+import pytest
+
+from pytest_recjudge import assert_experiment
+from pytest_recjudge._report.html import write_html
+from tests.support.project import feed
+from tests.support.server import by_hash
+
+from .feeds import DIVERSITY, TOPICS, judged, report_of, request
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+def test_an_experiment_links_its_findings_to_requests(visit, tmp_path):
+    arms = [("control", TOPICS), ("narrow", ["chess"] * 4)] * 10
+    clicked = [{f"{topics[0]}-{n}": {"click": 1}} for n, (_, topics) in enumerate(arms)]
+    run = judged(
+        "v2", [request(n, topics, arm=arm, behavior=clicked[n]) for n, (arm, topics) in enumerate(arms)], [DIVERSITY]
+    )
+    write_html(tmp_path / "report.html", report_of(lambda: assert_experiment(run)))
+    tab = visit(tmp_path / "report.html", "#/gate?n=0")
+    expect(tab.locator("#stage")).to_contain_text("The basic experience: ✕ regressed")
+    expect(tab.locator(".part tr", has_text="categories")).to_contain_text("moved4.001.00−3.00")
+    expect(tab.locator("tr", has_text="click, in all")).to_have_text("click, in all1010")
+    tab.locator(".findings a").first.click()
+    expect(tab.locator(".facts").first).to_contain_text("Armnarrow")
+
+
+def test_the_gates_on_a_judge(project, judge_server, visit):
+    judge_server.reply = by_hash
+    judges = {name: {"model": f"openai/{name}", "api_base": judge_server.url} for name in ("main", "other")}
+    project.configure(judges, judge="main")
+    project.set(feed(8))
+    project.tests("""
+        pytestmark = pytest.mark.recjudge("feed", dimensions=["interest_match"])
+
+        def test_outputs(rec_run, rec_snapshot):
+            assert rec_run == rec_snapshot
+
+        def test_agree(rec_run):
+            assert_judges_agree(rec_run, "other", at_least=0.5)
+
+        def test_sane(rec_run):
+            assert_judge_sane(rec_run)
+
+        @pytest.mark.recjudge("feed", dimensions=["interest_match"], judge="other")
+        def test_changed(rec_run):
+            assert_no_regression(rec_run, baseline="v1")
+    """)
+    project.pytest("-k", "outputs", "--snapshot-update").assert_outcomes(passed=1)
+    judge_server.reply = lambda call: by_hash(call) if call.body["model"] == "main" else 2
+    project.pytest("-k", "not outputs", "--recjudge-version=v2", "--recjudge-html=report.html").assert_outcomes(
+        failed=3
+    )
+
+    tab = visit(project.root / "report.html")
+    for test, words in {
+        "test_agree": "Compared24",
+        "test_sane": "interest_match should be lower",
+        "test_changed": "The evaluator changed ✕ unreviewed",
+    }.items():
+        tab.get_by_role("link", name="Overview", exact=True).click()
+        tab.get_by_role("link", name=test).click()
+        expect(tab.locator("#stage")).to_contain_text(words)
+    tab.locator("#stage td a").first.click()
+    expect(tab.get_by_role("dialog")).to_contain_text(": 2 (another evaluator)")
