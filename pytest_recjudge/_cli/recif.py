@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import get_args
 
 from .._files.config import load_config
+from .._files.reading import shown
 from .._files.sets import _collector_paused
 from .._gates.tolerances import within
 from .._model.errors import FatalError
@@ -86,8 +87,13 @@ def run(args: Namespace) -> int:
 
 
 def _files(args: Namespace) -> dict[str, Path]:
-    path = args.path.absolute()
-    return {name: file for wanted in args.task or [None] for name, file in find_generations(path, wanted).items()}
+    def passed_over(file: Path) -> None:
+        _say([f"{shown(file)} is left out: its task_name is not one of RecIF-Bench's.", ""], args)
+
+    found: dict[str, Path] = {}
+    for wanted in args.task or [None]:
+        found |= find_generations(args.path.absolute(), wanted, passed_over)
+    return found
 
 
 def _score(project: Project, name: str, path: Path, args: Namespace) -> Run:

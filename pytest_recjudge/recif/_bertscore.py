@@ -28,7 +28,8 @@ class BertScore:
         self._name = model
         self._layer = layer
         folder = project.config.root / model
-        self._source, self._contents = (str(folder), _contents(folder)) if folder.is_dir() else (model, None)
+        self._contents = _contents(folder) if folder.is_dir() else None
+        self._source = str(folder) if self._contents else model
         self.fingerprint = fingerprint(["bertscore", self._contents or model, layer])
         self.note = f"BERTScore: {model}, layer {layer}."
         # Under this key is the commit that a name on the hub stood for, since what a name stands for can change.
@@ -93,7 +94,7 @@ class BertScore:
                 self._loaded = load(self._source, self._layer, self._contents)
             except ImportError as error:
                 remedy = "pip install 'pytest-recjudge[bertscore]'"
-                self._loaded = Fault("unsupported", f"BERTScore needs {error.name or 'its extra'}: {remedy}")
+                self._loaded = Fault("unsupported", f"BERTScore needs {remedy} ({one_line(str(error), 120)})")
             except Exception as error:
                 why = one_line(str(error), 200)
                 self._loaded = Fault("unavailable", f"the BERTScore model {self._name} cannot be loaded: {why}")

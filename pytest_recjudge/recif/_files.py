@@ -1,6 +1,6 @@
 """The benchmark's files: generations, results folders and the map from semantic ids to item ids."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import file_digest
@@ -36,33 +36,35 @@ def task_of(path: Path) -> str | None:
     return folder if (folder := path.resolve().parent.name) in TASKS else None
 
 
-def find_generations(path: Path, task: str | None = None) -> dict[str, Path]:
-    """One file for each task at or below `path`, or for `task` alone."""
+def find_generations(
+    path: Path, task: str | None = None, passed_over: Callable[[Path], None] = lambda file: None
+) -> dict[str, Path]:
+    """One file for each task at or below `path`, or for `task` alone. A folder may hold other benchmarks' files."""
     if not path.is_dir():
-        name = task_of(path) or task
-        if name is None:
+        if (name := task_of(path) or task) is None:
             raise InputError(f"{shown(path)}: it has no task_name. Add one, or name the task (--task).")
         if name != (task or name) or name not in TASKS:
             remedy = f"Give the file of {task}." if task else suggest(name, TASKS)
             raise InputError(f"{shown(path)}: it holds the task {name!r}. {remedy}")
         return {name: path}
+    wanted = [task] if task else TASKS
     found: dict[str, Path] = {}
     for file in sorted(path.glob(f"**/{_PATTERN}")):
         # Hidden files are copies: an editor's checkpoints, or the resource forks in an archive from macOS.
-        if any(part.startswith(".") for part in file.relative_to(path).parts):
+        hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+        if hidden or (file.parent.name in TASKS and file.parent.name not in wanted):
             continue
-        if task and file.parent.name in TASKS and file.parent.name != task:
-            continue
-        if task and task_of(file) != task:
-            continue
-        (name,) = find_generations(file, task)
-        if found.setdefault(name, file) != file:
+        if (name := task_of(file)) is None or name not in TASKS:
+            passed_over(file)
+        elif name in wanted and found.setdefault(name, file) != file:
             raise InputError(
                 f"{shown(found[name])} and {shown(file)} both hold {name}. Give one model's folder, or one file."
             )
     if not found:
-        wanted = f"{_PATTERN} file" + (f" of {task}" if task else "")
-        raise InputError(f"{shown(path)}: there is no {wanted} in or below this folder. Give a results folder.")
+        raise InputError(
+            f"{shown(path)}: there is no {_PATTERN} file of {task or 'a RecIF-Bench task'} in or below this folder. "
+            "Give a results folder."
+        )
     return {name: found[name] for name in TASKS if name in found}
 
 

@@ -5,6 +5,7 @@ import sys
 from importlib.util import find_spec
 
 import pytest
+from huggingface_hub import hf_hub_download
 
 from pytest_recjudge import assert_scores
 
@@ -20,8 +21,17 @@ def understand(project, samples=SAMPLES, **options):
     return scored(project.root, "item_understand", samples, **options)
 
 
-@pytest.mark.skipif(not find_spec("torchmetrics"), reason="needs the bertscore extra")
-def test_the_default_model_gives_the_reference_implementations_figures(judged):
+@pytest.fixture
+def real_model():
+    if not find_spec("torchmetrics"):
+        pytest.skip("needs the bertscore extra")
+    try:
+        hf_hub_download("bert-base-chinese", "config.json")
+    except OSError as error:
+        pytest.skip(f"bert-base-chinese cannot be downloaded: {error}")
+
+
+def test_the_default_model_gives_the_reference_implementations_figures(judged, real_model):
     pairs = [
         ("一只小猫在沙发上睡觉", "一只猫"),
         ("做菜", "做一道红烧肉的详细步骤"),
@@ -32,6 +42,8 @@ def test_the_default_model_gives_the_reference_implementations_figures(judged):
     # With one point a side, F1 is q. These are from bert-score 0.3.13 with bert-base-chinese, layer 9.
     reference = [0.71983, 0.62557, 1.0, 0.38583]
     assert [one.score or one.reason for one in run[DOUBLE].judgments] == pytest.approx(reference, abs=1e-4)
+    assert "no F1" in understand(judged, [sample("5 \u200b猫", "5 \u200b")])[DOUBLE].judgments[0].reason
+    assert "no layer 13" in understand(judged, bertscore_layer=13)[DOUBLE].judgments[0].reason
 
 
 def test_without_the_extra_its_two_figures_are_not_computed(judged, monkeypatch, capsys):

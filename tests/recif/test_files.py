@@ -107,6 +107,7 @@ def test_json_holds_the_figures_and_nothing_else(project, capsys):
     write(project.root / "m", "label_pred", LABELS)
     write(project.root / "m", "rec_reason", [sample("because", "since")])
     write(project.root / "m" / ".ipynb_checkpoints", "video", HALF)
+    write(project.root / "m", "gsm8k", HALF)
     assert project.cli("recif", "m", "--json", "--k", "1", "--report", "all.json") == 0
     output = capsys.readouterr()
     assert json.loads(output.out) == {
@@ -115,6 +116,7 @@ def test_json_holds_the_figures_and_nothing_else(project, capsys):
         "rec_reason": {"llm_score": None},
     }
     assert "needs an LLM" in output.err
+    assert "gsm8k/test_generated.json is left out" in output.err
     assert project.cli("report", "all.json", "--markdown", "all.md") == 0
     assert "| auc | 0.67 |" in (project.root / "all.md").read_text(encoding="utf-8")
     assert project.cli("recif", "m/rec_reason") == 1
