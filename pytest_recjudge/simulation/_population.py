@@ -24,6 +24,8 @@ from ._sessions import Session, next_request, play
 from ._simulation import Model
 from ._state import topic_of
 
+_OPTIONAL = ("dislike rate", "leave rate", "position curve", "category mix", "drift")
+
 
 @dataclass(frozen=True, slots=True)
 class Showing:
@@ -51,6 +53,8 @@ class Shape:
     """Shares by label. `distance` is the share that would have to move; sampling alone gives about `by_chance`."""
 
     labels: list[str]
+    #: The logged clicks, or users, that the shares are of.
+    n: int
     logged: list[float]
     simulated: list[float]
     distance: float
@@ -132,9 +136,6 @@ def assert_population(
             ],
         },
     )
-
-
-_OPTIONAL = ("dislike rate", "leave rate", "position curve", "category mix", "drift")
 
 
 def _is_clear(estimate: Estimate) -> bool:
@@ -227,7 +228,7 @@ def _shape(tally: Mapping[str, tuple[float, float]]) -> Shape | None:
     distance = sum(abs(a - b) for a, b in zip(logged, simulated, strict=True)) / 2
     # The mean error of a sampled share, which is never more than twice the share.
     by_chance = sum(min(2 * s, math.sqrt(2 * s * max(0, 1 - s) / (math.pi * n))) for s in simulated) / 2
-    return Shape(list(tally), logged, simulated, distance, by_chance)
+    return Shape(list(tally), round(n), logged, simulated, distance, by_chance)
 
 
 def _users_by_clicks(clicks: Sequence[Showing]) -> dict[str, tuple[float, float]]:
