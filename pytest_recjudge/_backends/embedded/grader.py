@@ -17,7 +17,8 @@ from .calibration import MULTILINGUAL_ENCODER, calibration
 from .models import Array, load_model
 
 _MOST_UNREADABLE = 0.3
-# One like item in a long history is chance, so an interest takes one for every seven entries, up to three.
+# One like item in a history may be chance, so an interest takes three. Where a short history is all that is known
+# of the user, it takes one for every seven entries.
 _ENTRIES_A_NEIGHBOUR = 7
 _MOST_NEIGHBOURS = 3
 _VECTORS_IN_MEMORY = 50_000
@@ -99,7 +100,8 @@ class Grader:
             candidates.append((float(similarities.max()), f"similarity to {_quoted(compared.wanted, similarities)}"))
         if compared.history:
             similarities = matrix(compared.history) @ items[0]
-            nearest_few = min(_MOST_NEIGHBOURS, math.ceil(len(similarities) / _ENTRIES_A_NEIGHBOUR))
+            in_proportion = math.ceil(len(similarities) / _ENTRIES_A_NEIGHBOUR)
+            nearest_few = _MOST_NEIGHBOURS if compared.wanted else min(_MOST_NEIGHBOURS, in_proportion)
             neighbours = float(np.sort(similarities)[-nearest_few:].mean())
             candidates.append((neighbours, f"similarity to history such as {_quoted(compared.history, similarities)}"))
         return max(candidates)
