@@ -10,7 +10,7 @@ from typing import get_args
 
 from .._files.config import load_config
 from .._files.reading import shown
-from .._files.sets import _collector_paused
+from .._files.sets import collector_paused
 from .._gates.tolerances import within
 from .._model.errors import FatalError
 from .._model.report import Report
@@ -25,7 +25,7 @@ from .._report.terminal import usage_lines
 from ..recif import TASKS, task
 from ..recif._files import JUDGED_TASKS, find_generations
 from ..recif._local import Selection
-from ..recif._summary import note_lines, table_lines
+from ..recif._summary import metrics_of, note_lines, table_lines
 from ..recif._tasks import DEFAULT_BERTSCORE, DEFAULT_K, DEFAULT_LAYER
 
 
@@ -64,15 +64,16 @@ def run(args: Namespace) -> int:
     with Project(load_config(), options) as project:
         judge = project.judge(args.judge)
         for name, path in _files(args).items():
-            with nullcontext() if name in JUDGED_TASKS else _collector_paused():
+            with nullcontext() if name in JUDGED_TASKS else collector_paused():
                 scored = _score(project, name, path, args)
-                figures[name] = {metric: scored[metric].score for metric in scored.dimensions}
-                lines = [*([] if args.json else table_lines(scored)), *note_lines(name, scored)]
+                metrics = metrics_of(scored)
+                figures[name] = {title: metric.value for title, metric in metrics.items()}
+                lines = [*([] if args.json else table_lines(metrics)), *note_lines(name, scored, metrics)]
                 _say([f"{name}: {count(len(scored), 'sample')}", *lines, ""], args)
-                short |= any((scored[metric].coverage or 0) < args.min_coverage for metric in figures[name])
+                short |= any(metric.coverage < args.min_coverage for metric in metrics.values())
                 # One task at a time is in memory, unless a report needs them all.
                 kept += [scored] if args.report else []
-                del scored
+                del scored, metrics
     _say([line for usage in project.usage() for line in usage_lines(usage)], args)
     if args.report:
         write_json(args.report, Report(runs=kept, usage=project.usage()))
@@ -80,7 +81,7 @@ def run(args: Namespace) -> int:
         print(json.dumps(figures, indent=2))
     if judge.caller.stopped:
         raise FatalError(judge.caller.stopped.message)
-    empty = {name for name, metrics in figures.items() if all(value is None for value in metrics.values())}
+    empty = {name for name, found in figures.items() if all(value is None for value in found.values())}
     # With no LLM set up, a results folder is still good for its local tasks.
     excused = set(JUDGED_TASKS) if judge.is_embedded and not args.task and empty != set(figures) else set()
     return int(short or bool(empty - excused))

@@ -66,7 +66,7 @@ def _validated(entry: Any) -> Request:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     # A large set is a million objects with no cycles, and looking for some would double the time.
     running = gc.isenabled()
     gc.disable()
@@ -81,7 +81,7 @@ def read_set(path: Path) -> list[Request]:
     requests: list[Request] = []
     first_line: dict[str, int] = {}
     file = shown(path)
-    with _collector_paused(), Problems() as problems:
+    with collector_paused(), Problems() as problems:
         for line, entry in _entries(path, problems):
             if not isinstance(entry, dict):
                 problems.add(

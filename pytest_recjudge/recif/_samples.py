@@ -5,10 +5,12 @@ import math
 import re
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
+from operator import gt
 from pathlib import Path
 from typing import Any
 
-from .._files.sets import _collector_paused
+from .._files.sets import collector_paused
 from .._model.request import Request, User
 from ._files import RANKING_TASKS, item_id, samples
 
@@ -20,7 +22,7 @@ class _UnreadableError(Exception):
     pass
 
 
-@_collector_paused()
+@collector_paused()
 def read_requests(path: Path, task: str, *, logprobs: bool) -> list[Request]:
     """With `logprobs`, each generation of a ranking task is a pair of its text and its log-probability."""
     ranking = task in RANKING_TASKS
@@ -60,22 +62,29 @@ def _fields(sample: object, truth_of: Callable[[Mapping[str, Any]], Any], logpro
         raise _UnreadableError("it is not an object")
     if not isinstance(sample.get("ground_truth"), str):
         raise _UnreadableError("its ground_truth is missing or is not text")
-    texts = sample.get("generations")
+    generations: list[Any] = _answers(sample.get("generations"))
+    if logprobs and generations:
+        values = _logprobs(sample.get("logprobs"), len(generations))
+        generations = [[text, value] for text, value in zip(generations, values, strict=True)]
+    return {"truth": truth_of(sample), "generations": generations}
+
+
+def _answers(texts: object) -> list[str]:
     if not isinstance(texts, list) or set(map(type, texts)) - {str}:
         raise _UnreadableError("its generations are missing or are not a list of texts")
-    generations: list[Any] = list(map(_answer, texts))
-    if logprobs and generations:
-        generations = list(map(list, zip(generations, _logprobs(sample.get("logprobs"), len(texts)), strict=True)))
-    return {"truth": truth_of(sample), "generations": generations}
+    # One look at them all spares most samples a look at each.
+    plain = (joined := "".join(texts)).isascii() and "</think>" not in joined
+    return list(map(str.strip if plain else _answer, texts))
 
 
 def _logprobs(values: object, wanted: int) -> list[float]:
     if not isinstance(values, list) or len(values) != wanted:
         raise _UnreadableError("it has no logprob for each generation, which top_k_by_logprobs needs")
-    if set(map(type, values)) - {int, float} or not all(value < math.inf for value in values):
+    # A NaN is not below infinity either.
+    if set(map(type, values)) - {int, float} or not all(map(partial(gt, math.inf), values)):
         raise _UnreadableError("one of its logprobs is not a number")
-    # JSON has no -Infinity.
-    return [max(value, -sys.float_info.max) for value in values]
+    # A version is strict JSON, which has no -Infinity.
+    return [max(value, -sys.float_info.max) for value in values] if -math.inf in values else values
 
 
 def _text(sample: Mapping[str, Any]) -> str:
