@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 from typing import Any, Literal, cast
 
 from .._judging.dimension import Dimension, Grading
@@ -47,33 +48,35 @@ def _without_repeats(ids: Iterable[str]) -> Iterator[str]:
             yield one
 
 
+#: The hits and the true ids, or else the fields of a judgment that has no score.
+_Found = tuple[dict[Any, int], Gains] | dict[str, Any]
+
+
 class _Ranking:
-    """Finds a sample's hits once, for all the metrics on one kind of id."""
+    """Finds a sample's hits once, for all of its metrics."""
 
     def __init__(self, selection: Selection, depth: int, id_map: IdMap | None) -> None:
         self.selection = selection
         self.id_map = id_map
         self._depth = depth
-        self._last: tuple[Request, tuple[dict[Any, int], Gains] | dict[str, Any]] | None = None
+        self._last: tuple[Request, tuple[_Found, _Found]] | None = None
 
-    def hits(self, request: Request) -> tuple[dict[Any, int], Gains] | dict[str, Any]:
-        """The hits and the true ids, or else the fields of a judgment that has no score."""
+    def hits(self, request: Request) -> tuple[_Found, _Found]:
+        """By semantic id, and by item id."""
         last = self._last
         if last is None or last[0] is not request:
-            last = self._last = request, unreadable(request) or self._find(request)
+            last = self._last = request, self._find(request)
         return last[1]
 
-    def _find(self, request: Request) -> tuple[dict[Any, int], Gains] | dict[str, Any]:
-        truth = cast("dict[str, Any]", request.truth).get("items" if self.id_map else "semantic")
-        if truth is None:
-            return {"status": "missing_input", "reason": "no sample has metadata.answer_pid or answer_iid"}
-        if isinstance(truth, str):
-            return {"status": "fetch_failed", "reason": truth}
+    def _find(self, request: Request) -> tuple[_Found, _Found]:
+        if lost := unreadable(request):
+            return lost, lost
         if (ranked := self._selected(request.generations or [])) is None:
-            return {"status": "missing_input", "reason": "it was recorded without logprobs; record it again"}
-        gains = dict.fromkeys(truth, 1.0)
-        id_map = self.id_map
-        return ranks_of_hits([_item(one, id_map) for one in ranked] if id_map else ranked, gains), gains
+            lost = {"status": "missing_input", "reason": "it was recorded without logprobs; record it again"}
+            return lost, lost
+        truth, id_map = cast("dict[str, Any]", request.truth), self.id_map
+        items = [_item(one, id_map) for one in ranked] if id_map else []
+        return _found(ranked, truth["semantic"]), _found(items, truth.get("items"))
 
     def _selected(self, generations: Sequence[Any]) -> list[str] | None:
         has_logprobs = not generations or isinstance(generations[0], list)
@@ -81,19 +84,29 @@ class _Ranking:
             return [_semantic_id(one[0] if has_logprobs else one) for one in generations[: self._depth]]
         if not has_logprobs:
             return None
-        ordered = sorted(generations, key=lambda pair: -pair[1])
+        ordered = sorted(generations, key=itemgetter(1), reverse=True)
         return list(islice(_without_repeats(_semantic_id(text) for text, _ in ordered), self._depth))
+
+
+def _found(ranked: Sequence[str | None], truth: list[str] | str | None) -> _Found:
+    if truth is None:
+        return {"status": "missing_input", "reason": "no sample has metadata.answer_pid or answer_iid"}
+    if isinstance(truth, str):
+        return {"status": "fetch_failed", "reason": truth}
+    gains = dict.fromkeys(truth, 1.0)
+    return ranks_of_hits(ranked, gains), gains
 
 
 @dataclass(frozen=True)
 class _RankingMetric:
     formula: str
     k: int
+    by_item: bool
     ranking: _Ranking
 
     @cached_property
     def spec(self) -> DimensionSpec:
-        id_map = self.ranking.id_map
+        id_map = self.ranking.id_map if self.by_item else None
         question = FORMULAS[self.formula].question.format(k=self.k)
         return DimensionSpec(
             name=f"{'pid_' if id_map else ''}{self.formula}@{self.k}",
@@ -109,7 +122,7 @@ class _RankingMetric:
         )
 
     async def grade(self, grading: Grading) -> list[Judgment]:
-        found = self.ranking.hits(grading.request)
+        found = self.ranking.hits(grading.request)[self.by_item]
         if isinstance(found, dict):
             return [grading.judgment(**found)]
         every_hit, gains = found
@@ -121,8 +134,8 @@ class _RankingMetric:
 
 
 def ranking_metrics(ks: Sequence[int], selection: Selection, id_map: IdMap | None) -> list[Dimension]:
-    rankings = [_Ranking(selection, max(ks), ids) for ids in ([None, id_map] if id_map else [None])]
-    return [_RankingMetric(formula, k, ranking) for ranking in rankings for formula in _METRICS for k in ks]
+    ranking, kinds = _Ranking(selection, max(ks), id_map), [False, True] if id_map else [False]
+    return [_RankingMetric(formula, k, by_item, ranking) for by_item in kinds for formula in _METRICS for k in ks]
 
 
 def _probability(generation: str) -> float | None:

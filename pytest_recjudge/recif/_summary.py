@@ -1,36 +1,81 @@
 """One task's figures as lines of text."""
 
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
 
+from .._analysis.estimates import mean
+from .._model.auc import auc, pseudo_values
+from .._model.evaluator import DimensionSpec
+from .._model.judgment import Judgment
+from .._model.request import cluster_of
 from .._model.run import Run
-from .._model.text import count, number, one_line
-from .._report.figures import run_mean
+from .._model.text import count, one_line
 from .._report.lines import outcome_of
 from .._report.terminal import table
 from ._files import RANKING_TASKS, id_map_name
 
 
-def table_lines(scored: Run) -> list[str]:
+@dataclass
+class Metric:
+    """One metric of a task: the judgments that have a score, and their samples' clusters."""
+
+    spec: DimensionSpec
+    samples: int
+    scored: list[Judgment] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)
+    clusters: list[str] = field(default_factory=list)
+
+    @property
+    def coverage(self) -> float:
+        return len(self.values) / self.samples
+
+    @cached_property
+    def value(self) -> float | None:
+        if self.spec.statistic == "auc":
+            return auc(self.scored)
+        return fmean(self.values) if self.values else None
+
+    @property
+    def interval(self) -> str:
+        found = mean(pseudo_values(self.scored) if self.spec.statistic == "auc" else self.values, self.clusters)
+        if found.low is None or found.high is None:
+            return "n/a"
+        return f"{max(found.low, self.spec.low):.4f} to {min(found.high, self.spec.high):.4f}"
+
+
+def metrics_of(run: Run) -> dict[str, Metric]:
+    """In one pass, since a task can have half a million judgments. Each sample has one for each metric."""
+    metrics = {name: Metric(s.evaluator.dimension, len(run)) for name, s in next(iter(run)).dimensions.items()}
+    for result in run:
+        cluster = cluster_of(result.request)
+        for name, scores in result.dimensions.items():
+            (judgment,) = scores.judgments
+            if (value := judgment.value) is not None:
+                metric = metrics[name]
+                metric.scored.append(judgment)
+                metric.values.append(value)
+                metric.clusters.append(cluster)
+    return metrics
+
+
+def table_lines(metrics: Mapping[str, Metric]) -> list[str]:
     rows = [["metric", "value", "95% interval", "coverage", ""]]
-    for metric in scored.dimensions:
-        scores, estimate = scored[metric], run_mean(scored, metric)
-        spec = next(iter(scores.by_case.values())).evaluator.dimension
-        interval = "n/a"
-        if estimate.low is not None and estimate.high is not None:
-            interval = f"{max(estimate.low, spec.low):.4f} to {min(estimate.high, spec.high):.4f}"
+    for name, metric in metrics.items():
+        value = "not computed" if metric.value is None else f"{metric.value:.4f}"
         # Rounded down, so that only the whole is 100%.
-        share = f"{int((scores.coverage or 0) * 1000 + 1e-9) / 10:g}%"
-        value = "not computed" if estimate.value is None else number(estimate.value, ".4f")
-        rows.append([metric, value, interval, share, ""])
+        rows.append([name, value, metric.interval, f"{int(metric.coverage * 1000 + 1e-9) / 10:g}%", ""])
     return table(rows, "  ")
 
 
-def note_lines(name: str, scored: Run) -> list[str]:
+def note_lines(name: str, scored: Run, metrics: Mapping[str, Metric]) -> list[str]:
     """Why coverage is lost, and what the figures depend on."""
-    lines = _gaps(scored)
-    if name in RANKING_TASKS and not any(metric.startswith("pid_") for metric in scored.dimensions):
+    lines = _gaps(scored) if any(metric.coverage < 1 for metric in metrics.values()) else []
+    if name in RANKING_TASKS and not any(metric.startswith("pid_") for metric in metrics):
         lines.append(f"The pid_ metrics need {id_map_name(name)}: give its folder with --id-map.")
-    if name == "label_pred" and scored["auc"].score is None:
+    if name == "label_pred" and metrics["auc"].value is None:
         lines.append("auc needs a scored sample of each label.")
     return [f"  {line}" for line in [*lines, *(scored.notes or ["Judge: none."])]]
 
