@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import zip_longest
+from operator import attrgetter
 from typing import Any
 
 from .._judging.evidence import declared_absence
@@ -20,7 +21,10 @@ from .views import View
 REQUESTS_IN_BLOCK = 100
 #: Prompts outweigh all else. A report with more judgments than this keeps those of its worst requests.
 MOST_PROMPTS = 20_000
-_OCCASIONAL = ("cause", "features", "detail", "steps", "cut", "reply", "fallback")
+#: A judgment is sent as a row of these, and a dict of whichever rare fields it has.
+USUAL = ("item", "position", "status", "score", "reason", "source")
+_RARE = ("cause", "features", "detail", "steps", "cut", "reply", "fallback")
+_read_usual, _read_rare = attrgetter(*USUAL), attrgetter(*_RARE)
 
 
 class Evidence:
@@ -68,22 +72,31 @@ class Evidence:
         return {name: value for name, value in row.items() if value} | {"scores": means}
 
     def _entry(self, view: View, case: str, in_full: bool) -> dict[str, Any]:
-        gates = [gate_words(gate) for gate in self._gates[view.run.set, view.run.label, case]]
-        return {"gates": gates, **{name: self._side(result, in_full) for name, result in _sides(view, case).items()}}
-
-    def _side(self, result: Result, in_full: bool) -> dict[str, Any]:
-        dimensions = {name: self._scores(result.request, scores, in_full) for name, scores in result.dimensions.items()}
-        return {"request": sparse(result.request), "error": result.error, "in_full": in_full, "dimensions": dimensions}
+        sides = _sides(view, case)
+        gates = [gate for gate in self._gates[view.run.set, view.run.label, case] if gate.notes or not gate.passed]
+        entry: dict[str, Any] = {"gates": [gate_words(gate) for gate in gates]}
+        for side, result in sides.items():
+            request = result.request
+            # Histories are long, so a pair's one user is sent once.
+            borrows = side == "before" and case in view.paired
+            entry[side] = {
+                "request": sparse(request.model_copy(update={"user": None}) if borrows else request),
+                "borrows_user": borrows,
+                "error": result.error,
+                "in_full": in_full,
+                "dimensions": {name: self._scores(request, one, in_full) for name, one in result.dimensions.items()},
+            }
+        return entry
 
     def _scores(self, request: Request, scores: Scores, in_full: bool) -> dict[str, Any]:
         evaluator = scores.evaluator
         if evaluator.fingerprint not in self.evaluators:
             self._meet(evaluator)
         rubric, shared = self._rubrics.get(evaluator.fingerprint), self.evaluators[evaluator.fingerprint]
-        judgments = [_judgment(judgment) for judgment in scores.judgments]
+        judgments = [(_read_usual(judgment), _rare(judgment)) for judgment in scores.judgments]
         if in_full:
             prompts = show_prompts(rubric, request, scores.judgments) if rubric and shared["instructions"] else []
-            for shown, judgment, prompt in zip_longest(judgments, scores.judgments, prompts):
+            for (_, shown), judgment, prompt in zip_longest(judgments, scores.judgments, prompts):
                 shown.update(input=judgment.input, key=judgment.key)
                 if prompt and _went_to_a_judge(judgment):
                     shown["prompt"] = prompt.removeprefix(shared["instructions"])
@@ -117,19 +130,9 @@ def _sides(view: View, case: str) -> dict[str, Result]:
     return {name: run.results[case] for name, run in runs.items() if run is not None and case in run.results}
 
 
-def _judgment(judgment: Judgment) -> dict[str, Any]:
-    shown = {
-        "item": judgment.item,
-        "position": judgment.position,
-        "status": judgment.status,
-        "score": judgment.score,
-        "reason": judgment.reason,
-        "source": judgment.source,
-    }
-    for name in _OCCASIONAL:
-        if (value := getattr(judgment, name)) is not None:
-            shown[name] = value
-    return shown
+def _rare(judgment: Judgment) -> dict[str, Any]:
+    values = _read_rare(judgment)
+    return {name: value for name, value in zip(_RARE, values, strict=True) if value is not None} if any(values) else {}
 
 
 def _searchable(view: View, case: str) -> str:

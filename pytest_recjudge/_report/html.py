@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from .._files.sets import collector_paused
 from .._files.writing import write_text
 from .._model.gate import Gate
 from .._model.report import Report
 from .._model.run import Run
-from .evidence import REQUESTS_IN_BLOCK, Evidence, gate_words
+from .evidence import REQUESTS_IN_BLOCK, USUAL, Evidence, gate_words
 from .figures import judge_figures, trend_figures, view_figures
 from .page import render_page
 from .standing import standing
@@ -18,6 +19,7 @@ from .views import views_of
 _PAGES = ("links", "scores", "requests", "request", "judgment", "gate", "judges")
 
 
+@collector_paused()
 def write_html(path: Path, report: Report, history: Sequence[Run] = ()) -> None:
     """`history` holds the recorded versions, oldest first, for the trend."""
     # A task pack draws its own gates by such a file, so that nothing here imports it.
@@ -56,5 +58,6 @@ def _blocks(report: Report, trend: list[dict[str, Any]]) -> Iterator[tuple[str, 
         "trend": trend,
         "evaluators": evidence.evaluators,
         "chunk": REQUESTS_IN_BLOCK,
+        "columns": USUAL,
     }
     yield "report", summary

@@ -54,8 +54,6 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 def _blocks(report: Report) -> Iterator[str]:
     stands = standing(report)
     yield f"## {_SIGNS[stands.tone]} recjudge: {stands.headline}"
-    if report.problems:
-        yield "**Problems**\n\n" + _fenced([one_line(problem, 300) for problem in report.problems])
     for caveat in stands.caveats[:_LINES]:
         yield f"{_SIGNS['warn']} {_text(caveat)}"
     if groups := stands.groups:
@@ -63,6 +61,8 @@ def _blocks(report: Report) -> Iterator[str]:
         yield _table(["Verdict", "Gate", "Set", "Summary"], rows)
         if len(groups) > len(rows):
             yield f"… and {count(len(groups) - len(rows), 'more gate')}."
+    if report.problems:
+        yield "**Problems**\n\n" + _fenced([one_line(problem, 300) for problem in report.problems])
     views = [view for view in views_of(report) if view.run.dimensions]
     yield from map(_scores, views[:_VIEWS])
     if others := views[_VIEWS:]:

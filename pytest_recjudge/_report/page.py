@@ -4,6 +4,7 @@ import gzip
 import json
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,7 @@ def render_page(
         page_styles=[file.read_text(encoding="utf-8") for file in files if file.suffix == ".css"],
         page_scripts=scripts,
         page_script_hashes=[b64encode(sha256(script.encode()).digest()).decode() for script in scripts],
-        page_blocks=[(name, *_pack(value)) for name, value in (data.items() if isinstance(data, Mapping) else data)],
+        page_blocks=_blocks(data.items() if isinstance(data, Mapping) else data),
         **context,
     )
 
@@ -62,10 +63,16 @@ def _visible(value: object) -> object:
     return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
 
 
-def _pack(value: object) -> tuple[str, str]:
-    """A block's media type and its text, which holds no '<' and so cannot end its element."""
-    text = json.dumps(value, allow_nan=False, separators=(",", ":"), default=str)
+def _blocks(data: Iterable[tuple[str, Any]]) -> list[tuple[str, str, str]]:
+    """Each block's name, media type and text. One is compressed, on another core, while the next is made."""
+    encode = json.JSONEncoder(allow_nan=False, check_circular=False, separators=(",", ":"), default=str).encode
+    with ThreadPoolExecutor(1) as pool:
+        packing = [(name, pool.submit(_pack, encode(value))) for name, value in data]
+    return [(name, *packed.result()) for name, packed in packing]
+
+
+def _pack(text: str) -> tuple[str, str]:
+    """The result holds no '<', and so cannot end its element."""
     if len(text) <= _PLAIN_CHARACTERS:
         return "application/json", text.replace("<", "\\u003c")
-    packed = gzip.compress(text.encode(), compresslevel=3, mtime=0)
-    return "application/gzip", b64encode(packed).decode()
+    return "application/gzip", b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()

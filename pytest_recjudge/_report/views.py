@@ -37,6 +37,10 @@ class View:
         return Pairing() if self.baseline is None else pair(self.baseline, self.run)
 
     @cached_property
+    def paired(self) -> set[str]:
+        return set(self.pairing.cases)
+
+    @cached_property
     def states(self) -> dict[str, str]:
         """What became of each request that is not as it was in the baseline."""
         found = self.pairing

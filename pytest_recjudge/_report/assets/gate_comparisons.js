@@ -93,7 +93,7 @@ function shiftTable(title, shifts, data) {
     return [[name, " ", moved && h("span.chip.warn", "moved")], number(before, digits), number(after, digits), [signed(value, digits), interval]];
   };
   const movedFirst = shifts.toSorted((a, b) => b.moved - a.moved);
-  return shifts.length > 0 && h("div", h("h3", title), table(["", ...numeric(data.control, "Treated", "Change")], movedFirst.map(row)));
+  return shifts.length > 0 && h("div", h("h3", title), table(["", ...numeric("Control", "Treatment", "Change")], movedFirst.map(row)));
 }
 
 function finding(gate, { text, dimension, cases, control_cases }) {

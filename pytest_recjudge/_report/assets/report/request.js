@@ -39,8 +39,10 @@ function userState(request, heading) {
 
 /** Each judgment of one side, with what its panel needs to know. */
 function judgmentsOf(side) {
+  const { columns, evaluators } = recjudge.report;
+  const named = (values) => Object.fromEntries(columns.map((column, index) => [column, values[index]]));
   return Object.entries(side.dimensions).flatMap(([name, { evaluator, judgments }]) =>
-    judgments.map((judgment) => ({ ...judgment, name, evaluator: recjudge.report.evaluators[evaluator], side })),
+    judgments.map(([usual, rare]) => ({ ...named(usual), ...rare, name, evaluator: evaluators[evaluator], side })),
   );
 }
 
@@ -139,6 +141,7 @@ pages.request = async (parameters, view) => {
   if (index < 0) return null;
   const { chunk } = recjudge.report;
   const entry = (await load(`requests-${view.index}-${Math.floor(index / chunk)}`))[index % chunk];
+  if (entry.before?.borrows_user) entry.before.request.user = entry.now.request.user;
   const sides = [["before", view.baseline], ["now", view.run]].filter(([name]) => entry[name]).map(([name, label]) => ({ ...entry[name], name, label }));
   for (const side of sides) side.judgments = judgmentsOf(side);
   const [row, context] = [rows[index], { view, parameters, sides }];
@@ -146,7 +149,7 @@ pages.request = async (parameters, view) => {
   return [
     heading(row.id, rows, view, parameters.dimension),
     STATE_NOTES[row.state] && h("p.notice.warn", STATE_NOTES[row.state]),
-    entry.gates.filter((gate) => !gate.passed || gate.notes.length).map(gateNotice),
+    entry.gates.map(gateNotice),
     h("div.columns", states, scoresCard(row, context)),
     h("div.columns.lists", sides.map((side) => listCard(side, sides.find((other) => other !== side), context))),
   ];
