@@ -21,7 +21,7 @@ from tempfile import TemporaryDirectory
 
 from pytest_recjudge import Item, Request
 from pytest_recjudge._cli import main as recjudge
-from pytest_recjudge.simulation import BehaviorModel, assert_actions, assert_population, fit_behavior
+from pytest_recjudge.simulation import assert_actions, assert_population, fit_behavior
 
 RATED, UNRATED = 5, 15
 
@@ -82,9 +82,6 @@ def main():
             print(", ".join(f"{key} {one.value:.2f} ± {one.standard_error:.2f}" for key, one in fitted.items()))
             show(assert_actions, model, log)
             show(assert_population, model, log)
-            if signal == "click":
-                print("Without a fit:")
-                show(assert_population, BehaviorModel(), log)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from typing import get_args
 
 from .._files.config import load_config
 from .._files.functions import import_function
+from .._files.reading import read_text
 from .._files.sets import SET_SUFFIXES
 from .._gates.outcome import listening
 from .._gates.tolerances import within
@@ -122,6 +123,8 @@ def _simulate(project: Project, source: str | Path, args: Namespace) -> list[Sim
 
 
 def _fit(source: str | Path, args: Namespace) -> None:
+    if args.fit.exists() and '"parameters"' not in read_text(args.fit)[:200]:
+        raise InputError(f"{args.fit}: it exists and is no behaviour model. Give --fit another path to write.")
     names = ("holdout", "appeal", "click", "dislike", "absent_is_zero", "whole_sessions", "session_gap", "max_lost")
     model = fit_behavior(source, judge=args.judge, **{name: getattr(args, name) for name in names})
     model.save(args.fit)

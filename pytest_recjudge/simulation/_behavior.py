@@ -33,6 +33,8 @@ ASSUMPTIONS = {
     "click_interest": 0.5,
     "click_repetition": -2.0,
     "click_seen": -1.5,
+    # Large, since a judge finds that nothing fits a history better than an item which is already in it.
+    "click_consumed": -4.0,
     "click_fatigue": -0.5,
     "dislike_base": -3.0,
     "dislike_appeal": -1.5,
@@ -224,6 +226,8 @@ def model_notes(model: BehaviorModel) -> list[str]:
     if model.fit:
         if model.fit.synthetic:
             notes.append(f"The model was fitted to a synthetic log ({model.fit.log}), so it describes no real users.")
+        if model["click_appeal"] <= 0:
+            notes.append(f"Higher {model.appeal} draws no more clicks in this model. The judge may not suit the log.")
         by_reason = defaultdict(list)
         for name, reason in model.assumed.items():
             by_reason[reason].append(f"{name} = {model[name]:g}")

@@ -185,7 +185,7 @@ def comparison_lines(comparison: Comparison) -> list[str]:
         return [*sides, with_interval(contrast.difference, "+.2f")]
 
     totals = [["per session", *comparison.names, *(["difference (95% interval)"] if paired else [])]]
-    totals += [[name.replace("session_", ""), *cells(contrast)] for name, contrast in comparison.totals.items()]
+    totals += [[name.replace("session_", "session "), *cells(contrast)] for name, contrast in comparison.totals.items()]
     columns = {
         "clicks": "clicks",
         "session_length": "still there",

@@ -112,7 +112,8 @@ def assert_population(
     faults += [
         f"{name}: {shape.distance:.0%} is misplaced, where chance explains {shape.by_chance:.0%}"
         for name, shape in shapes.items()
-        if shape.distance - shape.by_chance > max_distance
+        # Sampling seldom gives twice its mean distance.
+        if shape.distance > shape.by_chance + max(max_distance, shape.by_chance)
     ]
     if drift.value is not None and abs(drift.value) > max_drift and _is_clear(drift):
         faults.append(f"the bias drifts by {drift.value:+.1%} a round")
@@ -139,7 +140,8 @@ def assert_population(
 
 
 def _is_clear(estimate: Estimate) -> bool:
-    return estimate.low is None or estimate.high is None or estimate.low > 0 or estimate.high < 0
+    """At the 99% level, since several figures are tested at once."""
+    return estimate.tail is not None and estimate.tail < 0.005
 
 
 def _replay(check: Check, logged: Mapping[str, Sequence[LoggedList]], seed: int) -> list[Session]:
@@ -161,15 +163,19 @@ def _replay(check: Check, logged: Mapping[str, Sequence[LoggedList]], seed: int)
 def _showings(pairs: Iterable[tuple[Session, Sequence[LoggedList]]]) -> dict[str, list[Showing]]:
     found: dict[str, list[Showing]] = {"click": [], "dislike": [], "leave": []}
     for session, lists in pairs:
-        user = cluster_of(session.start)
+        user, really_clicked, one_sided = cluster_of(session.start), set[str](), set[str]()
         for n, (played, logged) in enumerate(zip(session.rounds, lists, strict=True), start=1):
             items = zip(logged.request.items, played.slots, logged.clicks, logged.dislikes, strict=True)
             for position, (item, slot, click, dislike) in enumerate(items, start=1):
-                if click is not None:
+                if click:
+                    really_clicked.add(item.id)
+                if click is not None and item.id not in one_sided:
                     place = position if logged.request.ordered else None
                     found["click"].append(Showing(user, n, click, slot.click_chance, place, topic_of(item)))
                     if dislike is not None:
                         found["dislike"].append(Showing(user, n, dislike and not click, slot.dislike_chance))
+            # The logged recommender chose what to show again by the real clicks, not by the simulated ones.
+            one_sided = really_clicked ^ {item.id for item in played.state.clicked}
             if logged.left is not None:
                 found["leave"].append(Showing(user, n, logged.left, played.leave_chance))
     return found

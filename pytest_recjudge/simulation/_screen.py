@@ -54,7 +54,7 @@ def screen(sides: Sequence[Simulation], metrics: Sequence[str], margin: float, s
     found, first = describe(sides), sides[0]
     verdicts = {name: _verdict(found.totals[name], BETTER[name], margin) for name in metrics if sides[1:]}
     figures = "; ".join(
-        f"{name.replace('_', ' ')} {with_interval(found.totals[name].difference, '+.2f')} {verdicts[name]}"
+        f"{name.replace('_', ' ')} {with_interval(found.totals[name].difference, '+.2f')}"
         if verdicts
         else f"{name.replace('_', ' ')} {with_interval(found.totals[name].candidate)}"
         for name in metrics

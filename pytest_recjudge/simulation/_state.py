@@ -35,7 +35,7 @@ class State:
     def item_features(self, request: Request) -> list[Features]:
         """For each item, all but its appeal."""
         history = request.user.history if request.user else None
-        seen = {*self.shown, *(entry.id for entry in history or ())}
+        seen, consumed = set(self.shown), {entry.id for entry in [*(history or ()), *self.clicked]}
         depths = [math.log(position) for position in range(1, len(request.items) + 1)]
         if depths and not request.ordered:
             depths = [fmean(depths)] * len(depths)
@@ -49,6 +49,7 @@ class State:
                     "interest": self.interest.get(topic, 0.0),
                     "repetition": self.exposure.get(topic, 0.0),
                     "seen": float(item.id in seen),
+                    "consumed": float(item.id in consumed),
                     "fatigue": self.fatigue,
                 }
             )

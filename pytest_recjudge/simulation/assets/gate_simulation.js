@@ -30,6 +30,12 @@ function totals({ names, totals, verdicts }) {
   return card("Whole sessions, with 95% intervals", table(headings, Object.entries(totals).map(row)));
 }
 
+/** The interval of a few users can reach past what the figure can be. */
+function possible(name, point) {
+  const most = ["session_length", "diversity", "repetition"].includes(name) ? 1 : Infinity;
+  return point.low == null || name.endsWith(" score") ? point : { ...point, low: Math.max(0, point.low), high: Math.min(most, point.high) };
+}
+
 function rounds({ names, by_round }) {
   const box = h("div.columns");
   const chart = ([name, contrasts], view) => {
@@ -37,7 +43,7 @@ function rounds({ names, by_round }) {
     const series =
       view === "difference"
         ? [{ name: `${names[0]} less ${names[1]}`, points: contrasts.map((one) => one.difference) }]
-        : names.map((label, side) => ({ name: label, points: contrasts.map((one) => (side ? one.baseline : one.candidate)) }));
+        : names.map((label, side) => ({ name: label, points: contrasts.map((one) => possible(name, side ? one.baseline : one.candidate)) }));
     const steps = contrasts.map((_, index) => index + 1);
     return card(`${heading} by round`, meaning && h("p.small.muted", meaning), lineChart(steps, series, { axis: "round", include: [0] }));
   };
