@@ -1,5 +1,6 @@
 """Any provider that litellm knows."""
 
+import gc
 import os
 import warnings
 from collections.abc import Callable, Mapping
@@ -18,7 +19,15 @@ def _litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    import litellm
+    # Its objects live for good, and the collector would spend seconds on scanning them again and again.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        import litellm
+    finally:
+        gc.freeze()
+        if collecting:
+            gc.enable()
 
     litellm.suppress_debug_info = True
     return litellm
@@ -51,7 +60,8 @@ class LitellmTransport:
                 max_retries=0,
                 num_retries=0,
                 timeout=settings.timeout + 5,
-                **arguments,
+                # A recommender in this process may have given litellm callbacks that send prompts elsewhere.
+                **{"no-log": True, **arguments},
             )
         except Exception as error:
             # litellm's exceptions share no base class, and the class for a status varies by provider.
