@@ -29,7 +29,7 @@ SPLITS = 20
 
 def kappa(pairs: list[Labelled], reference: list[int], given: list[int]) -> str:
     """A grade above the reference's highest counts as its highest."""
-    graded = [Pair(a, min(b, max(reference)), pair.query) for pair, a, b in zip(pairs, reference, given, strict=True)]
+    graded = [Pair(a, min(b, max(reference)), pair.cluster) for pair, a, b in zip(pairs, reference, given, strict=True)]
     found = measure(graded, set(reference))
     low, high = found.intervals["kappa_quadratic"]
     return f"{found.kappa_quadratic:.3f} [{low:.2f}, {high:.2f}]"
@@ -38,7 +38,7 @@ def kappa(pairs: list[Labelled], reference: list[int], given: list[int]) -> str:
 def cross_validated(pairs: list[Labelled], measures: list[float]) -> str:
     levels = {pair.grade for pair in pairs}
     fits = [
-        fit_and_test([Point(m, p.grade, f"{split}:{p.query}") for p, m in zip(pairs, measures, strict=True)], levels)
+        fit_and_test([Point(m, p.grade, f"{split}:{p.cluster}") for p, m in zip(pairs, measures, strict=True)], levels)
         for split in range(SPLITS)
     ]
     kappas = [fit.held_out.kappa_quadratic for fit in fits]
@@ -87,7 +87,7 @@ def recorded(pairs: list[Labelled]) -> None:
 if __name__ == "__main__":
     for title, read_set in SETS.items():
         labelled = read_set()
-        print(f"{title}: {len(labelled):,} pairs, {len({pair.query for pair in labelled})} queries; quadratic kappa")
+        print(f"{title}: {len(labelled):,} pairs, {len({pair.cluster for pair in labelled})} queries; quadratic kappa")
         for method in sys.argv[1:] or ["bm25", *MODELS]:
             if method == "bm25":
                 print(f"  {method:14} {cross_validated(labelled, bm25(labelled))}")

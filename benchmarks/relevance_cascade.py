@@ -15,9 +15,9 @@ from pytest_recjudge.relevance import Cascade, RelevanceFilter
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.support.server import JudgeServer
 
-SETTINGS = [(0, 0), *((drop, 0) for drop in (0.1, 0.2, 0.3, 0.5))]
-SETTINGS += [(0, below) for below in (0.2, 0.3, 0.4, 0.5)]
-SETTINGS += [(0.1, 0.2), (0.1, 0.3), (0.2, 0.3), (0.2, 0.4), (0.3, 0.5)]
+SETTINGS = [(0, 0), *((drop, 0) for drop in (0.2, 0.3, 0.5))]
+SETTINGS += [(0, below) for below in (0.15, 0.2, 0.3, 0.4, 0.5)]
+SETTINGS += [(0.2, 0.3)]
 
 
 def replay(pairs: list[Labelled]) -> JudgeServer:

@@ -19,6 +19,10 @@ class Labelled(NamedTuple):
     grade: int
     row: dict[str, str]
 
+    @property
+    def cluster(self) -> str:
+        return self.query.casefold()
+
 
 def _file(name: str) -> Path:
     if not (DATA / name).is_file():

@@ -29,8 +29,8 @@ class Document:
 
 
 def unwrapped(text: str) -> str:
-    """On one line. A no-break space stays, since it may group the digits of a figure."""
-    return re.sub(r"[ \t\r\n]+", " ", _CHINESE_GAP.sub("", text)).strip()
+    """On one line. A no-break space between digits stays, since it groups those of one figure."""
+    return re.sub(r"(?!(?<=\d)[\xa0\u2009\u202f]\d)\s+", " ", _CHINESE_GAP.sub("", text)).strip()
 
 
 def paragraphs(lines: Iterable[str]) -> Iterator[str]:
@@ -46,4 +46,6 @@ def paragraphs(lines: Iterable[str]) -> Iterator[str]:
 
 
 def looks_like_a_title(line: str) -> bool:
-    return len(line) <= 80 and line[-1] not in ".,;:!?。，；：！？" and not (_ROW.search(line) or _BULLET.match(line))
+    if len(line) > 80 or not any(map(str.isalpha, line)) or line[-1] in ".,;:!?。，；：！？":
+        return False
+    return not (_ROW.search(line) or _BULLET.match(line))

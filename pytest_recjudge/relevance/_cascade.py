@@ -38,9 +38,9 @@ class Cascade:
     """BM25, then the embedded judge, ahead of the LLM. 0 turns a stage off."""
 
     #: The share of a query's passages that BM25 may drop, from the bottom.
-    bm25_drop: float = 0.1
+    bm25_drop: float = 0.15
     #: The embedded judge drops a passage whose confidence is below this.
-    embedded_below: float = 0.2
+    embedded_below: float = 0.15
     #: Each stage leaves at least this many of a query's passages.
     keep: int = 5
     #: The name of the embedded judge to use.

@@ -31,7 +31,7 @@ _TOPIC = Rubric(
     evidence=["query", "item.text"],
     guidance="The item lists a long report's headings, and the extracts that a search found closest to the query. "
     "You cannot see the rest, and nobody will read it if you give 0. So in doubt give 1.",
-    levels={0: "No: the report is about something else.", 1: "Yes, or perhaps: it touches the query's subject."},
+    levels={0: "No: the report is about something else.", 1: "Perhaps.", 2: "Yes: it covers the query's subject."},
 )
 
 

@@ -74,7 +74,7 @@ def _is_bold(text_page: pdfium.PdfTextPage, index: int) -> bool:
 
 
 def _without_running_lines(pages: Sequence[list[_Line]]) -> list[list[_Line]]:
-    """A line that recurs in the margin stays where it first appears, in case it says something."""
+    """A line that recurs in the margin stays where it first appears, unless it is a bare page number."""
 
     def shape(line: _Line, number: int) -> str:
         return re.sub(rf"^\d{{1,3}}\b|\b{number}\b", "#", line.text)
@@ -86,7 +86,7 @@ def _without_running_lines(pages: Sequence[list[_Line]]) -> list[list[_Line]]:
     ]
     counts = Counter(name for names in margins for name in names)
     running = {name for name, n in counts.items() if n >= max(3, len(pages) / 3)}
-    kept, seen = [], set[str]()
+    kept, seen = [], running & {"#"}
     for lines, names, margin in zip(pages, shapes, margins, strict=True):
         kept.append([line for line, name in zip(lines, names, strict=True) if not (line.in_margin and name in seen)])
         seen |= margin & running

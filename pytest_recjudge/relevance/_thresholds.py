@@ -126,7 +126,7 @@ def _targets(precision: float | None, recall: float | None) -> dict[str, float]:
 def _samples(run: Run, labels: str | PathLike[str] | None) -> tuple[Joined, list[Sample]]:
     joined, spec = labelled(run, labels), run.evaluator("relevance").dimension
     return joined, [
-        Sample(weight, label.score > spec.low, entry.request.query or entry.cluster)
+        Sample(weight, label.score > spec.low, (entry.request.query or entry.cluster).casefold())
         for entry in joined.scored
         if (weight := weight_of(entry.judgment, spec)) is not None
         for label in entry.labels
