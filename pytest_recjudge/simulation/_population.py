@@ -218,7 +218,7 @@ def _drift(clicks: Sequence[Showing], logged_rate: float) -> Estimate:
 
 
 def _shapes(clicks: Sequence[Showing]) -> dict[str, Shape]:
-    tallies = {
+    tallies: dict[str, Mapping[str, tuple[float, float]]] = {
         "clicks per user": _users_by_clicks(clicks),
         "position curve": {name: _totals(own) for name, own in _grouped(clicks, lambda s: s.position).items()},
         "category mix": {name: _totals(own) for name, own in _grouped(clicks, lambda s: s.topic).items()},

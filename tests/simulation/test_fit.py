@@ -38,7 +38,16 @@ def test_known_parameters_are_recovered(model):
     for name, parameter in model.parameters.items():
         if not parameter.assumed:
             assert abs(parameter.value - world.TRUTH[name]) < 3 * parameter.standard_error, name
-            assert name.startswith("leave") or abs(parameter.value - world.TRUTH[name]) < 0.5, name
+    # These are known well enough that staying at the default assumption would show.
+    for name in (
+        "click_base",
+        "click_appeal",
+        "click_position",
+        "dislike_base",
+        "dislike_appeal",
+        "dislike_repetition",
+    ):
+        assert abs(model[name] - world.TRUTH[name]) < abs(BehaviorModel()[name] - world.TRUTH[name]) / 3, name
 
 
 def test_the_fit_is_the_maximum_likelihood():
