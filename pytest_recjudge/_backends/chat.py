@@ -16,12 +16,11 @@ from .._model.text import one_line
 
 _FORMATS = ["schema", "json", "off"]
 _ABOUT_FORMAT = re.compile(r"response_?format|json_?schema|json_object|output_format|response_schema|grammar", re.I)
-_ABOUT_LENGTH = re.compile(
-    r"context[ _](length|window|size)|too (long|large|many tokens)|maximum number of tokens", re.I
-)
+_ABOUT_LENGTH = re.compile(r"context[ _](length|window|size)|too (long|many tokens)|maximum number of tokens", re.I)
 _ABOUT_POLICY = re.compile(r"content[ _](management )?(policy|filter)|content exists risk", re.I)
 _ABOUT_KEY = re.compile(r"api[ _]key", re.I)
-_ABOUT_CAP = re.compile(r"max_(completion_)?tokens\W+is too large", re.I)
+# litellm finds this out before it calls, and on some routes reports it as HTTP 500.
+_NO_KEY = re.compile(r"missing.{0,30}(api[ _]key|credentials)|api[ _]key.{0,30}(must be set|is required)", re.I)
 _ABOUT_SETTINGS = re.compile(
     r"(invalid|unknown|unsupported|unrecognized) (model|param|request argument)|LLM Provider NOT provided"
     r"|model.{0,80}not (exist|found|supported)|credit balance",
@@ -140,7 +139,7 @@ class ChatBackend:
         if error.unreachable:
             remedy = "Check that its server is up, and the judge's api_base"
             return Unreachable("unavailable", f"no connection ({one_line(said, 300)}). {remedy}", retry=True)
-        if status in (401, 402, 403) or (status == 400 and _ABOUT_KEY.search(said)):
+        if status in (401, 402, 403) or (status == 400 and _ABOUT_KEY.search(said)) or _NO_KEY.search(said):
             variable = self._settings.api_key_env
             remedy = f"Check the key in {variable}" if variable else "Name the key's variable with api_key_env"
             return Fault("auth", f"authentication failed ({message}). {remedy}", fatal=True)
@@ -151,7 +150,7 @@ class ChatBackend:
             return Fault("rate_limit", f"{message}{asked}. See the judge's requests_per_minute", retry=True, wait=wait)
         if status in (408, 504):
             return Fault("timeout", message, retry=True)
-        if status == 413 or (status in (400, 422) and _ABOUT_LENGTH.search(said) and not _ABOUT_CAP.search(said)):
+        if status == 413 or (status in (400, 422) and _ABOUT_LENGTH.search(said)):
             packed = self._settings.pack > 1
             return Fault("too_long", f"{message}. Lower the rubric's [limits]" + " or the judge's pack" * packed)
         if status in (400, 422) and _ABOUT_POLICY.search(said):

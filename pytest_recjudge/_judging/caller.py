@@ -88,8 +88,7 @@ class Caller:
             if not fault.retry or retries == self._settings.retries or (fault.wait or 0) > _LONGEST_RETRY_AFTER:
                 break
             if attempt.reply is None and not self.draining:
-                backoff = min(FIRST_BACKOFF * 2**retries, _LONGEST_BACKOFF) * random.uniform(1, 1.5)
-                await asyncio.sleep(max(fault.wait or 0, backoff))
+                await asyncio.sleep(_pause(fault, retries))
             retries += 1
         if fault.retry and self._replies == replies_before:
             self._given_up += 1
@@ -195,6 +194,12 @@ class Caller:
         self.usage.latencies.append(round(seconds, 4))
         self.usage.spend(reply.spend.prompt_tokens, reply.spend.completion_tokens, reply.spend.cost)
         return reply, seconds
+
+
+def _pause(fault: Fault, retries: int) -> float:
+    # A quota that gives no time to come back takes longer to clear than a hiccup.
+    first = FIRST_BACKOFF * (4 if fault.cause == "rate_limit" and fault.wait is None else 1)
+    return max(fault.wait or 0, min(first * 2.0 ** min(retries, 20), _LONGEST_BACKOFF) * random.uniform(1, 1.5))
 
 
 def _ran_on(text: str) -> bool:

@@ -1,6 +1,7 @@
 """One contract for the direct transport and for each of litellm's routes, against servers on loopback."""
 
 import json
+import os
 import socket
 import threading
 import time
@@ -86,6 +87,18 @@ def test_a_wrong_key_stops_the_judge_and_is_not_shown(ask, judge_server, wire, m
     judgments, _ = ask(wire, items=5)
     assert (causes(judgments), len(judge_server.calls)) == ({"auth"}, 1)
     assert KEY not in judgments[0].reason
+
+
+@pytest.mark.parametrize("route", ["deepseek", "anthropic", "gemini"])
+def test_a_key_that_is_nowhere_stops_the_judge(ask, judge_server, route, monkeypatch):
+    for name in [
+        name for name in os.environ if name.startswith(("ANTHROPIC", "DEEPSEEK", "GEMINI", "GOOGLE", "OPENAI"))
+    ]:
+        monkeypatch.delenv(name)
+    judge_server.reply = lambda call: ROUTES[route].wrong_key("")
+    (judgment,), usage = ask(ROUTES[route], api_key_env=None)
+    assert (judgment.cause, usage.calls) == ("auth", 1)
+    assert "api_key_env" in judgment.reason
 
 
 @every_route
