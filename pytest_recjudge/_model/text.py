@@ -17,7 +17,10 @@ def one_line(text: str, width: int = 100) -> str:
 
 
 def number(value: float | None, spec: str = ".2f") -> str:
-    return "n/a" if value is None else format(value, spec)
+    if value is None:
+        return "n/a"
+    # A recall of 0.004 is not 0.00.
+    return format(value, ".4f" if spec == ".2f" and 5e-5 < abs(value) < 0.01 else spec)
 
 
 def count(n: int, noun: str, plural: str | None = None) -> str:
