@@ -1,0 +1,65 @@
+"""What a release offered stays, and what it stored still opens.
+
+`frozen/1` is a project as format 1 wrote it. Never record it again: a change that it fails needs a migration.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pytest_recjudge import RecjudgeError, load_version
+from pytest_recjudge._report.json_report import read_json
+from pytest_recjudge.simulation import BehaviorModel
+
+from . import surface
+
+FROZEN = Path(__file__).with_name("frozen") / "1"
+
+
+def test_the_public_surface_is_pinned():
+    now, pinned = set(surface.describe()), surface.pinned()
+    assert sorted(pinned - now) == [], "these are promised"
+    assert sorted(now - pinned) == [], "to promise these for good, run: python -m tests.release.surface"
+
+
+@pytest.fixture
+def frozen(project):
+    shutil.copytree(FROZEN, project.root, dirs_exist_ok=True)
+    return project
+
+
+def test_recorded_versions_replay_so_keys_and_fingerprints_are_unchanged(frozen):
+    frozen.pytest("golden/frozen_checks.py", "--recjudge-mode=replay").assert_outcomes(passed=10)
+
+
+def test_recording_again_changes_no_byte(frozen):
+    frozen.pytest("golden/frozen_checks.py", "--recjudge-mode=replay", "--snapshot-update").assert_outcomes(passed=10)
+    for path in FROZEN.glob("golden/versions/**/*.json"):
+        assert (frozen.root / path.relative_to(FROZEN)).read_bytes() == path.read_bytes(), path.name
+
+
+def test_every_stored_file_opens(frozen):
+    assert frozen.cli("check") == 0
+    assert [result["calm"].score for result in load_version("v1", "feed")] == [1, 1, 1]
+    report = read_json(frozen.root / "report.json")
+    assert ([gate.name for gate in report.gates], len(report.runs[0].judgments)) == (["no_regression", "kappa"], 6)
+    assert frozen.cli("report", "report.json") == 0
+    assert BehaviorModel.load("behavior.json").calibrated
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("golden/versions/v2/manifest.json", lambda path: load_version("v2", "feed")),
+        ("golden/versions/v2/feed/r1.json", lambda path: load_version("v2", "feed")),
+        ("report.json", read_json),
+        ("behavior.json", BehaviorModel.load),
+    ],
+)
+def test_a_newer_format_asks_for_an_upgrade(frozen, name, read):
+    path = frozen.root / name
+    path.write_text(json.dumps({"format": 2, "all": "else is new"}))
+    with pytest.raises(RecjudgeError, match=rf"{path.name}.*format 2.*Upgrade pytest-recjudge"):
+        read(path)
