@@ -17,8 +17,9 @@ _NEXT_STEPS = """
 Next:
   1. Judge the set. This needs no key; the first run downloads a small model.
        pytest {golden}
-  2. Put your own requests in {set}, and call your recommender in {tests}.
-  3. Record the baseline, and commit {versions}. Until then the regression test is skipped.
+  2. Replace {set} with your requests, and call your recommender in {tests}.
+       recjudge import table YOUR_LOG.csv --out feed --force
+  3. Record the baseline, and commit {versions}. Until then nothing is gated but the floors.
        pytest {golden} -k test_record --snapshot-update
   4. Gate each change on it, here and in CI.
        pytest {golden}"""

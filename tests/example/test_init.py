@@ -39,6 +39,16 @@ def test_from_nothing_to_a_gate_that_catches_a_regression(empty, capsys):
     empty.pytest("-k", "no_regression", "--recjudge-baseline=v0").assert_outcomes(failed=1)
 
 
+def test_on_ones_own_requests_a_lost_baseline_fails(empty):
+    empty.cli("init")
+    path = empty.root / "golden/sets/feed.jsonl"
+    path.write_text(path.read_text().replace("sample-", "mine-"))
+    lost = empty.pytest("-k", "no_regression")
+    lost.assert_outcomes(failed=1)
+    lost.stdout.fnmatch_lines(["*'v1' is not recorded*"])
+    empty.pytest("--snapshot-update").assert_outcomes(passed=7, skipped=1)
+
+
 @pytest.mark.parametrize(
     "before",
     [
