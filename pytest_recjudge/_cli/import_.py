@@ -278,6 +278,8 @@ def run(args: argparse.Namespace) -> int:
     write_import(imported, target, given.get("catalog"))
     for line in (*imported.notes, *_summary(imported, target)):
         print(printable(line))
+    if args.format == "table" and not any(item.title or item.text for r in imported.requests for item in r.items):
+        print("warning: no item has a title or a text, which judges need. Give --map title=COLUMN, or --items FILE.")
     if given.get("catalog"):
         print(f"Wrote {shown(args.catalog)}: {count(len(imported.catalog), 'item')}.")
     return 0

@@ -49,6 +49,8 @@ FORMS = {
         ",".join(HEADER), " Request ID ,UserId,TIME,Pos,Item-Id,Title,PRICE,Clicked,Dwell (s)"
     ),
     "joined files": CLEAN.replace("\n2,8", "\n" + ",".join(HEADER) + "\n2,8"),
+    "a row of sums": CLEAN + 'Total,,,,,,"1,205.5",1,31.5\n',
+    "named after the item": CLEAN.replace("item_id,title", "Post ID,Post Title"),
     "floated ids": CLEAN.replace("\n1,", "\n1.0,").replace(",1,12,", ",1.0,12.0,"),
     "full-width": CLEAN.replace("2.5", "２．５"),
     "slashes": CLEAN.replace("2026-05-01T09:00:00", "2026/5/1 9:00").replace("2026-05-13T00:00:00", "2026年5月13日"),
@@ -281,3 +283,16 @@ def test_pseudonyms_need_a_key_to_be_made_again(importing, monkeypatch):
 
 def test_a_copy_of_the_user_id_is_not_let_through(importing):
     assert "--drop login" in importing.log_refusal("user_id,item_id,login\nalice77,a,alice77\n", "--pseudonymise")
+
+
+def test_only_a_row_of_sums_is_left_out_as_one(importing):
+    requests = importing.log("query,item_id,click\nTotal,a,1\nTotal,,1\n")
+    assert [(request.query, len(request.items)) for request in requests] == [("Total", 1)]
+    assert "left out as totals: line 3" in importing.output
+
+
+def test_a_log_with_nothing_for_a_judge_to_read_says_so(importing):
+    importing.log("item_id,caption\na,Tents\n")
+    assert "--map title=COLUMN" in importing.output
+    importing.log("item_id,caption\na,Tents\n", "--map", "title=caption")
+    assert "warning" not in importing.output

@@ -71,6 +71,7 @@ def lay_out(table: Table, role: Role, wishes: Wishes, spelling: Spelling) -> Lay
     for name, aliases in _FIELDS_OF[role].items():
         if name not in layout.fields and (column := _take(free, aliases)):
             layout.fields[name] = [column]
+    _take_prefixed(layout, free)
     if role == "log" and "query" in layout.fields and not wishes.labels and (column := _take(free, GRADES)):
         layout.labels = [column]
     if role == "log" and "click" not in layout.behavior and (column := _take(free, CLICKS)):
@@ -85,6 +86,15 @@ def lay_out(table: Table, role: Role, wishes: Wishes, spelling: Spelling) -> Lay
 def _take(free: dict[int, Column], aliases: Sequence[str]) -> Column | None:
     by_name = {name_key(column.name): index for index, column in free.items()}
     return next((free.pop(by_name[key]) for key in map(name_key, aliases) if key in by_name), None)
+
+
+def _take_prefixed(layout: Layout, free: dict[int, Column]) -> None:
+    """Beside 'Post ID', the title is 'Post Title'."""
+    for identity in layout.fields.get("item_id", []):
+        noun = name_key(identity.name).removesuffix("id")
+        for name, aliases in ITEM_FIELDS.items():
+            if name not in layout.fields and (column := _take(free, [noun + alias for alias in aliases])):
+                layout.fields[name] = [column]
 
 
 def _take_mapped(layout: Layout, free: dict[int, Column], wishes: Wishes) -> None:

@@ -15,7 +15,8 @@ from ..problems import Problems
 from ..reading import shown
 from .assembly import Assembly, Shown
 from .imported import Imported
-from .layout import Layout, Wishes, open_layout
+from .layout import Layout, Wishes, listed, open_layout
+from .names import TOTALS
 from .records import Entry, EntryReader, Row, Zones, field_reader, read_joined
 from .sampling import Sampling
 
@@ -47,6 +48,7 @@ class _Source:
                 f"{shown(log.path)}: the column {name!r} gives the arm. Leave out --arm, or --drop {name}."
             )
         self.key_fields = _key_fields(layout)
+        self.total_lines: set[int] = set()
         # Rows are numbered by file, so their numbers need the file's name even where the arm is the same.
         self._prefix = f"{log.arm}-" if log.arm else ""
         self._prefix += "" if self.key_fields else prefix
@@ -69,10 +71,19 @@ class _Source:
 
         return key
 
+    def _rows(self) -> Iterator[Row]:
+        """A row of sums says so in its first cell, and fills no field."""
+        others = [column.index for columns in self.layout.fields.values() for column in columns if column.index]
+        for line, cells in self.layout.table.rows():
+            if cells[0].strip() in TOTALS and others and not any(cells[index].strip() for index in others):
+                self.total_lines.add(line)
+            else:
+                yield line, cells
+
     def keyed_rows(self, problems: Problems) -> Iterator[tuple[str, int, list[str]]]:
         table = self.layout.table
         key_of = self._key_reader() if self.key_fields else None
-        for number, (line, cells) in enumerate(table.rows(), start=1):
+        for number, (line, cells) in enumerate(self._rows(), start=1):
             try:
                 yield key_of(cells) if key_of else f"{self._prefix}{number}", line, cells
             except ValueError as error:
@@ -162,6 +173,8 @@ def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones:
     reader = EntryReader(source.layout, rows, zones, problems)
     entries = [reader.read(row) for row in rows]
     notes += reader.describe()
+    if source.total_lines:
+        notes.append(f"  left out as totals: {listed([f'line {line}' for line in sorted(source.total_lines)])}")
     grouping = " and ".join(source.key_fields)
     notes.append(
         f"  {count(total, 'row')}, grouped into requests by {grouping}"
