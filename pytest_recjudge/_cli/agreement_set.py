@@ -12,12 +12,14 @@ from .._analysis.labelled import Joined, Labelled, by_raters, provenance
 from .._files.labels import load_labels
 from .._files.reading import shown
 from .._files.triage import CAUSES, MODEL_ERROR, Row, update_triage
+from .._files.versions import list_versions, version_sets
 from .._files.writing import write_text
 from .._gates.kappa import STALE_REMEDY, join_labels, labelled_requests
 from .._judging.prompts import prompt_messages
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.labels import Label
+from .._model.request import Request
 from .._model.text import count, one_line
 from .._project.api import open_project
 from .._project.plans import make_plan
@@ -45,10 +47,29 @@ def _labels(project: Project, args: Namespace) -> list[Label]:
     return by_raters([label for label in labels if wanted in (None, label.dimension)], args.raters)
 
 
-def _judged(project: Project, dimension: str, labels: Sequence[Label], args: Namespace) -> ProjectRun:
+def _requests(project: Project, name: str, version: str | None) -> list[Request]:
+    return project.requests(name) if version is None else [result.request for result in project.version(version, name)]
+
+
+def _version_labelled(project: Project, name: str, labels: Sequence[Label]) -> str | None:
+    """The newest version that shows more labelled items than the set: a live recommender's lists are in no set."""
+    wanted = {(label.case, label.item) for label in labels if label.item}
+
+    def missing(version: str | None) -> int:
+        return len(wanted - {(r.id, item.id) for r in _requests(project, name, version) for item in r.items})
+
+    if not missing(None):
+        return None
+    golden = project.config.golden
+    recorded = [version for version in list_versions(golden) if name in version_sets(golden, version)]
+    return min([None, *reversed(recorded)], key=missing)
+
+
+def _judged(
+    project: Project, dimension: str, labels: Sequence[Label], version: str | None, args: Namespace
+) -> ProjectRun:
     """Only the requests that have labels are paid for."""
-    version = project.version(args.version, args.first) if args.version else None
-    requests = project.requests(args.first) if version is None else [result.request for result in version]
+    requests = _requests(project, args.first, version)
     wanted = labelled_requests(requests, [label for label in labels if label.dimension == dimension])
     return project.evaluate(
         make_plan(project, wanted, [args.dimension or dimension], judge=args.judge, name=args.first)
@@ -57,14 +78,16 @@ def _judged(project: Project, dimension: str, labels: Sequence[Label], args: Nam
 
 def _compare(project: Project, args: Namespace) -> list[dict[str, Any]]:
     labels = _labels(project, args)
+    version = args.version or _version_labelled(project, args.first, labels)
+    lists = f"{args.first} as recorded in {version}" if version else args.first
     studies, differing, specs = [], [], {}
     for name in sorted({label.dimension for label in labels}):
-        judged, joined = join_labels(_judged(project, name, labels, args), name, labels, args.version)
+        judged, joined = join_labels(_judged(project, name, labels, version, args), name, labels, version)
         evaluator = judged.evaluator(name)
         specs[name] = evaluator.dimension
         study = study_run(joined, sorted(evaluator.dimension.levels))
         model = evaluator.judge.model if evaluator.judge else "code"
-        title = f"{model} on {args.first}, against {study['provenance']}"
+        title = f"{model} on {lists}, against {study['provenance']}"
         study["notes"] += [STALE_REMEDY] if joined.stale else []
         studies.append({"dimension": name, "judge": model, "title": title, "sides": ["labels", "judge"], **study})
         if args.fit:

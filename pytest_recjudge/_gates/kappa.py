@@ -82,6 +82,10 @@ def assert_kappa(
     ]
     held = [f"{NAMES[f]} {with_interval(data, f)}, floor {floor:.3g}" for f, floor in floors if floor is not None]
     notes = data.pop("notes")
+    if joined.stale:
+        notes.append(STALE_REMEDY)
+    elif joined.absent and version is None:
+        notes.append('If the lists have changed since they were labelled, name the version that was: version="v1".')
     gate = Gate(
         name="kappa",
         set=run.set,
@@ -90,7 +94,7 @@ def assert_kappa(
         verdict="incomplete" if gaps else "failed" if misses else "passed",
         summary=f"{dimension} against {data['n']:,} {data['provenance']}: {'; '.join(gaps or misses or held)}.",
         lines=_lines(data, name),
-        notes=[*notes, STALE_REMEDY] if joined.stale else notes,
+        notes=notes,
         data=data
         | {"dimension": dimension, "judge": evaluator.judge and evaluator.judge.model, "weights": weights}
         | {"value": data[name], "floor": floors[0][1], "bound": bound},
@@ -110,7 +114,8 @@ def labels_of(run: Run, dimension: str, path: str | PathLike[str] | None) -> lis
         labels = read_labels(where, dimension=dimension)
     if not (mine := [label for label in labels if label.dimension == dimension]):
         others = {label.dimension for label in labels}
-        remedy = suggest(dimension, others) if others else "`recjudge review` writes a page for labelling."
+        remedy = f"`recjudge review` writes a page for labelling; what it saves goes in labels/{run.set}/."
+        remedy = suggest(dimension, others) if others else remedy
         raise InputError(f"{shown(where)}: there are no labels for {dimension}. {remedy}")
     return mine
 

@@ -158,3 +158,14 @@ def test_the_fitted_toml_can_be_pasted(feed, capsys):
     assert tomllib.loads(fit["toml"])["tool"]["recjudge"]["judges"]["embedded"]["cuts"] == {FIT: fit["cuts"]}
     feed.write("pyproject.toml", fit["toml"])
     assert assert_kappa(judged(), FIT, at_least=fit["held_out"]["kappa_quadratic"]).passed
+
+
+def test_labels_of_lists_that_only_a_version_holds_are_found_there(feed, capsys):
+    record(feed)
+    feed.set([request | {"items": request["items"][1:]} for request in requests()])
+    assert 'version="v1"' in assert_kappa(judged(), FIT, at_least=0.5).notes[-1]
+    capsys.readouterr()
+    assert feed.cli("agreement", "feed") == 0
+    output = capsys.readouterr().out
+    assert "on feed as recorded in v1" in output
+    assert "32 pairs" in output
