@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from .._judging.ports import Reply, Spend
 from .._model.settings import JudgeSettings
 from .chat import ProviderError, flaw_of
+from .imports import import_for_good
 
 if TYPE_CHECKING:
     import aiohttp
@@ -20,8 +21,7 @@ class DirectTransport:
 
     async def start(self) -> None:
         if self._session is None:
-            import aiohttp
-
+            aiohttp = import_for_good("aiohttp")
             # The caller sets both the deadline and the concurrency.
             connector = aiohttp.TCPConnector(limit=0)
             self._session = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(total=None))

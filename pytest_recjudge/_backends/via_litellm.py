@@ -1,6 +1,5 @@
 """Any provider that litellm knows."""
 
-import gc
 import os
 import warnings
 from collections.abc import Callable, Mapping
@@ -11,6 +10,7 @@ from .._judging.ports import Reply, Spend
 from .._judging.worker import Worker
 from .._model.settings import JudgeSettings, Price
 from .chat import ProviderError, flaw_of
+from .imports import import_for_good
 
 
 @cache
@@ -19,16 +19,7 @@ def _litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    # Its objects live for good, and the collector would spend seconds on scanning them again and again.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        import litellm
-    finally:
-        gc.freeze()
-        if collecting:
-            gc.enable()
-
+    litellm: Any = import_for_good("litellm")
     litellm.suppress_debug_info = True
     return litellm
 
