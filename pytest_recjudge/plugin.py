@@ -53,7 +53,18 @@ def pytest_configure(config: pytest.Config) -> None:
         # Workers would each count the calls that they share.
         config.option.dist, config.option.tx = "no", []
     if shell.asked_for:
+        _empty_old_reports(config)
         shell.start()
+
+
+def _empty_old_reports(config: pytest.Config) -> None:
+    """A run that dies before it can write its own must not leave an earlier run's verdict in their place."""
+    for kind in () if hasattr(config, "workerinput") else ("json", "html", "markdown"):
+        if given := config.getoption(f"recjudge_{kind}"):
+            path = config.invocation_params.dir / os.path.expanduser(given)
+            # Emptied, since a CI server may own the file, as GitHub does its job summary.
+            if path.is_file() and os.access(path, os.W_OK):
+                path.write_bytes(b"")
 
 
 class _Shell:
@@ -98,7 +109,7 @@ class _Shell:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # xdist's controller collects nothing, and learns of the plugin from its workers.
-        if self._runner is None and hasattr(report, "recjudge"):
+        if self._runner is None and (hasattr(report, "recjudge") or hasattr(report, "recjudge_skipped")):
             self.start()
         if self._summary:
             self._summary.receive(report)

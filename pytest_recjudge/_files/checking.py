@@ -1,5 +1,6 @@
 """Reading everything in a project's golden folder, and comparing the files with one another."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -214,7 +215,8 @@ class _Check:
 
     def reviews(self) -> None:
         for path in review_files(self._golden):
-            if len(path.stem.split("..")) != 2:
+            # A browser names a second download "v1..v2 (1)".
+            if len(path.stem.split("..")) != 2 or re.search(r"\(\d+\)$", path.stem):
                 self._findings.problems.append(
                     f"{shown(path)}: no gate reads this file. Name it like v1..v2{path.suffix}."
                 )

@@ -91,7 +91,10 @@ class Recommending:
             return Request.model_validate({**dict(request), "items": items, "behavior": {}, "ordered": True})
         except ValidationError as error:
             fault = error.errors()[0]
-            return f"the recommender {recommender.name} returned a bad list: {_where(fault['loc'])}{fault['msg']}"
+            why = fault["msg"]
+            if fault["type"] == "extra_forbidden":
+                why = f"an item has no such field. Put it under attributes, or use {', '.join(Item.model_fields)}"
+            return f"the recommender {recommender.name} returned a bad list: {_where(fault['loc'])}{why}"
 
     def close(self) -> None:
         self._worker.close()

@@ -58,3 +58,5 @@ class Report:
     usage: Sequence[Usage] = ()
     #: Failures outside any gate, such as a test that raised or a run that was cut short. With any, it is not green.
     problems: Sequence[str] = ()
+    #: Skipped tests of a set, each with its reason. They may have held gates, so with any it is not green either.
+    skipped: Sequence[str] = ()

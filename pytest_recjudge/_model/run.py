@@ -109,9 +109,8 @@ class Run:
     def __getitem__(self, dimension: str) -> RunScores:
         by_case = {case: r.dimensions[dimension] for case, r in self.results.items() if dimension in r.dimensions}
         if not by_case:
-            raise InputError(
-                f"{dimension!r} was not judged for {self.set} ({self.label}). {suggest(dimension, self.dimensions)}"
-            )
+            which = f"{self.set} ({self.label})" if self.label else self.set
+            raise InputError(f"{dimension!r} was not judged for {which}. {suggest(dimension, self.dimensions)}")
         return RunScores(by_case)
 
     @property

@@ -196,6 +196,13 @@ class Runner:
             item.session.shouldfail = "recjudge: stopping, since no later test could be judged"
         if report.when == "call" and not report.failed:
             self.parcel.gates = [replace(g, expected=not g.passed) for g in self.parcel.gates]
+        # A test that only records is meant to be skipped.
+        if (
+            report.skipped
+            and not _JUDGED_FIXTURES.isdisjoint(_fixtures(item))
+            and "rec_snapshot" not in _fixtures(item)
+        ):
+            report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
         self.parcel.order = self._order.get(item, 0)
         if self.is_worker and (self.parcel.results or self.parcel.gates or (report.failed and self._is_ours(item))):
             report.__dict__["recjudge"] = self.take_parcel().encode(self._sent_evaluators)

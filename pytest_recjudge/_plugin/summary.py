@@ -36,6 +36,7 @@ class Summary:
         self._results: dict[tuple[str, str, str], dict[str, Result]] = defaultdict(dict)
         self._gates: list[tuple[int, Gate]] = []
         self._failures: dict[str, str] = {}
+        self._skipped: dict[str, str] = {}
         self._evaluators: dict[str, Evaluator] = {}
         self._accounts: list[Mapping[str, Any]] = []
         self._recorded: set[tuple[str, str]] = set()
@@ -54,6 +55,9 @@ class Summary:
                 if (known := results.get(result.request.id)) and known.request == result.request:
                     result = replace(result, dimensions={**result.dimensions, **known.dimensions})
                 results[result.request.id] = result
+        if report.__dict__.pop("recjudge_skipped", False) and isinstance(report.longrepr, tuple | list):
+            reason = one_line(report.longrepr[2].removeprefix("Skipped: "), 200)
+            self._skipped.setdefault(report.nodeid.partition("[")[0], reason)
         if report.failed and all(gate.passed for gate in parcel.gates):
             self._fail(report)
 
@@ -124,7 +128,8 @@ class Summary:
             problems.append("This was a dry run: nothing was judged or tested.")
         elif exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
             problems.append(f"The run did not finish: pytest ended with status {int(exitstatus)}.")
-        return Report(self._runs("run"), self._runs("baseline"), gates, _total_usage(self._accounts), problems)
+        skipped = [f"{test}: {reason}" for test, reason in sorted(self._skipped.items())]
+        return Report(self._runs("run"), self._runs("baseline"), gates, _total_usage(self._accounts), problems, skipped)
 
     def _finish_version(self, report: Report) -> None:
         if self._project.options.recording:

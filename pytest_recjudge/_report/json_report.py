@@ -59,6 +59,7 @@ def write_json(path: Path, report: Report) -> None:
         "format": FORMAT,
         "gates": [vars(gate) for gate in report.gates],
         "problems": list(report.problems),
+        "skipped": list(report.skipped),
         "usage": {**_totals(report.usage), "judges": [usage_to_json(usage) for usage in report.usage]},
         "judgments": [{**_COLUMNS, **j.to_json(), "run": run.label} for run in report.runs for j in run.judgments],
         "runs": [_run_to_json(run) for run in report.runs],
@@ -95,4 +96,5 @@ def read_json(path: Path) -> Report:
             for run in data["baselines"]
         ]
         usage = [usage_from_json(entry) for entry in data["usage"]["judges"]]
-        return Report(runs, baselines, [Gate(**gate) for gate in data["gates"]], usage, data["problems"])
+        gates = [Gate(**gate) for gate in data["gates"]]
+        return Report(runs, baselines, gates, usage, data["problems"], data.get("skipped", []))

@@ -71,7 +71,7 @@ def gate_groups(report: Report) -> list[GateGroup]:
 
 @dataclass(frozen=True)
 class Standing:
-    """`good` needs a gate, every gate passed and decided, no problem, and no score lost to a fault."""
+    """`good` needs a gate, every gate passed and decided, no problem or skip, and no score lost to a fault."""
 
     tone: Literal["good", "warn", "bad"]
     headline: str
@@ -80,7 +80,8 @@ class Standing:
 
 
 def standing(report: Report) -> Standing:
-    groups, caveats = gate_groups(report), gaps(report)
+    groups, missing = gate_groups(report), gaps(report)
+    caveats = [*missing, *(f"Skipped: {test}" for test in report.skipped)]
     tones = Counter(group.tone for group in groups)
     gates = count(len(groups), "gate")
     if tones["bad"]:
@@ -93,7 +94,8 @@ def standing(report: Report) -> Standing:
     counts = {"passed": tones["good"], "could not decide": tones["warn"] - expected, "failed as expected": expected}
     found = [(n, outcome) for outcome, n in counts.items() if n]
     parts = [f"{n if index else count(n, 'gate')} {outcome}" for index, (n, outcome) in enumerate(found)]
-    headline = ", ".join([*parts, "but scores are missing"] if caveats else parts)
+    parts += [f"{count(len(report.skipped), 'test')} skipped"] if report.skipped else []
+    headline = ", ".join([*parts, "but scores are missing"] if missing else parts)
     return Standing("warn" if caveats or tones["warn"] else "good", headline, groups, caveats)
 
 

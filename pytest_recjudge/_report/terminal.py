@@ -89,5 +89,6 @@ def summary(report: Report, *, dry_run: bool = False) -> list[tuple[str, str]]:
     """Lines, each with its colour or ''."""
     lines = [] if dry_run else [(line, "") for run in report.runs for line in run_lines(run)]
     lines += _gate_lines(report)
+    lines += [(f"skip  {test}", "yellow") for test in report.skipped]
     lines += [(line, "") for usage in report.usage for line in usage_lines(usage, dry_run=dry_run)]
     return [(printable(line), tone) for line, tone in lines]
