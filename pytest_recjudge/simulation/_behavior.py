@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from .._files.formats import FORMAT, read_stored
 from .._files.reading import explain, shown
@@ -88,6 +88,12 @@ class Parameter(Record):
     value: float
     standard_error: float | None = None
     assumed: str | None = None
+
+    @model_validator(mode="after")
+    def _has_an_origin(self) -> Self:
+        if self.standard_error is None and not self.assumed:
+            raise ValueError("it is neither fitted nor assumed. Restore the file, or fit the model again.")
+        return self
 
 
 class Reading(Record):

@@ -143,6 +143,7 @@ def test_the_file_round_trips_and_names_no_user(model, tmp_path):
         (lambda data: data.update(format=2), "Upgrade pytest-recjudge"),
         (lambda data: data.pop("parameters"), "not a behaviour model"),
         (lambda data: data["parameters"].pop("memory"), "memory is missing"),
+        (lambda data: data["parameters"]["memory"].pop("assumed"), "neither fitted nor assumed"),
         (lambda data: data["parameters"]["memory"].update(value=float("nan")), "finite"),
         (lambda data: data["parameters"]["tiring"].update(value=3), "tiring is 3"),
     ],
