@@ -1,12 +1,14 @@
 """`recjudge scan REPORT --question "…"`."""
 
 import json
+import math
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from .._files.config import load_config
 from .._files.writing import write_text
+from .._gates.tolerances import within
 from .._model.errors import InputError
 from .._model.text import printable
 from .._project.api import show_progress
@@ -56,8 +58,9 @@ def run(args: Namespace) -> int:
 
 
 def _check(args: Namespace, *, has_llm: bool) -> None:
-    if min(args.top, args.shortlist) < 1 or (args.max_calls or 0) < 0:
-        raise InputError("Give --top and --shortlist a number of 1 or more, and --max-calls 0 or more.")
+    within("--top", args.top, 1, math.inf)
+    within("--shortlist", args.shortlist, 1, math.inf)
+    within("--max-calls", args.max_calls or 0, 0, math.inf)
     if (args.table or args.triples) and not has_llm:
         raise InputError("Data points need an LLM. Define one under [tool.recjudge.judges] and pass --judge NAME.")
     files = [args.report, args.questions, args.json, args.html, args.table, args.triples]

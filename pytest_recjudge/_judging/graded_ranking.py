@@ -1,7 +1,6 @@
 """precision@k and judged_ndcg@k: ranking measures from judged relevance, for lists without held-out truth."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
 from .dimension import Dimension, Grading
+from .ranking import split_metric
 
 _QUESTIONS = {
     "precision": "What share of the first {k} places hold a passage that is at least partly relevant?",
@@ -19,22 +19,22 @@ _QUESTIONS = {
 
 
 @dataclass(frozen=True)
-class GradedRanking:
+class _GradedRanking:
     """Both measures divide by a perfect list of k, so an empty place counts as an irrelevant passage.
 
     Dividing by the best order of what was returned would give 1.0 to one poor passage on its own.
     """
 
-    measure: str
+    formula: str
     k: int
     relevance: Dimension
 
     @cached_property
     def spec(self) -> DimensionSpec:
-        name, graded = f"{self.measure}@{self.k}", self.relevance.spec
+        name, graded = f"{self.formula}@{self.k}", self.relevance.spec
         return DimensionSpec(
             name=name,
-            question=_QUESTIONS[self.measure].format(k=self.k),
+            question=_QUESTIONS[self.formula].format(k=self.k),
             scope="list",
             kind="basic",
             low=0,
@@ -82,7 +82,7 @@ class GradedRanking:
         return gains
 
     def _score(self, gains: Sequence[float]) -> float:
-        if self.measure == "precision":
+        if self.formula == "precision":
             return sum(gain > 0 for gain in gains) / self.k
         discounts = [1 / math.log2(rank + 1) for rank in range(1, self.k + 1)]
         return sum(gain * discount for gain, discount in zip(gains, discounts, strict=False)) / sum(discounts)
@@ -90,12 +90,9 @@ class GradedRanking:
 
 def graded_dimension(name: str, relevance: Callable[[], Dimension]) -> Dimension | None:
     """None where the name is not one of these measures."""
-    measure, _, k = name.partition("@")
-    if measure not in _QUESTIONS:
+    if not (metric := split_metric(name, _QUESTIONS)):
         return None
-    if not re.fullmatch(r"[1-9][0-9]{0,3}", k):
-        raise InputError(f"{name!r} needs a whole number from 1 to 9999 after the @, such as '{measure}@5'.")
     graded = relevance()
     if graded.spec.scope != "item":
         raise InputError(f'{name} needs a grade for each item. Give the relevance rubric scope = "item".')
-    return GradedRanking(measure, int(k), graded)
+    return _GradedRanking(*metric, graded)

@@ -1,7 +1,8 @@
 """Ranking metrics against a request's held-out `truth`. No judge is asked, so none sees it."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+import re
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -59,13 +60,13 @@ def describe_hits(hits: Mapping[Any, int], gains: Gains, k: int) -> str:
     return f"{len(hits)} of {count(len(gains), 'true id')} among the first {k}{where}"
 
 
-def split_metric(name: str) -> tuple[str, int] | None:
-    """('recall', 10) for 'recall@10'; None for a name that is not one of ours."""
+def split_metric(name: str, formulas: Container[str]) -> tuple[str, int] | None:
+    """('recall', 10) for 'recall@10'; None for a name that is not one of `formulas`."""
     formula, _, k = name.partition("@")
-    if formula not in FORMULAS:
+    if formula not in formulas:
         return None
-    if not (k.isascii() and k.isdigit() and len(k) < 10 and k[0] != "0"):
-        raise InputError(f"{name!r} needs a whole number from 1 after the @, as in '{formula}@10'.")
+    if not re.fullmatch(r"[1-9][0-9]{0,4}", k):
+        raise InputError(f"{name!r} needs a whole number from 1 to 99999 after the @, as in '{formula}@10'.")
     return formula, int(k)
 
 
@@ -138,5 +139,5 @@ class _RankingDimension:
 
 def ranking_dimension(name: str) -> Dimension | None:
     """`pass@k`, `position1_pass@k`, `recall@k` or `ndcg@k`. None for any other name."""
-    metric = split_metric(name)
+    metric = split_metric(name, FORMULAS)
     return _RankingDimension(*metric) if metric else None

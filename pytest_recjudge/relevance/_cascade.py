@@ -5,7 +5,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
+from typing import NamedTuple
 
+from .._analysis.labelled import left_out
 from .._gates.tolerances import need_run, within
 from .._judging.dimension import Dimension
 from .._judging.judge import Judge
@@ -19,7 +21,7 @@ from ._keywords import KeywordIndex
 from ._labels import labelled
 from ._verdicts import StageName, Verdict, judge_items, relevance_dimension, verdict_of
 
-EARLY_STAGES: tuple[StageName, ...] = ("bm25", "embedded")
+_EARLY_STAGES: tuple[StageName, ...] = ("bm25", "embedded")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,13 @@ class Stage:
     calls_saved: int
     #: The share of all relevant passages that it dropped. Only `Cascade.measure` knows which are relevant.
     recall_lost: float | None = None
+
+
+class Screened(NamedTuple):
+    """What the early stages dropped, and what the encoder could not judge, which goes on to the LLM."""
+
+    dropped: list[Verdict]
+    failed: list[Verdict]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +76,15 @@ class Cascade:
                 project.engine.submit(screen(self, project, dimension, encoder, r.request.query or "", r.request.items))
                 for r in results
             ]
-            dropped = [(r, verdict) for r, future in zip(results, futures, strict=True) for verdict in future.result()]
+            screened = [future.result() for future in futures]
+        # What the encoder cannot read it never drops. After any other failure, what it would drop is unknown.
+        harmless = () if encoder.caller.stopped else ("unsupported", "missing_input")
+        if failed := [verdict for found in screened for verdict in found.failed if verdict.cause not in harmless]:
+            raise InputError(
+                f"Recall is unknown: the encoder gave no verdict on {count(len(failed), 'passage')} "
+                f"({failed[0].reason}). Put that right, or turn its stage off with embedded_below=0."
+            )
+        dropped = [(r, verdict) for r, found in zip(results, screened, strict=True) for verdict in found.dropped]
         stages = count_stages(sum(len(r.request.items) for r in results), [verdict for _, verdict in dropped])
         lost = [verdict.stage for result, verdict in dropped if _subject(result, verdict) in relevant]
         return [replace(s, recall_lost=lost.count(s.name) / len(relevant) if relevant else None) for s in stages]
@@ -89,6 +106,8 @@ def _relevant_by_judge(run: Run) -> set[tuple[str, int | None]]:
 
 def _relevant_by_labels(run: Run, labels: bool | str | PathLike[str]) -> set[tuple[str, int | None]]:
     joined = labelled(run, None if isinstance(labels, bool) else labels)
+    if joined.stale:
+        raise InputError(f"Recall is unknown: {run.set} has stale labels. Label them again.", *left_out(joined))
     lowest = run.evaluator("relevance").dimension.low
     return {
         (entry.judgment.case, entry.judgment.position)
@@ -103,7 +122,7 @@ def embedded_judge(project: Project, name: str) -> Judge:
     return judge
 
 
-def lowest(scores: Sequence[float], most: int) -> list[int]:
+def _lowest(scores: Sequence[float], most: int) -> list[int]:
     """The indexes of at most `most` lowest scores. A tie with one that stays also stays."""
     if most <= 0:
         return []
@@ -113,23 +132,22 @@ def lowest(scores: Sequence[float], most: int) -> list[int]:
 
 async def screen(
     cascade: Cascade, project: Project, dimension: Dimension, encoder: Judge, query: str, items: Sequence[Item]
-) -> list[Verdict]:
-    """The verdicts of the items that an early stage drops. One that a stage cannot judge goes on."""
+) -> Screened:
     dropped = await asyncio.to_thread(_drop_by_keywords, cascade, query, items)
     gone = {verdict.index for verdict in dropped}
     left = [index for index in range(len(items)) if index not in gone]
     if not cascade.embedded_below or len(left) <= cascade.keep:
-        return dropped
+        return Screened(dropped, [])
     judgments = await judge_items(project, dimension, encoder, query, [items[index] for index in left])
     verdicts = [verdict_of(j, dimension.spec, encoder, items[i], i) for i, j in zip(left, judgments, strict=True)]
     weights = [1.0 if verdict.weight is None else verdict.weight for verdict in verdicts]
-    for at in lowest(weights, len(left) - cascade.keep):
+    for at in _lowest(weights, len(left) - cascade.keep):
         if weights[at] < cascade.embedded_below:
             reason = f"not shown to the LLM: {verdicts[at].reason}"
             dropped.append(
                 replace(verdicts[at], status="dropped", stage="embedded", grade=None, weight=None, reason=reason)
             )
-    return dropped
+    return Screened(dropped, [verdict for verdict in verdicts if verdict.status == "failed"])
 
 
 def _drop_by_keywords(cascade: Cascade, query: str, items: Sequence[Item]) -> list[Verdict]:
@@ -140,13 +158,13 @@ def _drop_by_keywords(cascade: Cascade, query: str, items: Sequence[Item]) -> li
     reason = "not shown to the LLM: its BM25 score, {:.2f}, is among the lowest"
     return [
         Verdict(passage=items[index], index=index, status="dropped", stage="bm25", reason=reason.format(scores[index]))
-        for index in lowest(scores, most)
+        for index in _lowest(scores, most)
     ]
 
 
 def count_stages(passages: int, dropped: Sequence[Verdict]) -> list[Stage]:
     stages = []
-    for name in EARLY_STAGES:
+    for name in _EARLY_STAGES:
         stages.append(Stage(name, passages, sum(verdict.stage == name for verdict in dropped)))
         passages -= stages[-1].calls_saved
     return [*stages, Stage("llm", passages, 0)]

@@ -11,7 +11,11 @@ _TOKEN = re.compile(
     re.IGNORECASE,
 )
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?")
-_SCALES = frozenset(["%", "‰", "hundred", "thousand", "million", "billion", "trillion", "bn", "mn", *"百千万亿"])
+_POWERS = ("hundred", "thousand", "million", "billion", "trillion", "lakh", "crore")
+_MULTIPLES = frozenset([*_POWERS, *(f"{word}s" for word in _POWERS), "bn", "mn", *"百千万亿"])
+_SCALES = _MULTIPLES | {"%", "‰"}
+# As in $1.2m. Away from a figure they are more often part of a unit, such as m3.
+_SUFFIXES = frozenset("kmb")
 _SHORTEST_QUOTE = 3
 
 
@@ -56,17 +60,25 @@ def figure_fault(value: str, unit: str | None, year: str | None, quote: str, tex
         return f"the year {year} is not in the passage"
     # Read on in the passage, since the quote may stop short of the word "million".
     places = [stop - len(quoted) + end for stop in _ends(quoted, whole) for end in ends]
-    if not any(_scale_agrees(whole[at : at + 1], units, whole[: at - len(figure)]) for at in places):
+    agrees = any(_scale_agrees(whole[at : at + 1], units, whole[: at - len(figure)]) for at in places)
+    if not agrees or (_only_in_multiples(units, in_view) and _MULTIPLES.union(_SUFFIXES).isdisjoint(figure)):
         return f"the passage gives {value} on another scale, such as millions or per cent"
     return None
 
 
 def _scale_agrees(following: Sequence[str], units: Sequence[str], before: Sequence[str]) -> bool:
-    if following and following[0] in _SCALES:
+    if following and following[0] in _SCALES | _SUFFIXES:
         return following[0] in units
     # A scale that does not follow the figure must head its row or column, and not belong to an earlier figure.
     heads = {word for previous, word in zip(["", *before], before, strict=False) if not _is_amount(previous)}
     return _SCALES.intersection(units) <= heads
+
+
+def _only_in_multiples(units: Sequence[str], in_view: Sequence[str]) -> bool:
+    """Whether 'tonnes' is printed only as, say, 'thousand tonnes', which a table says once for all its figures."""
+    starts = [end - len(units) for end in _ends(units, in_view)]
+    before = [[word for word in in_view[max(0, at - 2) : at] if word != "of"][-1:] for at in starts]
+    return bool(before) and all(_MULTIPLES.intersection(words) for words in before)
 
 
 def _is_amount(token: str) -> bool:

@@ -137,10 +137,11 @@ class RelevanceFilter:
 
     async def _filter(self, query: str, given: Sequence[Any], items: Sequence[Item]) -> Filtered:
         project, dimension, judge = self._project, self._dimension, self._judge.afresh()
-        dropped, stages = [], []
+        dropped: list[Verdict] = []
+        stages = []
         if self._cascade:
             cascade, encoder = self._cascade
-            dropped = await screen(cascade, project, dimension, encoder.afresh(), query, items)
+            dropped = (await screen(cascade, project, dimension, encoder.afresh(), query, items)).dropped
             stages = count_stages(len(items), dropped)
         decided = {verdict.index: replace(verdict, passage=given[verdict.index]) for verdict in dropped}
         left = [index for index in range(len(items)) if index not in decided]

@@ -61,6 +61,8 @@ class Findings:
     found: list[Found] = field(default_factory=list)
     #: How many passages the LLM was asked about. The rest were dropped by the search, not by the LLM.
     shortlisted: int | None = None
+    #: Relevant passages beyond the top, whose evidence was not read.
+    unread: int = 0
     notes: list[str] = field(default_factory=list)
     #: What went unjudged. With any, the findings are incomplete.
     failures: list[str] = field(default_factory=list)
@@ -76,11 +78,15 @@ class Funnel:
         self._relevance = relevance
         if (limit := relevance.rubric.limits.text) < LONGEST_SENTENCE:
             raise InputError(f"The relevance rubric's limits.text is {limit}. A scan needs {LONGEST_SENTENCE} or more.")
+        self._scanned, self._pages = len(document.scanned), document.pages
         self.passages = list(passages(document.blocks, min(_LONGEST_PASSAGE, limit)))
         self._keywords = KeywordIndex([f"{passage.section or ''}\n{passage.text}" for passage in self.passages])
 
     async def run(self, asked: Asked, top: int, shortlist: int) -> Findings:
         findings = Findings(question=asked.question)
+        # A cover photograph is usual, and gets only a note.
+        if 2 * self._scanned > self._pages:
+            findings.failures.append(f"{self._scanned:,} of {self._pages:,} pages are pictures. Run OCR on the report")
         ranked = await self._search(findings)
         if self._llm is None:
             findings.found = [found for found in ranked if found.score][:top]
@@ -88,6 +94,11 @@ class Funnel:
             findings.shortlisted = min(len(ranked), max(shortlist, top))
             relevant = await self._grade(self._llm, asked, ranked[: findings.shortlisted], findings)
             findings.found = await self._read(self._llm, asked, relevant[:top], findings)
+            findings.unread = len(relevant[top:])
+            if findings.unread:
+                findings.notes.append(
+                    f"not read for evidence: {count(findings.unread, 'relevant passage')}; raise --top"
+                )
         return findings
 
     async def _search(self, findings: Findings) -> list[Found]:
@@ -107,7 +118,7 @@ class Funnel:
             gaps.append(f"{said}: {unread[0].reason}")
         if not self._llm and not mostly_unread:
             relevant = sum(bool(found.relevant) for found in ranked)
-            findings.on_topic = relevant > 0
+            findings.on_topic = True if relevant else None if unread else False
             findings.reason = f"the encoder finds a close sentence in {relevant:,} of {count(len(ranked), 'passage')}"
         return _distinct(sorted(ranked, key=lambda found: -found.score))
 

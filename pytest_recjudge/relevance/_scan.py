@@ -72,11 +72,11 @@ def _question(findings: Findings) -> dict[str, Any]:
 
 
 def _strongest(findings: Findings) -> str | None:
-    """None where no passage was read, or where one that went unjudged or unverified might be stronger."""
+    """None where no passage was read, or where one that went unjudged, unread or unverified might be stronger."""
     strengths = {found.evidence.strength for found in findings.found if found.evidence}
     if STRENGTHS[-1] in strengths:
         return STRENGTHS[-1]
-    if findings.shortlisted is None or findings.failures or not strengths <= set(STRENGTHS):
+    if findings.shortlisted is None or findings.failures or findings.unread or not strengths <= set(STRENGTHS):
         return None
     return max(strengths, key=STRENGTHS.index, default=STRENGTHS[0])
 

@@ -46,7 +46,7 @@ def tune_threshold(
     need_run("tune_threshold", run)
     targets = _targets(precision, recall)
     joined, samples = _samples(run, labels)
-    gaps = _gaps(joined, samples, 1)
+    gaps = _gaps(run, joined, samples, 1)
     if not gaps and len({sample.query for sample in samples}) < 2:
         gaps.append("the labels are for one query, so none can be held out; label more queries")
     if gaps:
@@ -92,9 +92,7 @@ def assert_threshold(
         raise InputError("assert_threshold has no default target. Give one, such as precision=0.8 or recall=0.9.")
     joined, samples = _samples(run, labels)
     figures = _by_name(samples, [sample.weight >= threshold for sample in samples])
-    gaps, misses = _gaps(joined, samples, min_labels), _misses(figures, targets)
-    if broken := [result for result in run if result.error]:
-        gaps.append(f"the retriever failed on {count(len(broken), 'request')}")
+    gaps, misses = _gaps(run, joined, samples, min_labels), _misses(figures, targets)
     points, notes = curve(samples), left_out(joined)
     lines = [f"Measured: {_figures(figures)}.", *_mistakes(joined, run.evaluator("relevance").dimension, threshold)]
     if misses and not gaps:
@@ -133,9 +131,11 @@ def _samples(run: Run, labels: str | PathLike[str] | None) -> tuple[Joined, list
     ]
 
 
-def _gaps(joined: Joined, samples: Sequence[Sample], min_labels: int) -> list[str]:
+def _gaps(run: Run, joined: Joined, samples: Sequence[Sample], min_labels: int) -> list[str]:
     """What keeps the figures from being trusted, however high they are."""
     gaps = []
+    if broken := sum(result.error is not None for result in run):
+        gaps.append(f"the retriever failed on {count(broken, 'request')}")
     if joined.stale:
         gaps.append(f"{count(len(joined.stale), 'label')} may be for input that has since changed")
     if joined.unscored:

@@ -40,7 +40,7 @@ class Verdict:
     fallback: str | None = None
 
 
-def confidence_of(judgment: Judgment, spec: DimensionSpec) -> float | None:
+def _confidence(judgment: Judgment, spec: DimensionSpec) -> float | None:
     confidence: float | None = (judgment.detail or {}).get("confidence")
     # "Not relevant, 0.95" is a model saying how sure it is of its grade. As a probability it would keep the passage.
     if judgment.source == "model" and judgment.score == spec.low and (confidence or 0) >= 0.5:
@@ -51,7 +51,7 @@ def confidence_of(judgment: Judgment, spec: DimensionSpec) -> float | None:
 def weight_of(judgment: Judgment, spec: DimensionSpec) -> float | None:
     if judgment.score is None:
         return None
-    confidence = confidence_of(judgment, spec)
+    confidence = _confidence(judgment, spec)
     return float(judgment.score > spec.low) if confidence is None else confidence
 
 
@@ -64,7 +64,7 @@ def verdict_of(judgment: Judgment, spec: DimensionSpec, judge: Judge, passage: A
         stage="rule" if judgment.source == "rule" else asked,
         reason=judgment.reason,
         grade=None if judgment.score is None else int(judgment.score),
-        confidence=confidence_of(judgment, spec),
+        confidence=_confidence(judgment, spec),
         weight=weight_of(judgment, spec),
         cause=judgment.cause or (None if judgment.status == "scored" else judgment.status),
         fallback=judgment.fallback,

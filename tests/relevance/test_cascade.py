@@ -1,6 +1,8 @@
 import pytest
 
 from pytest_recjudge import RecjudgeError, evaluate
+from pytest_recjudge._backends.embedded.backend import EmbeddedBackend
+from pytest_recjudge._judging.ports import Fault
 from pytest_recjudge.relevance import Cascade, RelevanceFilter
 from pytest_recjudge.relevance._keywords import KeywordIndex
 
@@ -48,6 +50,22 @@ def test_recall_lost_by_stage(project, llm):
 def test_recall_is_not_guessed_where_the_judge_failed(llm):
     run = evaluate([{"id": "q", "query": QUERY, "items": [{"id": "a", "text": "broken"}]}], ["relevance"])
     with pytest.raises(RecjudgeError, match="Recall is unknown"):
+        EAGER.measure(run)
+
+
+@pytest.mark.parametrize("fault", [Fault("timeout", "too slow"), Fault("unsupported", "not installed", fatal=True)])
+def test_recall_is_not_guessed_from_stale_labels_or_where_the_encoder_failed(project, llm, monkeypatch, fault):
+    items = [{"id": f"p{n}", "text": text} for n, text in enumerate(PASSAGES)]
+    run = evaluate([{"id": "q", "query": QUERY, "items": items}], ["relevance"])
+    labels = project.write("labels.csv", "case,item,score,input\nq,p0,2,\nq,p1,2,0123456789abcdef\n")
+    with pytest.raises(RecjudgeError, match="stale labels"):
+        EAGER.measure(run, labels=labels)
+
+    async def fail(self, question):
+        raise fault
+
+    monkeypatch.setattr(EmbeddedBackend, "call", fail)
+    with pytest.raises(RecjudgeError, match="encoder gave no verdict on 3 passages"):
         EAGER.measure(run)
 
 

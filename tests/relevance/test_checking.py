@@ -71,6 +71,21 @@ def test_an_altered_figure_is_rejected(value, unit, year, quote, fault):
 
 
 @pytest.mark.parametrize(
+    ("text", "value", "whole", "short"),
+    [
+        ("Waste (thousand tonnes) 41 38", "38", "thousand tonnes", "tonnes"),
+        ("Waste, in millions of tonnes 41 38", "38", "millions of tonnes", "tonnes"),
+        ("用水量（万吨） 41 38", "38", "万吨", "吨"),
+        ("We paid $1.2m in fines.", "1.2", "m", "$"),
+        ("It holds 40k tonnes of clay.", "40", "k tonnes", "tonnes"),
+    ],
+)
+def test_a_scale_in_a_tables_head_or_in_one_letter_may_not_be_lost(text, value, whole, short):
+    assert figure_fault(value, whole, None, text, text, "") is None
+    assert "scale" in figure_fault(value, short, None, text, text, "")
+
+
+@pytest.mark.parametrize(
     ("value", "report", "number"),
     [
         ("1,240", "a rise of 2.5%", 1240),

@@ -39,7 +39,7 @@ def test_without_a_query_or_an_order_there_is_no_score(llm, fields):
 
 
 def test_k_must_be_a_number(llm):
-    with pytest.raises(RecjudgeError, match="precision@5"):
+    with pytest.raises(RecjudgeError, match="precision@10"):
         judged("precision@0", "2 - a")
 
 

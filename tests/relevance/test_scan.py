@@ -6,7 +6,7 @@ import pytest
 from pytest_recjudge._backends.embedded import models
 
 from .conftest import shown
-from .reports import BOARD, WATER, write_pdf
+from .reports import BOARD, PAGES, WATER, write_pdf
 
 QUESTION = "How much water does the company use?"
 POINT = {"subject": "Norvik", "measure": "water withdrawn", "value": "1,240", "unit": "megalitres", "year": 2023}
@@ -110,6 +110,30 @@ def test_what_went_unjudged_is_never_no_evidence(scan, reader, calls):
     found = scan("-q", QUESTION, "--max-calls", calls, status=1)
     assert (found["complete"], found["questions"][0]["evidence"]) == (False, None)
     assert "INCOMPLETE" in scan.output.out
+
+
+def test_passages_that_were_not_read_leave_the_strongest_evidence_unknown(scan, reader):
+    reader.reply = lambda call: {"reason": "Words.", "score": 0} if "data_points" in call.instructions else 2
+    (question,) = scan("-q", QUESTION, "--top", "1")["questions"]
+    assert (question["evidence"], question["notes"]) == (
+        None,
+        ["not read for evidence: 3 relevant passages; raise --top"],
+    )
+    assert scan("-q", QUESTION)["questions"][0]["evidence"] == "none"
+
+
+@pytest.mark.parametrize(("pictures", "status"), [(1, 0), (2, 1)])
+def test_a_report_that_is_mostly_pictures_is_never_completely_scanned(project, scan, pictures, status):
+    write_pdf(project.root / "report.pdf", [PAGES[0], *[None] * pictures])
+    assert scan("-q", QUESTION, status=status)["complete"] == (status == 0)
+
+
+def test_a_report_with_unread_sentences_is_never_called_off_topic(project, scan):
+    english = "".join(f"# {heading}\n\n{text}\n\n" for heading, text in PAGES[2])
+    project.write("mixed.md", f"{english}# 环境\n\n去年的足球比赛由我们的球队赢得了冠军。\n")
+    found = scan("-q", "Who won the football cup?", "-q", "Any recipes?", "--html", "scan.html", report="mixed.md")
+    assert found["questions"][0]["on_topic"] is None
+    assert "nothing relevant" not in (project.root / "scan.html").read_text(encoding="utf-8").lower()
 
 
 def test_a_pack_brings_questions_and_puts_its_definitions_in_every_prompt(scan, reader):

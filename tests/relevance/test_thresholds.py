@@ -80,3 +80,11 @@ def test_figures_that_cannot_be_trusted_never_pass(labelled, queries, message):
     with pytest.raises(AssertionError, match=message) as failure:
         assert_threshold(labelled(*queries), 0.8, precision=0.5)
     assert failure.value.gate.verdict == "incomplete"
+
+
+def test_no_threshold_is_chosen_or_passed_where_the_retriever_failed(labelled):
+    run = labelled(*[USUAL] * 5, [])
+    with pytest.raises(RecjudgeError, match="retriever failed on 1 request"):
+        tune_threshold(run, precision=0.9)
+    with pytest.raises(AssertionError, match="retriever failed on 1 request"):
+        assert_threshold(run, 0.8, precision=0.9)
