@@ -62,7 +62,7 @@ class _Sources:
         with open_source(file) as source:
             lines = source.read().split("\n")
         for statement in ast.parse("\n".join(lines)).body:
-            if name is not None and name not in _bound_by(statement):
+            if name is not None and {name, "*"}.isdisjoint(_bound_by(statement)):
                 continue
             if not isinstance(statement, ast.Import | ast.ImportFrom):
                 first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
@@ -75,7 +75,7 @@ class _Sources:
 
     def _follow(self, module: ModuleType, statement: ast.Import | ast.ImportFrom, name: str | None) -> None:
         for alias in statement.names:
-            if name not in (None, _alias_name(alias)):
+            if alias.name != "*" and name not in (None, _alias_name(alias)):
                 continue
             origin, member = alias.name, None
             if isinstance(statement, ast.ImportFrom):
@@ -84,7 +84,7 @@ class _Sources:
                     (whole, None) if (whole := f"{origin}.{alias.name}") in sys.modules else (origin, alias.name)
                 )
             if origin in sys.modules and self._is_own(sys.modules[origin]):
-                self.add(sys.modules[origin], member)
+                self.add(sys.modules[origin], name if member == "*" else member)
 
     def _is_own(self, module: ModuleType) -> bool:
         if module.__name__.partition(".")[0] == "pytest_recjudge":
@@ -117,3 +117,15 @@ def _bound_by(statement: ast.stmt) -> Iterator[str]:
             yield node.id
         elif isinstance(node, ast.FunctionDef):
             yield node.name
+        elif changed := _changed_in_place(node):
+            yield changed
+
+
+def _changed_in_place(node: ast.AST) -> str | None:
+    """The WORDS of `WORDS["x"] = 1` or `WORDS.append("x")`."""
+    match node:
+        case ast.Subscript(ast.Name(name), _, ast.Store() | ast.Del()):
+            return name
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "add" | "append" | "extend" | "update" | "remove"))):
+            return name
+    return None

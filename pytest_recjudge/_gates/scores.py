@@ -79,7 +79,10 @@ def assert_scores(
         raise InputError(f"assert_scores takes rec_result or rec_run, not {one_line(repr(subject), 60)}.")
     run = subject if isinstance(subject, Run) else Run(subject.set, "", {subject.request.id: subject})
     case = subject.request.id if isinstance(subject, Result) else None
-    floors, shares, weights = dict(floors or {}), dict(max_zero_share or {}), dict(weights or {})
+    floors, weights = _by_dimension("floors", floors), _by_dimension("weights", weights)
+    shares = _by_dimension("max_zero_share", max_zero_share)
+    if not isinstance(veto, Collection):
+        raise InputError(f"veto is {veto!r}. Name the dimensions, such as veto=['diversity'].")
     vetoed = [veto] if isinstance(veto, str) else list(veto)
     names = list(dict.fromkeys([*floors, *vetoed, *shares, *weights]))
     _check_arguments(names, floors, shares, top_k, weights, composite, min_coverage)
@@ -116,6 +119,12 @@ def assert_scores(
         data=data,
     )
     return conclude(gate, runs=() if case else (run,))
+
+
+def _by_dimension(argument: str, given: Mapping[str, float] | None) -> dict[str, float]:
+    if isinstance(given, str) or not isinstance(given, Collection | None):
+        raise InputError(f"{argument} is {given!r}. Give a number for each dimension, such as {{'diversity': 0.5}}.")
+    return dict(given or {})
 
 
 def _check_arguments(

@@ -83,7 +83,7 @@ class Recommending:
             items = _items(output, request)
         except _BadList as error:
             return f"the recommender {recommender.name} {error}"
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             return f"the recommender {recommender.name} raised {error!r} at {frame.filename}:{frame.lineno}"
         try:

@@ -16,9 +16,11 @@ _LANDMARK = re.compile(
     r"|(?P<thought><(?:think|thinking|thought|reasoning|analysis)>|\[THINK\]|<\|channel\|>analysis)"
     rf"|(?P<thought_end>{_THOUGHT_END})"
     r"|(?P<turn_end><\|(?:im_end|im_start|eot_id|end|endoftext|end_of_text|return|user|start_header_id)\|>"
-    r"|<(?:end|start)_of_turn>|<eos>|</s>|<｜(?:end▁of▁sentence|User)｜>|\[INST\]|\n(?:#+ )?(?:User|Human) ?:)",
+    r"|<(?:end|start)_of_turn>|<eos>|</s>|<｜(?:end▁of▁sentence|User)｜>|\[INST\])"
+    r"|(?P<speaker>\n(?:#+ )?(?:User|Human) ?:)",
     re.IGNORECASE,
 )
+_NEXT_ANSWER = re.compile(r"\n(?:#+ )?(?:Assistant|AI|Model|Response) ?:|<evidence>", re.IGNORECASE)
 _STATED_SCORE = re.compile(r"(?:score|分数|评分|得分)[\"'*\s]{0,6}[:：=][\"'*\s]{0,6}(-?\d{1,9}(?:\.\d{1,9})?)", re.I)
 _NUMERAL = re.compile(r"[+-]?\d{1,9}(?:\.\d{1,18})?")
 # Far more than a sound reply holds; it bounds the work on a runaway one.
@@ -76,6 +78,9 @@ def _first_turn(text: str) -> _Turn:
         elif landmark.lastgroup == "thought_end":
             # Some chat templates open the reasoning block in the prompt.
             turn, unclosed = _Turn(), None
+        elif landmark.lastgroup == "speaker" and not turn.objects and not _NEXT_ANSWER.search(text, at):
+            # A judge of recommendations often begins its notes with "User: likes camping".
+            turn.prose += landmark[0]
         elif turn.objects or turn.prose.strip():
             turn.ended = True
             break

@@ -153,6 +153,6 @@ def _run(function: Function, name: str | None, subject: Subject) -> Any:
     evidence = {path: deepcopy(value) if "attributes" in path else value for path, value in subject.evidence.items()}
     try:
         return function.call({path: value[:] if type(value) is list else value for path, value in evidence.items()})
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         hint = "; is it listed in the rubric's evidence?" if isinstance(error, KeyError) else ""
         raise _FunctionError(f"{name} raised {error!r}{hint}") from None

@@ -37,8 +37,8 @@ def _serve(jobs: "SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]") ->
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(function())
-            except Exception as error:
-                future.set_exception(error)
             except BaseException as error:
-                # SystemExit from a user's function would stop the loop that awaits it.
-                future.set_exception(RuntimeError(f"{type(error).__name__}: {error}"))
+                # SystemExit would stop the loop that awaits it, and a future of the loop refuses StopIteration.
+                if isinstance(error, StopIteration) or not isinstance(error, Exception):
+                    error = RuntimeError(f"{type(error).__name__}: {error}").with_traceback(error.__traceback__)
+                future.set_exception(error)

@@ -27,7 +27,7 @@ class Markers:
         return bool(self._recommenders)
 
     def plan(self, node: pytest.Item) -> Plan:
-        if not (marker := node.get_closest_marker("recjudge")):
+        if not (marker := _marker_of(node)):
             raise InputError(
                 f"{node.nodeid} names no golden set. Mark it: @pytest.mark.recjudge('feed', dimensions=['diversity'])"
             )
@@ -68,6 +68,21 @@ class Markers:
         taken = {other.label for other in others if _conflict(plan, other)}
         labels = (f"{plan.label} #{n}" if n > 1 else plan.label for n in range(1, len(taken) + 2))
         return replace(plan, label=next(label for label in labels if label not in taken))
+
+
+def _marker_of(node: pytest.Item) -> pytest.Mark | None:
+    """The most specific one. pytest's closest is a base class's before a subclass's, a function's before a param's."""
+    for owner in reversed(node.listchain()):
+        if markers := [marker for marker in owner.own_markers if marker.name == "recjudge"]:
+            if len(markers) > 1:
+                written = getattr(getattr(owner, "obj", None), "__dict__", {}).get("pytestmark", [])
+                if isinstance(written, list) and sum(marker.name == "recjudge" for marker in written) > 1:
+                    raise InputError(
+                        f"{owner.nodeid} has two recjudge markers, and only one can apply. Write a test for each, or "
+                        "parametrize it: pytest.param(…, marks=pytest.mark.recjudge(…))."
+                    )
+            return markers[-1]
+    return None
 
 
 def _conflict(first: Plan, second: Plan) -> bool:

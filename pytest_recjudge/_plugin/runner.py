@@ -55,6 +55,7 @@ class Runner:
         self._job_of: dict[pytest.Item, int] = {}
         self._prefetched = range(0)
         self._recorded_plans: list[tuple[str, Plan]] = []
+        self._parametrized: dict[tuple[object, str], Plan] = {}
         self._reported: set[tuple[str, ...]] = set()
         self._sent_evaluators: set[str] = set()
         self._needs_roll_call = False
@@ -88,6 +89,7 @@ class Runner:
             self._recorded_plans.append((node.nodeid, plan))
             check_recordable(self._recorded_plans)
         if "rec_case" in names:
+            self._parametrized[node.parent, node.originalname] = plan
             metafunc.parametrize("rec_case", plan.requests, ids=[request.id for request in plan.requests])
 
     @pytest.hookimpl(tryfirst=True)
@@ -97,11 +99,27 @@ class Runner:
                 item.extra_keyword_matches.update(request.tags)
                 if not request.id.isascii():
                     item.extra_keyword_matches.add(request.id)
-            if "rec_run" in _fixtures(item) and item.get_closest_marker("recjudge"):
-                try:
-                    self.markers.plan(item)
-                except RecjudgeError as error:
-                    raise pytest.UsageError(str(error)) from None
+        try:
+            self._check_late_markers(items)
+        except RecjudgeError as error:
+            raise pytest.UsageError(str(error)) from None
+
+    def _check_late_markers(self, items: list[pytest.Item]) -> None:
+        """Those on a pytest.param, which `collect` cannot see."""
+        recorded = []
+        for item in items:
+            if _JUDGED_FIXTURES.isdisjoint(_fixtures(item)) or not item.get_closest_marker("recjudge"):
+                continue
+            plan = self.markers.plan(item)
+            collected = self._parametrized.get((item.parent, getattr(item, "originalname", "")), plan)
+            if collected is not plan and collected.requests != plan.requests:
+                raise InputError(
+                    f"{item.nodeid}: a marker on a parameter cannot change the requests of rec_result or rec_case. "
+                    "Use rec_run, or write a test for each set."
+                )
+            if "rec_snapshot" in _fixtures(item):
+                recorded.append((item.nodeid, plan))
+        check_recordable(recorded)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:

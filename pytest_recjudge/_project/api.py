@@ -26,6 +26,9 @@ def show_progress(line: str) -> None:
 def open_project(root: str | Path | None = None, mode: Mode | None = None) -> Project:
     if mode not in (None, *get_args(Mode)):
         raise InputError(f"There is no mode {mode!r}. {suggest(str(mode), get_args(Mode))}")
+    if not root and sessions and Path.cwd() == sessions[-1].opened_in:
+        # pytest may have been started outside the project that it tests.
+        root = sessions[-1].config.root
     config = load_config(Path(root) if root else None)
     if sessions and sessions[-1].config.root == config.root and mode in (None, sessions[-1].options.mode):
         return sessions[-1]

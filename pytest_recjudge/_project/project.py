@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import TracebackType
 from typing import Self
 from uuid import uuid4
@@ -62,6 +63,7 @@ class Project:
         self._sets: dict[str, list[Request]] = {}
         self._dimensions: dict[str, Dimension] = {}
         self._versions: dict[tuple[str, str], ProjectRun] = {}
+        self.opened_in = Path.cwd()
         self._depth = 0
         self._opening = threading.Lock()
 
