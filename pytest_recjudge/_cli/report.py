@@ -24,7 +24,9 @@ def configure(parser: ArgumentParser) -> None:
         metavar="SOURCE",
         help="REPORT.json, VERSION, or OLD NEW (default: the configured baseline and version)",
     )
-    parser.add_argument("-o", "--output", "--html", type=Path, default=Path("recjudge-report.html"), metavar="PATH")
+    parser.add_argument(
+        "-o", "--out", "--html", type=Path, default="recjudge-report.html", metavar="PATH", help="default: %(default)s"
+    )
     parser.add_argument("--markdown", type=Path, metavar="PATH", help="also write the Markdown summary")
     parser.add_argument("--set", help="only this set")
     parser.add_argument("--case", action="append", metavar="ID", help="only this request; may be repeated")
@@ -39,8 +41,8 @@ def run(args: Namespace) -> int:
     if args.set or args.case:
         report = _narrowed(report, args.set, args.case)
     history = [] if args.case else read_history(config.golden, {run.set for run in report.runs})
-    write_html(args.output, report, history)
-    print(printable(f"Wrote {args.output}."))
+    write_html(args.out, report, history)
+    print(printable(f"Wrote {args.out}."))
     if args.markdown:
         write_markdown(args.markdown, report)
         print(printable(f"Wrote {args.markdown}."))

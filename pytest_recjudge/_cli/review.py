@@ -9,7 +9,8 @@ from .._files.config import Config, load_config
 from .._files.labels import label_files, load_labels, load_reviews
 from .._files.versions import list_versions, read_run, version_sets
 from .._gates.regression import under_todays_evaluator
-from .._model.errors import InputError, suggest
+from .._gates.tolerances import known
+from .._model.errors import InputError
 from .._model.run import Run
 from .._model.text import count, printable
 from .._project.project import Options, Project, ProjectRun
@@ -25,7 +26,9 @@ def configure(parser: ArgumentParser) -> None:
         metavar="SOURCE",
         help="to label: VERSION or REPORT.json (default: the configured version); to mark changes: OLD NEW",
     )
-    parser.add_argument("-o", "--output", type=Path, default=Path("recjudge-review.html"), metavar="PATH")
+    parser.add_argument(
+        "-o", "--out", type=Path, default="recjudge-review.html", metavar="PATH", help="default: %(default)s"
+    )
     parser.add_argument("--set", help="only this set")
     parser.add_argument("--dimension", action="append", help="only this dimension; may be repeated")
     parser.add_argument("--rater", default="", help="the name that the page starts with")
@@ -55,18 +58,13 @@ def _folder(config: Config, *parts: str) -> str:
     return config.settings.golden.joinpath(*parts).as_posix()
 
 
-def _chosen(names: Sequence[str] | None, known: Sequence[str], what: str) -> list[str]:
-    if unknown := [name for name in names or () if name not in known]:
-        raise InputError(f"{unknown[0]!r} is not {what}. {suggest(unknown[0], known)}")
-    return list(dict.fromkeys(names or known))
-
-
 def _label(config: Config, runs: Sequence[Run], args: Namespace) -> str:
     """A label file is about one set. Unless one is named, it is the first that has labels already."""
     if args.sample < 1:
         raise InputError(f"--sample is {args.sample}. Give the number of judgments to label, such as 50.")
     runs = [run for run in runs if set(args.dimension or ()) <= set(run.dimensions)] or runs
-    sets = _chosen(args.set and [args.set], list(dict.fromkeys(run.set for run in runs)), "a set that was judged")
+    judged_sets = [run.set for run in runs]
+    sets = known("--set", args.set or judged_sets, set(judged_sets), "a set that was judged")
     if not sets:
         raise InputError("No set was judged, so there is nothing to label. Run a test with the recjudge marker.")
     name = next((name for name in sets if label_files(config.golden, name)), sets[0])
@@ -74,16 +72,18 @@ def _label(config: Config, runs: Sequence[Run], args: Namespace) -> str:
     levelled = [dimension for dimension in judged.dimensions if judged.evaluator(dimension).dimension.levels]
     labels = load_labels(config.golden, name) if args.unlabelled else []
     sample = []
-    for dimension in _chosen(args.dimension, levelled, f"a dimension of {name} that has levels"):
+    for dimension in known(
+        "--dimension", args.dimension or levelled, levelled, f"a dimension of {name} that has levels"
+    ):
         done = {(label.case, label.item) for label in labels if label.dimension == dimension}
         sample += stratified_sample(judged, dimension, args.sample, args.seed, done)
     if not sample:
         raise InputError(f"{name} has no scored judgment left to label. Choose another --set or --dimension.")
     folder = _folder(config, "labels", name)
-    write_labelling_page(args.output, judged, sample, folder=folder, rater=args.rater)
+    write_labelling_page(args.out, judged, sample, folder=folder, rater=args.rater)
     others = f" For {', '.join(other for other in sets if other != name)}, add --set." if sets[1:] else ""
     return (
-        f"Wrote {args.output}: {count(len(sample), 'judgment')} of {name} to label. "
+        f"Wrote {args.out}: {count(len(sample), 'judgment')} of {name} to label. "
         f"Open it, and put the file that it saves in {folder}/.{others}"
     )
 
@@ -91,8 +91,8 @@ def _label(config: Config, runs: Sequence[Run], args: Namespace) -> str:
 def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
     golden = project.config.golden
     baselines = [project.version(old, name) for name in ([args.set] if args.set else version_sets(golden, old))]
-    known = list(dict.fromkeys(name for baseline in baselines for name in baseline.dimensions))
-    names = _chosen(args.dimension, known, f"a dimension of {old}")
+    judged = [name for baseline in baselines for name in baseline.dimensions]
+    names = known("--dimension", args.dimension or judged, set(judged), f"a dimension of {old}")
     recorded = version_sets(golden, new) if new in list_versions(golden) else []
     found = []
     for baseline in baselines:
@@ -108,10 +108,10 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
     if not found:
         return f"Nothing to review: no score of {old} moved under another evaluator. `recjudge diff` compares lists."
     folder = _folder(project.config, "reviews")
-    write_changes_page(args.output, old, new, found, load_reviews(golden, old, new), folder=folder, rater=args.rater)
+    write_changes_page(args.out, old, new, found, load_reviews(golden, old, new), folder=folder, rater=args.rater)
     judges = sorted({judge.name if (judge := change.new_evaluator.judge) else "rules" for change in found})
     return (
-        f"Wrote {args.output}: {count(len(found), 'moved score')} to mark, now judged by {', '.join(judges)}. "
+        f"Wrote {args.out}: {count(len(found), 'moved score')} to mark, now judged by {', '.join(judges)}. "
         f"Open it, and put the file that it saves at {folder}/{old}..{new}.csv."
     )
 

@@ -1,4 +1,4 @@
-"""The figures behind the HTML report's charts and its list of judges, as JSON."""
+"""The figures behind the reports' tables and charts, and the list of judges."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from statistics import median, quantiles
 from typing import Any
 
-from .._analysis.estimates import Estimate, mean
+from .._analysis.estimates import TINY, Estimate, mean
 from .._model.auc import pseudo_values
 from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.report import Report
@@ -22,12 +22,21 @@ def _interval(estimate: Estimate) -> dict[str, float | None]:
     return {"value": estimate.value, "low": estimate.low, "high": estimate.high}
 
 
-def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Estimate:
-    """Of (score, cluster) pairs. The interval stops at the ends of the scale."""
-    found = mean([score for score, _ in scores], [cluster for _, cluster in scores])
+def percent(share: float | None) -> str:
+    """Rounded down, so that only the whole is 100%."""
+    return "n/a" if share is None else f"{int(share * 1000 + TINY) / 10:g}%"
+
+
+def on_scale(found: Estimate, spec: DimensionSpec) -> Estimate:
+    """With an interval that stops at the ends of the scale."""
     if found.low is None or found.high is None:
         return found
     return replace(found, low=max(found.low, spec.low), high=min(found.high, spec.high))
+
+
+def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Estimate:
+    """Of (score, cluster) pairs."""
+    return on_scale(mean([score for score, _ in scores], [cluster for _, cluster in scores]), spec)
 
 
 def run_mean(run: Run, dimension: str) -> Estimate:
@@ -56,19 +65,20 @@ def _bin(spec: DimensionSpec, score: float) -> int:
     if spec.levels:
         return min(enumerate(spec.levels), key=lambda level: abs(level[1] - score))[0]
     share = (score - spec.low) / (spec.high - spec.low)
-    return max(0, min(_CONTINUOUS_BINS - 1, int(share * _CONTINUOUS_BINS + 1e-9)))
+    return max(0, min(_CONTINUOUS_BINS - 1, int(share * _CONTINUOUS_BINS + TINY)))
 
 
 def _side(run: Run, spec: DimensionSpec) -> dict[str, Any]:
     statuses: Counter[str] = Counter()
     values: list[float] = []
     by_position = defaultdict(list)
+    one_scale = len(evaluators_of(run, spec.name)) == 1
     for case, scores in run[spec.name].by_case.items():
         request = run.results[case].request
         cluster = cluster_of(request)
         for judgment in scores.judgments:
             statuses["fallback" if judgment.fallback else judgment.status] += 1
-            if (value := judgment.value) is not None:
+            if one_scale and (value := judgment.value) is not None:
                 values.append(value)
                 if judgment.position and request.ordered:
                     by_position[judgment.position].append((value, cluster))

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from .._analysis.estimates import Estimate
 from .._files.writing import write_text
-from .._model.report import Report, Usage
+from .._model.report import Report
 from .._model.text import count, number, one_line, printable
-from .figures import run_mean
+from .figures import percent, run_mean
 from .standing import GateGroup, standing
+from .terminal import usage_lines
 from .views import View, views_of
 
 _SIGNS = {"good": "✅", "warn": "⚠️", "bad": "❌"}
@@ -72,7 +73,7 @@ def _blocks(report: Report) -> Iterator[str]:
         if lines := _evidence(group):
             yield f"**{_SIGNS[group.tone]} {_text(group.title)}**\n\n{_fenced(lines)}"
     for usage in report.usage:
-        yield _usage(usage)
+        yield _text(usage_lines(usage)[0])
 
 
 def _evidence(group: GateGroup) -> list[str]:
@@ -92,9 +93,7 @@ def _scores(view: View) -> str:
     run, baseline = view.run, view.baseline
     rows = []
     for name in run.dimensions:
-        coverage = run[name].coverage
-        # Rounded down, so that only the whole is 100%.
-        scored = "n/a" if coverage is None else f"{int(coverage * 100 + 1e-9)}%"
+        scored = percent(run[name].coverage)
         if found := view.differences.get(name):
             change = [number(found.estimate.value, "+.2f"), _interval(found.estimate, "+.2f")]
             rows.append([name, number(found.before), number(found.after), *change, scored])
@@ -105,13 +104,6 @@ def _scores(view: View) -> str:
         else:
             rows.append([name, "n/a", number(mean.value), view.caveat(name) or "no pairs", "n/a", scored])
     columns = [run.label] if baseline is None else [baseline.label, run.label, "Change"]
-    table = _table(["Dimension", *columns, "95% interval", "Scored"], rows)
+    table = _table(["Dimension", *columns, "95% interval", "Coverage"], rows)
     title = f"Scores of **{_text(run.set)}**, {count(len(run), 'request')}:"
     return "\n\n".join([title, table, *map(_text, run.notes)])
-
-
-def _usage(usage: Usage) -> str:
-    failed = f" ({usage.failed_calls:,} failed)" if usage.failed_calls else ""
-    cost = "cost unknown" if usage.cost is None else f"${usage.cost:,.4f}"
-    asked = f"{count(usage.calls, 'call')}{failed}, {count(usage.cache_hits, 'answer')} reused, {cost}"
-    return _text(f"Judge {usage.judge.name} ({usage.judge.model}): {asked}.")

@@ -132,9 +132,9 @@ def _evidence(spec: DimensionSpec, request: Request, judgment: Judgment) -> tupl
     """What the judge was shown. A dimension that is written in code does not say, so it gets all that it could see."""
     if spec.rubric is None:
         seen = sparse(request)
-        shown: dict[str, Any] = {
-            name: seen[name] for name in ("time", "query", "user", "items", "generations") if name in seen
-        }
+        # Generations are judged against their truth. That of a list is held out.
+        names = ("time", "query", "user", "items") if request.generations is None else ("truth", "generations")
+        shown: dict[str, Any] = {name: seen[name] for name in names if name in seen}
         if judgment.position:
             shown["item"] = shown.pop("items")[judgment.position - 1]
         return shown, []

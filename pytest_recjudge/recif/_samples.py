@@ -40,7 +40,7 @@ def read_requests(path: Path, task: str, *, logprobs: bool) -> list[Request]:
         # Not validated again, which for five million generations would take longer than scoring them.
         requests.append(blank.model_copy(update={"id": _answer(name), **fields}))
     if ranking:
-        _settle_item_ids([request.truth for request in requests if isinstance(request.truth, dict)])
+        _settle_absent_ids([request.truth for request in requests if isinstance(request.truth, dict)])
     return requests
 
 
@@ -118,8 +118,16 @@ def _ids(sample: Mapping[str, Any]) -> dict[str, Any]:
     return truth
 
 
-def _settle_item_ids(truths: list[dict[str, Any]]) -> None:
-    """One sample without true items counts 0, as the benchmark has it. A whole file without any has no figure."""
-    if any("items" in truth for truth in truths):
-        for truth in truths:
+def _settle_absent_ids(truths: list[dict[str, Any]]) -> None:
+    """One sample without true ids counts 0, as the benchmark has it.
+
+    A whole file without any has no figure: every model would score 0 on it, and none would ever regress.
+    """
+    has_semantic, has_items = (any(truth.get(kind) for truth in truths) for kind in ("semantic", "items"))
+    for truth in truths:
+        if not has_semantic:
+            truth["semantic"] = "no sample's ground_truth holds an id like <s_a_1><s_b_2><s_c_3>"
+        if has_items:
             truth.setdefault("items", [])
+        else:
+            truth.pop("items", None)

@@ -13,6 +13,7 @@ from .._model.judgment import Judgment
 from .._model.request import cluster_of
 from .._model.run import Run
 from .._model.text import count, one_line
+from .._report.figures import on_scale, percent
 from .._report.lines import outcome_of
 from .._report.terminal import table
 from ._files import RANKING_TASKS, id_map_name
@@ -41,9 +42,8 @@ class Metric:
     @property
     def interval(self) -> str:
         found = mean(pseudo_values(self.scored) if self.spec.statistic == "auc" else self.values, self.clusters)
-        if found.low is None or found.high is None:
-            return "n/a"
-        return f"{max(found.low, self.spec.low):.4f} to {min(found.high, self.spec.high):.4f}"
+        found = on_scale(found, self.spec)
+        return "n/a" if found.low is None else f"{found.low:.4f} to {found.high:.4f}"
 
 
 def metrics_of(run: Run) -> dict[str, Metric]:
@@ -65,8 +65,7 @@ def table_lines(metrics: Mapping[str, Metric]) -> list[str]:
     rows = [["metric", "value", "95% interval", "coverage", ""]]
     for name, metric in metrics.items():
         value = "not computed" if metric.value is None else f"{metric.value:.4f}"
-        # Rounded down, so that only the whole is 100%.
-        rows.append([name, value, metric.interval, f"{int(metric.coverage * 1000 + 1e-9) / 10:g}%", ""])
+        rows.append([name, value, metric.interval, percent(metric.coverage), ""])
     return table(rows, "  ")
 
 

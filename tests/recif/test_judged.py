@@ -215,3 +215,11 @@ def test_a_kinder_judge_cannot_hide_a_worse_model(judged):
     assert new["llm_score"].score == old["llm_score"].score
     with pytest.raises(AssertionError, match=r"llm_score fell from 4\.00 to 3\.00"):
         assert_no_regression(new, old)
+
+
+def test_a_rater_is_shown_the_true_reasoning_as_the_judge_is(judged):
+    write(judged.root / "m", "rec_reason", reasons(lambda n: 3)[:1])
+    assert judged.cli("recif", "m", "--report", "all.json") == 0
+    assert judged.cli("review", "all.json", "--out", "label.html") == 0
+    page = (judged.root / "label.html").read_text(encoding="utf-8")
+    assert all(json.dumps(text) in page for text in ("精炼推理：原因0", "精炼推理：猜测0 3"))

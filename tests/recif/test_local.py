@@ -142,3 +142,13 @@ def test_a_recorded_baseline_is_scored_again_at_a_new_depth(project):
     outcome = project.pytest("-k", "gate")
     outcome.assert_outcomes(failed=1)
     outcome.stdout.fnmatch_lines(["*pass@2 collapsed from 1.00 to 0.00*"])
+
+
+def test_a_file_without_any_true_id_has_no_figure_and_passes_no_gate(tmp_path):
+    id_map(tmp_path, {1: [(7, 1)]})
+    samples = [sample("<a_1><b_2><c_1>", sid(1), metadata={"answer_pid": [0]})] * 30
+    run = scored(tmp_path, "video", samples)
+    assert set(figures(run).values()) == {None}
+    assert "no sample's ground_truth" in run["pass@1"].judgments[0].reason
+    with pytest.raises(AssertionError):
+        assert_no_regression(run, scored(tmp_path, "video", samples, model="baseline"))

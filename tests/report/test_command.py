@@ -67,7 +67,7 @@ def test_outputs_are_the_same_from_json_and_under_xdist(versions):
     for name, workers in (("serial", "0"), ("spread", "2")):
         options = [f"--recjudge-html={name}.html", f"--recjudge-markdown={name}.md", f"--junitxml={name}.xml"]
         versions.report("-n", workers, *options)
-    assert versions.cli("report", "report.json", "-o", "again.html", "--markdown", "again.md") == 0
+    assert versions.cli("report", "report.json", "--out", "again.html", "--markdown", "again.md") == 0
     assert "test_no_regression" in outputs("serial")[1]
     assert outputs("serial") == outputs("spread") == outputs("again")
     assert scores("serial") == scores("spread") != []

@@ -5,10 +5,12 @@ import pytest
 from pytest_recjudge import assert_no_regression
 from pytest_recjudge._model.report import Report
 from pytest_recjudge._model.run import Result, Run
+from pytest_recjudge._report.figures import view_figures
 from pytest_recjudge._report.html import write_html
 from pytest_recjudge._report.markdown import write_markdown
+from pytest_recjudge._report.views import View
 
-from .feeds import gate, judged, narrowed, report_of, request
+from .feeds import DIVERSITY, evaluator, gate, judged, narrowed, report_of, request
 
 
 def run_of(**judgment):
@@ -73,3 +75,11 @@ def test_thousands_of_failures_still_fit_a_comment(tmp_path):
     summary = markdown(tmp_path, Report(SOUND, gates=wordy))
     assert len(summary) < 65_536
     assert summary.count("```") % 2 == 0
+
+
+def test_scores_of_two_evaluators_share_no_chart():
+    other = evaluator("quality", "item", ["item.title"], question="Is it any good?")
+    results = judged("v2", [request(0)]).results | judged("v2", [request(1)], [other, DIVERSITY]).results
+    mixed, sound = (one["now"] for one in view_figures(View(Run("feed", "v2", results)))["dimensions"])
+    assert (mixed["mean"]["value"], mixed["positions"], sum(mixed["counts"])) == (None, [], 0)
+    assert sum(sound["counts"]) == 2

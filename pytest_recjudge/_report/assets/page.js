@@ -50,8 +50,10 @@ function load(name) {
   return loaded.get(name);
 }
 
-const number = (value, digits = 2) => (value == null ? "n/a" : value.toFixed(digits).replace("-", "−"));
-const signed = (value, digits = 2) => (value > 0 ? "+" : "") + number(value, digits);
+// A recall of 0.004 is not 0.00.
+const digitsFor = (value) => (Math.abs(value) > 5e-5 && Math.abs(value) < 0.01 ? 4 : 2);
+const number = (value, digits = digitsFor(value)) => (value == null ? "n/a" : value.toFixed(digits).replace("-", "−"));
+const signed = (value, digits) => (value > 0 ? "+" : "") + number(value, digits);
 const whole = (value) => (value == null ? "n/a" : value.toLocaleString("en"));
 const count = (n, noun, plural = `${noun}s`) => `${whole(n)} ${n === 1 ? noun : plural}`;
 const words = (name) => name.replaceAll("_", " ");

@@ -10,7 +10,7 @@ function usageFacts(usage) {
   const reasons = Object.entries(misses).map(([why, n]) => h("div", why, h("span.muted", ` (${whole(n)})`)));
   return [
     ["Calls", [whole(calls), failed_calls > 0 && [" ", h("span.chip.warn", `${whole(failed_calls)} failed`)]]],
-    ["Answers reused", whole(usage.cache_hits)],
+    ["Cache hits", whole(usage.cache_hits)],
     ["Tokens", prompt_tokens === 0 ? null : tokens],
     ["Cost", cost == null ? "unknown" : `$${number(cost, 4)}`],
     ["Latency", p50 == null ? null : `median ${seconds(p50)}${p95 == null ? "" : `, p95 ${seconds(p95)}`}`],

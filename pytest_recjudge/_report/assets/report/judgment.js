@@ -38,7 +38,7 @@ function prompt({ prompt, evaluator, side, source }) {
   }
   if (side.in_full || source !== "model" || !evaluator.instructions) return null;
   const command = h("code", `recjudge report --case ${side.request.id}`);
-  return [h("h3", "Prompt"), h("p.muted", "Left out, to keep a large report small. ", command, " writes one that has it.")];
+  return [h("h3", "Prompt"), h("p.muted", "Left out, to keep a large report small. ", command, ", given this run's JSON report or version, writes one that has it.")];
 }
 
 function evaluatorFacts({ evaluator, source, fallback, input, key }) {
