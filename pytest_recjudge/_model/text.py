@@ -20,7 +20,7 @@ def number(value: float | None, spec: str = ".2f") -> str:
     if value is None:
         return "n/a"
     # A recall of 0.004 is not 0.00.
-    return format(value, ".4f" if spec == ".2f" and 5e-5 < abs(value) < 0.01 else spec)
+    return format(value, spec.replace(".2f", ".4f") if 5e-5 < abs(value) < 0.01 else spec)
 
 
 def count(n: int, noun: str, plural: str | None = None) -> str:

@@ -76,7 +76,8 @@ def _gate_lines(report: Report) -> Iterator[tuple[str, str]]:
     """One line for each gate on a set, and one for each test that runs a gate on every request."""
     groups: dict[object, list[Gate]] = defaultdict(list)
     for gate in report.gates:
-        groups[id(gate) if gate.case is None else ((gate.test or "").partition("[")[0], gate.name)].append(gate)
+        test = (gate.test or "").partition("[")[0]
+        groups[id(gate) if gate.case is None else (test, gate.name, gate.set, gate.run)].append(gate)
     for gates in groups.values():
         word, tone = _status(gates)
         first, passed = gates[0], sum(gate.passed for gate in gates)
