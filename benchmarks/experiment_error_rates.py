@@ -1,16 +1,19 @@
 """How often does assert_experiment report a change between two arms of one population? A t-test sees the same draws.
 
-Five dimensions, of which the first is the goal, and ten items a request. Users are split between the arms at random.
+Five dimensions, of which the first is the goal, and five items a request. Users are split between the arms at random.
 A false alarm is a basic dimension that 'regressed', or a goal that 'worsened'. The last row has true effects.
+
+Every split goes through the function that gives the gate its verdicts. The diagnosis, which decides nothing, takes most
+of the time, so only every 200th split also goes through assert_experiment, whose checks must be the same.
 """
 
 import argparse
 from collections import Counter
+from dataclasses import asdict
 
 import numpy as np
 from scipy import stats
 from simulated_runs import (
-    ITEMS,
     NAMES,
     even_users,
     gate_of,
@@ -23,25 +26,48 @@ from simulated_runs import (
 )
 
 from pytest_recjudge import assert_experiment
+from pytest_recjudge._analysis.arms import Arm
+from pytest_recjudge._analysis.experiment import Design, verdicts
+from pytest_recjudge._gates.tolerances import chosen_slices, tolerance
 
 
-def measure(title, users, trials, *, treated=0.5, level=0.0, effects=(0, 0, 0, 0, 0), items=ITEMS, tags=0):
+def decide(judged, *, in_full):
+    specs = {name: next(iter(judged))[name].evaluator.dimension for name in NAMES}
+    design = Design(
+        specs=specs,
+        goals=NAMES[:1],
+        tolerance=tolerance(specs, None, None, 0.05),
+        slices=chosen_slices(True, judged),
+        min_coverage=0.8,
+        paired=False,
+    )
+    results = [result for _, result in sorted(judged.results.items())]
+    control, new = (Arm(arm, [one for one in results if one.request.arm == arm]) for arm in ("control", "new"))
+    [found] = verdicts(control, [new], design)
+    if in_full:
+        [full] = gate_of(assert_experiment, judged, goals=NAMES[0]).data["treatments"]
+        for ours, theirs in zip(asdict(found)["dimensions"], full["dimensions"], strict=True):
+            assert (ours["verdict"], ours["checks"]) == (theirs["verdict"], theirs["checks"])
+    return found
+
+
+def measure(title, users, trials, *, treated=0.5, level=0.0, effects=(0, 0, 0, 0, 0), items=5, tags=0):
     rng = np.random.default_rng(0)
     everyone = users.max() + 1
     in_arm = {arm: requests(users.tolist(), "a", arms=[arm] * len(users), tags=tags) for arm in ("control", "new")}
     fired = Counter()
-    for _ in range(trials):
+    for trial in range(trials):
         new = (rng.permutation(everyone) < everyone * treated)[users]
         latent = rng.normal(level, 0.5, (everyone, len(NAMES), 1))[users]
         latent = latent + rng.normal(0, 0.78, (len(users), len(NAMES), items))
         latent[new] += np.array(effects)[:, None]
         grades = grade(latent)
         shown = [in_arm["new" if treat else "control"][n] for n, treat in enumerate(new)]
-        [found] = gate_of(assert_experiment, run("v1", shown, grades), goals=NAMES[0]).data["treatments"]
+        found = decide(run("v1", shown, grades), in_full=trial % 200 == 0)
         by_item = (grades[side, 1:].swapaxes(0, 1).reshape(len(NAMES) - 1, -1) for side in (new, ~new))
         fired["items"] += (stats.ttest_ind(*by_item, axis=1, alternative="less").pvalue < 0.05).any()
-        fired["alarm"] += found["basic"] == "regressed" or found["goal"] == "worsened"
-        fired["met"] += found["goal"] == "met"
+        fired["alarm"] += found.basic == "regressed" or found.goal == "worsened"
+        fired["met"] += found.goal == "met"
     print_row(title, *(f"{fired[rule] / trials:.1%}" for rule in ("items", "alarm", "met")))
 
 
@@ -50,14 +76,14 @@ def main():
     parser.add_argument("--trials", type=int, default=1000)
     trials = parser.parse_args().trials
     print_header("Split", "t-test over items fires", "The gate raises an alarm", "It says that the goal is met")
-    measure("A/A, 10 users an arm", even_users(20), trials)
-    measure("A/A, 50 users an arm", even_users(100), trials)
-    measure("A/A, 50 users an arm, five tags", even_users(100), trials, tags=5)
-    measure("A/A, 100 users, the busiest with 40 requests", uneven_users(100), trials)
+    measure("A/A, 10 users an arm", even_users(20, 2), trials)
+    measure("A/A, 50 users an arm", even_users(100, 2), trials)
+    measure("A/A, 40 users an arm, five tags", even_users(80, 1), trials, tags=5)
+    measure("A/A, 60 users, the busiest with 20 requests", uneven_users(60, 20), trials)
     measure("A/A, 10 users against 90, zeros rare", even_users(100, 1), trials, treated=0.9, level=1.0)
     measure("A/A, 20 users an arm, one score each", even_users(40, 1), trials, items=1)
     effects = (0.4, -0.4, 0, 0, 0)
-    measure("Goal up 0.26, one basic down 0.27, 50 users an arm", even_users(100), trials, effects=effects)
+    measure("Goal up 0.26, one basic down 0.27, 50 users an arm", even_users(100, 1), trials, effects=effects)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from . import shifts
 from .arms import Arm, ArmFigures, describe
 from .checks import Check, Point, Tolerance, compare_points, correct, decide, gravest, size_up
 from .estimates import TINY
-from .pairing import line_up, recommender_errors
+from .pairing import judgments_of, line_up, recommender_errors
 from .shifts import Shift
 
 #: A change sits in a few requests if this share of them carries half of it.
@@ -75,7 +75,7 @@ class Treatment:
     goal: str = "none"
     basic: str = "none"
     dimensions: list[Effect]
-    behavior: list[Shift]
+    behavior: list[Shift] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
 
@@ -94,25 +94,19 @@ def analyse(control: Arm, arms: Sequence[Arm], design: Design, problems: Sequenc
     """`problems` are reasons, known beforehand, why the arms cannot stand for the experiment."""
     alpha, everyone = design.tolerance.alpha, [control, *arms]
     signals = sorted({signal for arm in everyone for signal in arm.signals})
-    treatments = [
-        Treatment(
-            arm=arm.name,
-            dimensions=[_effect(spec, control, arm, design) for spec in design.specs.values()],
-            behavior=_behaviour(control, arm, signals, alpha),
-        )
-        for arm in arms
-    ]
-    effects = [effect for treatment in treatments for effect in treatment.dimensions]
-    decide([check for effect in effects if effect.kind == "basic" for check in effect.checks], alpha)
-    _decide_goals([check for effect in effects if effect.kind == "goal" for check in effect.checks], alpha)
     failing = [(arm, [result for result in arm.results if result.error]) for arm in everyone]
     errors = [
         f"{arm.name}: {recommender_errors(failed, len(arm.results))}"
         for arm, failed in failing
         if len(failed) > (1 - design.min_coverage) * len(arm.results) + TINY
     ]
-    for treatment in treatments:
-        _conclude(treatment, sound=not (problems or errors))
+    treatments = verdicts(control, arms, design, sound=not (problems or errors))
+    for arm, treatment in zip(arms, treatments, strict=True):
+        treatment.behavior = _behaviour(control, arm, signals, alpha)
+        for effect in treatment.dimensions:
+            if effect.checks:
+                _locate(effect, control, arm, design)
+    effects = [effect for treatment in treatments for effect in treatment.dimensions]
     return Experiment(
         verdict=_overall([treatment.verdict for treatment in treatments]),
         alpha=alpha,
@@ -122,6 +116,20 @@ def analyse(control: Arm, arms: Sequence[Arm], design: Design, problems: Sequenc
         arms=[describe(arm, design.specs, signals, 1 - alpha) for arm in everyone],
         treatments=treatments,
     )
+
+
+def verdicts(control: Arm, arms: Sequence[Arm], design: Design, *, sound: bool = True) -> list[Treatment]:
+    """All that decides the gate. What `analyse` adds only describes."""
+    treatments = [
+        Treatment(arm=arm.name, dimensions=[_effect(spec, control, arm, design) for spec in design.specs.values()])
+        for arm in arms
+    ]
+    alpha, effects = design.tolerance.alpha, [effect for treatment in treatments for effect in treatment.dimensions]
+    decide([check for effect in effects if effect.kind == "basic" for check in effect.checks], alpha)
+    _decide_goals([check for effect in effects if effect.kind == "goal" for check in effect.checks], alpha)
+    for treatment in treatments:
+        _conclude(treatment, sound=sound)
+    return treatments
 
 
 def _behaviour(control: Arm, arm: Arm, signals: Sequence[str], alpha: float) -> list[Shift]:
@@ -158,10 +166,6 @@ def _effect(spec: DimensionSpec, control: Arm, arm: Arm, design: Design) -> Effe
     tested = {check.slice for check in checks}
     if absent := [tag for tag, required in slices.items() if required and tag not in tested]:
         effect.problem = f"{spec.name} has no scores for the slice {absent[0]!r} in {control.name} or {arm.name}."
-    before, after = ({one.request.id: one.mean for one in side} for side in (old, new))
-    effect.cases, effect.control_cases = shifts.examples(before, after, paired=design.paired)
-    effect.reach = shifts.reach(list(before.values()), list(after.values()))
-    _locate(effect, control, arm, design)
     return effect
 
 
@@ -174,6 +178,9 @@ def _points(spec: DimensionSpec, control: Arm, arm: Arm, paired: bool) -> tuple[
 
 
 def _check_coverage(effect: Effect, control: Arm, arm: Arm, design: Design) -> None:
+    lists = (judgments_of(result, effect.dimension) for side in (control, arm) for result in side.results)
+    if all(judgments and None not in [one.value for one in judgments] for judgments in lists):
+        return
     table = shifts.shifts(control, arm, shifts.unscored(effect.dimension), design.tolerance.alpha, paired=False)
     if not table:
         return
@@ -196,6 +203,12 @@ def _locate(effect: Effect, control: Arm, arm: Arm, design: Design) -> None:
         return shifts.shifts(control, arm, measure, design.tolerance.alpha, paired=design.paired)
 
     name = effect.dimension
+    sides = _points(design.specs[name], control, arm, design.paired)
+    before, after = ({one.request.id: one.mean for one in side} for side in sides)
+    effect.cases, effect.control_cases = shifts.examples(before, after, paired=design.paired)
+    effect.reach = shifts.reach(list(before.values()), list(after.values()))
+    if effect.moved and effect.reach is not None:
+        effect.spread = "concentrated" if effect.reach <= _FEW else "broad"
     effect.by_tag = sorted(table(shifts.by_tag(name, [control, arm])), key=lambda one: one.name)
     effect.features = table(shifts.by_feature(name))
     if effect.scope == "item":
@@ -228,8 +241,6 @@ def _conclude(treatment: Treatment, *, sound: bool) -> None:
         # Scores that one arm lacks more often are not a fair sample of it.
         if effect.verdict == "held" and effect.uneven and effect.uneven.moved:
             effect.verdict = "inconclusive"
-        if effect.moved and effect.reach is not None:
-            effect.spread = "concentrated" if effect.reach <= _FEW else "broad"
     treatment.goal, treatment.basic = (
         gravest((effect.verdict for effect in treatment.dimensions if effect.kind == kind), "none")
         for kind in ("goal", "basic")
