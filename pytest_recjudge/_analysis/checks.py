@@ -111,6 +111,8 @@ def compare_points(
     """The mean and the share of zeros, of the whole set and of each slice. `slices` says which ones are required."""
     margin = tolerance.margin(spec, fmean(one.mean for one in old))
     margins: dict[Measure, float] = {"mean": margin, "zeros": tolerance.zeros(spec, margin)}
+    if tolerance.zero_margin is None and all_or_nothing(spec, [*old, *new]):
+        del margins["zeros"]
     old_tags, new_tags = by_tag(old), by_tag(new)
     groups: list[tuple[str | None, Sequence[Point], Sequence[Point]]] = [(None, old, new)]
     for tag, required in slices.items():
@@ -126,6 +128,12 @@ def compare_points(
             check.collapsed = measure == "mean" and _collapsed(check, spec, before, after)
             checks.append(check)
     return checks
+
+
+def all_or_nothing(spec: DimensionSpec, points: Sequence[Point]) -> bool:
+    """A measure such as a hit, with no score between its ends. Its share of zeros is its mean over again."""
+    scale = spec.high - spec.low
+    return len(spec.levels) <= 2 and all(abs(spec.high - one.zeros * scale - one.mean) < TINY for one in points)
 
 
 def by_tag(points: Iterable[Point]) -> dict[str, list[Point]]:

@@ -9,7 +9,7 @@ from .._model.evaluator import DimensionSpec
 from .._model.labels import Label, Review
 from .._model.run import Result, Run
 from .._model.text import count
-from .checks import Check, Tolerance, compare_points, decide, gravest
+from .checks import Check, Tolerance, all_or_nothing, compare_points, decide, gravest
 from .estimates import TINY, Estimate, paired_difference
 from .evaluator_change import EvaluatorChange, examine, same_scale
 from .pairing import MIN_PAIRS, Paired, Pairing, coverage_problems, line_up, pairing_problems, some, tested_points
@@ -241,6 +241,8 @@ def _caveats(name: str, found: Paired, pairing: Pairing) -> list[str]:
 def _hidden(spec: DimensionSpec, found: Paired, pairing: Pairing, margin: float) -> str | None:
     pairs = list(zip(found.old, found.new, strict=True))
     few = [(then, now) for then, now in pairs if then.mean - now.mean >= 0.75 * (spec.high - spec.low)]
+    if all_or_nothing(spec, [*found.old, *found.new]) and all(then.scores == 1 for then, _ in few):
+        few = []  # A hit that turns into a miss is the smallest fall that there is.
     which = "request"
     if len(pairing.lists_changed) <= len(pairs) / 4:
         changed = set(pairing.lists_changed)

@@ -301,3 +301,19 @@ def test_generations_are_lists_too():
 def test_a_continuous_measure_from_another_judge_is_not_the_same_scale(answer, verdict, score):
     found = outcome(assert_no_regression, generated("v2", answer, score, "b"), generated("v1", "a", 0.7))
     assert found.verdict == verdict
+
+
+def test_a_hit_or_miss_measure_is_told_once():
+    hit = evaluator("hit", high=1, levels=False, scope="list")
+    swapped = gate([[1], [0]] * 20, [[0], [1]] * 20, hit)
+    assert "hides" not in text(swapped)
+    fallen = gate([[1]] * 40, [[0], [1], [1], [1]] * 10, hit)
+    assert fallen.verdict == "regressed"
+    assert "lowest scores" not in text(fallen)
+
+
+def test_a_zero_margin_is_still_held_on_a_hit_or_miss_measure():
+    hit = evaluator("hit", high=1, levels=False, scope="list")
+    scores = [[1]] * 40, [[0], [1], [1], [1]] * 10
+    assert gate(*scores, hit, margin=0.6).verdict == "held"
+    assert gate(*scores, hit, margin=0.6, zero_margin=0.01).verdict == "regressed"
