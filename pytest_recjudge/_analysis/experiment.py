@@ -239,7 +239,7 @@ def _conclude(treatment: Treatment, *, sound: bool) -> None:
             check.verdict = gravest([check.verdict, "incomplete"])
         effect.verdict = gravest((check.verdict for check in effect.checks if check.counts), "incomplete")
         # Scores that one arm lacks more often are not a fair sample of it.
-        if effect.verdict == "held" and effect.uneven and effect.uneven.moved:
+        if effect.verdict in ("held", "met") and effect.uneven and effect.uneven.moved:
             effect.verdict = "inconclusive"
     treatment.goal, treatment.basic = (
         gravest((effect.verdict for effect in treatment.dimensions if effect.kind == kind), "none")

@@ -11,7 +11,12 @@ from .._report.lines import judgment_line
 from .check_text import movement, table
 from .experiment_findings import feature_name, leading_features
 
-_GOALS = {"met": "met its goal", "missed": "did not show a gain on its goal", "worsened": "made its goal worse"}
+_GOALS = {
+    "met": "met its goal",
+    "inconclusive": "may owe the gain on its goal to missing scores",
+    "missed": "did not show a gain on its goal",
+    "worsened": "made its goal worse",
+}
 _BASICS = {"held": "the basics held", "inconclusive": "it is inconclusive whether the basics held"}
 _PASSING = ("passed", "inconclusive")
 _REQUESTS = 2

@@ -218,3 +218,10 @@ def test_mistaken_arguments_are_refused(options, message):
 def test_one_arm_is_no_experiment():
     with pytest.raises(RecjudgeError, match="has only 'control'"):
         gate(CONTROL)
+
+
+def test_a_goal_is_not_met_by_losing_the_bad_scores():
+    arms = scored([[2] * 9 + [0]] * 50, [[2] * 9 + ["refused"]] * 50)
+    found = outcome(assert_experiment, arms, goals="quality", strict=True)
+    assert (found.passed, found.verdict) == (False, "inconclusive")
+    assert "new may owe the gain on its goal to missing scores" in found.summary
