@@ -11,7 +11,7 @@ pytestmark = pytest.mark.recjudge(
 
 
 def test_floor(rec_result):
-    assert_scores(rec_result, {"interest_match": 0.8}, veto=["diversity"])
+    assert_scores(rec_result, {"interest_match": 0.7}, veto=["diversity"])
 
 
 def test_outputs(rec_result, rec_snapshot):

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.recjudge("feed", dimensions=["interest_match", "diversi
 
 def test_agrees_with_the_labels(rec_run):
     """labels/feed.csv is model-labelled, so this shows the method and says nothing of agreement with people."""
-    assert_kappa(rec_run, "interest_match", at_least=0.5, zero_recall=0.6)
+    assert_kappa(rec_run, "interest_match", at_least=0.5, zero_recall=0.7)
 
 
 def test_follows_changes_whose_effect_is_known(rec_run):
