@@ -56,7 +56,7 @@ class Runner:
         self._prefetched = range(0)
         self._recorded_plans: list[tuple[str, Plan]] = []
         self._parametrized: dict[tuple[object, str], Plan] = {}
-        self._reported: set[tuple[str, ...]] = set()
+        self._reported: dict[tuple[str, ...], Request] = {}
         self._sent_evaluators: set[str] = set()
         self._needs_roll_call = False
         self._last_progress = ""
@@ -270,17 +270,31 @@ class Runner:
 
     def _hear(self, item: pytest.Item, gate: Gate, runs: tuple[Run, ...], baselines: tuple[Run, ...]) -> None:
         label = gate.run or (self.markers.plan(item).label if item.get_closest_marker("recjudge") else "")
+        for n, run in enumerate(runs):
+            if run.label == gate.run:
+                label = self._free_label(run)
+                runs = (*runs[:n], Run(run.set, label, run.results), *runs[n + 1 :])
+                break
         self.parcel.gates.append(replace(gate, run=label, test=item.nodeid))
         item.user_properties.append((f"recjudge.gate.{gate.name}", gate.verdict))
         for role, group in (("run", runs), ("baseline", baselines)):
             for run in group:
                 self._report(role, run.label, run)
 
+    def _free_label(self, run: Run) -> str:
+        """Calls of evaluate() can give other lists under one label, and a gate must be shown with its own."""
+        label, n = run.label, 1
+        while any(
+            self._reported.get(("run", label, r.set, r.request.id, *r.dimensions), r.request) != r.request for r in run
+        ):
+            label = f"{run.label} #{(n := n + 1)}"
+        return label
+
     def _report(self, role: str, label: str, results: Iterable[Result]) -> None:
         for result in results:
             key = role, label, result.set, result.request.id, *result.dimensions
             if key not in self._reported:
-                self._reported.add(key)
+                self._reported[key] = result.request
                 self.parcel.results.append((role, label, result))
 
     def _show_progress(self, line: str) -> None:

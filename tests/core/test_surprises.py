@@ -105,3 +105,15 @@ def test_notes_on_the_user_do_not_end_the_reply():
     assert parse_grade(reply, [0, 1, 2])["score"] == 2
     with pytest.raises(Fault):
         parse_grade('I cannot say.\nUser: and this?\nAssistant: {"reason": "Fine.", "score": 2}', [0, 1, 2])
+
+
+def test_each_call_of_evaluate_is_reported_with_its_own_lists(run, project):
+    project.tests("""
+        @pytest.mark.parametrize("title", ["good", "bad"])
+        def test_it(title):
+            live = lambda request: [{"id": "z", "title": title}]
+            assert_scores(evaluate("feed", ["taste"], recommender=live), veto="taste")
+    """)
+    _, report = project.report()
+    scores = {run["label"]: run["dimensions"]["taste"]["score"] for run in report["runs"]}
+    assert [scores[gate["run"]] for gate in report["gates"]] == [2, 0]
