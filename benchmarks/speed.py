@@ -152,7 +152,7 @@ def warm(bench):
 
 
 def unrelated(bench):
-    print("An unrelated run.")
+    print("An unrelated run. It takes a quiet machine to see a difference this small.")
     folder = one_call_each(bench)
     for name, module in [("1 test", "test_one.py"), (f"{REQUESTS:,} tests", "test_empty.py")]:
         rivals = {
