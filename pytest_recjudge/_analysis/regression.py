@@ -12,7 +12,17 @@ from .._model.text import count
 from .checks import Check, Tolerance, all_or_nothing, compare_points, decide, gravest
 from .estimates import TINY, Estimate, paired_difference
 from .evaluator_change import EvaluatorChange, examine, same_scale
-from .pairing import MIN_PAIRS, Paired, Pairing, coverage_problems, line_up, pairing_problems, some, tested_points
+from .pairing import (
+    MIN_PAIRS,
+    Paired,
+    Pairing,
+    coverage_problems,
+    line_up,
+    pairing_problems,
+    shorter_lists,
+    some,
+    tested_points,
+)
 
 _KEPT = 20
 
@@ -116,8 +126,11 @@ def compare(
     for change in changes:
         _conclude(change, terms)
     problems += _uncompared(baseline, run, compared, terms) if pairing.cases else []
+    verdicts = [*(change.verdict for change in changes), "incomplete" if problems else "held"]
+    if shorter_lists(*([side.results[case] for case in pairing.cases] for side in (baseline, run)), run.label):
+        verdicts.append("inconclusive")
     return Comparison(
-        verdict=gravest([*(change.verdict for change in changes), "incomplete" if problems else "held"]),
+        verdict=gravest(verdicts),
         alpha=terms.tolerance.alpha,
         pairing=pairing,
         rejudged=rejudged.label if rejudged else None,

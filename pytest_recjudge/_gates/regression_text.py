@@ -47,7 +47,8 @@ class Account:
             return f"{start}unreviewed {against}: the evaluator of {named} changed, and scores moved with it."
         if found.verdict == "inconclusive":
             strictly = ", which strict=True fails" if self.strict else ""
-            return f"{start}inconclusive {against}{strictly}: {named} may have got worse by more than the margin."
+            doubt = f"{named} may have got worse by more than the margin" if named else "the lists are shorter"
+            return f"{start}inconclusive {against}{strictly}: {doubt}."
         return f"{start}held {against} on {count(len(found.pairing.cases), 'request')}: {named}."
 
     def _causes(self, dimension: DimensionChange) -> list[str]:
@@ -188,7 +189,7 @@ def _basis(judge: EvaluatorChange) -> str:
             f"{judge.moved_labelled:,} moved: {judge.improved:,} for the better and {judge.regressed:,} for the worse."
         )
     if judge.unreviewed == judge.moved:
-        return "None has a label or a mark."
+        return f"None has a label or a mark{' that still holds' if judge.lapsed else ''}."
     source = f"marks and {judge.label_source}" if judge.moved_labelled else "marks"
     return f"By {source}: {judge.improved:,} improved, {judge.same:,} same, {judge.regressed:,} regressed."
 

@@ -276,7 +276,9 @@ def test_only_two_runs_can_be_compared():
 
 
 def test_dropping_bad_items_for_nothing_is_called_out():
-    assert "shorter (1.0 items on average, from 4.0)" in text(gate([[2, 1, 1, 0]] * 5, [[2]] * 5))
+    found = gate([[2, 1, 1, 0]] * 5, [[2]] * 5)
+    assert found.verdict == "inconclusive"
+    assert "shorter (1.0 items on average, from 4.0)" in text(found)
 
 
 def test_a_run_with_no_scores_never_passes():
