@@ -60,7 +60,13 @@ def _positive(text: str) -> int:
 
 def _shared_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the set").add_argument
-    add("--out", type=Path, metavar="PATH", help="the set to write (default: under golden/sets, named after the input)")
+    add(
+        "-o",
+        "--out",
+        type=Path,
+        metavar="PATH",
+        help="the set to write (default: under golden/sets, named after the input)",
+    )
     add("--force", action="store_true", help="replace files that exist")
     add("--sample", type=_positive, metavar="N", help="keep N whole requests")
     add("--seed", type=int, default=0, help="of the sample (default: 0)")

@@ -26,6 +26,13 @@ def own_modules(monkeypatch):
         monkeypatch.delitem(sys.modules, path.stem, raising=False)
 
 
+def test_judging_afresh_gives_the_recorded_scores(example):
+    """The README's first line. It also fails if the embedded judge's measure changes under the same keys."""
+    outcome = example.pytest("golden/test_feed.py", "--recjudge-mode=refresh")
+    assert outcome.ret == 0
+    outcome.stdout.fnmatch_lines(["judge embedded*: 656 calls, 0 cache hits*"])
+
+
 def test_the_readmes_change_turns_the_gate_red(example):
     old, new = re.search(r"change `(.+?)` to `(.+?)`", (GOLDEN / "README.md").read_text(encoding="utf-8")).groups()
     path = example.golden / "recommender.py"
