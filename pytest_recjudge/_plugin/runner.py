@@ -1,5 +1,7 @@
 """The plugin in a process that runs tests: collection, prefetch, and the fixtures' work."""
 
+import atexit
+import gc
 import json
 import math
 from collections.abc import Generator, Iterable
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from .snapshot import VersionExtension, VersionSnapshot
 
 _JUDGED_FIXTURES = frozenset({"rec_case", "rec_result", "rec_run"})
+_MANY_TESTS = 200
 
 
 class Runner:
@@ -132,6 +135,10 @@ class Runner:
         if self.is_worker and (self.project.options.mode != "replay" or self.markers.has_recommenders):
             self._needs_roll_call = True
             self.project.sharing.report_present()
+        # A large collection lives until exit. Frozen, the garbage collector does not scan it again and again.
+        if len(self._jobs) >= _MANY_TESTS:
+            gc.freeze()
+            atexit.register(gc.freeze)
 
     def result(self, node: pytest.Item, request: Request) -> Result:
         __tracebackhide__ = True
