@@ -102,7 +102,7 @@ class _Shell:
             from ._model.errors import RecjudgeError
 
             try:
-                self.runner().collect(metafunc)
+                self.runner().collection.parametrize(metafunc)
             except RecjudgeError as error:
                 raise pytest.Collector.CollectError(str(error)) from None
 

@@ -1,7 +1,5 @@
-"""The plugin in a process that runs tests: collection, prefetch, and the fixtures' work."""
+"""The plugin in a process that runs tests: its hooks, and the fixtures' work."""
 
-import atexit
-import gc
 import json
 import math
 from collections.abc import Generator, Iterable
@@ -15,7 +13,6 @@ import pytest
 from .._files.config import load_config
 from .._files.versions import version_folder
 from .._gates.outcome import listening
-from .._judging.engine import Plan
 from .._model.errors import FatalError, InputError, RecjudgeError
 from .._model.gate import Gate, GateFailure
 from .._model.request import Request
@@ -24,14 +21,12 @@ from .._model.text import number, printable
 from .._project import api
 from .._project.project import Options, Project
 from .._report.json_report import usage_to_json
-from .markers import Markers, check_recordable
-from .parcel import Parcel
+from .collection import JUDGED_FIXTURES, Collection, case_of, fixtures_of, uses_our_fixtures
+from .markers import Markers
+from .parcel import Outbox
 
 if TYPE_CHECKING:
     from .snapshot import VersionExtension, VersionSnapshot
-
-_JUDGED_FIXTURES = frozenset({"rec_case", "rec_result", "rec_run"})
-_MANY_TESTS = 200
 
 
 class Runner:
@@ -51,16 +46,8 @@ class Runner:
         self.project = Project(settings, self._options(run_id)).__enter__()
         api.sessions.append(self.project)
         self.markers = Markers(self.project)
-        #: What the current test has found and not yet handed over.
-        self.parcel = Parcel()
-        self._order: dict[pytest.Item, int] = {}
-        self._jobs: list[tuple[Plan, Request]] = []
-        self._job_of: dict[pytest.Item, int] = {}
-        self._prefetched = range(0)
-        self._recorded_plans: list[tuple[str, Plan]] = []
-        self._parametrized: dict[tuple[object, str], Plan] = {}
-        self._reported: dict[tuple[str, ...], Request] = {}
-        self._sent_evaluators: set[str] = set()
+        self.collection = Collection(self.markers)
+        self.outbox = Outbox()
         self._needs_roll_call = False
         self._last_progress = ""
         self._open = True
@@ -82,81 +69,34 @@ class Runner:
             progress=self._show_progress,
         )
 
-    def collect(self, metafunc: pytest.Metafunc) -> None:
-        node, names = metafunc.definition, metafunc.fixturenames
-        # A marker on a pytest.param is not visible yet.
-        if "rec_case" not in names and not node.get_closest_marker("recjudge"):
-            return
-        plan = self.markers.plan(node)
-        if "rec_snapshot" in names and not _JUDGED_FIXTURES.isdisjoint(names):
-            self._recorded_plans.append((node.nodeid, plan))
-            check_recordable(self._recorded_plans)
-        if "rec_case" in names:
-            self._parametrized[node.parent, node.originalname] = plan
-            metafunc.parametrize("rec_case", plan.requests, ids=[request.id for request in plan.requests])
-
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        for item in items:
-            if request := _case_of(item):
-                item.extra_keyword_matches.update(request.tags)
-                if not request.id.isascii():
-                    item.extra_keyword_matches.add(request.id)
         try:
-            self._check_late_markers(items)
+            self.collection.check(items)
         except RecjudgeError as error:
             raise pytest.UsageError(str(error)) from None
 
-    def _check_late_markers(self, items: list[pytest.Item]) -> None:
-        """Those on a pytest.param, which `collect` cannot see."""
-        recorded = []
-        for item in items:
-            if _JUDGED_FIXTURES.isdisjoint(_fixtures(item)) or not item.get_closest_marker("recjudge"):
-                continue
-            plan = self.markers.plan(item)
-            collected = self._parametrized.get((item.parent, getattr(item, "originalname", "")), plan)
-            if collected is not plan and collected.requests != plan.requests:
-                raise InputError(
-                    f"{item.nodeid}: a marker on a parameter cannot change the requests of rec_result or rec_case. "
-                    "Use rec_run, or write a test for each set."
-                )
-            if "rec_snapshot" in _fixtures(item):
-                recorded.append((item.nodeid, plan))
-        check_recordable(recorded)
-
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        for order, item in enumerate(session.items):
-            self._order[item] = order
-            if "rec_result" in _fixtures(item) and (request := _case_of(item)) and not _is_skipped(item):
-                self._job_of[item] = len(self._jobs)
-                self._jobs.append((self.markers.plan(item), request))
+        self.collection.schedule(session.items)
         # xdist hands out no test until every worker has collected. A replay shares only a recommender's lists.
         if self.is_worker and (self.project.options.mode != "replay" or self.markers.has_recommenders):
             self._needs_roll_call = True
             self.project.sharing.report_present()
-        # A large collection lives until exit. Frozen, the garbage collector does not scan it again and again.
-        if len(self._jobs) >= _MANY_TESTS:
-            gc.freeze()
-            atexit.register(gc.freeze)
 
     def result(self, node: pytest.Item, request: Request) -> Result:
         __tracebackhide__ = True
         plan = self.markers.plan(node)
-        at = self._job_of.get(node)
-        # In batches, since each hand-over to the engine's thread has a cost.
-        if at is not None and (at not in self._prefetched or at + plan.window // 2 not in self._prefetched):
-            self._prefetched = range(at, at + plan.window)
-            self.project.engine.prefetch(self._jobs[at : at + plan.window])
+        self.project.engine.prefetch(self.collection.due_at(node))
         result = self.project.engine.result(plan, request)
-        self._report("run", plan.label, [result])
+        self.outbox.add("run", plan.label, [result])
         node.user_properties += _properties(result, result.dimensions)
         return result
 
     def run(self, node: pytest.Item) -> Run:
         __tracebackhide__ = True
         run = self.project.evaluate(self.markers.plan(node))
-        self._report("run", run.label, run)
+        self.outbox.add("run", run.label, run)
         node.user_properties += _properties(run, run.dimensions)
         return run
 
@@ -173,19 +113,17 @@ class Runner:
             raise InputError("rec_snapshot needs syrupy's pytest plugin. Do not turn it off with -p no:syrupy.")
         config = self.project.config
         folder = version_folder(config.golden, config.settings.version)
-        return extension_for(
-            Shelf(folder, self._config.option.update_snapshots, lambda r: self.parcel.results.append(("record", "", r)))
-        )
+        return extension_for(Shelf(folder, self._config.option.update_snapshots, self.outbox.record))
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if self._needs_roll_call and _uses_our_fixtures(item):
+        if self._needs_roll_call and uses_our_fixtures(item):
             self._needs_roll_call = False
             self.project.sharing.check_present(self._config.workerinput["workercount"])  # type: ignore[attr-defined]
         if self.project.options.dry_run:
-            if "rec_run" in _fixtures(item):
+            if "rec_run" in fixtures_of(item):
                 self.run(item)
-            elif item in self._job_of:
-                self.result(item, self._jobs[self._job_of[item]][1])
+            elif "rec_result" in fixtures_of(item) and (request := case_of(item)):
+                self.result(item, request)
             pytest.skip("recjudge dry run")
 
     @pytest.hookimpl(wrapper=True)
@@ -219,23 +157,20 @@ class Runner:
             report.longrepr = item.repr_failure(_without_traceback(error))
         if isinstance(error, FatalError):
             item.session.shouldfail = "recjudge: stopping, since no later test could be judged"
+        parcel = self.outbox.parcel
         if report.when == "call" and not report.failed:
-            self.parcel.gates = [replace(g, expected=not g.passed) for g in self.parcel.gates]
+            parcel.gates = [replace(g, expected=not g.passed) for g in parcel.gates]
         # A test that only records is meant to be skipped.
         if (
             report.skipped
-            and not _JUDGED_FIXTURES.isdisjoint(_fixtures(item))
-            and "rec_snapshot" not in _fixtures(item)
+            and not JUDGED_FIXTURES.isdisjoint(fixtures_of(item))
+            and "rec_snapshot" not in fixtures_of(item)
         ):
             report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
-        self.parcel.order = self._order.get(item, 0)
-        if self.is_worker and (self.parcel.results or self.parcel.gates or (report.failed and self._is_ours(item))):
-            report.__dict__["recjudge"] = self.take_parcel().encode(self._sent_evaluators)
+        parcel.order = self.collection.order.get(item, 0)
+        if self.is_worker and (parcel.results or parcel.gates or (report.failed and self._is_ours(item))):
+            report.__dict__["recjudge"] = self.outbox.take_encoded()
         return report
-
-    def take_parcel(self) -> Parcel:
-        parcel, self.parcel = self.parcel, Parcel()
-        return parcel
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:
@@ -266,7 +201,7 @@ class Runner:
             self.project.__exit__(KeyboardInterrupt if interrupted else None, None, None)
 
     def _is_ours(self, item: pytest.Item) -> bool:
-        return self._hears_every_test or _uses_our_fixtures(item)
+        return self._hears_every_test or uses_our_fixtures(item)
 
     def _check_judges(self, results: Iterable[Result]) -> None:
         """A judge that has stopped fails one test and ends the run, rather than failing each test alike."""
@@ -277,32 +212,8 @@ class Runner:
 
     def _hear(self, item: pytest.Item, gate: Gate, runs: tuple[Run, ...], baselines: tuple[Run, ...]) -> None:
         label = gate.run or (self.markers.plan(item).label if item.get_closest_marker("recjudge") else "")
-        for n, run in enumerate(runs):
-            if run.label == gate.run:
-                label = self._free_label(run)
-                runs = (*runs[:n], Run(run.set, label, run.results), *runs[n + 1 :])
-                break
-        self.parcel.gates.append(replace(gate, run=label, test=item.nodeid))
+        self.outbox.add_gate(replace(gate, run=label, test=item.nodeid), runs, baselines)
         item.user_properties.append((f"recjudge.gate.{gate.name}", gate.verdict))
-        for role, group in (("run", runs), ("baseline", baselines)):
-            for run in group:
-                self._report(role, run.label, run)
-
-    def _free_label(self, run: Run) -> str:
-        """Calls of evaluate() can give other lists under one label, and a gate must be shown with its own."""
-        label, n = run.label, 1
-        while any(
-            self._reported.get(("run", label, r.set, r.request.id, *r.dimensions), r.request) != r.request for r in run
-        ):
-            label = f"{run.label} #{(n := n + 1)}"
-        return label
-
-    def _report(self, role: str, label: str, results: Iterable[Result]) -> None:
-        for result in results:
-            key = role, label, result.set, result.request.id, *result.dimensions
-            if key not in self._reported:
-                self._reported[key] = result.request
-                self.parcel.results.append((role, label, result))
 
     def _show_progress(self, line: str) -> None:
         if line == self._last_progress:
@@ -313,25 +224,6 @@ class Runner:
             if reporter and self._config.get_terminal_writer().width_of_current_line:
                 reporter.write("\n", flush=True)
             api.show_progress(printable(line))
-
-
-def _fixtures(item: pytest.Item) -> list[str]:
-    return getattr(item, "fixturenames", [])
-
-
-def _uses_our_fixtures(item: pytest.Item) -> bool:
-    return any(name.startswith("rec_") for name in _fixtures(item))
-
-
-def _case_of(item: pytest.Item) -> Request | None:
-    case = item.callspec.params.get("rec_case") if hasattr(item, "callspec") else None
-    return case if isinstance(case, Request) else None
-
-
-def _is_skipped(item: pytest.Item) -> bool:
-    """So that nothing is paid for ahead of a test that will not run. A condition in a string counts as true."""
-    conditions = [c for mark in item.iter_markers("skipif") for c in mark.args or [mark.kwargs.get("condition", True)]]
-    return any(conditions) or item.get_closest_marker("skip") is not None
 
 
 def _properties(subject: Result | Run, names: Iterable[str]) -> list[tuple[str, object]]:

@@ -45,7 +45,7 @@ class Summary:
 
     def receive(self, report: pytest.TestReport) -> None:
         sent = report.__dict__.pop("recjudge", None)
-        parcel = Parcel.decode(sent, self._evaluators) if sent else self._runner.take_parcel()
+        parcel = Parcel.decode(sent, self._evaluators) if sent else self._runner.outbox.take()
         self._gates += [(parcel.order, gate) for gate in parcel.gates]
         for role, label, result in parcel.results:
             if role == "record":
