@@ -127,7 +127,8 @@ def compare(
         _conclude(change, terms)
     problems += _uncompared(baseline, run, compared, terms) if pairing.cases else []
     verdicts = [*(change.verdict for change in changes), "incomplete" if problems else "held"]
-    if shorter_lists(*([side.results[case] for case in pairing.cases] for side in (baseline, run)), run.label):
+    before, after = ([side.results[case] for case in pairing.cases] for side in (baseline, run))
+    if shorter_lists(before, after, run.label):
         verdicts.append("inconclusive")
     return Comparison(
         verdict=gravest(verdicts),

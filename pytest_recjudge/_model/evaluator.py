@@ -62,9 +62,10 @@ class Evaluator:
         """The dimension's note, after the judge that it is about."""
         if not self.dimension.note:
             return []
-        judge = self.judge
-        named = judge and f"Judge: {judge.name} ({judge.backend}, {judge.model}), parameters {canonical(judge.params)}."
-        return [*filter(None, [named]), *self.dimension.note.split("\n")]
+        lines = self.dimension.note.split("\n")
+        if not (judge := self.judge):
+            return lines
+        return [f"Judge: {judge.name} ({judge.backend}, {judge.model}), parameters {canonical(judge.params)}.", *lines]
 
     def changes_from(self, old: "Evaluator") -> list[str]:
         """What differs, in words: 'rubric', 'model' or 'judge settings'."""

@@ -57,7 +57,7 @@ class Evidence:
         differences = [found.by_case.get(case) if (found := view.differences.get(n)) else None for n in dimensions]
         row = {
             "id": case,
-            "user": request.user and request.user.id,
+            "user": request.user.id if request.user else None,
             "query": request.query,
             "arm": request.arm,
             "tags": request.tags,
@@ -100,7 +100,7 @@ class Evidence:
                 shown.update(input=judgment.input, key=judgment.key)
                 if prompt and _went_to_a_judge(judgment):
                     shown["prompt"] = prompt.removeprefix(shared["instructions"])
-        found = {"evaluator": evaluator.fingerprint, "score": scores.score, "judgments": judgments}
+        found: dict[str, Any] = {"evaluator": evaluator.fingerprint, "score": scores.score, "judgments": judgments}
         if request.unavailable:
             found["withheld"] = {path: declared_absence(request, path) for path in shared["paths"]}
         return found

@@ -91,7 +91,7 @@ def views_of(report: Report) -> list[View]:
     for run in report.runs:
         gates = [gate for gate in report.gates if (gate.set, gate.run) == (run.set, run.label)]
         # Where the evaluator changed, the regression gate names the baseline's inputs as judged today.
-        labels = [label for gate in gates for label in (gate.baseline, gate.data.get("rejudged"))]
+        labels = [label for gate in gates for label in (gate.baseline, gate.data.get("rejudged")) if label]
         if not report.gates:
             labels = [baseline.label for baseline in report.baselines]
         found = [known[run.set, label] for label in dict.fromkeys(labels) if (run.set, label) in known]
