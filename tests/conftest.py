@@ -30,10 +30,15 @@ def pytester(pytester, monkeypatch):
 
     class ProjectModules:
         def restore(self):
-            _forget_modules_under(pytester.path)
+            for name in _modules_under(pytester.path):
+                del sys.modules[name]
 
     monkeypatch.setattr(pytester, "_Pytester__take_sys_modules_snapshot", ProjectModules)
     monkeypatch.setattr(pytester, "_sys_modules_snapshot", ProjectModules())
+    # The checkout's example is collected too, and its modules have the names that a temporary project's have.
+    for name in _modules_under(CHECKOUT / "golden"):
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry != str(CHECKOUT / "golden")])
     # A test may edit a module twice within a second, which a cached copy would hide.
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     # pytester moves HOME, and with it the models that are already downloaded.
@@ -41,12 +46,12 @@ def pytester(pytester, monkeypatch):
     return pytester
 
 
-def _forget_modules_under(folder):
-    for name, module in list(sys.modules.items()):
+def _modules_under(folder):
+    def place(module):
         attributes = getattr(module, "__dict__", {})
-        place = attributes.get("__file__") or repr(attributes.get("__path__", ""))
-        if str(folder) in place:
-            del sys.modules[name]
+        return attributes.get("__file__") or repr(attributes.get("__path__", ""))
+
+    return [name for name, module in list(sys.modules.items()) if str(folder) in place(module)]
 
 
 @pytest.fixture

@@ -139,7 +139,7 @@ def _searchable(view: View, case: str) -> str:
     words: list[str | None] = [case]
     for result in _sides(view, case).values():
         request = result.request
-        words += [request.user and request.user.id, request.query, request.arm, *request.tags]
+        words += [request.user.id if request.user else None, request.query, request.arm, *request.tags]
         words += [word for item in request.items for word in (item.id, item.title, item.category, item.author)]
     return "\n".join(filter(None, dict.fromkeys(words))).lower()
 

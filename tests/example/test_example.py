@@ -19,13 +19,6 @@ def example(project):
     return project
 
 
-@pytest.fixture(autouse=True)
-def own_modules(monkeypatch):
-    """The checkout's example may have been collected, and the copy must not get its modules."""
-    for path in GOLDEN.glob("*.py"):
-        monkeypatch.delitem(sys.modules, path.stem, raising=False)
-
-
 def test_judging_afresh_gives_the_recorded_scores(example):
     """The README's first line. It also fails if the embedded judge's measure changes under the same keys."""
     outcome = example.pytest("golden/test_feed.py", "--recjudge-mode=refresh")
