@@ -41,6 +41,8 @@ def pytester(pytester, monkeypatch):
     monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry != str(CHECKOUT / "golden")])
     # A test may edit a module twice within a second, which a cached copy would hide.
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    # Or pytest-benchmark would take each inner run for a worker of the outer one, and switch itself off.
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
     # pytester moves HOME, and with it the models that are already downloaded.
     monkeypatch.setenv("HF_HOME", _HF_HOME)
     return pytester

@@ -59,7 +59,7 @@ def command_line(name, parser):
                 yield from command_line(f"{name} {command}", inner)
         elif not isinstance(action, argparse._HelpAction):
             for spelling in action.option_strings or [f"<{action.dest}>"]:
-                yield f"{name} {spelling}" + ": required" * action.required
+                yield f"{name} {spelling}" + ": required" * (action.required and action.nargs != "*")
 
 
 def describe():
