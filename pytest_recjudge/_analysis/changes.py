@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from .._model.judgment import Judgment
-from .._model.request import context_fingerprint, list_fingerprint
+from .._model.request import same_context, same_list
 from .._model.run import Result
 
 
@@ -29,8 +29,8 @@ class Move:
 
 
 def input_changes(old: Result, new: Result) -> list[str]:
-    changes = ["user state or time"] if context_fingerprint(old.request) != context_fingerprint(new.request) else []
-    return changes + (["list"] if list_fingerprint(old.request) != list_fingerprint(new.request) else [])
+    changes = [] if same_context(old.request, new.request) else ["user state or time"]
+    return changes + ([] if same_list(old.request, new.request) else ["list"])
 
 
 def _by_item(judgments: Iterable[Judgment]) -> dict[tuple[str | None, int], Judgment]:

@@ -8,7 +8,7 @@ from statistics import fmean
 from .._model.auc import pseudo_values
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
-from .._model.request import context_fingerprint, list_fingerprint
+from .._model.request import same_context, same_list
 from .._model.run import Result, Run
 from .._model.text import count, one_line
 from .checks import Point, point
@@ -46,11 +46,11 @@ def pair(baseline: Run, run: Run) -> Pairing:
         elif new.request.unavailable.get("generations") == "fetch_failed":
             # A sample that cannot be read is a lost score, not another sample.
             found.cases.append(case)
-        elif context_fingerprint(old.request) != context_fingerprint(new.request):
+        elif not same_context(old.request, new.request):
             found.resampled.append(case)
         else:
             found.cases.append(case)
-            if _ids(old) != _ids(new) or list_fingerprint(old.request) != list_fingerprint(new.request):
+            if _ids(old) != _ids(new) or not same_list(old.request, new.request):
                 found.lists_changed.append(case)
     return found
 

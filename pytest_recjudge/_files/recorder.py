@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from .._judging.ports import Value
 from .._model.fingerprint import digest
-from .._model.request import Request, context_fingerprint, list_fingerprint
+from .._model.request import Request, same_context, same_list
 from .._model.run import Result
 from .._model.stored import evaluators_to_json, result_to_json
 from . import versions
@@ -40,10 +40,6 @@ def _write(path: Path, data: Mapping[str, Any]) -> None:
     write_text(path, _layout({"format": FORMAT, **data}) + "\n")
 
 
-def same_input(first: Request, second: Request) -> bool:
-    return first == second or all(of(first) == of(second) for of in (context_fingerprint, list_fingerprint))
-
-
 class Recorder:
     def __init__(self, golden: Path, version: str) -> None:
         self.folder = versions.version_folder(golden, version)
@@ -63,7 +59,8 @@ class Recorder:
             if path.is_file():
                 with intact(path):
                     old = read_stored(path)
-                    if same_input(Request.model_validate(old["request"]), result.request):
+                    request = Request.model_validate(old["request"])
+                    if same_context(request, result.request) and same_list(request, result.request):
                         data["dimensions"] = old["dimensions"] | data["dimensions"]
             _write(path, {**data, "dimensions": dict(sorted(data["dimensions"].items()))})
 

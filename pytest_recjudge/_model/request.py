@@ -154,18 +154,36 @@ def sparse(record: Record, mode: str = "json") -> dict[str, Any]:
     return record.model_dump(mode=mode, exclude_defaults=True)
 
 
+_CONTEXT = ("time", "query", "user", "unavailable", "truth")
+_LIST = ("items", "generations")
+
+
 def _fingerprint_fields(request: Request, *fields: str) -> str:
     return fingerprint(request.model_dump(include=set(fields), exclude_defaults=True))
 
 
 def context_fingerprint(request: Request) -> str:
     """Of what the recommender was asked. Where it differs, two requests are different samples."""
-    return _fingerprint_fields(request, "time", "query", "user", "unavailable", "truth")
+    return _fingerprint_fields(request, *_CONTEXT)
 
 
 def list_fingerprint(request: Request) -> str:
     """Of what the recommender answered."""
-    return _fingerprint_fields(request, "items", "generations")
+    return _fingerprint_fields(request, *_LIST)
+
+
+def _same(first: Request, second: Request, fields: tuple[str, ...]) -> bool:
+    # Equality is several times quicker, and settles the usual case.
+    equal = all(getattr(first, name) == getattr(second, name) for name in fields)
+    return equal or _fingerprint_fields(first, *fields) == _fingerprint_fields(second, *fields)
+
+
+def same_context(first: Request, second: Request) -> bool:
+    return _same(first, second, _CONTEXT)
+
+
+def same_list(first: Request, second: Request) -> bool:
+    return _same(first, second, _LIST)
 
 
 def cluster_of(request: Request) -> str:

@@ -33,8 +33,7 @@ def _evaluator_changes(old: Result, new: Result) -> list[str]:
 
 def result_diff(old: Result, new: Result) -> list[str]:
     """Empty where `new` repeats `old`. Reasons may differ, and `old` may have further dimensions."""
-    changes = input_changes(old, new) if old.request != new.request else []
-    changes += _evaluator_changes(old, new)
+    changes = input_changes(old, new) + _evaluator_changes(old, new)
     lines = [f"changed: {', '.join(changes)}"] if changes else []
     lines += [f"{name} is not recorded" for name in new.dimensions if name not in old.dimensions]
     found = moves(old, new)
