@@ -15,6 +15,17 @@ from ..support.server import Raw, by_hash
 from .support import LEAN, TESTS, judged, prepare, running, running_pytest, until
 
 SHORT_LEASES = "from pytest_recjudge._judging import sharing\nsharing.LEASE_SECONDS = 2\n"
+# A worker must die inside a test: between two, xdist counts the same death in several ways.
+WAITS_FOR_THE_WHOLE_RUN = """
+import os, pathlib
+
+@pytest.fixture
+def noted_pid():
+    pathlib.Path("pid").write_text(str(os.getpid()))
+
+def test_killed(noted_pid, rec_run):
+    assert_scores(rec_run, {"quality": 0.1})
+"""
 SOCKET_SERVER = """
 from execnet.gateway_base import get_execmodel
 from execnet.script import socketserver
@@ -77,16 +88,15 @@ def test_after_the_run_is_killed_a_rerun_repeats_only_what_was_in_flight(project
 
 def test_a_killed_workers_calls_are_taken_over(project, judge_server, stall):
     prepare(project, judge_server, requests=10, concurrency=4)
-    note_pid = (
-        "import os, pathlib\npathlib.Path(os.environ.get('PYTEST_XDIST_WORKER', 'main')).write_text(str(os.getpid()))"
-    )
-    project.write("conftest.py", SHORT_LEASES + note_pid)
+    project.write("conftest.py", SHORT_LEASES)
+    project.tests(WAITS_FOR_THE_WHOLE_RUN + TESTS)
+    pid = project.root / "pid"
     with running_pytest(project, "-n", "1", "--recjudge-json=report.json") as run:
-        until(lambda: len(judge_server.calls) == 14)
-        os.kill(int((project.root / "gw0").read_text()), signal.SIGKILL)
+        until(lambda: len(judge_server.calls) == 14 and pid.exists() and pid.read_text())
+        os.kill(int(pid.read_text()), signal.SIGKILL)
         stall.set()
         output = run.communicate(timeout=90)[0]
-    assert "1 failed, 10 passed" in output
+    assert "1 failed, 11 passed" in output
     assert "The calls of 1 lost worker are not counted" in output
     assert json.loads((project.root / "report.json").read_text())["gates"][-1]["passed"]
     assert (len(judge_server.calls), repeated(judge_server)) == (34, 4)
