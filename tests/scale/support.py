@@ -73,4 +73,6 @@ def running(command, folder):
 
 
 def running_pytest(project, *args):
-    return running([sys.executable, "-m", "pytest", *LEAN, *args], project.root)
+    # Without a folder of its own, pytest clears earlier runs' temporary files as it exits, which can take long.
+    own_temp = f"--basetemp={project.root / '.temp'}"
+    return running([sys.executable, "-m", "pytest", *LEAN, own_temp, *args], project.root)

@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import threading
+import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 
@@ -64,8 +65,11 @@ def machines(project, folder):
 @pytest.mark.parametrize("workers", ["0", "2"])
 def test_ctrl_c_exits_at_once_and_keeps_what_was_paid_for(project, judge_server, stall, workers):
     prepare(project, judge_server, requests=10, concurrency=4)
-    with running_pytest(project, "-n", workers) as run:
+    # The option has xdist's controller load the plugin before its workers start.
+    with running_pytest(project, "-n", workers, "--recjudge-mode=auto") as run:
         until(lambda: len(judge_server.calls) == 14)
+        # Let every process fall idle: a busy library can turn Ctrl-C into an error of its own, with another exit code.
+        time.sleep(1)
         os.killpg(run.pid, signal.SIGINT)
         # The judge would hold its calls for a minute. benchmarks/speed.py times the exit.
         output = run.communicate(timeout=15)[0]
