@@ -9,7 +9,7 @@ import time
 import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
-from pytest_recjudge._analysis.agreement import Pair, measure
+from pytest_recjudge._stats.agreement import Pair, measure
 
 LEVELS = [0, 1, 2]
 TRIALS = 400

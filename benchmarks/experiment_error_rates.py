@@ -26,9 +26,9 @@ from simulated_runs import (
 )
 
 from pytest_recjudge import assert_experiment
-from pytest_recjudge._analysis.arms import Arm
-from pytest_recjudge._analysis.experiment import Design, verdicts
-from pytest_recjudge._gates.tolerances import chosen_slices, tolerance
+from pytest_recjudge._gates.arguments import chosen_slices, tolerance
+from pytest_recjudge._gates.experiment.analysis import Design, verdicts
+from pytest_recjudge._gates.experiment.arms import Arm
 
 
 def decide(judged, *, in_full):

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._gates.experiment import assert_experiment
-    from ._gates.judges_agree import assert_judges_agree
-    from ._gates.kappa import assert_kappa
-    from ._gates.latency import assert_latency
-    from ._gates.regression import assert_no_regression
-    from ._gates.sanity import assert_judge_sane
-    from ._gates.scores import assert_scores
+    from ._gates.agreement.judges_agree import assert_judges_agree
+    from ._gates.agreement.kappa import assert_kappa
+    from ._gates.experiment.assertion import assert_experiment
+    from ._gates.latency.assertion import assert_latency
+    from ._gates.regression.assertion import assert_no_regression
+    from ._gates.sanity.assertion import assert_judge_sane
+    from ._gates.scores.assertion import assert_scores
     from ._model.errors import RecjudgeError
     from ._model.judgment import Judgment
     from ._model.request import Item, Request, User
@@ -45,13 +45,13 @@ _HOMES = {
     "Result": "_model.run",
     "Run": "_model.run",
     "User": "_model.request",
-    "assert_experiment": "_gates.experiment",
-    "assert_judge_sane": "_gates.sanity",
-    "assert_judges_agree": "_gates.judges_agree",
-    "assert_kappa": "_gates.kappa",
-    "assert_latency": "_gates.latency",
-    "assert_no_regression": "_gates.regression",
-    "assert_scores": "_gates.scores",
+    "assert_experiment": "_gates.experiment.assertion",
+    "assert_judge_sane": "_gates.sanity.assertion",
+    "assert_judges_agree": "_gates.agreement.judges_agree",
+    "assert_kappa": "_gates.agreement.kappa",
+    "assert_latency": "_gates.latency.assertion",
+    "assert_no_regression": "_gates.regression.assertion",
+    "assert_scores": "_gates.scores.assertion",
     "evaluate": "_project.api",
     "load_version": "_project.api",
 }

@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from .._judging.ports import Adapted, Fault, Question, Reply, Spend, Unreachable
+from .._model.judge_settings import JudgeSettings, Price
 from .._model.judgment import Cause
-from .._model.settings import JudgeSettings, Price
 from .._model.text import one_line
 
 _FORMATS = ["schema", "json", "off"]

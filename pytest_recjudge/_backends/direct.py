@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._judging.ports import Reply, Spend
-from .._model.settings import JudgeSettings
+from .._model.judge_settings import JudgeSettings
 from .chat import ProviderError, flaw_of
 from .imports import import_for_good
 

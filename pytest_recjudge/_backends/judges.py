@@ -6,7 +6,7 @@ from typing import Literal
 from .._judging.ports import Backend, Store
 from .._model.evaluator import JudgeSpec
 from .._model.fingerprint import fingerprint
-from .._model.settings import JudgeSettings
+from .._model.judge_settings import JudgeSettings
 from .chat import ChatBackend
 from .direct import DirectTransport
 from .embedded.backend import EmbeddedBackend

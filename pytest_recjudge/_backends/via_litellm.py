@@ -8,7 +8,7 @@ from typing import Any
 
 from .._judging.ports import Reply, Spend
 from .._judging.worker import Worker
-from .._model.settings import JudgeSettings, Price
+from .._model.judge_settings import JudgeSettings, Price
 from .chat import ProviderError, flaw_of
 from .imports import import_for_good
 

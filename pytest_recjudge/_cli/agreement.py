@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, get_args
 
 from .._files.labels import LABEL_SUFFIXES
+from .._gates.agreement.text import disagreement_lines, figure_lines, matrix_lines, rater_lines
 from .._model.errors import InputError
 from .._model.settings import Mode
 from .._model.text import count, printable
-from .._report.agreement_text import disagreement_lines, figure_lines, matrix_lines, rater_lines
 from .agreement_files import compare_files
 
 _FILES_ONLY = ("scale", "clip", "levels", "against", "cluster", "source")

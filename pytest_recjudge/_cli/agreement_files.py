@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._analysis.label_study import study_files, study_raters
-from .._analysis.labelled import by_raters
 from .._files.labels import LABEL_COLUMNS, read_labels
 from .._files.reading import shown
 from .._files.tables import TABLE_SUFFIXES, open_table
+from .._gates.agreement.label_study import study_files, study_raters
 from .._model.errors import InputError, suggest
 from .._model.labels import Label, LabelSource
 from .._model.text import count
+from .._scoring.labelled import by_raters
 
 # What a file that names no dimension is read as. Its labels go with those of any one dimension.
 _UNNAMED = "(unnamed)"

@@ -6,15 +6,12 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._analysis.cuts import Point, fit_and_test
-from .._analysis.label_study import disagreements, study_run
-from .._analysis.labelled import Joined, Labelled, by_raters, provenance
 from .._files.labels import load_labels
 from .._files.reading import shown
 from .._files.triage import CAUSES, MODEL_ERROR, Row, update_triage
-from .._files.versions import list_versions, version_sets
 from .._files.writing import write_text
-from .._gates.kappa import STALE_REMEDY, join_labels, labelled_requests
+from .._gates.agreement.kappa import STALE_REMEDY, join_labels, labelled_requests
+from .._gates.agreement.label_study import disagreements, study_run
 from .._judging.prompts import prompt_messages
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec, Evaluator
@@ -24,6 +21,9 @@ from .._model.text import count, one_line
 from .._project.api import open_project
 from .._project.plans import make_plan
 from .._project.project import Project, ProjectRun
+from .._scoring.labelled import Joined, Labelled, by_raters, provenance
+from .._stats.cuts import Point, fit_and_test
+from .._versions.versions import list_versions, version_sets
 
 
 def compare_set(args: Namespace) -> list[dict[str, Any]]:

@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._files.checking import Findings, check_project
 from .._model.errors import InputError
 from .._model.text import count, printable
+from .._project.checking import Findings, check_project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

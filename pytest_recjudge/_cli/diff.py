@@ -4,9 +4,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from .._files.config import load_config
-from .._files.versions import read_run, version_sets
 from .._model.text import printable
 from .._report.diff import run_diff
+from .._versions.versions import read_run, version_sets
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,20 +12,20 @@ from zoneinfo import ZoneInfo
 from .._files.cells import read_whole
 from .._files.columns import Spelling
 from .._files.config import load_config
-from .._files.importers.imported import Imported
-from .._files.importers.layout import Wishes
-from .._files.importers.log import Log, import_logs
-from .._files.importers.mind import import_mind
-from .._files.importers.movielens import import_movielens
-from .._files.importers.names import FIELDS
-from .._files.importers.output import check_free, labels_path, set_path, write_import
-from .._files.importers.privacy import KEY_VARIABLE, drop_fields, pseudonymise
-from .._files.importers.recbole import import_recbole
-from .._files.importers.sampling import Sampling
-from .._files.importers.timelines import Cutting
-from .._files.importers.trec import TrecFiles, import_trec
 from .._files.reading import shown
 from .._files.rows import text_encoding
+from .._importers.imported import Imported
+from .._importers.layout import Wishes
+from .._importers.log import Log, import_logs
+from .._importers.mind import import_mind
+from .._importers.movielens import import_movielens
+from .._importers.names import FIELDS
+from .._importers.output import check_free, labels_path, set_path, write_import
+from .._importers.privacy import KEY_VARIABLE, drop_fields, pseudonymise
+from .._importers.recbole import import_recbole
+from .._importers.sampling import Sampling
+from .._importers.timelines import Cutting
+from .._importers.trec import TrecFiles, import_trec
 from .._model.errors import InputError, suggest
 from .._model.text import count, printable
 from .._model.times import read_time

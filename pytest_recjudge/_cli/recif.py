@@ -11,7 +11,7 @@ from typing import get_args
 from .._files.config import load_config
 from .._files.reading import shown
 from .._files.sets import collector_paused
-from .._gates.tolerances import within
+from .._gates.arguments import within
 from .._model.errors import FatalError
 from .._model.report import Report
 from .._model.run import Run

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._files.config import Config, load_config
-from .._files.versions import read_history, read_run, version_sets
 from .._model.errors import InputError, suggest
 from .._model.report import Report
 from .._model.run import Run
@@ -15,6 +14,7 @@ from .._report.html import write_html
 from .._report.json_report import read_json
 from .._report.markdown import write_markdown
 from .._report.standing import gaps
+from .._versions.versions import read_history, read_run, version_sets
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,18 +4,18 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .._analysis.pairing import pair
 from .._files.config import Config, load_config
 from .._files.labels import label_files, load_labels, load_reviews
-from .._files.versions import list_versions, read_run, version_sets
-from .._gates.regression import under_todays_evaluator
-from .._gates.tolerances import known
+from .._gates.arguments import known
+from .._gates.regression.assertion import under_todays_evaluator
 from .._model.errors import InputError
 from .._model.run import Run
 from .._model.text import count, printable
 from .._project.project import Options, Project, ProjectRun
 from .._report.json_report import read_json
 from .._report.review import Change, changes, stratified_sample, write_changes_page, write_labelling_page
+from .._scoring.pairing import pair
+from .._versions.versions import list_versions, read_run, version_sets
 from .report import names_a_json_report, version_names
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .._files.config import load_config
 from .._files.writing import write_text
-from .._gates.tolerances import within
+from .._gates.arguments import within
 from .._model.errors import InputError
 from .._model.text import printable
 from .._project.api import show_progress

@@ -12,8 +12,8 @@ from .._files.config import load_config
 from .._files.functions import import_function
 from .._files.reading import read_text
 from .._files.sets import SET_SUFFIXES
+from .._gates.arguments import within
 from .._gates.outcome import listening
-from .._gates.tolerances import within
 from .._model.errors import InputError
 from .._model.gate import Gate, GateFailure
 from .._model.report import Report

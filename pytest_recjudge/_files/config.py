@@ -6,7 +6,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from .._model.errors import InputError, suggest
-from .._model.settings import EMBEDDED, JudgeSettings, Settings
+from .._model.judge_settings import EMBEDDED, JudgeSettings
+from .._model.settings import Settings
 from .reading import explain, parse_toml, read_text, toml_place
 
 

@@ -7,9 +7,9 @@ import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from .._model.judge_settings import JudgeSettings
 from .._model.judgment import Cause
 from .._model.report import Usage
-from .._model.settings import JudgeSettings
 from .budget import Budget
 from .ports import Adapted, Backend, Fault, Question, Reply, Unreachable, Value
 from .replies import ended_its_turn

@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 
 from .._model.evaluator import Evaluator
 from .._model.fingerprint import canonical, digest
+from .._model.judge_settings import JudgeSettings
 from .._model.judgment import Cause, Source
-from .._model.settings import JudgeSettings
 from .answers import AnswerBook
 from .caller import Caller, Failure
 from .ports import Comparison, Question, Value

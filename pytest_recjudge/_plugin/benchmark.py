@@ -10,13 +10,11 @@ from typing import Any
 
 import pytest
 
-from .._analysis.agreement import KAPPAS
-from .._analysis.label_study import study_run
-from .._analysis.labelled import join
 from .._backends.judges import open_backend
 from .._backends.sqlite import SqliteStore
 from .._files.labels import load_labels
-from .._gates.latency import duration
+from .._gates.agreement.label_study import study_run
+from .._gates.latency.assertion import duration
 from .._gates.outcome import conclude
 from .._judging.budget import Budget
 from .._judging.caller import Caller
@@ -32,6 +30,8 @@ from .._model.request import Request
 from .._model.run import Run
 from .._model.text import number, printable
 from .._report.terminal import money, table
+from .._scoring.labelled import join
+from .._stats.agreement import KAPPAS
 from .runner import Runner
 
 _TABLE = "recjudge-latencies"

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from .._files.config import load_config
-from .._files.versions import version_folder
 from .._gates.outcome import listening
 from .._model.errors import FatalError, InputError, RecjudgeError
 from .._model.gate import Gate, GateFailure
@@ -21,6 +20,7 @@ from .._model.text import number, printable
 from .._project import api
 from .._project.project import Options, Project
 from .._report.json_report import usage_to_json
+from .._versions.versions import version_folder
 from .collection import JUDGED_FIXTURES, Collection, case_of, fixtures_of, uses_our_fixtures
 from .markers import Markers
 from .parcel import Outbox

@@ -17,7 +17,6 @@ from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 from syrupy.location import PyTestLocation
 
-from .._files import versions
 from .._files.formats import intact, read_stored
 from .._gates.outcome import conclude
 from .._model.errors import InputError
@@ -28,6 +27,7 @@ from .._model.stored import result_from_json, result_to_json
 from .._model.text import count, one_line, printable
 from .._report.diff import result_diff
 from .._report.lines import cut_to_screen, unscored_lines
+from .._versions import versions
 
 
 @dataclass

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from .._files.reading import shown
-from .._files.versions import read_history
 from .._model.errors import RecjudgeError
 from .._model.evaluator import Evaluator
 from .._model.gate import Gate
@@ -21,11 +20,12 @@ from .._model.stored import evaluators_to_json, natural_order
 from .._model.text import count, one_line
 from .._report import terminal
 from .._report.json_report import usage_from_json, write_json
+from .._versions.versions import read_history
 from .parcel import Parcel
 from .runner import Runner
 
 if TYPE_CHECKING:
-    from .._files.recorder import Recorder
+    from .._versions.recorder import Recorder
 
 
 class Summary:
@@ -95,7 +95,7 @@ class Summary:
 
     @cached_property
     def _recorder(self) -> "Recorder":
-        from .._files.recorder import Recorder
+        from .._versions.recorder import Recorder
 
         return Recorder(self._project.config.golden, self._project.config.settings.version)
 

@@ -11,10 +11,8 @@ from uuid import uuid4
 from .._backends.judges import identity, judge_spec, open_backend
 from .._backends.stores import open_store
 from .._files.config import Config
-from .._files.recordings import RecordedAnswers
 from .._files.rubrics import load_dimension
 from .._files.sets import find_set, read_set
-from .._files.versions import read_run
 from .._judging.answers import AnswerBook
 from .._judging.budget import Budget
 from .._judging.caller import Caller
@@ -27,6 +25,8 @@ from .._model.report import Usage
 from .._model.request import Request
 from .._model.run import Run
 from .._model.settings import Mode
+from .._versions.recordings import RecordedAnswers
+from .._versions.versions import read_run
 
 
 @dataclass(frozen=True)

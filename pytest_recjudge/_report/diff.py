@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from .._analysis.changes import Move, input_changes, moves
 from .._model.run import Result, Run, RunScores
 from .._model.text import count, number, one_line
+from .._scoring.changes import Move, input_changes, moves
 from .lines import SCREEN, cut_to_screen, outcome_of, subject_of
 
 

@@ -6,19 +6,19 @@ from dataclasses import asdict, replace
 from statistics import median, quantiles
 from typing import Any
 
-from .._analysis.estimates import TINY, Estimate, mean
 from .._model.auc import pseudo_values
 from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.report import Report
 from .._model.request import cluster_of
 from .._model.run import Run
+from .._stats.interval import TINY, Interval, mean
 from .views import View, evaluators_of
 
 _CONTINUOUS_BINS = 5
 _MOST_POSITIONS = 30
 
 
-def _interval(estimate: Estimate) -> dict[str, float | None]:
+def _interval(estimate: Interval) -> dict[str, float | None]:
     return {"value": estimate.value, "low": estimate.low, "high": estimate.high}
 
 
@@ -27,29 +27,29 @@ def percent(share: float | None) -> str:
     return "n/a" if share is None else f"{int(share * 1000 + TINY) / 10:g}%"
 
 
-def on_scale(found: Estimate, spec: DimensionSpec) -> Estimate:
+def on_scale(found: Interval, spec: DimensionSpec) -> Interval:
     """With an interval that stops at the ends of the scale."""
     if found.low is None or found.high is None:
         return found
     return replace(found, low=max(found.low, spec.low), high=min(found.high, spec.high))
 
 
-def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Estimate:
+def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Interval:
     """Of (score, cluster) pairs."""
     return on_scale(mean([score for score, _ in scores], [cluster for _, cluster in scores]), spec)
 
 
-def run_mean(run: Run, dimension: str) -> Estimate:
+def run_mean(run: Run, dimension: str) -> Interval:
     """The mean of the requests' scores. Scores of several evaluators have none."""
     if len(evaluators_of(run, dimension)) != 1:
-        return Estimate(None)
+        return Interval(None)
     by_case = run[dimension].by_case.items()
     scored = [(s, cluster_of(run.results[case].request)) for case, one in by_case if (s := one.score) is not None]
     spec = run.evaluator(dimension).dimension
     if spec.statistic == "auc":
         values = pseudo_values(run[dimension].judgments)
         if not values:
-            return Estimate(run[dimension].score)
+            return Interval(run[dimension].score)
         scored = [(value, cluster) for value, (_, cluster) in zip(values, scored, strict=True)]
     return _mean(scored, spec)
 

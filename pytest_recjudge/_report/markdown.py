@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 
-from .._analysis.estimates import Estimate
 from .._files.writing import write_text
 from .._model.report import Report
 from .._model.text import count, number, one_line, printable
+from .._stats.interval import Interval
 from .figures import percent, run_mean
 from .standing import GateGroup, standing
 from .terminal import usage_lines
@@ -85,7 +85,7 @@ def _evidence(group: GateGroup) -> list[str]:
     return [*gate.notes] if gate.passed or gate.expected else [*gate.lines, *gate.notes]
 
 
-def _interval(estimate: Estimate, spec: str) -> str:
+def _interval(estimate: Interval, spec: str) -> str:
     return "n/a" if estimate.low is None else f"{number(estimate.low, spec)} to {number(estimate.high, spec)}"
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from .._analysis.evaluator_change import moved_judgments
 from .._files.labels import LABEL_COLUMNS, REVIEW_COLUMNS
 from .._files.writing import write_text
+from .._gates.regression.evaluator_change import moved_judgments
 from .._judging.evidence import subjects
 from .._judging.prompts import within
 from .._model.evaluator import DimensionSpec, Evaluator

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from .._analysis.pairing import is_fault, tally, why_unscored
 from .._model.gate import Gate
 from .._model.report import Report
 from .._model.text import count
+from .._scoring.pairing import is_fault, tally, why_unscored
 
 
 @dataclass(frozen=True)

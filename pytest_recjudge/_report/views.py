@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from .._analysis.estimates import TINY, Estimate, paired_difference
-from .._analysis.pairing import Pairing, line_up, pair, tested_points
 from .._model.evaluator import Evaluator
 from .._model.report import Report
 from .._model.run import Run
+from .._scoring.pairing import Pairing, line_up, pair, tested_points
+from .._stats.interval import TINY, Interval, paired_difference
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Difference:
 
     before: float
     after: float
-    estimate: Estimate
+    estimate: Interval
     by_case: dict[str, float]
 
 

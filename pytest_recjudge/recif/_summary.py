@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
-from .._analysis.estimates import mean
 from .._model.auc import auc, pseudo_values
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
@@ -16,6 +15,7 @@ from .._model.text import count, one_line
 from .._report.figures import on_scale, percent
 from .._report.lines import outcome_of
 from .._report.terminal import table
+from .._stats.interval import mean
 from ._files import RANKING_TASKS, id_map_name
 
 

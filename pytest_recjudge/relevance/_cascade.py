@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import NamedTuple
 
-from .._analysis.labelled import left_out
-from .._gates.tolerances import need_run, within
+from .._gates.arguments import need_run, within
 from .._judging.dimension import Dimension
 from .._judging.judge import Judge
 from .._model.errors import InputError
+from .._model.judge_settings import EMBEDDED
 from .._model.request import Item
 from .._model.run import Result, Run
-from .._model.settings import EMBEDDED
 from .._model.text import count
 from .._project.project import Project, project_run
+from .._scoring.labelled import left_out
 from ._keywords import KeywordIndex
 from ._labels import labelled
 from ._verdicts import StageName, Verdict, judge_items, relevance_dimension, verdict_of

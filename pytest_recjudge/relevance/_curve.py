@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from .._analysis.estimates import TINY, Estimate, mean
 from .._model.fingerprint import digest
+from .._stats.interval import TINY, Interval, mean
 
 _FOLDS = 5
 
@@ -73,7 +73,7 @@ def kept_when_held_out(samples: Sequence[Sample], precision: float | None, recal
     return [(point := chosen[fold_of[s.query]]) is not None and s.weight >= point.threshold for s in samples]
 
 
-def precision_and_recall(samples: Sequence[Sample], kept: Sequence[bool]) -> tuple[Estimate, Estimate]:
+def precision_and_recall(samples: Sequence[Sample], kept: Sequence[bool]) -> tuple[Interval, Interval]:
     """With intervals that treat the passages of one query as one cluster."""
     taken = [sample for sample, keep in zip(samples, kept, strict=True) if keep]
     wanted = [(sample, keep) for sample, keep in zip(samples, kept, strict=True) if sample.relevant]

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from .._files.config import load_config
-from .._gates.floors import check_choice
-from .._gates.tolerances import within
+from .._gates.arguments import check_choice, within
 from .._model.errors import InputError, RecjudgeError
 from .._model.request import Item
 from .._model.text import count, one_line

@@ -2,9 +2,9 @@
 
 from os import PathLike
 
-from .._analysis.labelled import Joined
-from .._gates.kappa import join_labels, labels_of
+from .._gates.agreement.kappa import join_labels, labels_of
 from .._model.run import Run
+from .._scoring.labelled import Joined
 
 
 def labelled(run: Run, path: str | PathLike[str] | None) -> Joined:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .._files.formats import FORMAT
-from .._model.settings import EMBEDDED
+from .._model.judge_settings import EMBEDDED
 from .._model.text import count, one_line
 from .._project.project import Project
 from ._cascade import embedded_judge

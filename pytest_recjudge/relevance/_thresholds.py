@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from os import PathLike
 
-from .._analysis.estimates import TINY, Estimate
-from .._analysis.labelled import Joined, Labelled, left_out, provenance
+from .._gates.arguments import need_run, within
 from .._gates.outcome import conclude
-from .._gates.tolerances import need_run, within
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.gate import Gate
 from .._model.run import Run
 from .._model.text import count, number, one_line
 from .._report.terminal import table
+from .._scoring.labelled import Joined, Labelled, left_out, provenance
+from .._stats.interval import TINY, Interval
 from ._curve import Point, Sample, choose, curve, kept_when_held_out, precision_and_recall
 from ._labels import labelled
 from ._verdicts import weight_of
@@ -147,11 +147,11 @@ def _gaps(run: Run, joined: Joined, samples: Sequence[Sample], min_labels: int) 
     return gaps
 
 
-def _by_name(samples: Sequence[Sample], kept: Sequence[bool]) -> dict[str, Estimate]:
+def _by_name(samples: Sequence[Sample], kept: Sequence[bool]) -> dict[str, Interval]:
     return dict(zip(("precision", "recall"), precision_and_recall(samples, kept), strict=True))
 
 
-def _misses(figures: dict[str, Estimate], targets: dict[str, float]) -> list[str]:
+def _misses(figures: dict[str, Interval], targets: dict[str, float]) -> list[str]:
     misses = []
     for name, target in targets.items():
         if (value := figures[name].value) is None:
@@ -161,7 +161,7 @@ def _misses(figures: dict[str, Estimate], targets: dict[str, float]) -> list[str
     return misses
 
 
-def _figures(figures: dict[str, Estimate]) -> str:
+def _figures(figures: dict[str, Interval]) -> str:
     def interval(low: float | None, high: float | None) -> str:
         return "" if low is None or high is None else f" [{max(low, 0):.2f}, {min(high, 1):.2f}]"
 

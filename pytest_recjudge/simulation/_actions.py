@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
-from .._analysis.estimates import Estimate, mean
-from .._gates.tolerances import within
+from .._gates.arguments import within
 from .._model.auc import prediction_fields, pseudo_values
 from .._model.gate import Gate
 from .._model.judgment import Judgment
@@ -14,6 +13,7 @@ from .._model.run import Run
 from .._model.text import count, number
 from .._project.plans import Requests
 from .._report.terminal import table
+from .._stats.interval import Interval, mean
 from ._behavior import BehaviorModel, chance
 from ._comparison import with_interval
 from ._held_out import begin
@@ -28,7 +28,7 @@ _SMOOTHING = 5
 
 @dataclass(frozen=True)
 class Accuracy:
-    auc: Estimate
+    auc: Interval
     brier: float
     calibration_error: float
     #: Mean predicted chance, and share that happened, from the least likely rows up.

@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from .._files.formats import FORMAT, read_stored
 from .._files.reading import explain, shown
 from .._files.writing import write_text
-from .._gates.tolerances import known, within
+from .._gates.arguments import known, within
 from .._model.errors import InputError
 from .._model.evaluator import Evaluator
 from .._model.fingerprint import digest

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
-from .._analysis.estimates import Estimate, mean, paired_difference
 from .._model.errors import InputError
 from .._model.request import cluster_of, context_fingerprint
 from .._model.text import count, number
 from .._report.terminal import table
+from .._stats.interval import Interval, mean, paired_difference
 from ._behavior import model_notes
 from ._sessions import Round, Session
 from ._simulation import Simulation, recorded
@@ -23,9 +23,9 @@ Measure = Callable[[Session], float | None]
 class Contrast:
     """Means with 95% intervals. `difference` is the candidate less the baseline, on the users that both have."""
 
-    candidate: Estimate
-    baseline: Estimate
-    difference: Estimate
+    candidate: Interval
+    baseline: Interval
+    difference: Interval
 
 
 @dataclass(frozen=True, repr=False)
@@ -170,7 +170,7 @@ def _list_notes(names: Sequence[str], sides: Sequence[Simulation]) -> list[str]:
     return notes
 
 
-def with_interval(estimate: Estimate, spec: str = ".2f") -> str:
+def with_interval(estimate: Interval, spec: str = ".2f") -> str:
     reach = "" if estimate.low is None else f" ({number(estimate.low, spec)} to {number(estimate.high, spec)})"
     return number(estimate.value, spec) + reach
 

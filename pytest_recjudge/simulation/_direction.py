@@ -6,8 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .._analysis.estimates import Estimate
-from .._gates.tolerances import known, within
+from .._gates.arguments import known, within
 from .._model.errors import InputError
 from .._model.gate import Gate
 from .._model.request import Request
@@ -16,6 +15,7 @@ from .._model.text import count, one_line
 from .._project.plans import Requests
 from .._report.lines import cut_to_screen
 from .._report.terminal import table
+from .._stats.interval import Interval
 from ._comparison import describe, with_interval
 from ._held_out import begin
 from ._screen import BETTER
@@ -97,7 +97,7 @@ def _arms(experiments: Mapping[str, tuple[Recommend, Recommend]]) -> list[Recomm
     return [arm for pair in earlier for arm in pair]
 
 
-def _pick(change: Estimate, better: int) -> str:
+def _pick(change: Interval, better: int) -> str:
     if not change.value or change.se is None:
         return "none"
     if change.low is not None and change.high is not None and change.low <= 0 <= change.high:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from .._gates.tolerances import within
+from .._gates.arguments import within
 from .._model.errors import InputError
 from .._model.run import Run
 from .._model.text import count

@@ -7,8 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
-from .._analysis.estimates import Estimate, jackknife, mean
-from .._gates.tolerances import within
+from .._gates.arguments import within
 from .._model.gate import Gate
 from .._model.request import Request, cluster_of
 from .._model.run import Run
@@ -17,6 +16,7 @@ from .._model.text import count
 from .._project.plans import Requests
 from .._report.lines import cut_to_screen
 from .._report.terminal import table
+from .._stats.interval import Interval, jackknife, mean
 from ._comparison import with_interval
 from ._held_out import Check, begin
 from ._logs import LoggedList, logged_sessions
@@ -45,7 +45,7 @@ class Rate:
 
     logged: float
     simulated: float
-    bias: Estimate
+    bias: Interval
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def assert_population(
     )
 
 
-def _is_clear(estimate: Estimate) -> bool:
+def _is_clear(estimate: Interval) -> bool:
     """At the 99% level, since several figures are tested at once."""
     return estimate.tail is not None and estimate.tail < 0.005
 
@@ -206,12 +206,12 @@ def _rate(showings: Sequence[Showing]) -> Rate | None:
     return Rate(logged / len(showings), simulated / len(showings), bias)
 
 
-def _drift(clicks: Sequence[Showing], logged_rate: float) -> Estimate:
+def _drift(clicks: Sequence[Showing], logged_rate: float) -> Interval:
     """The least-squares slope of the bias on the round."""
     middle = fmean(showing.round for showing in clicks)
     spread = fmean((showing.round - middle) ** 2 for showing in clicks)
     if not spread:
-        return Estimate(None)
+        return Interval(None)
     offset = fmean(showing.simulated - showing.logged for showing in clicks)
     pulls = [(s.simulated - s.logged - offset) * (s.round - middle) / spread / logged_rate for s in clicks]
     return mean(pulls, [showing.user for showing in clicks])
@@ -262,7 +262,7 @@ def _per_user(clicks: Sequence[Showing]) -> dict[str, float]:
 
 
 def _lines(
-    rates: Mapping[str, Rate], shapes: Mapping[str, Shape], drift: Estimate, clicks: Sequence[Showing]
+    rates: Mapping[str, Rate], shapes: Mapping[str, Shape], drift: Interval, clicks: Sequence[Showing]
 ) -> list[str]:
     rows = [["", "logged", "simulated", "bias (95% interval)"]]
     rows += [

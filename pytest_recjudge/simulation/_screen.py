@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from .._gates.arguments import Names, known, within
 from .._gates.outcome import conclude
-from .._gates.tolerances import Names, known, within
 from .._model.errors import InputError
 from .._model.gate import Gate
 from .._model.text import count, one_line

@@ -3,10 +3,10 @@ import random
 import pytest
 
 from pytest_recjudge import RecjudgeError, assert_judges_agree, evaluate
-from pytest_recjudge._analysis.agreement import Pair, measure
-from pytest_recjudge._analysis.judges import ScorePair, concordance
+from pytest_recjudge._gates.agreement.judges import ScorePair, concordance
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator
 from pytest_recjudge._model.run import Result, Scores
+from pytest_recjudge._stats.agreement import Pair, measure
 
 from ..support import runs
 from .conftest import failure, record, requests, truthful

@@ -5,9 +5,9 @@ from itertools import combinations_with_replacement, permutations
 import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix, precision_recall_fscore_support
 
-from pytest_recjudge._analysis.agreement import Pair, measure
-from pytest_recjudge._analysis.cuts import Point, fit_and_test, fit_cuts, grade
 from pytest_recjudge._model.errors import InputError
+from pytest_recjudge._stats.agreement import Pair, measure
+from pytest_recjudge._stats.cuts import Point, fit_and_test, fit_cuts, grade
 
 
 def noisy(rng, levels, n, cluster_size=1):

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from pytest_recjudge import RecjudgeError, evaluate, load_version
-from pytest_recjudge._files.versions import file_name
 from pytest_recjudge._report.json_report import read_json, write_json
+from pytest_recjudge._versions.versions import file_name
 from tests.support.project import feed
 from tests.support.server import by_hash
 

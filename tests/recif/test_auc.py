@@ -6,9 +6,9 @@ from statistics import variance
 import pytest
 
 from pytest_recjudge import assert_no_regression, assert_scores
-from pytest_recjudge._analysis.estimates import paired_difference
 from pytest_recjudge._model.auc import auc, prediction_fields, pseudo_values
 from pytest_recjudge._model.judgment import Judgment
+from pytest_recjudge._stats.interval import paired_difference
 
 from .files import prediction, sample, scored
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from ..._model.fingerprint import fingerprint
+from ..._model.judge_settings import DEFAULT_ENCODER
 from ..._model.rubric import Similarity
-from ..._model.settings import DEFAULT_ENCODER
 
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"

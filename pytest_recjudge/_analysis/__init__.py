@@ -1,1 +1,0 @@
-"""Statistics on finished runs. Pure functions."""

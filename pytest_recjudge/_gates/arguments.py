@@ -1,0 +1,93 @@
+"""The arguments that the comparing gates share. One that would make a gate unable to fail is refused."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from numbers import Real
+
+from .._model.errors import InputError, suggest
+from .._model.evaluator import DimensionSpec
+from .._model.run import Run
+from .verdicts import Tolerance
+
+Names = str | Iterable[str]
+
+
+def need_run(gate: str, run: object) -> None:
+    if not isinstance(run, Run):
+        raise InputError(f"{gate} tests a whole set, but was given a {type(run).__name__}. Pass the rec_run fixture.")
+
+
+def within(argument: str, value: object, low: float, high: float, *, ends: str = "[)") -> float:
+    """`ends` says which bounds are allowed, as in [0, 1)."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if low < number < high or (number, ends[0]) == (low, "[") or (number, ends[1]) == (high, "]"):
+            return number
+    lower, upper = "at least" if ends[0] == "[" else "above", "at most" if ends[1] == "]" else "below"
+    raise InputError(f"{argument} is {value!r}. Give a number that is {lower} {low:g} and {upper} {high:g}.")
+
+
+def known(argument: str, given: Names, choices: Collection[str], what: str) -> list[str]:
+    """The names in `given`, each once. One name may stand for a list of it."""
+    names = (
+        [str(name) for name in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
+    )
+    if unknown := [name for name in names if name not in choices]:
+        raise InputError(*(f"{argument}: {name!r} is not {what}. {suggest(name, choices)}" for name in unknown))
+    return list(dict.fromkeys(names))
+
+
+def chosen_dimensions(given: Names | None, run: Run) -> list[str]:
+    """None at all where the run has no scores: why it has none is the news, and the gate tells it."""
+    if given is None or not run.dimensions:
+        return run.dimensions
+    if names := known("dimensions", given, run.dimensions, f"a dimension that was judged for {run.set}"):
+        return names
+    raise InputError("dimensions is empty, so nothing would be tested. Name some, or leave it out to test all.")
+
+
+def tolerance(
+    specs: Mapping[str, DimensionSpec],
+    margin: float | Mapping[str, float] | None,
+    zero_margin: float | None,
+    alpha: float,
+) -> Tolerance:
+    margins: Mapping[str, float] = {}
+    if specs and margin is not None:
+        margins = margin if isinstance(margin, Mapping) else dict.fromkeys(specs, margin)
+    known("margin", margins, specs, "a dimension that is tested here")
+    return Tolerance(
+        alpha=within("alpha", alpha, 1e-9, 0.5),
+        margins={
+            name: within(f"The margin of {name}", value, 0, specs[name].high - specs[name].low)
+            for name, value in margins.items()
+        },
+        zero_margin=None if zero_margin is None else within("zero_margin", zero_margin, 0, 1, ends="[]"),
+    )
+
+
+def chosen_slices(slices: bool | Names | None, *runs: Run) -> dict[str, bool]:
+    """Each tag, and whether it was asked for by name."""
+    tags = sorted({tag for run in runs for result in run for tag in result.request.tags})
+    if slices is None or isinstance(slices, bool):
+        return dict.fromkeys(tags if slices else (), False)
+    return dict.fromkeys(known("slices", slices, tags, f"a tag in {runs[0].set}"), True)
+
+
+def optional(argument: str, value: float | None, low: float, high: float) -> float | None:
+    return None if value is None else within(argument, value, low, high, ends="[]")
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} cannot be {value!r}. {suggest(str(value), choices)}")
+
+
+def judged_dimensions(run: Run, wanted: Sequence[str] | None) -> list[str]:
+    """Those that are wanted, or all for which a judge may be asked."""
+    names = chosen_dimensions(wanted, run)
+    judged = [name for name in names if run.evaluator(name).dimension.judged]
+    if wanted and len(judged) < len(names):
+        raise InputError(f"No judge is asked for {min(set(names) - set(judged))}. Leave it out of `dimensions`.")
+    if not judged:
+        raise InputError(f"{run.set} has no dimension for which a judge was asked. Add one to the marker.")
+    return judged

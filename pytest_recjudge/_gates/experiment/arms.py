@@ -1,0 +1,123 @@
+"""One arm of an experiment on its own: counts, distributions and behaviour."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..._model.errors import InputError
+from ..._model.evaluator import DimensionSpec
+from ..._model.request import cluster_of
+from ..._model.run import Result
+from ..._scoring.pairing import judgments_of
+from ..._stats.interval import Interval, mean
+from ..verdicts import Point, point
+
+_LOWEST = 5
+_BINS = 10
+#: Importers keep these in `behavior`, but they are what the system did and not what a user did.
+_NOT_OUTCOMES = frozenset({"logged_position", "propensity_score"})
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    results: Sequence[Result]
+
+    def points(self, spec: DimensionSpec) -> list[Point]:
+        scored = (
+            (result, [value for one in judgments_of(result, spec.name) if (value := one.value) is not None])
+            for result in self.results
+        )
+        if spec.statistic != "mean":
+            raise InputError(f"{spec.name} is a figure of a whole set, so use assert_no_regression for it.")
+        return [point(result.request, values, spec) for result, values in scored if values]
+
+    @cached_property
+    def signals(self) -> list[str]:
+        logged = {name for result in self.results for did in result.request.behavior.values() for name in did}
+        return sorted(logged - _NOT_OUTCOMES)
+
+    def behaviour(self, signal: str) -> tuple[list[float], list[str]]:
+        """A value and a cluster for each item shown. Logs hold what happened, so no entry means that nothing did."""
+        values: list[float] = []
+        clusters: list[str] = []
+        for request in (result.request for result in self.results if not result.error):
+            # What a user did with an item that the list repeats is logged once, and counts once.
+            shown = dict.fromkeys(item.id for item in request.items)
+            values += [request.behavior.get(item, {}).get(signal, 0.0) for item in shown]
+            clusters += [cluster_of(request)] * len(shown)
+        return values, clusters
+
+
+@dataclass(frozen=True)
+class Low:
+    case: str
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArmScores:
+    """`distribution` counts judgments by level, or for a continuous measure by the start of each tenth."""
+
+    mean: Interval
+    scored_requests: int
+    statuses: dict[str, int]
+    distribution: dict[str, int]
+    lowest: list[Low]
+
+
+@dataclass(frozen=True)
+class Signal:
+    """`rate` is the total over the items shown."""
+
+    total: float
+    items: int
+    rate: Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArmFigures:
+    name: str
+    requests: int
+    users: int
+    errors: int
+    dimensions: dict[str, ArmScores]
+    behavior: dict[str, Signal]
+
+
+def describe(arm: Arm, specs: Mapping[str, DimensionSpec], signals: Sequence[str], confidence: float) -> ArmFigures:
+    behavior = {}
+    for signal in signals if arm.signals else ():
+        values, clusters = arm.behaviour(signal)
+        behavior[signal] = Signal(sum(values), len(values), mean(values, clusters, confidence))
+    return ArmFigures(
+        name=arm.name,
+        requests=len(arm.results),
+        users=len({cluster_of(result.request) for result in arm.results}),
+        errors=sum(bool(result.error) for result in arm.results),
+        dimensions={name: _scores(arm, spec, confidence) for name, spec in specs.items()},
+        behavior=behavior,
+    )
+
+
+def _scores(arm: Arm, spec: DimensionSpec, confidence: float) -> ArmScores:
+    points = arm.points(spec)
+    judgments = [judgment for result in arm.results for judgment in judgments_of(result, spec.name)]
+    values = [value for judgment in judgments if (value := judgment.value) is not None]
+    return ArmScores(
+        mean=mean([one.mean for one in points], [one.cluster for one in points], confidence),
+        scored_requests=len(points),
+        statuses=dict(sorted(Counter("fallback" if one.fallback else one.status for one in judgments).items())),
+        distribution=_distribution(values, spec),
+        lowest=[Low(one.request.id, one.mean) for one in sorted(points, key=lambda one: one.mean)[:_LOWEST]],
+    )
+
+
+def _distribution(values: Sequence[float], spec: DimensionSpec) -> dict[str, int]:
+    if spec.levels:
+        counts = Counter(values)
+        return {f"{level:g}": counts[level] for level in sorted({*spec.levels, *counts})}
+    scale = spec.high - spec.low
+    bins = Counter(min(_BINS - 1, int(round((value - spec.low) / scale * _BINS, 9))) for value in values)
+    return {f"{spec.low + scale * index / _BINS:g}": bins[index] for index in range(_BINS)}

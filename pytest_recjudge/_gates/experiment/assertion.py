@@ -1,0 +1,130 @@
+"""`assert_experiment`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from ..._model.errors import InputError
+from ..._model.gate import Gate
+from ..._model.run import Result, Run
+from ..._model.text import count
+from ..._scoring.pairing import pair, pairing_problems, shorter_lists, unpaired
+from ..arguments import Names, chosen_dimensions, chosen_slices, known, need_run, tolerance, within
+from ..outcome import conclude
+from ..regression.analysis import needing_rejudgment
+from ..regression.assertion import baseline_of, under_todays_evaluator
+from . import text as experiment_text
+from .analysis import Design, analyse
+from .arms import Arm
+from .findings import Narrator
+
+
+def assert_experiment(
+    run: Run,
+    control: str = "control",
+    treatment: Names | None = None,
+    *,
+    baseline: str | Run | None = None,
+    dimensions: Names | None = None,
+    goals: Names | None = None,
+    margin: float | Mapping[str, float] | None = None,
+    zero_margin: float | None = None,
+    alpha: float = 0.05,
+    strict: bool = False,
+    slices: bool | Names = True,
+    min_coverage: float = 0.8,
+) -> Gate:
+    """Fail unless each treatment raised every goal dimension, and no basic dimension paid for it.
+
+    Args:
+        run: Today's scores, from `rec_run` or `evaluate()`.
+        control: The `arm` of the control's requests.
+        treatment: The arm or arms to test. Left out: every other one.
+        baseline: A recorded version's name, or a run, to be the control in place of an arm. Requests are then paired.
+        dimensions: Those to test. Left out: all.
+        goals: The dimensions that must rise; the rest must hold. Left out: those of kind 'goal'.
+        margin: The drop in a basic dimension that is accepted, and the gain that a goal must exceed; for all or by
+            name. Left out: 2.5% of the scale (0.05 on 0-2), or 5% of the control's mean if that is less.
+        zero_margin: The accepted rise in the share of lowest scores. Left out: the margin as a share of the scale.
+        alpha: The chance of a false alarm, over all treatments, basic dimensions and slices together.
+        strict: Also fail where a drop larger than the margin cannot be ruled out.
+        slices: Tags that must hold as the arm must. True: any tag with five users may regress. False: no slices.
+        min_coverage: The share of each arm that must have a score.
+    """
+    __tracebackhide__ = True
+    need_run("assert_experiment", run)
+    specs = {name: run.evaluator(name).dimension for name in chosen_dimensions(dimensions, run)}
+    design = Design(
+        specs=specs,
+        goals=[name for name, spec in specs.items() if spec.kind == "goal"]
+        if goals is None or not specs
+        else known("goals", goals, specs, "a dimension that is tested here"),
+        tolerance=tolerance(specs, margin, zero_margin, alpha),
+        slices=chosen_slices(slices, run),
+        min_coverage=within("min_coverage", min_coverage, 0, 1, ends="(]"),
+        paired=baseline is not None,
+    )
+    problems = [] if specs else [f"Nothing was judged for {run.set}."]
+    if baseline is None:
+        old, (arms, notes) = None, _arms(run, control, treatment)
+    elif treatment is not None or control != "control":
+        raise InputError("Give either arms (control, treatment) or a baseline to compare with, not both.")
+    else:
+        old, arms, notes = _versions(run, baseline_of(run, baseline), design, problems)
+
+    notes += [note for arm in arms[1:] for note in shorter_lists(arms[0].results, arm.results, arm.name)]
+    found = analyse(arms[0], arms[1:], design, problems)
+    for one, figures in zip(found.treatments, found.arms[1:], strict=True):
+        one.findings = Narrator(one, found.arms[0], figures).findings()
+    gate = Gate(
+        name="experiment",
+        set=run.set,
+        run=run.label,
+        baseline=None if old is None else old.label,
+        passed=found.verdict == "passed" or (found.verdict == "inconclusive" and not strict),
+        verdict=found.verdict,
+        summary=experiment_text.summary(found, run.set, strict),
+        lines=experiment_text.lines(found, run.results),
+        notes=experiment_text.notes(found) + notes,
+        data=asdict(found),
+    )
+    return conclude(gate, runs=(run,), baselines=() if old is None else (old,))
+
+
+def _arms(run: Run, control: str, treatment: Names | None) -> tuple[list[Arm], list[str]]:
+    """The control, then the treatments; and a note on what is in neither."""
+    by_arm: dict[str, list[Result]] = {}
+    for _, result in sorted(run.results.items()):
+        if result.request.arm is not None:
+            by_arm.setdefault(result.request.arm, []).append(result)
+    if len(by_arm) < 2:
+        raise InputError(
+            f"An experiment needs two arms, and {run.set} has {'only ' + repr(*by_arm) if by_arm else 'none'}. Give "
+            "each request an `arm`, or compare with a recorded version: assert_experiment(rec_run, baseline='v1')."
+        )
+    first = known("control", [control], by_arm, f"an arm of {run.set}")
+    others = sorted(by_arm.keys() - first)
+    names = others if treatment is None else known("treatment", treatment, others, f"another arm of {run.set}")
+    if not names:
+        raise InputError("treatment is empty, so nothing would be tested. Name an arm, or leave it out to test all.")
+    armless = len(run) - sum(map(len, by_arm.values()))
+    notes = [f"Not compared: {count(armless, 'request')} with no arm."] if armless else []
+    return [Arm(name, by_arm[name]) for name in first + names], notes
+
+
+def _versions(run: Run, baseline: Run, design: Design, problems: list[str]) -> tuple[Run, list[Arm], list[str]]:
+    """The baseline under today's evaluator, both versions as arms, and notes. Adds to `problems`."""
+    pairing, names = pair(baseline, run), list(design.specs)
+    problems += pairing_problems(pairing, baseline, run, design.min_coverage, max_lost=1)
+    notes = [f"Not compared: {'; '.join(left)}."] if (left := unpaired(pairing)) else []
+    old: Run | None = baseline
+    if stale := needing_rejudgment(baseline, run, names):
+        old = under_todays_evaluator(baseline, run, pairing, names)
+        notes.append(f"{baseline.label} has no {', '.join(stale)} scores by today's evaluator, so it was judged again.")
+    if old is None or (pairing.cases and needing_rejudgment(old, run, names)):
+        raise InputError(
+            f"{baseline.label} and {run.label} were scored by different evaluators, which are not one scale. Pass the "
+            "run that rec_run or evaluate() gives, so that the baseline can be judged again."
+        )
+    before = Arm(baseline.label, [old.results[case] for case in pairing.cases])
+    today = run.label if run.label != baseline.label else f"{run.label} (now)"
+    return old, [before, Arm(today, [run.results[case] for case in pairing.cases + pairing.errors])], notes

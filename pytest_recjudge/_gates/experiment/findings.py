@@ -1,0 +1,191 @@
+"""An experiment's figures as sentences. Each says what moved and where, and none says why."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from ..._model.text import one_line
+from ..verdict_text import change, figure, movement, undecided
+from .analysis import Effect, Finding, Treatment
+from .arms import ArmFigures
+from .shifts import Shift
+
+#: Each diversity feature in words, and the direction in which it makes a list less diverse.
+_FEATURES = {
+    "top_category_share": ("category concentration", 1),
+    "top_author_share": ("author concentration", 1),
+    "top_author_type_share": ("author-type concentration", 1),
+    "longest_category_run": ("the longest run of one category", 1),
+    "distinct_categories": ("the number of categories", -1),
+    "near_duplicate_titles": ("near-duplicate titles", 1),
+    "repeated_items": ("repeated items", 1),
+    "similarity": ("repeated meaning", -1),
+}
+_FEATURES_NAMED = 4
+
+
+def leading_features(effect: Effect) -> list[Shift]:
+    """The features that moved, clearest first. For diversity, only those that moved the way that its score did."""
+    moved = [one for one in effect.features if one.moved]
+    if not _is_diversity(effect):
+        # The embedded judge's similarity is the score itself, before its cut points.
+        return sorted((one for one in moved if one.name != "similarity"), key=lambda one: -one.strength)
+    worse = 1 if effect.verdict in ("regressed", "worsened") or effect.checks[0].harm > 0 else -1
+    along = [
+        one
+        for one in moved
+        if one.name not in _FEATURES or (one.after - one.before) * _FEATURES[one.name][1] * worse > 0
+    ]
+    # Meaning repeats whenever anything else does, so what can be counted says more.
+    return sorted(along, key=lambda one: (one.name == "similarity", -one.strength))
+
+
+def _is_diversity(effect: Effect) -> bool:
+    return any(one.name in _FEATURES and one.name != "similarity" for one in effect.features)
+
+
+def feature_name(effect: Effect, feature: Shift) -> str:
+    known = _is_diversity(effect) and feature.name in _FEATURES
+    return f"{_FEATURES[feature.name][0]} ({feature.name})" if known else one_line(feature.name, 40)
+
+
+def _verb(shift: Shift) -> str:
+    return "rose" if shift.after > shift.before else "fell"
+
+
+@dataclass(frozen=True)
+class Narrator:
+    treatment: Treatment
+    control: ArmFigures
+    arm: ArmFigures
+
+    def findings(self) -> list[Finding]:
+        effects = sorted(self.treatment.dimensions, key=lambda effect: (effect.kind != "goal", not effect.moved))
+        found = [finding for effect in effects if effect.checks for finding in self._dimension(effect)]
+        return [*found, *self._scope(), *self._failures(), *map(self._behaviour, self.treatment.behavior)]
+
+    def _finding(self, topic: str, text: str, effect: Effect | None, shown_by: Effect | Shift) -> Finding:
+        dimension = effect.dimension if effect else None
+        return Finding(topic, text, self.arm.name, dimension, shown_by.cases, shown_by.control_cases)
+
+    def _dimension(self, effect: Effect) -> Iterator[Finding]:
+        yield self._headline(effect)
+        if effect.moved or _is_diversity(effect):
+            yield from self._features(effect)
+        if effect.moved:
+            yield from self._spread(effect)
+            yield from self._position(effect)
+            yield from self._tags(effect)
+
+    def _headline(self, effect: Effect) -> Finding:
+        check = next((c for c in effect.checks if c.counts and c.verdict == effect.verdict), effect.checks[0])
+        text = f"{movement(check)}, a change of {change(check.difference, check)}"
+        endings = {
+            "met": "the goal is met",
+            "worsened": "the goal moved the wrong way",
+            "missed": f"no gain above {figure(check.margin, check)} is shown",
+            "regressed": "it regressed",
+            "held": "it held",
+            "inconclusive": "that is inconclusive, as the arms are not scored alike",
+            "incomplete": "too little is scored to rely on that",
+        }
+        text += f": {endings[effect.verdict]}"
+        if effect.verdict == "missed" and check.detectable and check.detectable > check.margin:
+            text += f", and the smallest that these requests can detect is {figure(check.detectable, check)}"
+        text = undecided(check) if check.verdict == "inconclusive" else f"{text}."
+        if effect.verdict != "regressed" or (check.slice is None and check.measure == "mean"):
+            return self._finding(effect.kind, text, effect, effect)
+        if tag := next((one for one in effect.by_tag if one.name == check.slice), None):
+            return self._finding(effect.kind, text, effect, tag)
+        lowest = [[low.case for low in arm.dimensions[effect.dimension].lowest[:3]] for arm in (self.arm, self.control)]
+        return Finding(effect.kind, text, self.arm.name, effect.dimension, *lowest)
+
+    def _features(self, effect: Effect) -> Iterator[Finding]:
+        leading = leading_features(effect)
+        for feature in leading[:_FEATURES_NAMED]:
+            name, verb = feature_name(effect, feature), _verb(feature)
+            if feature.name == "similarity":
+                name = f"repeated meaning {'fell' if verb == 'rose' else 'rose'}: the measure of variety"
+            figures = f"from {feature.before:.2f} to {feature.after:.2f}, a change of {change(feature.difference)}"
+            yield self._finding("feature", f"In {effect.dimension}, {name} {verb} {figures}.", effect, feature)
+        if effect.moved and _is_diversity(effect) and not leading:
+            text = f"No counted feature of {effect.dimension} clearly moved with its score."
+            yield self._finding("feature", text, effect, effect)
+
+    def _spread(self, effect: Effect) -> Iterator[Finding]:
+        if effect.reach is not None and abs(effect.checks[0].harm) > effect.checks[0].margin:
+            how = "sits in a few requests" if effect.spread == "concentrated" else "is broad"
+            share = f"{max(effect.reach, 0.01):.0%} of the requests account for half of it (50% if all moved alike)"
+            yield self._finding("spread", f"The change in {effect.dimension} {how}: {share}.", effect, effect)
+
+    def _position(self, effect: Effect) -> Iterator[Finding]:
+        if not (effect.head and effect.head_over_tail):
+            return
+        top, rest = effect.by_position[: effect.head], effect.by_position[effect.head :]
+        first = "position 1" if effect.head == 1 else f"positions 1-{effect.head}"
+        how = "depends on position" if effect.head_over_tail.moved else "shows no clear link to position"
+        text = f"The change in {effect.dimension} {how}: {_mean(top):+.2f} at {first} and {_mean(rest):+.2f} below."
+        largest = max(effect.by_position, key=lambda one: abs(one.after - one.before))
+        yield self._finding("position", text, effect, largest)
+
+    def _tags(self, effect: Effect) -> Iterator[Finding]:
+        sign = 1 if effect.verdict == "met" else -1
+        tags = sorted(
+            (one for one in effect.by_tag if one.difference.se is not None), key=lambda one: _mean([one]) * sign
+        )
+        if not (moved := [one for one in tags if one.moved and _mean([one]) * sign > 0]):
+            return
+        most, least = moved[-1], tags[0]
+        text = (
+            f"By tag, {effect.dimension} {_verb(most)} most in {one_line(most.name, 40)!r}, {change(most.difference)}"
+        )
+        if least is not most:
+            text += f", and least in {one_line(least.name, 40)!r}, {change(least.difference)}"
+        yield self._finding("tag", f"{text}.", effect, most)
+
+    def _scope(self) -> Iterator[Finding]:
+        basics = [effect for effect in self.treatment.dimensions if effect.kind == "basic"]
+        items, lists = ([effect for effect in basics if (effect.scope == "item") is side] for side in (True, False))
+        paid = [effect for effect in basics if effect.verdict == "regressed"]
+        if not (items and lists and paid):
+            return
+        where = {(True,): "single items", (False,): "lists as a whole", (False, True): "both items and lists"}
+        scopes = tuple(sorted({effect.scope == "item" for effect in paid}))
+        text = f"The cost shows in {where[scopes]}: at item scope {_verdicts(items)}; above it {_verdicts(lists)}."
+        yield self._finding("scope", text, paid[0], paid[0])
+
+    def _failures(self) -> Iterator[Finding]:
+        for effect in self.treatment.dimensions:
+            if gap := effect.uneven:
+                text = (
+                    f"Failures differ between arms: {gap.after:.1%} of {effect.dimension} is {gap.name} in "
+                    f"{self.arm.name} and {gap.before:.1%} in {self.control.name}, which may bias the scores."
+                )
+                yield self._finding("failures", text, effect, gap)
+
+    def _behaviour(self, signal: Shift) -> Finding:
+        low, high = signal.difference.low, signal.difference.high
+        interval = "" if low is None else f" [{low:+.3g}, {high:+.3g}]"
+        how = _verb(signal) if signal.moved else "did not clearly move"
+        if not signal.moved and low is not None and high is not None and low * high > 0:
+            how += ", given the number of signals"
+        old, new = self.control.behavior[signal.name], self.arm.behavior[signal.name]
+        text = (
+            f"{one_line(signal.name, 40)} per item shown {how}: "
+            f"{signal.before:.3g} ({_total(old.total)} on {old.items:,}) to {signal.after:.3g} ({_total(new.total)} on "
+            f"{new.items:,}), a change of {signal.after - signal.before:+.3g}{interval}."
+        )
+        return self._finding("behavior", text, None, signal)
+
+
+def _total(value: float) -> str:
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def _mean(shifts: Sequence[Shift]) -> float:
+    return fmean((one.after - one.before for one in shifts), [one.difference.n for one in shifts])
+
+
+def _verdicts(effects: Sequence[Effect]) -> str:
+    verb = {"held": "held", "regressed": "regressed"}
+    return ", ".join(f"{effect.dimension} {verb.get(effect.verdict, f'is {effect.verdict}')}" for effect in effects)

@@ -1,0 +1,1 @@
+"""`assert_latency`: a judge's speed."""

@@ -1,0 +1,1 @@
+"""`assert_scores`: floors that a request or a set must hold."""

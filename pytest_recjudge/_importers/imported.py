@@ -1,0 +1,30 @@
+"""What an importer gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from .._files.reading import explain
+from .._model.errors import InputError
+from .._model.labels import Label
+from .._model.request import Item, Request
+
+
+@dataclass
+class Imported:
+    """`available` counts the requests before sampling. `notes` tell the user what was matched, kept and left out."""
+
+    requests: list[Request] = field(default_factory=list)
+    available: int = 0
+    labels: list[Label] = field(default_factory=list)
+    catalog: list[Item] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def build_request(fields: Mapping[str, Any], place: str) -> Request:
+    try:
+        return Request.model_validate({key: value for key, value in fields.items() if value is not None})
+    except ValidationError as error:
+        raise InputError(*explain(error, Request, lambda _: place)) from None

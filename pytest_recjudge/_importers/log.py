@@ -1,0 +1,208 @@
+"""An impression log, one row per shown item. It is read twice: to choose requests, and for the chosen rows."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from operator import itemgetter
+from pathlib import Path
+
+from .._files.columns import Spelling
+from .._files.problems import Problems
+from .._files.reading import shown
+from .._model.errors import InputError, suggest
+from .._model.fingerprint import digest, instant
+from .._model.text import count
+from .assembly import Assembly, Shown
+from .imported import Imported
+from .layout import Layout, Wishes, listed, open_layout
+from .names import TOTALS
+from .records import Entry, EntryReader, Row, Zones, field_reader, read_joined
+from .sampling import Sampling
+
+
+@dataclass(frozen=True)
+class Log:
+    """One file of impressions, the arm that all of it belongs to, and the tables to join."""
+
+    path: Path
+    arm: str | None = None
+    items: Path | None = None
+    users: Path | None = None
+
+
+class _Source:
+    """An opened log, which knows the request of each row."""
+
+    def __init__(self, log: Log, prefix: str, wishes: Wishes, spelling: Spelling) -> None:
+        self.log = log
+        self.layout = layout = open_layout(log.path, "log", wishes, spelling)
+        self.items = open_layout(log.items, "items", wishes, spelling) if log.items else None
+        self.users = open_layout(log.users, "users", wishes, spelling) if log.users else None
+        for table, key in ((self.items, "item_id"), (self.users, "user_id")):
+            if table and key not in layout.fields:
+                raise InputError(f"{shown(log.path)}: no column is the {key} to join on. Give --map {key}=COLUMN.")
+        if log.arm and "arm" in layout.fields:
+            name = layout.fields["arm"][0].name
+            raise InputError(
+                f"{shown(log.path)}: the column {name!r} gives the arm. Leave out --arm, or --drop {name}."
+            )
+        self.key_fields = _key_fields(layout)
+        self.total_lines: set[int] = set()
+        # Rows are numbered by file, so their numbers need the file's name even where the arm is the same.
+        self._prefix = f"{log.arm}-" if log.arm else ""
+        self._prefix += "" if self.key_fields else prefix
+
+    def _key_reader(self) -> Callable[[list[str]], str]:
+        """Raises ValueError for a row with no key. Rows of one request are mostly together, so few are parsed."""
+        fields = self.layout.fields
+        readers = [(name, field_reader(name, fields[name])) for name in self.key_fields]
+        pick = itemgetter(*(column.index for name in self.key_fields for column in fields[name]))
+        last: tuple[object, str] = (None, "")
+
+        def key(cells: list[str]) -> str:
+            nonlocal last
+            if (raw := pick(cells)) != last[0]:
+                parts = [_key_part(name, read(cells)) for name, read in readers]
+                if not any(parts):
+                    raise ValueError(f"the row has no {' or '.join(self.key_fields)}. Fill it in, or remove the row.")
+                last = raw, self._prefix + "-".join(filter(None, parts))
+            return last[1]
+
+        return key
+
+    def _rows(self) -> Iterator[Row]:
+        """A row of sums says so in its first cell, and fills no field."""
+        others = [column.index for columns in self.layout.fields.values() for column in columns if column.index]
+        for line, cells in self.layout.table.rows():
+            if cells[0].strip() in TOTALS and others and not any(cells[index].strip() for index in others):
+                self.total_lines.add(line)
+            else:
+                yield line, cells
+
+    def keyed_rows(self, problems: Problems) -> Iterator[tuple[str, int, list[str]]]:
+        table = self.layout.table
+        key_of = self._key_reader() if self.key_fields else None
+        for number, (line, cells) in enumerate(self._rows(), start=1):
+            try:
+                yield key_of(cells) if key_of else f"{self._prefix}{number}", line, cells
+            except ValueError as error:
+                problems.add(f"{table.place(line)}: {error}")
+
+    def stratum_reader(self, sampling: Sampling) -> Callable[[list[str]], str]:
+        if sampling.stratify is None or (sampling.stratify == "arm" and self.log.arm):
+            return lambda _: self.log.arm or "" if sampling.stratify else ""
+        name = "arm" if sampling.stratify == "arm" else "tags"
+        if name not in self.layout.fields:
+            raise InputError(
+                f"{shown(self.log.path)}: no column is the {name} to stratify by. Give --map {name}=COLUMN."
+            )
+        read = field_reader(name, self.layout.fields[name])
+        return (lambda cells: read(cells) or "") if name == "arm" else (lambda cells: "|".join(sorted(read(cells))))
+
+
+def _key_fields(layout: Layout) -> list[str]:
+    fields = layout.fields
+    if "request_id" in fields:
+        return ["request_id"]
+    # A time alone would join the rows of different users.
+    if "user_id" in fields or "query" in fields:
+        return [name for name in ("arm", "user_id", "query", "time") if name in fields]
+    return []
+
+
+@lru_cache(maxsize=4096)
+def _query_key(query: str) -> str:
+    return f"q{digest(query, 12)}"
+
+
+def _key_part(name: str, value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, datetime):
+        return instant(value).replace("+00:00", "Z").replace("-", "").replace(":", "")
+    return _query_key(str(value)) if name == "query" else str(value)
+
+
+def _choose(sources: Sequence[_Source], sampling: Sampling) -> tuple[set[str] | None, int]:
+    """The keys of the sample, or None for all, and how many requests there are."""
+    readers = [source.stratum_reader(sampling) for source in sources]
+    if sampling.size is None:
+        return None, 0
+    strata: dict[str, str] = {}
+    with Problems() as problems:
+        for source, stratum_of in zip(sources, readers, strict=True):
+            for key, line, cells in source.keyed_rows(problems):
+                if not (key in strata and (strata[key] or not sampling.stratify)):
+                    try:
+                        strata[key] = stratum_of(cells)
+                    except ValueError as error:
+                        problems.add(f"{source.layout.table.place(line)}: {error}")
+    return sampling.choose_by_stratum(strata), len(strata)
+
+
+def import_logs(logs: Sequence[Log], wishes: Wishes, sampling: Sampling, spelling: Spelling) -> Imported:
+    sources = [
+        _Source(log, f"{n}-" if sum(other.arm == log.arm for other in logs) > 1 else "", wishes, spelling)
+        for n, log in enumerate(logs, start=1)
+    ]
+    _refuse_unused(sources, wishes)
+    chosen, available = _choose(sources, sampling)
+    imported, zones = Imported(), Zones()
+    assembly = Assembly(imported, wishes)
+    with Problems() as problems:
+        for source in sources:
+            _gather(source, chosen, assembly, zones, problems)
+    assembly.finish()
+    if not imported.requests:
+        raise InputError(f"{shown(logs[0].path)}: there are no rows under the header. Check the export.")
+    imported.available = available or len(imported.requests)
+    return imported
+
+
+def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones: Zones, problems: Problems) -> None:
+    keys: list[str] = []
+    rows: list[Row] = []
+    total = 0
+    for key, line, cells in source.keyed_rows(problems):
+        total += 1
+        if chosen is None or key in chosen:
+            keys.append(key)
+            rows.append((line, cells))
+    notes = assembly.imported.notes
+    reader = EntryReader(source.layout, rows, zones, problems)
+    entries = [reader.read(row) for row in rows]
+    notes += reader.describe()
+    if source.total_lines:
+        notes.append(f"  left out as totals: {listed([f'line {line}' for line in sorted(source.total_lines)])}")
+    grouping = " and ".join(source.key_fields)
+    notes.append(
+        f"  {count(total, 'row')}, grouped into requests by {grouping}"
+        if grouping
+        else f"  {count(total, 'row')}, each a request: there is no request_id, user_id or query"
+    )
+    users: Mapping[str, Entry] = {}
+    items: Mapping[str, Entry] = {}
+    if source.users:
+        wanted = {entry.fields["user_id"] for entry in entries if "user_id" in entry.fields}
+        users = read_joined(source.users, wanted, zones, problems, notes)
+    if source.items:
+        wanted = {entry.fields["item_id"] for entry in entries if "item_id" in entry.fields}
+        wanted.update(item for entry in (*entries, *users.values()) for item in entry.fields.get("history", ()))
+        items = read_joined(source.items, wanted, zones, problems, notes)
+    scores = assembly.scores(source.layout, rows, problems)
+    for key, entry, scored in zip(keys, entries, scores, strict=True):
+        if source.log.arm:
+            entry.fields["arm"] = source.log.arm
+        assembly.add(key, Shown(entry, scored, source.layout, items, users))
+
+
+def _refuse_unused(sources: Sequence[_Source], wishes: Wishes) -> None:
+    layouts = [layout for source in sources for layout in (source.layout, source.items, source.users) if layout]
+    names = {name for layout in layouts for name in layout.table.names if name}
+    for name, column in wishes.mapped.items():
+        if f"{name}={column}" not in wishes.used:
+            remedy = "It is dropped, or in a table that cannot give that field." if column in names else ""
+            raise InputError(
+                f"--map {name}={column}: there is no such column to use. {remedy or suggest(column, names)}"
+            )

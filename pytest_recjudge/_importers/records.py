@@ -1,0 +1,191 @@
+"""The rows of a laid-out table as fields, attributes and signals."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from .._files.cells import has_no_value, quoted, read_id, read_whole
+from .._files.columns import Column, Kind, read_ids, read_list, read_text_cell
+from .._files.problems import Problems
+from .._files.reading import shown
+from .layout import Layout, listed, stored_name
+
+Row = tuple[int, list[str]]
+_IDS = ("request_id", "user_id", "item_id", "author", "arm")
+TIMES = ("time", "published_at", "expires_at")
+
+
+@dataclass(slots=True)
+class Entry:
+    """One row. Blank cells are left out of each mapping."""
+
+    place: str
+    fields: dict[str, Any]
+    item_attributes: dict[str, Any]
+    user_attributes: dict[str, Any]
+    behavior: dict[str, Any]
+
+
+def _position(cell: str) -> int | None:
+    if (whole := read_whole(cell)) is None:
+        raise ValueError(f"{quoted(cell)} is not a position. Give every row a whole number.")
+    return whole
+
+
+def field_reader(name: str, columns: Sequence[Column]) -> Callable[[list[str]], Any]:
+    """Reads a field from a row's cells: None, or an empty list, where it is blank."""
+    first, indices = columns[0], [column.index for column in columns]
+    if name in _IDS:
+        if len(indices) == 1:
+            return lambda cells: read_id(cells[first.index]) or None
+        return lambda cells: "-".join(read_id(cells[index]) for index in indices)
+    if name in TIMES:
+        return lambda cells: first.time(" ".join(cells[index] for index in indices))
+    if name == "position":
+        return lambda cells: _position(cells[first.index])
+    if name in ("tags", "interests", "history"):
+        split = read_ids if name == "history" else read_list
+        return lambda cells: [part for index in indices for part in split(cells[index])]
+    return lambda cells: "\n".join(filter(None, (read_text_cell(cells[index]) for index in indices))) or None
+
+
+class Zones:
+    """Times with and without a zone cannot be compared, so an import holds only one kind."""
+
+    def __init__(self) -> None:
+        self._first: dict[bool, str] = {}
+
+    def see(self, moment: datetime, place: str, problems: Problems) -> None:
+        if (zoned := moment.tzinfo is not None) not in self._first:
+            self._first[zoned] = place
+            if len(self._first) == 2:
+                problems.add(
+                    f"{self._first[False]}: this time has no zone, and the one at {self._first[True]} has. "
+                    "Say where such times are, as in --timezone Asia/Shanghai or --timezone UTC."
+                )
+
+
+def _tells_the_arm(column: Column, layout: Layout, rows: Sequence[Row]) -> bool:
+    """Whatever its name: its values name arms, or over many rows it has one value for each arm."""
+    values = {cells[column.index].strip().casefold() for _, cells in rows}
+    if "control" in values and values & {"treatment", "test", "variant", "experiment"}:
+        return True
+    if "arm" not in layout.fields or not 2 <= len(values) <= len(rows) / 20:
+        return False
+    arm = layout.fields["arm"][0].index
+    pairs = {(cells[arm].strip(), cells[column.index].strip().casefold()) for _, cells in rows}
+    return len(pairs) == len(values) == len({name for name, _ in pairs})
+
+
+class EntryReader:
+    """Reads the chosen rows of one table. An attribute takes the type that all of its cells there have."""
+
+    def __init__(self, layout: Layout, rows: Sequence[Row], zones: Zones, problems: Problems) -> None:
+        self.layout, self._zones, self._problems = layout, zones, problems
+        self._file = shown(layout.table.path)
+
+        def cells(column: Column) -> set[str]:
+            return {row[column.index] for _, row in rows}
+
+        for signal, column in list(layout.behavior.items()):
+            if not column.holds_numbers(held := cells(column)) and not all(map(has_no_value, held)):
+                layout.left_out["as behaviour that is not a number"].append(layout.behavior.pop(signal).name)
+        for attributes in (layout.item_attributes, layout.user_attributes):
+            for column in [column for column in attributes if _tells_the_arm(column, layout, rows)]:
+                attributes.remove(column)
+                layout.left_out["as looking like an arm"].append(column.name)
+        self._kinds: dict[Column, Kind] = {
+            column: "text" if stored_name(column).endswith("_id") else column.kind(cells(column))
+            for column in (*layout.item_attributes, *layout.user_attributes)
+        }
+        self._odd = {
+            column: column.odd_one_out(cells(column)) for column, kind in self._kinds.items() if kind == "text"
+        }
+        self._parts = [
+            [(name, columns[0], field_reader(name, columns)) for name, columns in layout.fields.items()],
+            [self._attribute(column) for column in layout.item_attributes],
+            [self._attribute(column) for column in layout.user_attributes],
+            [(signal, column, _of_cell(column, column.number)) for signal, column in layout.behavior.items()],
+        ]
+
+    def _attribute(self, column: Column) -> tuple[str, Column, Callable[[list[str]], Any]]:
+        name = stored_name(column)
+        read = (lambda cell: read_id(cell) or None) if name.endswith("_id") else column.reader(self._kinds[column])
+        return name, column, _of_cell(column, read)
+
+    def read(self, row: Row) -> Entry:
+        line, cells = row
+        place = f"{self._file}:{line}"
+        values: list[dict[str, Any]] = [{}, {}, {}, {}]
+        for found, part in zip(values, self._parts, strict=True):
+            for name, column, read in part:
+                try:
+                    value = read(cells)
+                except ValueError as error:
+                    self._problems.add(f"{place}: {column.name}: {error}")
+                    continue
+                if isinstance(value, datetime):
+                    self._zones.see(value, f"{place}: {column.name}", self._problems)
+                if value is not None:
+                    found[name] = value
+        return Entry(place, *values)
+
+    def describe(self) -> list[str]:
+        layout = self.layout
+
+        def matched(name: str, columns: Sequence[Column]) -> str:
+            source = "+".join(column.name for column in columns)
+            return name if source == name else f"{name} = {source}"
+
+        def typed(columns: Sequence[Column]) -> list[str]:
+            reasons = {column: f", because of {quoted(cell)}" for column, cell in self._odd.items() if cell}
+            return [f"{stored_name(column)} ({self._kinds[column]}{reasons.get(column, '')})" for column in columns]
+
+        lines = {
+            "matched": ", ".join(matched(name, columns) for name, columns in layout.fields.items()),
+            "behavior": ", ".join(matched(name, [column]) for name, column in layout.behavior.items()),
+            "labels": ", ".join(column.name for column in layout.labels),
+            # In full: these are what a judge may be shown.
+            "item attributes": ", ".join(typed(layout.item_attributes)),
+            "user attributes": ", ".join(typed(layout.user_attributes)),
+            **{f"left out {why}": listed(names) for why, names in layout.left_out.items()},
+        }
+        sheet = f", sheet {layout.table.sheet}" if layout.table.sheet else ""
+        return [self._file + sheet, *(f"  {title}: {text}" for title, text in lines.items() if text)]
+
+
+def _of_cell(column: Column, read: Callable[[str], Any]) -> Callable[[list[str]], Any]:
+    return lambda cells: read(cells[column.index])
+
+
+def read_joined(
+    layout: Layout, wanted: Collection[str], zones: Zones, problems: Problems, notes: list[str]
+) -> Mapping[str, Entry]:
+    """The wanted rows of an item or a user table, by id."""
+    key, noun = ("item_id", "items") if layout.role == "items" else ("user_id", "users")
+    id_of = field_reader(key, layout.fields[key])
+    rows = []
+    for line, cells in layout.table.rows():
+        try:
+            if id_of(cells) in wanted:
+                rows.append((line, cells))
+        except ValueError as error:
+            problems.add(f"{layout.table.place(line)}: {error}")
+    reader = EntryReader(layout, rows, zones, problems)
+    entries: dict[str, Entry] = {}
+    for entry in map(reader.read, rows):
+        first = entries.setdefault(entry.fields[key], entry)
+        if any(
+            getattr(first, part) != getattr(entry, part) for part in ("fields", "item_attributes", "user_attributes")
+        ):
+            problems.add(f"{entry.place}: {quoted(entry.fields[key])} differs from its row at {first.place}. Keep one.")
+    notes += reader.describe()
+    if missing := sorted(set(wanted) - entries.keys()):
+        if not entries:
+            problems.add(
+                f"{shown(layout.table.path)}: it has none of the log's {noun}, such as {quoted(missing[0])}. "
+                f"Check that its {key} column holds the same ids, leading zeros included."
+            )
+        notes.append(f"  {len(missing):,} of the log's {len(wanted):,} {noun} are not in it: {listed(missing, 3)}")
+    return entries

@@ -1,0 +1,147 @@
+"""A TREC run with its qrels, or qrels alone, and the texts of queries and documents."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._files.cells import quoted
+from .._files.columns import Spelling, read_text_cell
+from .._files.json_sets import decode_json
+from .._files.labels import read_labels
+from .._files.problems import Problems
+from .._files.reading import shown
+from .._files.rows import cell_text, lines
+from .._files.trec import RUN, is_qrels, trec_rows
+from .._model.errors import InputError
+from .._model.labels import Label
+from .._model.text import count
+from .imported import Imported, build_request
+from .layout import Wishes, listed
+from .sampling import Sampling
+
+_JSON_IDS = ("id", "_id", "docid", "doc_id", "pid", "qid", "query_id")
+_JSON_TEXTS = ("text", "contents", "passage", "body", "query")
+
+
+@dataclass(frozen=True)
+class TrecFiles:
+    """`run` may itself be qrels, whose graded documents are then the lists."""
+
+    run: Path
+    qrels: tuple[Path, ...] = ()
+    queries: Path | None = None
+    documents: Path | None = None
+
+
+def import_trec(
+    files: TrecFiles, depth: int | None, wishes: Wishes, sampling: Sampling, spelling: Spelling
+) -> Imported:
+    pooled = is_qrels(files.run, spelling.encoding)
+    graded = [
+        read_labels(
+            path, dimension=wishes.dimension, levels=wishes.levels, source=wishes.source, encoding=spelling.encoding
+        )
+        for path in ((files.run, *files.qrels) if pooled else files.qrels)
+    ]
+    gains = _by_query(graded[0]) if graded else {}
+    lists = {query: list(pool) for query, pool in gains.items()} if pooled else _ranked(files.run, spelling)
+    if not lists:
+        raise InputError(f"{shown(files.run)}: the file is empty. Check the path.")
+    if graded and not gains.keys() & lists.keys():
+        raise InputError(
+            f"{shown(files.qrels[0])}: it grades none of the run's queries. Use the files of one collection."
+        )
+    imported = Imported(available=len(lists))
+    chosen = sampling.choose(lists)
+    lists = {query: documents[:depth] for query, documents in lists.items() if query in chosen}
+    queries = _texts(files.queries, lists, "queries", spelling, imported.notes)
+    wanted = {document for documents in lists.values() for document in documents}
+    texts = _texts(files.documents, wanted, "documents", spelling, imported.notes)
+    for query, documents in lists.items():
+        fields = {
+            "id": query,
+            "query": queries.get(query, {}).get("text"),
+            "items": [{"id": document, **texts.get(document, {})} for document in documents],
+            "ordered": not pooled,
+            # TREC grades junk below 0, and gives it no gain.
+            "truth": {document: max(gain, 0) for document, gain in gains.get(query, {}).items()} or None,
+        }
+        imported.requests.append(build_request(fields, shown(files.run)))
+    pairs = {(query, document) for query, documents in lists.items() for document in documents}
+    imported.labels = [label for labels in graded for label in labels if (label.case, label.item) in pairs]
+    if pooled:
+        imported.notes.append("Each list is a query's graded documents, so the set says that positions mean nothing.")
+    if unlisted := sum(map(len, graded)) - len(imported.labels):
+        imported.notes.append(f"Left out of the labels: {count(unlisted, 'grade')} of documents that no list shows.")
+    return imported
+
+
+def _by_query(labels: list[Label]) -> dict[str, dict[str, int]]:
+    gains: dict[str, dict[str, int]] = defaultdict(dict)
+    for label in labels:
+        if label.item:
+            gains[label.case][label.item] = label.score
+    return gains
+
+
+def _ranked(path: Path, spelling: Spelling) -> dict[str, list[str]]:
+    """By falling score, as trec_eval orders a run; the rank column only settles ties."""
+    runs: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
+    with Problems() as problems:
+        for line, (query, _, document, rank, score, _) in trec_rows(path, RUN, spelling.encoding):
+            try:
+                order = -float(score.replace(",", ".")), float(rank)
+            except ValueError:
+                order = math.nan, math.nan
+            if any(map(math.isnan, order)):
+                problems.add(f"{shown(path)}:{line}: the rank and the score must be numbers. Write: {' '.join(RUN)}")
+            elif runs[query].setdefault(document, order) is not order:
+                problems.add(f"{shown(path)}:{line}: {quoted(document)} is twice under {quoted(query)}. Keep one.")
+    return {query: sorted(ranked, key=ranked.__getitem__) for query, ranked in runs.items()}
+
+
+def _texts(
+    path: Path | None, wanted: Collection[str], noun: str, spelling: Spelling, notes: list[str]
+) -> Mapping[str, Mapping[str, Any]]:
+    if path is None:
+        notes.append(f"The {noun} have no text, which a judge needs. Give it with --{noun} FILE.")
+        return {}
+    texts = {key: fields for key, fields in _text_lines(path, spelling) if key in wanted}
+    if missing := sorted(set(wanted) - texts.keys()):
+        if not texts:
+            raise InputError(f"{shown(path)}: it has none of the {noun}, such as {quoted(missing[0])}. Check the file.")
+        notes.append(f"{len(missing):,} of {len(wanted):,} {noun} are not in {shown(path)}: {listed(missing, 3)}")
+    return texts
+
+
+def _first_of(record: Mapping[str, Any], names: tuple[str, ...]) -> Any:
+    for name in names:
+        if name in record:
+            return record[name]
+    raise ValueError(f"it has no {names[0]}")
+
+
+def _text_lines(path: Path, spelling: Spelling) -> Iterator[tuple[str, dict[str, str | None]]]:
+    for number, line in enumerate(lines(path, spelling.encoding), start=1):
+        if not line.strip():
+            continue
+        try:
+            if line.startswith("{"):
+                record = decode_json(line)
+                key, text = _first_of(record, _JSON_IDS), _first_of(record, _JSON_TEXTS)
+                title = record.get("title")
+            else:
+                (key, text), title = line.split("\t", 1), None
+        except ValueError as error:
+            cause = f" ({str(error).partition('. ')[0]})" if line.startswith("{") else ""
+            raise InputError(
+                f"{shown(path)}:{number}: cannot read the line{cause}. Write an id, a tab and the text, "
+                'or JSON with "id", "text" and perhaps "title".'
+            ) from None
+        yield (
+            cell_text(key).strip(),
+            {"title": read_text_cell(cell_text(title)), "text": read_text_cell(cell_text(text))},
+        )
