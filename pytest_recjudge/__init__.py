@@ -12,12 +12,15 @@ if TYPE_CHECKING:
     from ._gates.sanity.assertion import assert_judge_sane
     from ._gates.scores.assertion import assert_scores
     from ._model.errors import RecjudgeError
+    from ._model.gate import Gate, GateFailure
     from ._model.judgment import Judgment
     from ._model.request import Item, Request, User
     from ._model.run import Result, Run
     from ._project.api import evaluate, load_version
 
 __all__ = [
+    "Gate",
+    "GateFailure",
     "Item",
     "Judgment",
     "RecjudgeError",
@@ -38,6 +41,8 @@ __all__ = [
 
 # pytest imports this package on every run, so nothing loads until it is named.
 _HOMES = {
+    "Gate": "_model.gate",
+    "GateFailure": "_model.gate",
     "Item": "_model.request",
     "Judgment": "_model.judgment",
     "RecjudgeError": "_model.errors",

@@ -20,7 +20,8 @@ from .._model.request import Request
 from .._model.text import count, one_line
 from .._project.api import open_project
 from .._project.plans import make_plan
-from .._project.project import Project, ProjectRun
+from .._project.project import Project
+from .._project.run import ProjectRun
 from .._scoring.labelled import Joined, Labelled, by_raters, provenance
 from .._stats.cuts import Point, fit_and_test
 from .._versions.versions import list_versions, version_sets

@@ -18,8 +18,9 @@ from .._model.run import Run
 from .._model.settings import Mode
 from .._model.text import count, printable
 from .._project.api import show_progress
+from .._project.options import Options
 from .._project.plans import make_plan
-from .._project.project import Options, Project
+from .._project.project import Project
 from .._report.json_report import write_json
 from .._report.terminal import usage_lines
 from ..recif import TASKS, task

@@ -11,7 +11,9 @@ from .._gates.regression.assertion import under_todays_evaluator
 from .._model.errors import InputError
 from .._model.run import Run
 from .._model.text import count, printable
-from .._project.project import Options, Project, ProjectRun
+from .._project.options import Options
+from .._project.project import Project
+from .._project.run import ProjectRun
 from .._report.json_report import read_json
 from .._report.review import Change, changes, stratified_sample, write_changes_page, write_labelling_page
 from .._scoring.pairing import pair

@@ -12,7 +12,8 @@ from .._gates.arguments import within
 from .._model.errors import InputError
 from .._model.text import printable
 from .._project.api import show_progress
-from .._project.project import Options, Project
+from .._project.options import Options
+from .._project.project import Project
 from .._report.terminal import usage_lines
 from ..relevance._questions import read_pack, read_questions, to_ask
 from ..relevance._scan import Scan, scan

@@ -20,7 +20,8 @@ from .._model.report import Report
 from .._model.settings import Mode
 from .._model.text import number, printable
 from .._project import api
-from .._project.project import Options, Project
+from .._project.options import Options
+from .._project.project import Project
 from .._report.json_report import write_json
 from .._report.terminal import table, usage_lines
 from ..simulation import Simulation, assert_actions, assert_population, fit_behavior

@@ -12,6 +12,7 @@ from types import ModuleType
 from .._judging.rubric_dimension import Function
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
+from ..rubrics._functions import VERSIONS as BUILT_IN_VERSIONS
 from .config import Config
 
 
@@ -35,11 +36,16 @@ def import_function(reference: str, config: Config, place: str) -> tuple[ModuleT
     return module, name
 
 
-def load_function(reference: str, config: Config, place: str) -> Function:
+def load_function(reference: str, config: Config, place: str, version: str | None = None) -> Function:
+    """It is known by the `version` that is declared for it or, failing that, by its source."""
     module, name = import_function(reference, config, place)
+    function = getattr(module, name)
+    declared = BUILT_IN_VERSIONS.get(reference) or version
+    if declared:
+        return Function(function, declared)
     sources = _Sources(config.root)
     sources.add(module, name)
-    return Function(getattr(module, name), fingerprint(sorted(sources.texts)))
+    return Function(function, fingerprint(sorted(sources.texts)))
 
 
 class _Sources:

@@ -29,7 +29,7 @@ def read_rubric(path: Path, config: Config) -> RubricDimension:
     except ValidationError as error:
         raise InputError(*explain(error, Rubric, place)) from None
     rule, features = (
-        load_function(reference, config, f"{place([key])}: {key}") if reference else None
+        load_function(reference, config, f"{place([key])}: {key}", rubric.version) if reference else None
         for key, reference in (("rule", rubric.rule), ("features", rubric.features))
     )
     return RubricDimension(path.stem, rubric, rule, features)

@@ -89,8 +89,6 @@ def table(checks: Sequence[Check], old: str, new: str, alpha: float) -> list[str
     shown = _telling(checks)
     if not shown:
         return []
-    # Until the version is renamed, today's run has the baseline's name.
-    new = "now" if new.partition(" (")[0] == old else new
     header = ("", one_line(old, 20), one_line(new, 20), f"change [{100 * (1 - alpha):g}% interval]", "margin", "p", "")
     kept = sorted(sorted(range(len(shown)), key=lambda row: shown[row].verdict != "regressed")[:_ROWS])
     rows = [header, *(_row(shown[row], shown[last] if last >= 0 else None) for last, row in pairwise([-1, *kept]))]

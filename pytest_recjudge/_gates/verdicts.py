@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist, fmean
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from .._model.evaluator import DimensionSpec
-from .._model.request import Request, cluster_of
+from .._scoring.statistic import RequestValue
+from .._scoring.statistics import statistic_of
+from .._scoring.values import zero_share
 from .._stats.interval import TINY, Interval, holm, paired_difference, student, t_quantile, unpaired_difference
 
 Measure = Literal["mean", "zeros", "kappa", "distance"]
@@ -18,21 +20,6 @@ MIN_SLICE_USERS = 5
 POWER = 0.8
 _SLICES_SHARE_OF_ALPHA = 0.25
 _GRAVEST_FIRST = ("regressed", "worsened", "incomplete", "unreviewed", "missed", "inconclusive", "held", "met")
-
-
-class Point(NamedTuple):
-    """One request on one dimension: its mean, the share of its scores that are the lowest, and how many it has."""
-
-    request: Request
-    cluster: str
-    mean: float
-    zeros: float
-    scores: int
-
-
-def point(request: Request, values: Sequence[float], spec: DimensionSpec) -> Point:
-    n = len(values)
-    return Point(request, cluster_of(request), math.fsum(values) / n, values.count(spec.low) / n, n)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,20 +88,24 @@ def gravest(verdicts: Iterable[str], default: str = "held") -> str:
 
 def compare_points(
     spec: DimensionSpec,
-    old: Sequence[Point],
-    new: Sequence[Point],
+    old: Sequence[RequestValue],
+    new: Sequence[RequestValue],
     tolerance: Tolerance,
     *,
     paired: bool,
     slices: Mapping[str, bool],
 ) -> list[Check]:
     """The mean and the share of zeros, of the whole set and of each slice. `slices` says which ones are required."""
-    margin = tolerance.margin(spec, fmean(one.mean for one in old))
+    statistic = statistic_of(spec)
+    margin = tolerance.margin(spec, statistic.figure(old) or 0)
     margins: dict[Measure, float] = {"mean": margin, "zeros": tolerance.zeros(spec, margin)}
-    if tolerance.zero_margin is None and all_or_nothing(spec, [*old, *new]):
+    if not statistic.per_request or (tolerance.zero_margin is None and all_or_nothing(spec, [*old, *new])):
         del margins["zeros"]
-    old_tags, new_tags = by_tag(old), by_tag(new)
-    groups: list[tuple[str | None, Sequence[Point], Sequence[Point]]] = [(None, old, new)]
+    new_tags = by_tag(new)
+    old_tags = by_tag(
+        [then._replace(request=now.request) for then, now in zip(old, new, strict=True)] if paired else old
+    )
+    groups: list[tuple[str | None, Sequence[RequestValue], Sequence[RequestValue]]] = [(None, old, new)]
     for tag, required in slices.items():
         sides = old_tags.get(tag, []), new_tags.get(tag, [])
         users = min(len({one.cluster for one in side}) for side in sides)
@@ -124,20 +115,24 @@ def compare_points(
     for name, before, after in groups:
         for measure, allowed in margins.items():
             check = _check(spec, measure, before, after, allowed, tolerance.alpha, paired)
+            if check.difference.value is None:
+                continue
             check.slice, check.required = name, name is None or slices[name]
             check.collapsed = measure == "mean" and _collapsed(check, spec, before, after)
             checks.append(check)
     return checks
 
 
-def all_or_nothing(spec: DimensionSpec, points: Sequence[Point]) -> bool:
+def all_or_nothing(spec: DimensionSpec, points: Sequence[RequestValue]) -> bool:
     """A measure such as a hit, with no score between its ends. Its share of zeros is its mean over again."""
     scale = spec.high - spec.low
-    return len(spec.levels) <= 2 and all(abs(spec.high - one.zeros * scale - one.mean) < TINY for one in points)
+    return len(spec.levels) <= 2 and all(
+        abs(spec.high - zero_share(one, spec) * scale - one.value) < TINY for one in points
+    )
 
 
-def by_tag(points: Iterable[Point]) -> dict[str, list[Point]]:
-    found: dict[str, list[Point]] = {}
+def by_tag(points: Iterable[RequestValue]) -> dict[str, list[RequestValue]]:
+    found: dict[str, list[RequestValue]] = {}
     for one in points:
         for tag in dict.fromkeys(one.request.tags):
             found.setdefault(tag, []).append(one)
@@ -147,31 +142,34 @@ def by_tag(points: Iterable[Point]) -> dict[str, list[Point]]:
 def _check(
     spec: DimensionSpec,
     measure: Measure,
-    old: Sequence[Point],
-    new: Sequence[Point],
+    old: Sequence[RequestValue],
+    new: Sequence[RequestValue],
     margin: float,
     alpha: float,
     paired: bool,
 ) -> Check:
-    before, after = ([getattr(one, measure) for one in side] for side in (old, new))
+    before, after = ([one.value if measure == "mean" else zero_share(one, spec) for one in side] for side in (old, new))
+    statistic = statistic_of(spec)
     clusters = [one.cluster for one in new]
     fell = rose = None
     if paired:
         difference = paired_difference(before, after, clusters, 1 - alpha)
+        if measure == "mean":
+            difference = statistic.difference(old, new, 1 - alpha)
         harms = [(now - then) * WORSE[measure] for then, now in zip(before, after, strict=True)]
         fell, rose = sum(harm > TINY for harm in harms), sum(harm < -TINY for harm in harms)
     else:
         difference = unpaired_difference(before, [one.cluster for one in old], after, clusters, 1 - alpha)
     scale = 1 if measure == "zeros" else spec.high - spec.low
-    step = (1 if spec.levels else scale) / min(one.scores for one in new)
+    step = (1 if spec.levels else scale) / min(len(one.judgments) for one in new)
     difference = with_least_spread(difference, step, min(len(old), len(new)), alpha)
     if difference.low is not None and difference.high is not None:
         difference = replace(difference, low=max(difference.low, -scale), high=min(difference.high, scale))
     return Check(
         dimension=spec.name,
         measure=measure,
-        before=fmean(before),
-        after=fmean(after),
+        before=fmean(before) if statistic.per_request else statistic.figure(old) or 0,
+        after=fmean(after) if statistic.per_request else statistic.figure(new) or 0,
         difference=difference,
         margin=margin,
         fell=fell,
@@ -187,18 +185,20 @@ def with_least_spread(difference: Interval, step: float, n: int, alpha: float) -
     return student(difference.value, se, difference.df, difference.n, difference.clusters, 1 - alpha)
 
 
-def _collapsed(check: Check, spec: DimensionSpec, old: Sequence[Point], new: Sequence[Point]) -> bool:
+def _collapsed(check: Check, spec: DimensionSpec, old: Sequence[RequestValue], new: Sequence[RequestValue]) -> bool:
     """The mean lost half of the scale, or every request fell to the bottom of it."""
     if check.harm <= check.margin + TINY:
         return False
     if check.fell is None:
-        all_fell = max(one.mean for one in new) < min(one.mean for one in old)
+        all_fell = max(one.value for one in new) < min(one.value for one in old)
     else:
         all_fell = check.fell == len(new)
     # Among many small slices, one would often lose half of the scale by chance.
     if check.slice is not None and not (all_fell and len(new) >= 3):
         return False
-    return check.harm >= (spec.high - spec.low) / 2 - TINY or (all_fell and all(one.zeros == 1 for one in new))
+    return check.harm >= (spec.high - spec.low) / 2 - TINY or (
+        all_fell and all(zero_share(one, spec) == 1 for one in new)
+    )
 
 
 def decide(checks: Sequence[Check], alpha: float) -> None:

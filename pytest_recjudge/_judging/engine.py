@@ -8,6 +8,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from .._model.errors import FatalError
 from .._model.evaluator import Evaluator
@@ -25,7 +26,7 @@ _LOOK_AHEAD = 8
 _PROGRESS_SECONDS = 5.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Plan:
     """What to judge, and with what. Results are recorded and compared under the name `set`."""
 
@@ -39,6 +40,8 @@ class Plan:
     repeat: int = 0
     #: Where given, `requests` are those of the set that have one of these.
     tags: frozenset[str] = frozenset()
+    #: The key of its run. A copy with other requests or another judge is another run, so it gets a new one.
+    key: str = field(default_factory=lambda: uuid4().hex, init=False)
     _futures: dict[str, "Future[Result]"] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

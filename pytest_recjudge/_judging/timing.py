@@ -1,7 +1,6 @@
 """Times a fixed number of real calls to a judge, on the questions that a plan would ask."""
 
 import asyncio
-import math
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 
 from .._model.evaluator import JudgeSpec
 from .._model.report import Usage
+from .._stats.percentile import percentile
 from .caller import Attempt, Caller, Failure
 from .judge import Answer, Inquiry, Judge, Packer, one_question, unpacked
 from .ports import Fault, Question
@@ -42,15 +42,15 @@ class Latency:
 
     @property
     def p50(self) -> float | None:
-        return self._percentile(50)
+        return percentile(self.seconds, 50)
 
     @property
     def p95(self) -> float | None:
-        return self._percentile(95)
+        return percentile(self.seconds, 95)
 
     @property
     def p99(self) -> float | None:
-        return self._percentile(99)
+        return percentile(self.seconds, 99)
 
     @property
     def failures(self) -> int:
@@ -59,10 +59,6 @@ class Latency:
     def to_json(self) -> dict[str, Any]:
         derived = {name: getattr(self, name) for name in ("p50", "p95", "p99", "failures")}
         return {name: value for name, value in vars(self).items() if name != "seconds"} | derived
-
-    def _percentile(self, percent: int) -> float | None:
-        """By nearest rank, so it is a time that a call really took."""
-        return sorted(self.seconds)[math.ceil(len(self.seconds) * percent / 100) - 1] if self.seconds else None
 
     def __repr__(self) -> str:
         return f"<Latency of {self.judge}: p50={self.p50} p95={self.p95} failures={self.failures}>"

@@ -1,5 +1,6 @@
 """What produced a score: a dimension's definition and, where one may be asked, a judge."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -13,7 +14,7 @@ Kind = Literal["basic", "goal"]
 
 @dataclass(frozen=True)
 class DimensionSpec:
-    """Scores run from `low` to `high`, higher being better. `levels` is empty for a continuous measure."""
+    """Scores run from `low` to `high`, either of which may be infinite. `levels` is empty for a continuous measure."""
 
     name: str
     question: str
@@ -26,10 +27,19 @@ class DimensionSpec:
     judged: bool = True
     #: The rubric's fields, from which a report shows the prompt again. None for a dimension written in code.
     rubric: Mapping[str, Any] | None = None
-    #: How the requests' judgments become the set's figure.
-    statistic: Literal["mean", "auc"] = "mean"
+    #: How the requests' judgments become the set's figure: a name in `_scoring/statistics.py`.
+    statistic: str = "mean"
     #: What a reader of its scores must know. Every report shows it.
     note: str | None = None
+    lower_is_better: bool = False
+
+    @property
+    def bounded(self) -> bool:
+        return math.isfinite(self.low) and math.isfinite(self.high)
+
+    @property
+    def worst(self) -> float:
+        return self.high if self.lower_is_better else self.low
 
 
 @dataclass(frozen=True)
@@ -78,11 +88,22 @@ class Evaluator:
 
     def to_json(self) -> dict[str, Any]:
         data = asdict(self)
-        data["dimension"]["levels"] = {str(score): text for score, text in self.dimension.levels.items()}
+        dimension = data["dimension"]
+        dimension["levels"] = {str(score): text for score, text in self.dimension.levels.items()}
+        # JSON has no infinity.
+        for end in ("low", "high"):
+            if math.isinf(dimension[end]):
+                dimension[end] = None
+        if not self.dimension.lower_is_better:
+            del dimension["lower_is_better"]
         return data
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        levels = dict(sorted((int(score), text) for score, text in data["dimension"]["levels"].items()))
-        dimension = DimensionSpec(**{**data["dimension"], "levels": levels})
-        return cls(dimension, JudgeSpec(**data["judge"]) if data["judge"] else None)
+        dimension = dict(data["dimension"])
+        dimension["levels"] = dict(sorted((int(score), text) for score, text in dimension["levels"].items()))
+        for end, unbounded in (("low", -math.inf), ("high", math.inf)):
+            if dimension[end] is None:
+                dimension[end] = unbounded
+        judge = JudgeSpec(**data["judge"]) if data["judge"] else None
+        return cls(DimensionSpec(**dimension), judge)

@@ -1,6 +1,6 @@
 """The outcome of an assertion."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,3 +43,11 @@ class GateFailure(AssertionError):
     def __init__(self, gate: Gate) -> None:
         super().__init__("\n".join([gate.summary, *gate.lines, *gate.notes]))
         self.gate = gate
+
+    def __reduce__(self) -> tuple[Callable[[Gate], "GateFailure"], tuple[Gate]]:
+        # pickle would look for the class in builtins.
+        return _failure_of, (self.gate,)
+
+
+def _failure_of(gate: Gate) -> GateFailure:
+    return GateFailure(gate)

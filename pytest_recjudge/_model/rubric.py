@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue, PositiveInt, field_validator, model_valid
 
 from .errors import suggest
 from .evaluator import Kind, Scope
-from .request import Item, Record, User
+from .request import Id, Item, Record, User
 
 Similarity = Literal["interest_match", "relevance", "diversity", "novelty"]
 Language = Literal["en", "zh"]
@@ -53,6 +53,9 @@ class Rubric(Record):
     levels: dict[int, str] = Field(min_length=2)
     rule: str | None = Field(default=None, description="'module:function' giving (score, reason), or None to pass on.")
     features: str | None = Field(default=None, description="'module:function' giving a dict that the judge is shown.")
+    version: Id | None = Field(
+        default=None, description="Stands for the code of rule and features, in place of its source."
+    )
     language: Language = Field(default="en", description="Of the fixed instructions around the rubric.")
     template: str | None = Field(default=None, description="Own instructions: $question $levels $guidance $examples.")
     examples: list[Example] = Field(default_factory=list)

@@ -1,20 +1,17 @@
 """Judgments gathered by dimension, by request and by set."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
+from uuid import uuid4
 
-from .auc import auc
+from .._scoring.statistic import RequestValue
+from .._scoring.statistics import statistic_of
+from .._scoring.values import request_values, usable
 from .errors import InputError, suggest
-from .evaluator import Evaluator
+from .evaluator import DimensionSpec, Evaluator
 from .judgment import Judgment
 from .request import Request
 from .text import printable
-
-
-def mean_score(judgments: Iterable[Judgment]) -> float | None:
-    values = [value for judgment in judgments if (value := judgment.value) is not None]
-    return fmean(values) if values else None
 
 
 def coverage(judgments: Sequence[Judgment]) -> float | None:
@@ -32,7 +29,7 @@ class Scores:
     @property
     def score(self) -> float | None:
         """The mean of what was scored, else None."""
-        return mean_score(self.judgments)
+        return statistic_of(self.evaluator.dimension).value(usable(self.judgments))
 
     @property
     def coverage(self) -> float | None:
@@ -58,6 +55,9 @@ class Result:
             raise InputError(f"{dimension!r} was not judged for {self.set}. {suggest(dimension, self.dimensions)}")
         return self.dimensions[dimension]
 
+    def __contains__(self, dimension: object) -> bool:
+        return dimension in self.dimensions
+
     @property
     def judgments(self) -> list[Judgment]:
         return [judgment for scores in self.dimensions.values() for judgment in scores.judgments]
@@ -66,11 +66,18 @@ class Result:
         return printable(f"<Result {self.set}/{self.request.id}>")
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class RunScores:
-    """One dimension of a whole set."""
+def values_of(results: Iterable[Result], spec: DimensionSpec) -> list[RequestValue]:
+    """The value of each result that has a score on the dimension."""
+    judged = ((result.request, result[spec.name].judgments) for result in results if spec.name in result)
+    return request_values(statistic_of(spec), judged)
 
-    by_case: Mapping[str, Scores]
+
+class RunScores:
+    """One dimension of a whole set, which at least one of `results` has."""
+
+    def __init__(self, dimension: str, results: Collection[Result]) -> None:
+        self.by_case = {result.request.id: result[dimension] for result in results if dimension in result}
+        self._results = results
 
     @property
     def judgments(self) -> list[Judgment]:
@@ -78,15 +85,19 @@ class RunScores:
 
     @property
     def score(self) -> float | None:
-        """The mean of the requests' scores, so that a long list weighs no more than a short one."""
-        if any(scores.evaluator.dimension.statistic == "auc" for scores in self.by_case.values()):
-            return auc(self.judgments)
-        means = [mean for scores in self.by_case.values() if (mean := scores.score) is not None]
-        return fmean(means) if means else None
+        """The set's figure: for most dimensions the mean of the requests' scores."""
+        spec = next(iter(self.by_case.values())).evaluator.dimension
+        return statistic_of(spec).figure(values_of(self._results, spec))
 
     @property
     def coverage(self) -> float | None:
-        return coverage(self.judgments)
+        """The share that was scored. A request that got no list counts as an average one with no score."""
+        scored = coverage(self.judgments)
+        if scored is None:
+            return None
+        failed = sum(result.error is not None for result in self._results)
+        answered = len(self.by_case) / (len(self.by_case) + failed)
+        return scored * answered
 
     def __repr__(self) -> str:
         return f"<score={self.score} coverage={self.coverage}>"
@@ -94,11 +105,13 @@ class RunScores:
 
 @dataclass(repr=False, eq=False)
 class Run:
-    """A set as judged, by request id. `label` tells runs of one set apart: a version, a judge or a recommender."""
+    """A set as judged, by request id. `label` describes it to people: its version, judge or recommender."""
 
     set: str
     label: str
     results: Mapping[str, Result] = field(default_factory=dict)
+    #: Tells it from other runs, whatever their labels. Parts of one run have one key, in every process.
+    key: str = field(default_factory=lambda: uuid4().hex, kw_only=True)
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results.values())
@@ -107,11 +120,16 @@ class Run:
         return len(self.results)
 
     def __getitem__(self, dimension: str) -> RunScores:
-        by_case = {case: r.dimensions[dimension] for case, r in self.results.items() if dimension in r.dimensions}
-        if not by_case:
+        if dimension not in self:
             which = f"{self.set} ({self.label})" if self.label else self.set
             raise InputError(f"{dimension!r} was not judged for {which}. {suggest(dimension, self.dimensions)}")
-        return RunScores(by_case)
+        return RunScores(dimension, self.results.values())
+
+    def __contains__(self, wanted: object) -> bool:
+        """Whether a dimension of this name was judged, or this is one of the results."""
+        if isinstance(wanted, str):
+            return any(wanted in result for result in self)
+        return wanted in self.results.values()
 
     @property
     def dimensions(self) -> list[str]:

@@ -38,6 +38,7 @@ class Settings(Record):
     baseline: VersionName | None = None
     language: Language = Field(default="en", description="Of the built-in rubrics.")
     cache: str = Field(default=".recjudge", repr=False, description="A folder, or a redis:// address.")
+    catalog: Path | None = Field(default=None, description="A table of items, which fills in what an id stands for.")
     judges: dict[str, JudgeSettings] = Field(default_factory=dict)
 
     @model_validator(mode="after")

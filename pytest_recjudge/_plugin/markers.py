@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -39,7 +38,7 @@ class Markers:
                     f"{node.nodeid}: the recjudge marker: {error}. "
                     "It takes a set, then dimensions=, judge=, recommender=, tags= and name=."
                 ) from None
-            self._plans[id(marker)] = marker, self._distinguished(self._make(*marker.args, **marker.kwargs))
+            self._plans[id(marker)] = marker, self._shared(self._make(*marker.args, **marker.kwargs))
         return self._plans[id(marker)][1]
 
     def _make(
@@ -59,15 +58,15 @@ class Markers:
         live = as_recommender(recommender, key)
         return make_plan(self._project, set, dimensions, judge=judge, recommender=live, tags=tags, name=name)
 
-    def _distinguished(self, plan: Plan) -> Plan:
-        """An equal plan is shared. One that would give other results under the same label gets its own."""
-        others = [other for _, other in self._plans.values() if other.set == plan.set]
-        for other in others:
-            if not _conflict(plan, other) and (other.requests, other.evaluators) == (plan.requests, plan.evaluators):
+    def _shared(self, plan: Plan) -> Plan:
+        """An equal plan that another marker made, so that both wait for the same results; else this one."""
+        for _, other in self._plans.values():
+            same_work = (other.set, other.requests, other.evaluators) == (plan.set, plan.requests, plan.evaluators)
+            if same_work and not _conflict(plan, other):
                 return other
-        taken = {other.label for other in others if _conflict(plan, other)}
-        labels = (f"{plan.label} #{n}" if n > 1 else plan.label for n in range(1, len(taken) + 2))
-        return replace(plan, label=next(label for label in labels if label not in taken))
+        # Every worker collects in the same order, so the number names the same plan in each.
+        plan.key = f"marker {len(self._plans)}"
+        return plan
 
 
 def _marker_of(node: pytest.Item) -> pytest.Mark | None:

@@ -18,7 +18,9 @@ from .._model.request import Request
 from .._model.run import Result, Run
 from .._model.text import number, printable
 from .._project import api
-from .._project.project import Options, Project
+from .._project.options import Options
+from .._project.project import Project
+from .._report.gathering import Finding, RunName
 from .._report.json_report import usage_to_json
 from .._versions.versions import version_folder
 from .collection import JUDGED_FIXTURES, Collection, case_of, fixtures_of, uses_our_fixtures
@@ -89,14 +91,14 @@ class Runner:
         plan = self.markers.plan(node)
         self.project.engine.prefetch(self.collection.due_at(node))
         result = self.project.engine.result(plan, request)
-        self.outbox.add("run", plan.label, [result])
+        self.outbox.add(RunName(plan.set, plan.label, plan.key), [result])
         node.user_properties += _properties(result, result.dimensions)
         return result
 
     def run(self, node: pytest.Item) -> Run:
         __tracebackhide__ = True
         run = self.project.evaluate(self.markers.plan(node))
-        self.outbox.add("run", run.label, run)
+        self.outbox.add(RunName.of(run), run)
         node.user_properties += _properties(run, run.dimensions)
         return run
 
@@ -159,7 +161,7 @@ class Runner:
             item.session.shouldfail = "recjudge: stopping, since no later test could be judged"
         parcel = self.outbox.parcel
         if report.when == "call" and not report.failed:
-            parcel.gates = [replace(g, expected=not g.passed) for g in parcel.gates]
+            parcel.findings = [Finding(replace(gate, expected=not gate.passed), runs) for gate, runs in parcel.findings]
         # A test that only records is meant to be skipped.
         if (
             report.skipped
@@ -168,7 +170,7 @@ class Runner:
         ):
             report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
         parcel.order = self.collection.order.get(item, 0)
-        if self.is_worker and (parcel.results or parcel.gates or (report.failed and self._is_ours(item))):
+        if self.is_worker and (parcel or (report.failed and self._is_ours(item))):
             report.__dict__["recjudge"] = self.outbox.take_encoded()
         return report
 
@@ -211,8 +213,12 @@ class Runner:
             raise FatalError(met)
 
     def _hear(self, item: pytest.Item, gate: Gate, runs: tuple[Run, ...], baselines: tuple[Run, ...]) -> None:
-        label = gate.run or (self.markers.plan(item).label if item.get_closest_marker("recjudge") else "")
-        self.outbox.add_gate(replace(gate, run=label, test=item.nodeid), runs, baselines)
+        marked = None
+        if item.get_closest_marker("recjudge"):
+            plan = self.markers.plan(item)
+            marked = RunName(plan.set, plan.label, plan.key)
+            gate = replace(gate, run=gate.run or plan.label)
+        self.outbox.add_gate(replace(gate, test=item.nodeid), runs, baselines, marked)
         item.user_properties.append((f"recjudge.gate.{gate.name}", gate.verdict))
 
     def _show_progress(self, line: str) -> None:

@@ -1,9 +1,7 @@
 """The plugin in the process that reports: it gathers results, and alone writes versions and reports."""
 
 import json
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,12 +11,12 @@ import pytest
 from .._files.reading import shown
 from .._model.errors import RecjudgeError
 from .._model.evaluator import Evaluator
-from .._model.gate import Gate
 from .._model.report import Report, Usage
-from .._model.run import Result, Run
-from .._model.stored import evaluators_to_json, natural_order
+from .._model.run import Result
+from .._model.stored import evaluators_to_json
 from .._model.text import count, one_line
 from .._report import terminal
+from .._report.gathering import Finding, Gathering
 from .._report.json_report import usage_from_json, write_json
 from .._versions.versions import read_history
 from .parcel import Parcel
@@ -33,8 +31,8 @@ class Summary:
         self._config = config
         self._runner = runner
         self._project = runner.project
-        self._results: dict[tuple[str, str, str], dict[str, Result]] = defaultdict(dict)
-        self._gates: list[tuple[int, Gate]] = []
+        self._gathering = Gathering()
+        self._findings: list[tuple[int, Finding]] = []
         self._failures: dict[str, str] = {}
         self._skipped: dict[str, str] = {}
         self._evaluators: dict[str, Evaluator] = {}
@@ -46,19 +44,15 @@ class Summary:
     def receive(self, report: pytest.TestReport) -> None:
         sent = report.__dict__.pop("recjudge", None)
         parcel = Parcel.decode(sent, self._evaluators) if sent else self._runner.outbox.take()
-        self._gates += [(parcel.order, gate) for gate in parcel.gates]
-        for role, label, result in parcel.results:
-            if role == "record":
-                self._record(result, report)
-            else:
-                results = self._results[role, result.set, label]
-                if (known := results.get(result.request.id)) and known.request == result.request:
-                    result = replace(result, dimensions={**result.dimensions, **known.dimensions})
-                results[result.request.id] = result
+        self._findings += [(parcel.order, finding) for finding in parcel.findings]
+        for name, result in parcel.results:
+            self._gathering.add(name, result, parcel.order)
+        for result in parcel.records:
+            self._record(result, report)
         if report.__dict__.pop("recjudge_skipped", False) and isinstance(report.longrepr, tuple | list):
             reason = one_line(report.longrepr[2].removeprefix("Skipped: "), 200)
             self._skipped.setdefault(report.nodeid.partition("[")[0], reason)
-        if report.failed and all(gate.passed for gate in parcel.gates):
+        if report.failed and all(finding.gate.passed for finding in parcel.findings):
             self._fail(report)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -111,25 +105,16 @@ class Summary:
         crash = getattr(report.longrepr, "reprcrash", None)
         self._failures.setdefault(report.nodeid, one_line(crash.message if crash else report.longreprtext, 400))
 
-    def _runs(self, role: str) -> list[Run]:
-        """In an order that does not depend on which worker came first."""
-        runs = []
-        for kind, set_name, label in sorted(self._results):
-            if kind == role:
-                results = self._results[kind, set_name, label]
-                ordered = {case: _sorted(results[case]) for case in sorted(results, key=natural_order)}
-                runs.append(Run(set_name, label, ordered))
-        return runs
-
     def _report(self, exitstatus: int) -> Report:
-        gates = [gate for _, gate in sorted(self._gates, key=lambda entry: entry[0])]
+        findings = [finding for _, finding in sorted(self._findings, key=lambda entry: entry[0])]
+        runs, baselines, gates = self._gathering.finish(findings)
         problems = [f"{test}: {message}" for test, message in sorted(self._failures.items())]
         if self._project.options.dry_run:
             problems.append("This was a dry run: nothing was judged or tested.")
         elif exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
             problems.append(f"The run did not finish: pytest ended with status {int(exitstatus)}.")
         skipped = [f"{test}: {reason}" for test, reason in sorted(self._skipped.items())]
-        return Report(self._runs("run"), self._runs("baseline"), gates, _total_usage(self._accounts), problems, skipped)
+        return Report(runs, baselines, gates, _total_usage(self._accounts), problems, skipped)
 
     def _finish_version(self, report: Report) -> None:
         if self._project.options.recording:
@@ -165,10 +150,6 @@ class Summary:
             history = read_history(self._project.config.golden, {run.set for run in report.runs})
             write_html(path, report, history)
             self._lines.append((f"HTML report: {shown(path)}", ""))
-
-
-def _sorted(result: Result) -> Result:
-    return replace(result, dimensions=dict(sorted(result.dimensions.items())))
 
 
 def _total_usage(accounts: Sequence[Mapping[str, Any]]) -> list[Usage]:

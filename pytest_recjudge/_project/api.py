@@ -12,8 +12,9 @@ from .._model.errors import InputError, suggest
 from .._model.request import Request
 from .._model.run import Run
 from .._model.settings import Mode
+from .options import Options
 from .plans import Requests, as_recommender, make_plan
-from .project import Options, Project
+from .project import Project
 
 #: The projects of running pytest sessions. A call from a test joins its session's mode, budget and usage.
 sessions: list[Project] = []

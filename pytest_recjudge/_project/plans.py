@@ -13,7 +13,8 @@ from .._judging.engine import Plan
 from .._judging.recommenders import Recommender
 from .._model.errors import InputError, suggest
 from .._model.request import Request
-from .project import Project, distinct
+from .project import Project
+from .run import distinct
 
 
 @runtime_checkable

@@ -2,16 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
-from statistics import median, quantiles
+from dataclasses import asdict
 from typing import Any
 
-from .._model.auc import pseudo_values
 from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.report import Report
 from .._model.request import cluster_of
-from .._model.run import Run
+from .._model.run import Run, values_of
+from .._scoring.values import set_interval
 from .._stats.interval import TINY, Interval, mean
+from .._stats.percentile import percentile
 from .views import View, evaluators_of
 
 _CONTINUOUS_BINS = 5
@@ -27,31 +27,17 @@ def percent(share: float | None) -> str:
     return "n/a" if share is None else f"{int(share * 1000 + TINY) / 10:g}%"
 
 
-def on_scale(found: Interval, spec: DimensionSpec) -> Interval:
-    """With an interval that stops at the ends of the scale."""
-    if found.low is None or found.high is None:
-        return found
-    return replace(found, low=max(found.low, spec.low), high=min(found.high, spec.high))
-
-
 def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Interval:
     """Of (score, cluster) pairs."""
-    return on_scale(mean([score for score, _ in scores], [cluster for _, cluster in scores]), spec)
+    return mean([score for score, _ in scores], [cluster for _, cluster in scores]).within(spec.low, spec.high)
 
 
 def run_mean(run: Run, dimension: str) -> Interval:
     """The mean of the requests' scores. Scores of several evaluators have none."""
     if len(evaluators_of(run, dimension)) != 1:
         return Interval(None)
-    by_case = run[dimension].by_case.items()
-    scored = [(s, cluster_of(run.results[case].request)) for case, one in by_case if (s := one.score) is not None]
     spec = run.evaluator(dimension).dimension
-    if spec.statistic == "auc":
-        values = pseudo_values(run[dimension].judgments)
-        if not values:
-            return Interval(run[dimension].score)
-        scored = [(value, cluster) for value, (_, cluster) in zip(values, scored, strict=True)]
-    return _mean(scored, spec)
+    return set_interval(spec, values_of(run, spec))
 
 
 def _bins(spec: DimensionSpec) -> list[str]:
@@ -158,7 +144,7 @@ def judge_figures(report: Report) -> list[dict[str, Any]]:
         times = usage.latencies
         entry(usage.judge)["usage"] = {
             **{name: value for name, value in vars(usage).items() if name not in ("judge", "latencies")},
-            "p50": median(times) if times else None,
-            "p95": quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else None,
+            "p50": percentile(times, 50),
+            "p95": percentile(times, 95),
         }
     return list(judges.values())

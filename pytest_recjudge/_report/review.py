@@ -9,7 +9,6 @@ from typing import Any
 
 from .._files.labels import LABEL_COLUMNS, REVIEW_COLUMNS
 from .._files.writing import write_text
-from .._gates.regression.evaluator_change import moved_judgments
 from .._judging.evidence import subjects
 from .._judging.prompts import within
 from .._model.evaluator import DimensionSpec, Evaluator
@@ -19,6 +18,7 @@ from .._model.labels import Review, change_fingerprint
 from .._model.request import Request, sparse
 from .._model.rubric import Rubric
 from .._model.run import Run
+from .._scoring.rescoring import moved_judgments
 from .page import render_page
 
 

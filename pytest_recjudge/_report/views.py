@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 
 from .._model.evaluator import Evaluator
 from .._model.report import Report
 from .._model.run import Run
-from .._scoring.pairing import Pairing, line_up, pair, tested_points
-from .._stats.interval import TINY, Interval, paired_difference
+from .._scoring.pairing import Pairing, line_up, pair
+from .._scoring.statistics import statistic_of
+from .._stats.interval import TINY, Interval
 
 
 @dataclass(frozen=True)
@@ -72,16 +72,16 @@ class View:
         pairs = [(self.baseline.results[case], self.run.results[case]) for case in self.pairing.cases]
         spec = self.run.evaluator(dimension).dimension
         paired = line_up(spec, pairs)
-        before = [point.mean for point in tested_points(spec, paired.old, self.baseline)]
-        after = [point.mean for point in tested_points(spec, paired.new, self.run)]
-        if not (before and after):
+        statistic = statistic_of(spec)
+        change = statistic.difference(paired.old, paired.new)
+        before, after = statistic.figure(paired.old), statistic.figure(paired.new)
+        if change.value is None or before is None or after is None:
             return None
-        by_case = {
-            new.request.id: new.mean - old.mean if abs(new.mean - old.mean) > TINY else 0.0
-            for old, new in zip(paired.old, paired.new, strict=True)
-        }
-        estimate = paired_difference(before, after, [point.cluster for point in paired.new])
-        return Difference(fmean(before), fmean(after), estimate, by_case)
+        by_case = {}
+        for old, new in zip(paired.old, paired.new, strict=True):
+            moved = new.value - old.value
+            by_case[new.request.id] = moved if abs(moved) > TINY else 0.0
+        return Difference(before, after, change, by_case)
 
 
 def views_of(report: Report) -> list[View]:

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from .._gates.verdicts import Point, point
-from .._model.auc import pseudo_values
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
 from .._model.request import same_context, same_list
 from .._model.run import Result, Run
 from .._model.text import count, one_line
 from .._stats.interval import paired_difference
+from .statistic import RequestValue, Statistic
+from .statistics import statistic_of
+from .values import request_value, usable
 
 MIN_PAIRS = 2
 #: New items lack evidence now and then, as old ones did. A net loss above the first figure must be chance to
@@ -129,8 +130,8 @@ def judgments_of(result: Result, dimension: str) -> Sequence[Judgment]:
 class Paired:
     """One dimension on the requests that have a score on both sides, and an account of the rest."""
 
-    old: list[Point] = field(default_factory=list)
-    new: list[Point] = field(default_factory=list)
+    old: list[RequestValue] = field(default_factory=list)
+    new: list[RequestValue] = field(default_factory=list)
     #: By request: the share of its scores that the baseline had, or that is new, and that a fault has taken.
     lost: dict[str, float] = field(default_factory=dict)
     lost_to: Counter[str] = field(default_factory=Counter)
@@ -146,14 +147,13 @@ class Paired:
         return fmean(shares[side] for _, *shares in self.coverage) if self.coverage else None
 
 
-def line_up(
-    spec: DimensionSpec, pairs: Iterable[tuple[Result, Result]], old_spec: DimensionSpec | None = None
-) -> Paired:
-    """Both sides' points carry today's request, so that today's tags slice them alike."""
+def line_up(spec: DimensionSpec, pairs: Iterable[tuple[Result, Result]], statistic: Statistic | None = None) -> Paired:
+    """Each pair's values under `statistic`, by default the dimension's own."""
+    statistic = statistic or statistic_of(spec)
     found = Paired()
     for old_result, new_result in pairs:
         old, new = judgments_of(old_result, spec.name), judgments_of(new_result, spec.name)
-        before, after = _values(old), _values(new)
+        before, after = usable(old), usable(new)
         request = new_result.request
         shares = len(before) / max(1, len(old)), len(after) / max(1, len(new))
         if shares != (1, 1):
@@ -161,34 +161,24 @@ def line_up(
                 found.inapplicable += 1
                 continue
             before, after = _account(found, request.id, old, new)
-        if before and after:
-            found.old.append(point(request, before, old_spec or spec))
-            found.new.append(point(request, after, spec))
-        found.coverage.append((found.new[-1].cluster if before and after else request.id, *shares))
+        then = request_value(statistic, old_result.request, before)
+        now = request_value(statistic, request, after)
+        if then and now:
+            found.old.append(then)
+            found.new.append(now)
+        found.coverage.append((now.cluster if then and now else request.id, *shares))
     return found
-
-
-def tested_points(spec: DimensionSpec, points: Sequence[Point], run: Run) -> Sequence[Point]:
-    """Points whose mean is the figure of just these requests. There are none where that is undefined."""
-    if spec.statistic == "mean":
-        return points
-    values = pseudo_values(judgments_of(run.results[one.request.id], spec.name)[0] for one in points)
-    return [one._replace(mean=value, zeros=0.0) for one, value in zip(points, values, strict=False)]
-
-
-def _values(judgments: Iterable[Judgment]) -> list[float]:
-    return [value for judgment in judgments if (value := judgment.value) is not None]
 
 
 def _account(
     found: Paired, case: str, old: Sequence[Judgment], new: Sequence[Judgment]
-) -> tuple[list[float], list[float]]:
+) -> tuple[list[Judgment], list[Judgment]]:
     """Note what one request lacks. Returns its scores without the subjects that a fault took on either side."""
     failed_before = {judgment.item for judgment in old if is_fault(judgment)}
     faulty = failed_before | {judgment.item for judgment in new if is_fault(judgment)}
-    before, after = (_values(j for j in side if j.item not in faulty) for side in (old, new))
+    before, after = (usable(j for j in side if j.item not in faulty) for side in (old, new))
     found.unscored.update(why_unscored(judgment) for judgment in new if judgment.value is None)
-    if _values(old) and not _values(new):
+    if usable(old) and not usable(new):
         found.lost[case] = 1.0
         found.lost_to.update([why_unscored(judgment) for judgment in new] or ["empty list or not judged"])
     elif lost := [judgment for judgment in new if is_fault(judgment) and judgment.item not in failed_before]:

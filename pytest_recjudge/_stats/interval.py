@@ -7,7 +7,7 @@ is exactly the t-test on their means. Nothing is random.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 #: Differences below this are rounding error.
@@ -37,6 +37,12 @@ class Interval:
         if self.tail is None or self.value is None:
             return None
         return self.tail if self.value * direction > 0 else 1 - self.tail
+
+    def within(self, low: float, high: float) -> "Interval":
+        """With ends that stop at the limits of what the figure can be."""
+        if self.low is None or self.high is None:
+            return self
+        return replace(self, low=max(self.low, low), high=min(self.high, high))
 
 
 def t_quantile(df: float, probability: float) -> float:

@@ -12,12 +12,12 @@ from typing import Any, Literal, cast
 
 from .._judging.dimension import Dimension, Grading
 from .._judging.ranking import FORMULAS, Gains, describe_hits, ranks_of_hits
-from .._model.auc import prediction_fields
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .._model.text import one_line
+from .._scoring.auc import prediction_fields
 from ._files import IdMap
 from ._samples import SEMANTIC_ID, unreadable
 

@@ -2,62 +2,43 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from statistics import fmean
+from dataclasses import dataclass
 
-from .._model.auc import auc, pseudo_values
-from .._model.evaluator import DimensionSpec
-from .._model.judgment import Judgment
-from .._model.request import cluster_of
-from .._model.run import Run
+from .._model.run import Run, values_of
 from .._model.text import count, one_line
-from .._report.figures import on_scale, percent
+from .._report.figures import percent
 from .._report.lines import outcome_of
 from .._report.terminal import table
-from .._stats.interval import mean
+from .._scoring.values import set_interval
+from .._stats.interval import Interval
 from ._files import RANKING_TASKS, id_map_name
 
 
-@dataclass
+@dataclass(frozen=True)
 class Metric:
-    """One metric of a task: the judgments that have a score, and their samples' clusters."""
+    """One metric of a task, and the share of samples behind it."""
 
-    spec: DimensionSpec
-    samples: int
-    scored: list[Judgment] = field(default_factory=list)
-    values: list[float] = field(default_factory=list)
-    clusters: list[str] = field(default_factory=list)
+    figure: Interval
+    coverage: float
 
     @property
-    def coverage(self) -> float:
-        return len(self.values) / self.samples
-
-    @cached_property
     def value(self) -> float | None:
-        if self.spec.statistic == "auc":
-            return auc(self.scored)
-        return fmean(self.values) if self.values else None
+        return self.figure.value
 
     @property
     def interval(self) -> str:
-        found = mean(pseudo_values(self.scored) if self.spec.statistic == "auc" else self.values, self.clusters)
-        found = on_scale(found, self.spec)
-        return "n/a" if found.low is None else f"{found.low:.4f} to {found.high:.4f}"
+        if self.figure.low is None:
+            return "n/a"
+        return f"{self.figure.low:.4f} to {self.figure.high:.4f}"
 
 
 def metrics_of(run: Run) -> dict[str, Metric]:
-    """In one pass, since a task can have half a million judgments. Each sample has one for each metric."""
-    metrics = {name: Metric(s.evaluator.dimension, len(run)) for name, s in next(iter(run)).dimensions.items()}
-    for result in run:
-        cluster = cluster_of(result.request)
-        for name, scores in result.dimensions.items():
-            (judgment,) = scores.judgments
-            if (value := judgment.value) is not None:
-                metric = metrics[name]
-                metric.scored.append(judgment)
-                metric.values.append(value)
-                metric.clusters.append(cluster)
+    """Each sample has one judgment for each metric."""
+    metrics = {}
+    for name, scores in next(iter(run)).dimensions.items():
+        spec = scores.evaluator.dimension
+        values = values_of(run, spec)
+        metrics[name] = Metric(set_interval(spec, values), len(values) / len(run))
     return metrics
 
 

@@ -15,7 +15,8 @@ from .._model.judge_settings import EMBEDDED
 from .._model.request import Item
 from .._model.run import Result, Run
 from .._model.text import count
-from .._project.project import Project, project_run
+from .._project.project import Project
+from .._project.run import project_run
 from .._scoring.labelled import left_out
 from ._keywords import KeywordIndex
 from ._labels import labelled

@@ -14,7 +14,8 @@ from .._gates.arguments import check_choice, within
 from .._model.errors import InputError, RecjudgeError
 from .._model.request import Item
 from .._model.text import count, one_line
-from .._project.project import Options, Project
+from .._project.options import Options
+from .._project.project import Project
 from ._cascade import Cascade, Stage, count_stages, embedded_judge, screen
 from ._verdicts import Verdict, judge_items, relevance_dimension, verdict_of
 

@@ -6,13 +6,12 @@ from pathlib import Path
 from statistics import fmean
 
 from .._gates.arguments import within
-from .._model.auc import prediction_fields, pseudo_values
 from .._model.gate import Gate
-from .._model.judgment import Judgment
 from .._model.run import Run
 from .._model.text import count, number
 from .._project.plans import Requests
 from .._report.terminal import table
+from .._stats.auc import Prediction, pseudo_values
 from .._stats.interval import Interval, mean
 from ._behavior import BehaviorModel, chance
 from ._comparison import with_interval
@@ -110,7 +109,7 @@ def _predictions(model: BehaviorModel, outcome: str, rows: Sequence[Row]) -> dic
 
 def accuracy(rows: Sequence[Row], chances: Sequence[float]) -> Accuracy:
     pairs = [(p, row.happened) for p, row in zip(chances, rows, strict=True)]
-    stand_ins = pseudo_values(Judgment(set="", case="", dimension="", **prediction_fields(y, p)) for p, y in pairs)
+    stand_ins = pseudo_values([Prediction(happened, p) for p, happened in pairs])
     bins = _bins(pairs)
     gaps = [(fmean(p for p, _ in own), fmean(y for _, y in own)) for own in bins]
     return Accuracy(

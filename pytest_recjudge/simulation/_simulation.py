@@ -15,7 +15,8 @@ from .._model.request import Request, context_fingerprint
 from .._model.run import Result, Run
 from .._project.api import open_project
 from .._project.plans import Requests, as_recommender, make_plan
-from .._project.project import Project, ProjectRun
+from .._project.project import Project
+from .._project.run import ProjectRun
 from ._behavior import BehaviorModel, as_model, check_evaluator
 from ._sessions import Session, play, until_they_leave
 
@@ -115,7 +116,7 @@ def run_sessions(
             lambda requests: project.evaluate(replace(plan, requests=requests)).results,
         )
     results = _results(sessions)
-    # Reports tell runs apart by label, and one recommender may be simulated under several seeds and models.
+    # One recommender may be simulated under several seeds and models, and a reader must see which is which.
     course = fingerprint([[case, result.request.behavior] for case, result in results.items()])[:6]
     label = f"{project.config.settings.version} (simulation {course})"
     as_played = replace(plan, label=label, requests=[result.request for result in results.values()], recommender=None)
@@ -156,7 +157,9 @@ def recorded(simulation: Simulation, version: str | None) -> Simulation:
         lambda requests: {request.id: find(request) for request in requests},
     )
     results = {case: result for case, result in _results(sessions).items() if not result.error}
-    return replace(simulation, label=run.label, results=results, sessions=sessions, recommender=run.label)
+    return replace(
+        simulation, label=run.label, key=uuid4().hex, results=results, sessions=sessions, recommender=run.label
+    )
 
 
 def _results(sessions: Sequence[Session]) -> dict[str, Result]:

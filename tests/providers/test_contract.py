@@ -10,8 +10,9 @@ import pytest
 
 from pytest_recjudge._files.config import load_config
 from pytest_recjudge._judging import caller
+from pytest_recjudge._project.options import Options
 from pytest_recjudge._project.plans import make_plan
-from pytest_recjudge._project.project import Options, Project
+from pytest_recjudge._project.project import Project
 
 from ..scale.support import causes, free_port
 from ..support.project import feed

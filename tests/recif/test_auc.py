@@ -6,16 +6,15 @@ from statistics import variance
 import pytest
 
 from pytest_recjudge import assert_no_regression, assert_scores
-from pytest_recjudge._model.auc import auc, prediction_fields, pseudo_values
-from pytest_recjudge._model.judgment import Judgment
+from pytest_recjudge._stats.auc import Prediction, auc, pseudo_values
 from pytest_recjudge._stats.interval import paired_difference
 
 from .files import prediction, sample, scored
 
 
-def judgments(labels, probabilities):
+def predictions(labels, probabilities):
     pairs = zip(labels, probabilities, strict=True)
-    return [Judgment(set="s", case="c", dimension="auc", **prediction_fields(*pair)) for pair in pairs]
+    return [Prediction(*pair) for pair in pairs]
 
 
 def model(labels, skill, rng):
@@ -51,7 +50,7 @@ def test_agrees_with_scikit_learn_ties_included(tmp_path, values):
 def test_pseudo_values_are_the_jackknifes():
     rng = random.Random(2)
     labels = [n % 3 == 0 for n in range(15)]
-    found = judgments(labels, [rng.randrange(5) / 4 for _ in labels])
+    found = predictions(labels, [rng.randrange(5) / 4 for _ in labels])
     left_out = [auc(found[:n] + found[n + 1 :]) for n in range(15)]
     assert pseudo_values(found) == pytest.approx([15 * auc(found) - 14 * other for other in left_out])
 
@@ -61,7 +60,7 @@ def test_the_paired_interval_has_the_spread_that_repeated_sets_show():
     labels = [n % 5 == 0 for n in range(150)]
     differences = []
     for _ in range(300):
-        old, new = (pseudo_values(judgments(labels, model(labels, 1, rng))) for _ in range(2))
+        old, new = (pseudo_values(predictions(labels, model(labels, 1, rng))) for _ in range(2))
         differences.append(paired_difference(old, new, range(150)))
     claimed = sum(one.se**2 for one in differences) / 300
     assert claimed == pytest.approx(variance(one.value for one in differences), rel=0.2)

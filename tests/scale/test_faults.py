@@ -14,7 +14,8 @@ from pytest_recjudge._files.config import load_config
 from pytest_recjudge._judging import caller
 from pytest_recjudge._judging.engine import Plan
 from pytest_recjudge._judging.judge import Judge
-from pytest_recjudge._project.project import Options, Project
+from pytest_recjudge._project.options import Options
+from pytest_recjudge._project.project import Project
 
 from ..support.project import feed
 from ..support.server import JudgeServer, Raw, by_hash

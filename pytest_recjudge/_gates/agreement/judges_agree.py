@@ -11,7 +11,7 @@ from ..._model.evaluator import DimensionSpec
 from ..._model.gate import Gate
 from ..._model.run import Run
 from ..._model.text import count
-from ..._project.project import project_run
+from ..._project.run import project_run
 from ..._stats.agreement import KAPPAS, Pair, Weights, measure
 from ..._stats.interval import TINY, Interval
 from ..arguments import check_choice, judged_dimensions, need_run, optional, within

@@ -13,7 +13,7 @@ from ..._model.labels import Label
 from ..._model.request import Request
 from ..._model.run import Run
 from ..._model.text import count
-from ..._project.project import ProjectRun, project_run
+from ..._project.run import ProjectRun, project_run
 from ..._scoring.labelled import Joined, by_raters, join
 from ..._stats.agreement import KAPPAS, Weights
 from ..._stats.interval import TINY

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from ..._model.evaluator import DimensionSpec
 from ..._scoring.pairing import judgments_of, line_up, recommender_errors
+from ..._scoring.statistic import RequestValue
 from ..._stats.interval import TINY
-from ..verdicts import Check, Point, Tolerance, compare_points, correct, decide, gravest, size_up
+from ..verdicts import Check, Tolerance, compare_points, correct, decide, gravest, size_up
 from . import shifts
 from .arms import Arm, ArmFigures, describe
 from .shifts import Shift
@@ -169,7 +170,7 @@ def _effect(spec: DimensionSpec, control: Arm, arm: Arm, design: Design) -> Effe
     return effect
 
 
-def _points(spec: DimensionSpec, control: Arm, arm: Arm, paired: bool) -> tuple[list[Point], list[Point]]:
+def _points(spec: DimensionSpec, control: Arm, arm: Arm, paired: bool) -> tuple[list[RequestValue], list[RequestValue]]:
     if not paired:
         return control.points(spec), arm.points(spec)
     new = {result.request.id: result for result in arm.results}
@@ -204,7 +205,7 @@ def _locate(effect: Effect, control: Arm, arm: Arm, design: Design) -> None:
 
     name = effect.dimension
     sides = _points(design.specs[name], control, arm, design.paired)
-    before, after = ({one.request.id: one.mean for one in side} for side in sides)
+    before, after = ({one.request.id: one.value for one in side} for side in sides)
     effect.cases, effect.control_cases = shifts.examples(before, after, paired=design.paired)
     effect.reach = shifts.reach(list(before.values()), list(after.values()))
     if effect.moved and effect.reach is not None:

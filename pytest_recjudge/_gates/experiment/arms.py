@@ -8,10 +8,11 @@ from functools import cached_property
 from ..._model.errors import InputError
 from ..._model.evaluator import DimensionSpec
 from ..._model.request import cluster_of
-from ..._model.run import Result
+from ..._model.run import Result, values_of
 from ..._scoring.pairing import judgments_of
+from ..._scoring.statistic import RequestValue
+from ..._scoring.statistics import statistic_of
 from ..._stats.interval import Interval, mean
-from ..verdicts import Point, point
 
 _LOWEST = 5
 _BINS = 10
@@ -24,14 +25,10 @@ class Arm:
     name: str
     results: Sequence[Result]
 
-    def points(self, spec: DimensionSpec) -> list[Point]:
-        scored = (
-            (result, [value for one in judgments_of(result, spec.name) if (value := one.value) is not None])
-            for result in self.results
-        )
-        if spec.statistic != "mean":
+    def points(self, spec: DimensionSpec) -> list[RequestValue]:
+        if not statistic_of(spec).per_request:
             raise InputError(f"{spec.name} is a figure of a whole set, so use assert_no_regression for it.")
-        return [point(result.request, values, spec) for result, values in scored if values]
+        return values_of(self.results, spec)
 
     @cached_property
     def signals(self) -> list[str]:
@@ -106,11 +103,11 @@ def _scores(arm: Arm, spec: DimensionSpec, confidence: float) -> ArmScores:
     judgments = [judgment for result in arm.results for judgment in judgments_of(result, spec.name)]
     values = [value for judgment in judgments if (value := judgment.value) is not None]
     return ArmScores(
-        mean=mean([one.mean for one in points], [one.cluster for one in points], confidence),
+        mean=mean([one.value for one in points], [one.cluster for one in points], confidence),
         scored_requests=len(points),
         statuses=dict(sorted(Counter("fallback" if one.fallback else one.status for one in judgments).items())),
         distribution=_distribution(values, spec),
-        lowest=[Low(one.request.id, one.mean) for one in sorted(points, key=lambda one: one.mean)[:_LOWEST]],
+        lowest=[Low(one.request.id, one.value) for one in sorted(points, key=lambda one: one.value)[:_LOWEST]],
     )
 
 

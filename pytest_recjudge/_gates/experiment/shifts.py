@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from ..._model.request import cluster_of
-from ..._model.run import Result, mean_score
+from ..._model.run import Result
 from ..._scoring.pairing import is_fault, judgments_of
 from ..._stats.interval import TINY, Interval, holm, unpaired_difference
 from .arms import Arm
@@ -127,7 +127,7 @@ def by_tag(dimension: str, arms: Sequence[Arm]) -> Measurer:
 
     def measure(result: Result) -> list[tuple[str, float]]:
         tags = [tag for tag in result.request.tags if tag in common]
-        score = mean_score(judgments_of(result, dimension)) if tags else None
+        score = result[dimension].score if tags and dimension in result else None
         return [] if score is None else [(tag, score) for tag in tags]
 
     return measure

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from ..._model.auc import UNDEFINED
 from ..._model.evaluator import DimensionSpec
 from ..._model.labels import Label, Review
 from ..._model.run import Result, Run
@@ -18,11 +17,13 @@ from ..._scoring.pairing import (
     pairing_problems,
     shorter_lists,
     some,
-    tested_points,
 )
+from ..._scoring.rescoring import same_scale
+from ..._scoring.statistics import statistic_of
+from ..._scoring.values import zero_share
 from ..._stats.interval import TINY, Interval, paired_difference
 from ..verdicts import Check, Tolerance, all_or_nothing, compare_points, decide, gravest
-from .evaluator_change import EvaluatorChange, examine, same_scale
+from .evaluator_change import EvaluatorChange, examine
 
 _KEPT = 20
 
@@ -175,13 +176,13 @@ def _changed_evaluator(change: DimensionChange, sides: _Sides, terms: Terms) -> 
     if then is None:
         change.caveats.append(f"{baseline.label} has no {name} scores, so today's evaluator scored both sides' lists.")
         return rejudged
-    found = line_up(now.dimension, sides.pairs(baseline, rejudged), then.dimension)
+    found = line_up(now.dimension, sides.pairs(baseline, rejudged))
     change.problems += coverage_problems(name, found, terms.min_paired, terms.max_lost, alpha)
     if not found.new:
         return None
-    change.before, change.coverage_before = fmean(one.mean for one in found.old), found.covered(0)
+    change.before, change.coverage_before = fmean(one.value for one in found.old), found.covered(0)
     if same_scale(then.dimension, now.dimension):
-        before, after = ([one.mean for one in side] for side in (found.old, found.new))
+        before, after = ([one.value for one in side] for side in (found.old, found.new))
         change.judge_part = paired_difference(before, after, [one.cluster for one in found.new], 1 - alpha)
     change.evaluator, change.checks = examine(
         name,
@@ -209,11 +210,10 @@ def _changed_lists(change: DimensionChange, old: Run, sides: _Sides, terms: Term
     change.pairs, change.coverage_after = len(found.new), found.covered(1)
     if not found.new:
         return set()
-    before, after = tested_points(spec, found.old, old), tested_points(spec, found.new, sides.run)
-    if not (before and after):
-        change.problems.append(f"{name} {UNDEFINED} on both sides. Add samples.")
+    checks = compare_points(spec, found.old, found.new, terms.tolerance, paired=True, slices=terms.slices)
+    if not checks:
+        change.problems.append(f"{name} {statistic_of(spec).needs} on both sides. Add samples.")
         return set()
-    checks = compare_points(spec, before, after, terms.tolerance, paired=True, slices=terms.slices)
     change.checks = checks + change.checks
     change.after, change.lists_part = checks[0].after, checks[0].difference
     if change.before is None:
@@ -221,9 +221,9 @@ def _changed_lists(change: DimensionChange, old: Run, sides: _Sides, terms: Term
 
     falls = []
     for then, now in zip(found.old, found.new, strict=True):
-        drop, more_zeros = then.mean - now.mean, now.zeros - then.zeros
+        drop, more_zeros = then.value - now.value, zero_share(now, spec) - zero_share(then, spec)
         if drop > TINY or more_zeros > TINY:
-            fall = Fall(now.request.id, name, then.mean, now.mean)
+            fall = Fall(now.request.id, name, then.value, now.value)
             falls.append((-round(drop, 9), -more_zeros, fall.case, fall))
             if fall.case in terms.must_pass and (drop > checks[0].margin + TINY or more_zeros > TINY):
                 change.must_pass.append(fall)
@@ -237,7 +237,7 @@ def _changed_lists(change: DimensionChange, old: Run, sides: _Sides, terms: Term
 
 def _caveats(name: str, found: Paired, pairing: Pairing) -> list[str]:
     caveats = []
-    drops = {now.request.id: then.mean - now.mean for then, now in zip(found.old, found.new, strict=True)}
+    drops = {now.request.id: then.value - now.value for then, now in zip(found.old, found.new, strict=True)}
     changed = set(pairing.lists_changed)
     if unsteady := [case for case, drop in drops.items() if abs(drop) > TINY and case not in changed]:
         caveats.append(
@@ -254,19 +254,19 @@ def _caveats(name: str, found: Paired, pairing: Pairing) -> list[str]:
 
 def _hidden(spec: DimensionSpec, found: Paired, pairing: Pairing, margin: float) -> str | None:
     pairs = list(zip(found.old, found.new, strict=True))
-    few = [(then, now) for then, now in pairs if then.mean - now.mean >= 0.75 * (spec.high - spec.low)]
-    if all_or_nothing(spec, [*found.old, *found.new]) and all(then.scores == 1 for then, _ in few):
+    few = [(then, now) for then, now in pairs if then.value - now.value >= 0.75 * (spec.high - spec.low)]
+    if all_or_nothing(spec, [*found.old, *found.new]) and all(len(then.judgments) == 1 for then, _ in few):
         few = []  # A hit that turns into a miss is the smallest fall that there is.
     which = "request"
     if len(pairing.lists_changed) <= len(pairs) / 4:
         changed = set(pairing.lists_changed)
         among = [(then, now) for then, now in pairs if now.request.id in changed]
-        if not few and among and fmean(then.mean - now.mean for then, now in among) > margin + TINY:
+        if not few and among and fmean(then.value - now.value for then, now in among) > margin + TINY:
             few, which = among, "changed list"
-    if not few or spec.statistic != "mean":
+    if not few or not statistic_of(spec).per_request:
         return None
-    before, after = (fmean(one.mean for one in side) for side in zip(*few, strict=True))
-    cases = [now.request.id for _, now in sorted(few, key=lambda pair: pair[1].mean - pair[0].mean)]
+    before, after = (fmean(one.value for one in side) for side in zip(*few, strict=True))
+    cases = [now.request.id for _, now in sorted(few, key=lambda pair: pair[1].value - pair[0].value)]
     return (
         f"{spec.name} fell from {before:.2f} to {after:.2f} on {count(len(few), which)} ({some(cases)}), which the "
         "mean hides. Name such requests in must_pass to fail on them."

@@ -7,7 +7,7 @@ from ..._files.labels import load_labels, load_reviews
 from ..._model.errors import InputError
 from ..._model.gate import Gate
 from ..._model.run import Result, Run
-from ..._project.project import ProjectRun, project_run
+from ..._project.run import ProjectRun, project_run
 from ..._scoring.pairing import Pairing, pair
 from ..arguments import Names, chosen_dimensions, chosen_slices, known, need_run, tolerance, within
 from ..outcome import conclude

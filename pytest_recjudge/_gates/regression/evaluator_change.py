@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
-from ..._model.evaluator import DimensionSpec
 from ..._model.judgment import Judgment
 from ..._model.labels import Label, Mark, Review, change_fingerprint
 from ..._model.request import cluster_of
 from ..._model.run import Run
 from ..._model.text import count
-from ..._scoring.pairing import judgments_of
+from ..._scoring.rescoring import rescored, same_scale
 from ..._stats.interval import TINY, jackknife, paired_difference
 from ..verdicts import Check, gravest, with_least_spread
 
@@ -79,16 +78,6 @@ class EvaluatorChange:
     caveats: list[str] = field(default_factory=list)
 
 
-def same_scale(old: DimensionSpec, new: DimensionSpec) -> bool:
-    return (old.low, old.high, old.scope, set(old.levels)) == (new.low, new.high, new.scope, set(new.levels))
-
-
-def moved_judgments(name: str, baseline: Run, rejudged: Run) -> list[tuple[Judgment, Judgment]]:
-    """The old and the new judgment of each subject that a reviewer is asked about."""
-    rescaled = not same_scale(baseline.evaluator(name).dimension, rejudged.evaluator(name).dimension)
-    return [(one.old, one.new) for one in _both(name, baseline, rejudged, {}) if rescaled or one.moved]
-
-
 def examine(
     name: str,
     baseline: Run,
@@ -148,13 +137,11 @@ def examine(
 
 
 def _both(name: str, baseline: Run, rejudged: Run, given: Mapping[Subject, Sequence[int]]) -> Iterator[Both]:
-    for case, result in rejudged.results.items():
-        # An item that a list repeats is one subject, as it is to raters and reviewers.
-        then = {judgment.item: judgment for judgment in reversed(judgments_of(baseline.results[case], name))}
-        for new in judgments_of(result, name):
-            old = then.pop(new.item, None)
-            if old and old.value is not None and new.value is not None:
-                yield Both(old, new, old.value, new.value, cluster_of(result.request), given.get((case, new.item), ()))
+    for old, new in rescored(name, baseline, rejudged):
+        assert old.value is not None
+        assert new.value is not None
+        cluster = cluster_of(rejudged.results[new.case].request)
+        yield Both(old, new, old.value, new.value, cluster, given.get((new.case, new.item), ()))
 
 
 def _marks(moved: Sequence[Both], reviews: Sequence[Review]) -> tuple[list[Mark | None], int]:

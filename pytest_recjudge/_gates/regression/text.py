@@ -33,6 +33,12 @@ class Account:
     def checks(self) -> list[Check]:
         return [check for dimension in self.found.dimensions for check in dimension.checks]
 
+    @property
+    def _today(self) -> str:
+        """Until the version is renamed, today's run has the baseline's name."""
+        old, new = self.versions
+        return "now" if old == new else self.run.label
+
     def summary(self) -> str:
         found, start = self.found, f"{self.run.set}: "
         against = f"against {self.baseline.label}"
@@ -68,7 +74,7 @@ class Account:
         # Where only its evaluator changed, a dimension's lists were compared with themselves.
         idle = [one.dimension for one in found.dimensions if one.evaluator and "lists" not in one.changed]
         checks = [c for c in self.checks if c.dimension not in idle or c.measure in ("kappa", "distance")]
-        lines += [self._what_changed(), *table(checks, self.baseline.label, self.run.label, found.alpha)]
+        lines += [self._what_changed(), *table(checks, self.baseline.label, self._today, found.alpha)]
         for dimension in found.dimensions:
             if dimension.evaluator:
                 lines += self._evaluator(dimension, dimension.evaluator)

@@ -10,7 +10,7 @@ from ..._model.fingerprint import digest
 from ..._model.gate import Gate
 from ..._model.run import Result, Run
 from ..._model.text import count, number
-from ..._project.project import ProjectRun, project_run
+from ..._project.run import ProjectRun, project_run
 from ..._scoring.pairing import was_asked
 from ..._stats.interval import TINY
 from ..arguments import check_choice, judged_dimensions, need_run, within

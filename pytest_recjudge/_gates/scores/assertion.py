@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
-from ..._model.auc import auc
 from ..._model.errors import InputError
 from ..._model.evaluator import DimensionSpec
 from ..._model.gate import Gate
@@ -14,6 +13,9 @@ from ..._model.judgment import Judgment
 from ..._model.run import Result, Run
 from ..._model.text import count, number, one_line
 from ..._report.lines import SCREEN, cut_to_screen, unscored_lines, worst_first
+from ..._scoring.statistic import RequestValue
+from ..._scoring.statistics import statistic_of
+from ..._scoring.values import request_values
 from ..outcome import conclude
 
 # So that a mean of exactly the floor is not lost to rounding.
@@ -26,8 +28,7 @@ class _Column:
 
     spec: DimensionSpec
     entries: list[tuple[Result, Judgment]]
-    #: Request id to the mean of its scores, where it has any.
-    means: dict[str, float]
+    values: list[RequestValue]
 
     @property
     def scored(self) -> list[tuple[Result, Judgment]]:
@@ -39,9 +40,7 @@ class _Column:
 
     @property
     def mean(self) -> float | None:
-        if self.spec.statistic == "auc":
-            return auc(judgment for _, judgment in self.entries)
-        return fmean(self.means.values()) if self.means else None
+        return statistic_of(self.spec).figure(self.values)
 
 
 @dataclass
@@ -151,7 +150,7 @@ def _check_arguments(
 
 def _column(run: Run, name: str, top_k: int | None) -> _Column:
     spec = run.evaluator(name).dimension
-    entries, means = [], {}
+    entries, judged = [], []
     for result in run:
         if result.error:
             continue
@@ -160,17 +159,16 @@ def _column(run: Run, name: str, top_k: int | None) -> _Column:
         kept = [j for j in result[name].judgments if not top_k or (j.position or 0) <= top_k]
         entries += [(result, judgment) for judgment in kept]
         # A floor is on the rubric's own levels, so unlike a comparison it can use a fallback judge's score.
-        if scores := [judgment.score for judgment in kept if judgment.score is not None]:
-            means[result.request.id] = fmean(scores)
-    return _Column(spec, entries, means)
+        judged.append((result.request, [replace(one, fallback=None) if one.fallback else one for one in kept]))
+    return _Column(spec, entries, request_values(statistic_of(spec), judged))
 
 
 def _check_coverage(column: _Column, min_coverage: float, found: _Findings) -> None:
     unscored = [entry for entry in column.entries if entry[1].score is None]
     total = len(column.entries)
-    if column.means and column.mean is None:
+    if column.values and column.mean is None:
         found.gaps.append(f"{column.spec.name} is undefined: it needs a whole set, with positives and negatives")
-    if column.means and 1 - len(unscored) / total >= min_coverage - _EPSILON:
+    if column.values and 1 - len(unscored) / total >= min_coverage - _EPSILON:
         return
     failed = sum(judgment.status == "judge_failed" for _, judgment in unscored)
     reasons = [f"the judge failed on {failed:,}"] if failed else []

@@ -1,0 +1,102 @@
+"""Gathers results into runs. Here alone are labels made unique, since the rows of a report are joined by them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+from .._model.gate import Gate
+from .._model.run import Result, Run
+from .._model.stored import natural_order
+
+
+class RunName(NamedTuple):
+    set: str
+    label: str
+    key: str
+    is_baseline: bool = False
+
+    @classmethod
+    def of(cls, run: Run, *, is_baseline: bool = False) -> Self:
+        return cls(run.set, run.label, run.key, is_baseline)
+
+
+class Finding(NamedTuple):
+    """A gate, and the runs that its labels mean."""
+
+    gate: Gate
+    runs: Sequence[RunName]
+
+
+class Gathering:
+    """The outcome does not depend on which worker came first."""
+
+    def __init__(self) -> None:
+        self._results: dict[RunName, dict[str, Result]] = defaultdict(dict)
+        self._first_test: dict[RunName, int] = {}
+
+    def add(self, name: RunName, result: Result, order: int) -> None:
+        """`order` is the place, in the collection, of the test that gave the result."""
+        self._results[name][result.request.id] = result
+        self._first_test[name] = min(order, self._first_test.get(name, order))
+
+    def finish(self, findings: Sequence[Finding]) -> tuple[list[Run], list[Run], list[Gate]]:
+        """The runs, the baselines and the gates.
+
+        Runs of one label that contradict each other nowhere are shown as one. Any other is numbered: 'v1 #2'.
+        """
+        merged: dict[tuple[bool, str, str], dict[str, Result]] = defaultdict(dict)
+        labels: dict[RunName, str] = {}
+        for name in sorted(self._results, key=self._first_test.__getitem__):
+            results = self._results[name]
+            label, number = name.label, 1
+            while _contradict(merged[name.is_baseline, name.set, label], results):
+                number += 1
+                label = f"{name.label} #{number}"
+            labels[name] = label
+            _merge(merged[name.is_baseline, name.set, label], results)
+
+        runs: list[Run] = []
+        baselines: list[Run] = []
+        for (is_baseline, set_name, label), results in sorted(merged.items()):
+            ordered = {case: _in_order(results[case]) for case in sorted(results, key=natural_order)}
+            role = baselines if is_baseline else runs
+            role.append(Run(set_name, label, ordered))
+        return runs, baselines, [_relabelled(finding, labels) for finding in findings]
+
+
+def _contradict(known: Mapping[str, Result], results: Mapping[str, Result]) -> bool:
+    return any(_differ(known[case], result) for case, result in results.items() if case in known)
+
+
+def _differ(first: Result, second: Result) -> bool:
+    if first.request != second.request or first.error != second.error:
+        return True
+    return any(first[name] != scores for name, scores in second.dimensions.items() if name in first)
+
+
+def _merge(known: dict[str, Result], results: Mapping[str, Result]) -> None:
+    for case, result in results.items():
+        if case in known:
+            result = replace(result, dimensions={**result.dimensions, **known[case].dimensions})
+        known[case] = result
+
+
+def _in_order(result: Result) -> Result:
+    return replace(result, dimensions=dict(sorted(result.dimensions.items())))
+
+
+def _relabelled(finding: Finding, labels: Mapping[RunName, str]) -> Gate:
+    def shown(label: str, *, is_baseline: bool) -> str:
+        for name in finding.runs:
+            if (name.label, name.is_baseline) == (label, is_baseline):
+                return labels.get(name, label)
+        return label
+
+    gate = finding.gate
+    gate = replace(gate, run=shown(gate.run, is_baseline=False))
+    if gate.baseline is not None:
+        gate = replace(gate, baseline=shown(gate.baseline, is_baseline=True))
+    if gate.data.get("rejudged"):
+        gate = replace(gate, data={**gate.data, "rejudged": shown(gate.data["rejudged"], is_baseline=True)})
+    return gate
