@@ -22,8 +22,8 @@ _PAGES = ("links", "scores", "requests", "request", "judgment", "gate", "judges"
 @collector_paused()
 def write_html(path: Path, report: Report, history: Sequence[Run] = ()) -> None:
     """`history` holds the recorded versions, oldest first, for the trend."""
-    # A task pack draws its own gates by such a file, so that nothing here imports it.
-    gate_views = sorted(Path(__file__).parents[1].glob("*/assets/gate_*"))
+    # Each gate and task pack draws itself by such a file, so that nothing here imports it.
+    gate_views = sorted(Path(__file__).parents[1].glob("**/assets/gate_*"))
     assets = ["charts.css", "charts.js", "report/report.css", *(f"report/{name}.js" for name in _PAGES)]
     stands, trend = standing(report), list(trend_figures(history))
     page = render_page(
