@@ -5,6 +5,7 @@ import inspect
 import json
 import traceback
 from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,11 +76,11 @@ class Recommending:
         # What happened after the request must not inform the answer to it.
         asked = request.model_copy(update={"behavior": {}, "truth": None}, deep=True)
         try:
-            output = await self._worker.run(lambda: _settled(recommender.function(asked)))
+            output = await self._worker.run(lambda: _copied(recommender.function(asked)))
             if inspect.isawaitable(output):
-                output = _settled(await output)
+                output = _copied(await output)
             if inspect.isasyncgen(output):
-                output = [entry async for entry in output]
+                output = [_copied_entry(entry) async for entry in output]
             items = _items(output, request)
         except _BadList as error:
             return f"the recommender {recommender.name} {error}"
@@ -107,13 +108,25 @@ def _where(location: Iterable[int | str]) -> str:
     return f"{path}: " if path else ""
 
 
-def _settled(output: Any) -> Any:
-    """A generator does its work when it is read, and that belongs on the recommender's thread."""
-    return list(output) if inspect.isgenerator(output) else output
+def _is_list(output: Any) -> bool:
+    return isinstance(output, Iterable) and not isinstance(output, str | bytes | Mapping | set | frozenset)
+
+
+def _copied(output: Any) -> Any:
+    """The list as it is now. The next call may sort the same pool, or write on the same items."""
+    if inspect.isawaitable(output) or not _is_list(output):
+        return output
+    return [_copied_entry(entry) for entry in output]
+
+
+def _copied_entry(entry: Any) -> Any:
+    if isinstance(entry, Mapping):
+        entry = dict(entry)
+    return deepcopy(entry)
 
 
 def _items(output: Any, request: Request) -> list[Item | Mapping[str, Any]]:
-    if not isinstance(output, Iterable) or isinstance(output, str | bytes | Mapping | set | frozenset):
+    if not _is_list(output):
         raise _BadList(f"returned {one_line(repr(output), 60)}; return an ordered list of items")
     logged = {item.id: item for item in request.items}
     items: list[Item | Mapping[str, Any]] = []

@@ -34,6 +34,78 @@ def test_the_live_list_is_judged_in_its_order(project, recommender):
     assert [(j.position, j.item, j.score) for j in run.judgments] == [(1, "b", 2), (2, "a", 2)]
 
 
+def plainly(rank):
+    return rank
+
+
+def lazily(rank):
+    return lambda request: iter(rank(request))
+
+
+def yielding(rank):
+    def recommend(request):
+        yield from rank(request)
+
+    return recommend
+
+
+def awaited(rank):
+    async def recommend(request):
+        await asyncio.sleep(0)
+        return rank(request)
+
+    return recommend
+
+
+def streaming(rank):
+    async def recommend(request):
+        await asyncio.sleep(0)
+        for item in rank(request):
+            yield item
+
+    return recommend
+
+
+STYLES = [plainly, lazily, yielding, awaited, streaming]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_pool_that_is_sorted_in_place_is_judged_as_it_was_returned(project, style):
+    pool = [{"id": f"u{n}"} for n in range(64)]
+
+    def rank(request):
+        pool.sort(key=lambda item: item["id"] != request.user.id)
+        return pool
+
+    requests = [{**request, "truth": [request["user"]["id"]]} for request in feed(64)]
+    assert evaluate(requests, ["recall@1"], recommender=style(rank))["recall@1"].score == 1
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("kind", [dict, Item])
+def test_an_attribute_that_is_written_on_shared_items_stays_with_its_request(project, style, kind):
+    shared = kind(id="a", attributes={"why": {"user": None}})
+
+    def rank(request):
+        dict(shared)["attributes"]["why"]["user"] = request.user.id
+        return [shared]
+
+    run = evaluate(feed(64), ["recall@1"], recommender=style(rank))
+    assert [result.request.items[0].attributes["why"]["user"] for result in run] == [f"u{n}" for n in range(64)]
+
+
+@pytest.mark.parametrize("style", [yielding, streaming])
+def test_a_generator_may_fill_one_dict_again_and_again(project, style):
+    def rank(request):
+        item = {}
+        for name in "abc":
+            item["id"] = name
+            yield item
+
+    [result] = evaluate(feed(1), ["recall@1"], recommender=style(rank))
+    assert [item.id for item in result.request.items] == ["a", "b", "c"]
+
+
 def test_a_recommender_sees_neither_behaviour_nor_truth(project):
     seen = []
     request = {**feed(1)[0], "behavior": {"n0-0": {"click": 1}}, "truth": ["n0-0"]}
