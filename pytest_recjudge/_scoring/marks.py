@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .._model.judgment import Judgment
 from .._model.labels import Mark, Review, change_fingerprint
 
-HARSHEST_FIRST: tuple[Mark, ...] = ("regressed", "same", "improved")
+_HARSHEST_FIRST: tuple[Mark, ...] = ("regressed", "same", "improved")
 
 
 @dataclass
@@ -23,12 +23,7 @@ class DistinctMove:
 
     @property
     def mark(self) -> Mark | None:
-        return harshest(review.mark for review in self.holding)
-
-
-def harshest(marks: Iterable[Mark | None]) -> Mark | None:
-    given = set(marks)
-    return next((mark for mark in HARSHEST_FIRST if mark in given), None)
+        return self.holding[0].mark if self.holding else None
 
 
 def distinct_moves(moves: Sequence[tuple[Judgment, Judgment]], reviews: Iterable[Review]) -> list[DistinctMove]:
@@ -40,11 +35,9 @@ def distinct_moves(moves: Sequence[tuple[Judgment, Judgment]], reviews: Iterable
     found: defaultdict[object, DistinctMove] = defaultdict(DistinctMove)
     for place, (old, new) in enumerate(moves):
         change = change_fingerprint(old, new)
-        if new.input is None:
-            # A dimension that is written in code need not say what it saw.
-            move = found[place]
-        else:
-            move = found[new.set, new.dimension, change]
+        # A dimension that is written in code need not say what it saw, and then no two of its moves are alike.
+        identity = change if new.input else place
+        move = found[new.set, new.dimension, identity]
         move.places.append(place)
         for review in by_subject[new.dimension, new.case, new.item]:
             if review.set not in (None, new.set):
@@ -55,5 +48,5 @@ def distinct_moves(moves: Sequence[tuple[Judgment, Judgment]], reviews: Iterable
                 move.lapsed.append(review)
 
     for move in found.values():
-        move.holding.sort(key=lambda review: HARSHEST_FIRST.index(review.mark))
+        move.holding.sort(key=lambda review: _HARSHEST_FIRST.index(review.mark))
     return list(found.values())
