@@ -6,10 +6,13 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
-from functools import cached_property
-from typing import Any, Protocol
+from functools import cached_property, lru_cache
+from typing import Any, Literal, Protocol
 
+from .._judging.backend import Abilities, Backend
 from .._judging.ports import Adapted, Fault, Question, Reply, Spend, Unreachable
+from .._model.evaluator import JudgeSpec
+from .._model.fingerprint import canonical, digest, fingerprint
 from .._model.judge_settings import JudgeSettings, Price
 from .._model.judgment import Cause
 from .._model.text import one_line
@@ -47,6 +50,8 @@ class ProviderError(Exception):
 
 
 class Transport(Protocol):
+    route: Literal["litellm", "direct"]
+
     async def start(self) -> None: ...
 
     async def send(self, arguments: Mapping[str, Any], key: Callable[[], str | None]) -> Reply:
@@ -64,14 +69,37 @@ def flaw_of(finish_reason: str | None) -> Cause | None:
     return _FLAWS.get(finish_reason.lower(), "invalid_reply")
 
 
-class ChatBackend:
-    def __init__(self, settings: JudgeSettings, transport: Transport) -> None:
+@lru_cache(maxsize=256)
+def _key_prefix(judge: str, repeat: int, instructions: str) -> str:
+    return digest(canonical([judge, repeat, instructions]), 64)
+
+
+class ChatBackend(Backend):
+    abilities = Abilities(source="model", prompted=True)
+
+    def __init__(self, name: str, settings: JudgeSettings, transport: Transport) -> None:
+        # The transport is not in it, so both share their answers.
+        self.identity = fingerprint([settings.model, settings.api_base, settings.params, settings.pack])
+        self.spec = JudgeSpec(
+            name=name,
+            backend=transport.route,
+            model=settings.model,
+            fingerprint=fingerprint([self.identity, settings.repeats]),
+            api_base=settings.api_base,
+            params=settings.params,
+            repeats=settings.repeats,
+            pack=settings.pack,
+        )
+        self.concurrency = settings.concurrency
         self._settings = settings
         self._transport = transport
         self._format: str = settings.structured_output
         if self._format == "auto":
             # DeepSeek refuses a schema, whatever litellm's tables say.
             self._format = "json" if settings.model.startswith("deepseek/") else "schema"
+
+    def key(self, question: Question, repeat: int) -> str:
+        return digest(_key_prefix(self.identity, repeat, question.instructions) + question.evidence, 32)
 
     async def start(self) -> None:
         if name := self._settings.api_key_env:

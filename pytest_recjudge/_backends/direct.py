@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from .._judging.ports import Reply, Spend
 from .._model.judge_settings import JudgeSettings
 from .chat import ProviderError, flaw_of
-from .imports import import_for_good
+from .imports import collector_paused
 
 if TYPE_CHECKING:
     import aiohttp
 
 
 class DirectTransport:
+    route: Literal["litellm", "direct"] = "direct"
+
     def __init__(self, settings: JudgeSettings) -> None:
         self._url = f"{settings.api_base}/chat/completions"
         self._model = settings.model.partition("/")[2]
@@ -21,7 +23,8 @@ class DirectTransport:
 
     async def start(self) -> None:
         if self._session is None:
-            aiohttp = import_for_good("aiohttp")
+            with collector_paused():
+                import aiohttp
             # The caller sets both the deadline and the concurrency.
             connector = aiohttp.TCPConnector(limit=0)
             self._session = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(total=None))

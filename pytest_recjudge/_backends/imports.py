@@ -1,19 +1,34 @@
-"""Loads a large library without the garbage collector's toll."""
+"""Loads a large library, and leaves the process as it found it: it may be a user's server."""
 
 import gc
-from functools import cache
-from importlib import import_module
-from types import ModuleType
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 
-@cache
-def import_for_good(name: str) -> ModuleType:
-    """What is loaded by now lives until exit. Frozen, it is not scanned in each collection, or again at exit."""
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """An import makes a great many objects and next to no garbage, so collecting meanwhile is wasted work."""
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return import_module(name)
+        yield
     finally:
-        gc.freeze()
         if collecting:
             gc.enable()
+
+
+@contextmanager
+def environment(defaults: Mapping[str, str], *, also_restore: tuple[str, ...] = ()) -> Iterator[None]:
+    """Sets the variables that are unset, until the block ends."""
+    before = {name: os.environ.get(name) for name in [*defaults, *also_restore]}
+    for name, value in defaults.items():
+        os.environ.setdefault(name, value)
+    try:
+        yield
+    finally:
+        for name, earlier in before.items():
+            if earlier is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = earlier

@@ -1,30 +1,41 @@
 """Any provider that litellm knows."""
 
-import os
+import threading
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from .._judging.ports import Reply, Spend
 from .._judging.worker import Worker
 from .._model.judge_settings import JudgeSettings, Price
 from .chat import ProviderError, flaw_of
-from .imports import import_for_good
+from .imports import collector_paused, environment
+
+# Otherwise litellm downloads a price map and a list of headers, and loads whatever .env file lies above it.
+_SELF_CONTAINED = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_OFFLINE_MODE": "true",
+    "LITELLM_MODE": "PRODUCTION",
+}
+_importing = threading.Lock()
 
 
 @cache
 def _litellm() -> Any:
-    # Otherwise the import downloads a price map, and loads whatever .env file lies above the installation.
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    litellm: Any = import_for_good("litellm")
+    with _importing, collector_paused(), environment(_SELF_CONTAINED, also_restore=("TIKTOKEN_CACHE_DIR",)):
+        import litellm
+        from litellm.anthropic_beta_headers_manager import get_unsupported_headers
+
+        # The list is loaded on first use, which has to be while the variables are set.
+        get_unsupported_headers("anthropic")
     litellm.suppress_debug_info = True
     return litellm
 
 
 class LitellmTransport:
+    route: Literal["litellm", "direct"] = "litellm"
+
     def __init__(self, settings: JudgeSettings) -> None:
         self._settings = settings
         self._used = False

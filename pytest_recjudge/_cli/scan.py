@@ -45,7 +45,7 @@ def run(args: Namespace) -> int:
     questions = [*args.question, *(read_questions(args.questions) if args.questions else ())]
     asked = to_ask(questions, read_pack(args.pack) if args.pack else None, args.topic)
     project = Project(load_config(), Options(max_calls=args.max_calls, progress=show_progress))
-    _check(args, has_llm=not project.judge(args.judge).is_embedded)
+    _check(args, has_llm=project.judge(args.judge).abilities.prompted)
     found = scan(
         project, args.report, asked, judge=args.judge, encoder=args.encoder, top=args.top, shortlist=args.shortlist
     )
@@ -53,7 +53,7 @@ def run(args: Namespace) -> int:
         found["notes"].append("the pack's definitions were not used, since only an LLM reads them")
     _write(args, found)
     for usage in project.usage():
-        if usage.judge.backend != "embedded":
+        if not project.judge(usage.judge.name).abilities.local:
             print(printable(usage_lines(usage)[0]), file=sys.stderr)
     return 0 if found["complete"] else 1
 

@@ -10,8 +10,9 @@ from typing import Any
 from .._model.judge_settings import JudgeSettings
 from .._model.judgment import Cause
 from .._model.report import Usage
+from .backend import Backend
 from .budget import Budget
-from .ports import Adapted, Backend, Fault, Question, Reply, Unreachable, Value
+from .ports import Adapted, Fault, Question, Reply, Unreachable, Value
 from .replies import ended_its_turn
 from .sharing import RUN_SECONDS, Sharing
 
@@ -25,8 +26,6 @@ _OUTAGE = 32
 #: How long a judge in a long-lived process stays stopped.
 _REST_SECONDS = 10.0
 _LATENCIES_KEPT = 10_000
-# The embedded judge batches whatever is waiting, so it wants many questions at once.
-_EMBEDDED_CONCURRENCY = 256
 _FLAWS = {
     "truncated": "the reply was cut off; raise max_tokens in the judge's params",
     "refused": "the provider refused to answer",
@@ -53,10 +52,10 @@ class Attempt:
 
 
 class Caller:
-    def __init__(self, backend: Backend, settings: JudgeSettings, usage: Usage, sharing: Sharing, budget: Budget):
+    def __init__(self, backend: Backend, settings: JudgeSettings, sharing: Sharing, budget: Budget) -> None:
         self.backend = backend
-        self.usage = usage
-        self.concurrency = _EMBEDDED_CONCURRENCY if settings.encoder else settings.concurrency
+        self.usage = Usage(backend.spec)
+        self.concurrency = backend.concurrency
         #: One for each question that is being worked on.
         self.places = asyncio.Semaphore(self.concurrency)
         #: Set by a fault that every later call would meet too.
@@ -69,7 +68,7 @@ class Caller:
         self._settings = settings
         self._sharing = sharing
         self._budget = budget
-        self._name = usage.judge.name
+        self._name = backend.spec.name
         self._stop_entry = sharing.in_run(f"stop:{self._name}")
         self._stopped_at = 0.0
         self._first_call: asyncio.Event | None = None
@@ -102,10 +101,14 @@ class Caller:
         """One try, with no retry."""
         try:
             await self.backend.start()
-            # Local work: nothing to share out, to pay for or to give up on.
-            reply, seconds = await (self._send(question, None) if self._settings.encoder else self._call(question))
+            if self.backend.abilities.local:
+                reply, seconds = await self._send(question, deadline=None)
+            else:
+                reply, seconds = await self._call(question)
         except Fault as fault:
-            return Attempt(fault if not fault.fatal else self._stop(fault.cause, str(fault)))
+            if fault.fatal:
+                return Attempt(self._stop(fault.cause, str(fault)))
+            return Attempt(fault)
         try:
             if reply.flaw and not (reply.flaw == "truncated" and _ran_on(reply.text)):
                 raise Fault(reply.flaw, _FLAWS.get(reply.flaw, "the provider broke off its reply"), retry=True)

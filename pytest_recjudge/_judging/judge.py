@@ -1,27 +1,21 @@
 """A judge with its memory: each distinct question is paid for once, whoever asks."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from .._model.evaluator import Evaluator
-from .._model.fingerprint import canonical, digest
-from .._model.judge_settings import JudgeSettings
 from .._model.judgment import Cause, Source
 from .answers import AnswerBook
 from .caller import Caller, Failure
-from .ports import Comparison, Question, Value
+from .ports import Question, Value
 
 #: From the indexes of several questions to one that asks them all, and whose value is {"answers": [...]}.
 Packer = Callable[[Sequence[int]], Question]
+#: From the keys of one or more questions to the one that asks them all.
+QuestionMaker = Callable[[Sequence[str]], Question]
 
-_COMPARED = [part.name for part in fields(Comparison)]
-_NEEDS_AN_LLM = Failure(
-    "unsupported",
-    "the embedded judge measures only similarity, and this dimension needs an LLM; "
-    "define one under [tool.recjudge.judges] and name it with judge=",
-)
 # Standing in for these would hide a mistake in the set-up, or spend what the user forbade.
 _NO_FALLBACK = frozenset({"auth", "rejected", "budget", "not_recorded"})
 
@@ -49,114 +43,105 @@ class Answer:
     fallback: str | None = None
 
 
-@lru_cache(maxsize=256)
-def _key_prefix(judge: str, repeat: int, instructions: str) -> str:
-    return digest(canonical([judge, repeat, instructions]), 64)
-
-
 class Judge:
-    """`identity` is the part of the cache key that stands for this judge."""
+    """Answers from what was recorded or cached, and asks its caller for the rest. It lives on the engine's loop."""
 
     def __init__(
-        self,
-        identity: str,
-        settings: JudgeSettings,
-        caller: Caller,
-        book: AnswerBook,
-        fallback: "Judge | None" = None,
-        *,
-        dry_run: bool = False,
+        self, caller: Caller, book: AnswerBook, fallback: "Judge | None" = None, *, dry_run: bool = False
     ) -> None:
-        self.spec = caller.usage.judge
         self.caller = caller
-        self.is_embedded = settings.encoder is not None
-        self.concurrency = caller.concurrency
+        self.spec = caller.backend.spec
+        self.abilities = caller.backend.abilities
+        self.concurrency = caller.backend.concurrency
         #: Keys that were answered without a call, and keys that this process asked for.
         self.found: set[str] = set()
         self.paid: set[str] = set()
         #: While not None, it collects every answer that is used, for a version to record.
         self.journal: dict[str, Value] | None = None
-        self._identity = identity
-        self._settings = settings
+        self._backend = caller.backend
         self._book = book
         self._fallback = fallback
         self._dry_run = dry_run
-        self._source: Source = "embedded" if self.is_embedded else "model"
         self._known: dict[str, Value | Failure] = {}
         self._pending: dict[str, asyncio.Task[None]] = {}
         self._kept_parameters: Value | None = None
         # A version that is recorded from the cache says what its answers were asked with, too.
-        self._recall_parameters = book.mode == "auto" and not self.is_embedded
+        self._recall_parameters = book.mode == "auto" and self.abilities.prompted
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.abilities.measures_similarity
 
     def afresh(self) -> "Judge":
         """The same judge, limits and cache with an empty memory, for one piece of work in a long-lived process."""
         self.caller.recover()
         fallback = self._fallback and self._fallback.afresh()
-        return Judge(self._identity, self._settings, self.caller, self._book, fallback, dry_run=self._dry_run)
-
-    def key(self, question: Question, repeat: int) -> str:
-        if self.is_embedded:
-            compared = question.comparison
-            parts = {name: part for name in _COMPARED if (part := getattr(compared, name, None))}
-            return digest(canonical([self._identity, repeat, parts]), 32)
-        return digest(_key_prefix(self._identity, repeat, question.instructions) + question.evidence, 32)
+        return Judge(self.caller, self._book, fallback, dry_run=self._dry_run)
 
     async def ask(
         self, questions: Sequence[Question], inquiry: Inquiry, repeat: int = 0, packer: Packer | None = None
     ) -> list[Answer]:
-        keys = [self.key(question, repeat) for question in questions]
-        recorded = inquiry.recorded
-        new = {key: index for index, key in enumerate(keys) if key not in recorded and key not in self._known}
-        self.found.update(key for key in keys if key in recorded)
+        """An answer, or the cause of having none, for each question in order."""
+        keys = [self._backend.key(question, repeat) for question in questions]
+        outcomes: dict[str, Value | Failure] = {}
+        new: dict[str, int] = {}
+        for index, key in enumerate(keys):
+            obstacle = self._backend.obstacle(questions[index])
+            if obstacle:
+                outcomes[key] = Failure("unsupported", obstacle)
+            elif key in inquiry.recorded:
+                outcomes[key] = inquiry.recorded[key]
+                self.found.add(key)
+            elif key not in self._known:
+                new[key] = index
         if new:
             await self._learn(new, questions, inquiry, packer)
-        answers = [self._answer(key, recorded[key] if key in recorded else self._known[key]) for key in keys]
+        answers = []
+        for key, question in zip(keys, questions, strict=True):
+            outcome = outcomes[key] if key in outcomes else self._known[key]
+            answers.append(self._answer(key, question, outcome))
         if self._fallback:
-            failed = [
-                index for index, answer in enumerate(answers) if answer.cause and answer.cause not in _NO_FALLBACK
-            ]
-            stand_ins = await self._fallback.ask([questions[index] for index in failed], inquiry, repeat)
-            for index, answer in zip(failed, stand_ins, strict=True):
-                if answer.value is not None:
-                    answers[index] = replace(answer, fallback=self._fallback.spec.name)
+            await _stand_in(self._fallback, answers, questions, inquiry, repeat)
         return answers
 
-    @property
-    def compares(self) -> bool:
-        """Whether questions need their `comparison`."""
-        return self.is_embedded or (self._fallback is not None and self._fallback.is_embedded)
-
-    def _answer(self, key: str, outcome: Value | Failure) -> Answer:
+    def _answer(self, key: str, question: Question, outcome: Value | Failure) -> Answer:
+        source = self.abilities.source
         if isinstance(outcome, Failure):
-            return Answer(key, self._source, cause=outcome.cause, message=outcome.message, reply=outcome.reply)
+            return Answer(key, source, cause=outcome.cause, message=outcome.message, reply=outcome.reply)
+        value = self._backend.interpret(question, outcome)
         if self.journal is not None:
-            self.journal[key] = outcome
-        return Answer(key, self._source, outcome)
+            self.journal[key] = value
+        return Answer(key, source, value)
 
     async def _learn(
         self, new: Mapping[str, int], questions: Sequence[Question], inquiry: Inquiry, packer: Packer | None
     ) -> None:
-        if self.is_embedded:
-            self._known.update({key: _NEEDS_AN_LLM for key, index in new.items() if not questions[index].comparison})
-        unasked = [key for key in new if key not in self._pending and key not in self._known]
+        """Returns when every key of `new` is known. `new` gives each key's index among `questions`."""
+        unasked = [key for key in new if key not in self._pending]
         self._remember(self._book.look_up(unasked))
         if self._recall_parameters and self.journal is not None and self.found:
             self._recall_parameters = False
-            self.caller.parameters = self.caller.parameters or self._book.parameters(self._identity)
-        missing = [key for key in unasked if key not in self._known]
+            self.caller.parameters = self.caller.parameters or self._book.parameters(self._backend.identity)
         question_for = partial(one_question, new, questions, packer)
-        for group in self._packs(missing, packer):
+        for group in self._packs(self._unknown(unasked), packer):
             if self._book.mode == "replay" or self._dry_run:
                 self._decline(group, question_for(group), inquiry)
             else:
                 task = asyncio.create_task(self._obtain(group, question_for, inquiry))
                 self._pending.update(dict.fromkeys(group, task))
-        if tasks := {self._pending[key] for key in new if key not in self._known}:
-            # Unlike gather, wait does not cancel work that other requests depend on too.
-            await asyncio.wait(tasks)
-            for error in [task.exception() for task in tasks]:
-                if error:
-                    raise error
+        tasks = {self._pending[key] for key in self._unknown(new)}
+        if not tasks:
+            return
+        # Unlike gather, wait does not cancel work that other requests depend on too.
+        await asyncio.wait(tasks)
+        # Each is fetched, or asyncio would log those after the first as never retrieved.
+        errors = [task.exception() for task in tasks]
+        for error in errors:
+            if error:
+                raise error
+
+    def _unknown(self, keys: Iterable[str]) -> list[str]:
+        return [key for key in keys if key not in self._known]
 
     def _packs(self, keys: list[str], packer: Packer | None) -> Iterator[list[str]]:
         size = self.spec.pack if packer else 1
@@ -188,35 +173,53 @@ class Judge:
             self.caller.usage.spend(estimate.prompt_tokens, estimate.completion_tokens, estimate.cost)
         self._known.update(dict.fromkeys(keys, Failure("not_recorded", message)))
 
-    async def _obtain(
-        self, group: list[str], question_for: Callable[[Sequence[str]], Question], inquiry: Inquiry
-    ) -> None:
-        sharing, keys = self._book.sharing, group
-        while True:
+    async def _obtain(self, group: list[str], question_for: QuestionMaker, inquiry: Inquiry) -> None:
+        """Makes every key of `group` known, and pays for each at most once over all processes that share the store.
+
+        Only the holder of a key's lease asks for it, and it saves the outcome before it lets go. Everyone else waits
+        for that outcome. If the holder dies, its lease lapses and a waiter takes over: the one case of paying twice.
+        Within a process, `_pending` sees to it that one task works on a key.
+        """
+        waiting = group
+        while waiting:
             async with self.caller.places:
-                leases = {key: lease for key in keys if (lease := sharing.acquire(f"asking:{key}"))}
-                try:
-                    # Whoever held the lease before may have finished since the first look.
-                    self._remember(self._book.cached(keys))
-                    if mine := [key for key in leases if key not in self._known]:
-                        self._count_misses(mine, inquiry)
-                        await self._pay(mine, question_for(mine))
-                finally:
-                    for lease in leases.values():
-                        sharing.release(lease)
-            if keys := [key for key in keys if key not in self._known]:
-                await sharing.wait_for([name for key in keys for name in self._book.entry_names(key)])
-                self._remember(self._book.cached(keys))
-            if not (keys := [key for key in keys if key not in self._known]):
-                break
+                await self._pay_for_unclaimed(waiting, question_for, inquiry)
+            waiting = self._unknown(waiting)
+            if waiting:
+                await self._wait_for_others(waiting)
+                waiting = self._unknown(waiting)
         for key in group:
             del self._pending[key]
+
+    async def _pay_for_unclaimed(self, keys: Sequence[str], question_for: QuestionMaker, inquiry: Inquiry) -> None:
+        sharing = self._book.sharing
+        leases = {}
+        try:
+            for key in keys:
+                lease = sharing.acquire(f"asking:{key}")
+                if lease:
+                    leases[key] = lease
+            # Whoever held a lease before may have finished since the first look.
+            self._remember(self._book.cached(keys))
+            mine = self._unknown(leases)
+            if mine:
+                self._count_misses(mine, inquiry)
+                await self._pay(mine, question_for(mine))
+        finally:
+            for lease in leases.values():
+                sharing.release(lease)
+
+    async def _wait_for_others(self, keys: Sequence[str]) -> None:
+        entries = [name for key in keys for name in self._book.entry_names(key)]
+        await self._book.sharing.wait_for(entries)
+        self._remember(self._book.cached(keys))
 
     async def _pay(self, keys: Sequence[str], question: Question) -> None:
         outcomes = unpacked(keys, await self.caller.answer(question))
         self._book.save(outcomes)
-        if (parameters := self.caller.parameters) and parameters != self._kept_parameters:
-            self._book.keep_parameters(self._identity, parameters)
+        parameters = self.caller.parameters
+        if parameters and parameters != self._kept_parameters:
+            self._book.keep_parameters(self._backend.identity, parameters)
             self._kept_parameters = parameters
         self._known.update(outcomes)
         self.paid.update(keys)
@@ -224,7 +227,8 @@ class Judge:
     async def drain(self) -> None:
         """Let the calls in flight finish, since they are paid for, and begin no other."""
         self.caller.draining = True
-        if (working := [task for task in self.caller.in_flight if task]) and self._book.sharing.is_working():
+        working = [task for task in self.caller.in_flight if task]
+        if working and self._book.sharing.is_working():
             await asyncio.wait(working)
 
     async def close(self) -> None:
@@ -233,10 +237,23 @@ class Judge:
         self._pending.clear()
 
 
+async def _stand_in(
+    fallback: Judge, answers: list[Answer], questions: Sequence[Question], inquiry: Inquiry, repeat: int
+) -> None:
+    """Replaces each failure in `answers` that the fallback judge may and can make up for."""
+    failed = [index for index, answer in enumerate(answers) if answer.cause and answer.cause not in _NO_FALLBACK]
+    stand_ins = await fallback.ask([questions[index] for index in failed], inquiry, repeat)
+    for index, answer in zip(failed, stand_ins, strict=True):
+        if answer.value is not None:
+            answers[index] = replace(answer, fallback=fallback.spec.name)
+
+
 def one_question(
     indexes: Mapping[str, int], questions: Sequence[Question], packer: Packer | None, keys: Sequence[str]
 ) -> Question:
-    return packer([indexes[key] for key in keys]) if packer and len(keys) > 1 else questions[indexes[keys[0]]]
+    if packer and len(keys) > 1:
+        return packer([indexes[key] for key in keys])
+    return questions[indexes[keys[0]]]
 
 
 def unpacked(keys: Sequence[str], outcome: Value | Failure) -> dict[str, Value | Failure]:

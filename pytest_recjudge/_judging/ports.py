@@ -1,28 +1,26 @@
-"""What the engine needs from the outside: backends, a store and recorded answers."""
+"""What passes between the engine and the outside: questions, replies, a store and recorded answers."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from .._model.evaluator import Evaluator
+from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.judgment import Cause
-from .._model.rubric import Similarity
+from .._model.rubric import Rubric
 
 #: A validated answer, as JSON.
 Value = Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
-    """A question as the embedded judge takes it: how `texts` relate to what was asked for, or seen before."""
+class Exhibit:
+    """A rubric's question as data, for a backend that does not read the prompt. It holds what the prompt does."""
 
-    method: Similarity
-    levels: Sequence[int]
-    texts: Sequence[str]
-    wanted: Sequence[str] = ()
-    history: Sequence[str] = ()
-    #: Of `texts`, for diversity.
-    categories: Sequence[str | None] = ()
+    dimension: DimensionSpec
+    rubric: Rubric
+    #: By path, within the rubric's limits, and without what is empty. Other questions share its values.
+    evidence: Mapping[str, Any]
+    features: Mapping[str, Any] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +32,8 @@ class Question:
     schema: Mapping[str, Any]
     #: From the reply to its answer. Raises `Fault` for a reply that cannot be trusted.
     parse: Callable[[str], Value]
-    #: None where similarity cannot answer.
-    comparison: Comparison | None = None
+    #: None for a question that is no rubric's, or that packs several.
+    exhibit: Exhibit | None = None
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -83,18 +81,6 @@ class Unreachable(Fault):
 
 class Adapted(Fault):
     """The provider refused the form of the request, and the backend will use another from now on."""
-
-
-class Backend(Protocol):
-    async def start(self) -> None:
-        """Slow set-up, such as an import, which must not count against a call's deadline."""
-
-    async def call(self, question: Question) -> Reply:
-        """One request to the judge. Raises `Fault`."""
-
-    def estimate(self, question: Question) -> Spend: ...
-
-    async def close(self) -> None: ...
 
 
 class Store(Protocol):

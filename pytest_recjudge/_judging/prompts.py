@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from string import Template
 from typing import Any
 
-from .._model.evaluator import DimensionSpec
+from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.fingerprint import canonical
 from .._model.judgment import Judgment
 from .._model.request import Request
@@ -120,6 +120,13 @@ def instructions(rubric: Rubric, *, pack: bool = False) -> str:
     reply = f"{wording.packed_reply if pack else wording.reply}\n{shape}"
     parts = [*task.split("\n\n"), wording.data_only, reply, wording.confidence if rubric.confidence else ""]
     return "\n\n".join(part.strip("\n") for part in parts if part.strip())
+
+
+def instructions_of(rubric: Rubric, judge: JudgeSpec | None) -> str:
+    """The instructions that a recorded judge was given; empty for one that reads no prompt."""
+    if judge is None or judge.backend not in ("litellm", "direct"):
+        return ""
+    return instructions(rubric)
 
 
 def object_schema(**properties: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,21 +6,21 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Real
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import canonical, fingerprint
 from .._model.judgment import Judgment
-from .._model.request import sparse
-from .._model.rubric import Rubric, Similarity
+from .._model.request import Request, sparse
+from .._model.rubric import Rubric
 from .._model.text import one_line
 from . import prompts
 from .dimension import Grading, scored_fields
 from .evidence import Evidence, Subject, subjects
-from .ports import Question
+from .judge import Answer
+from .ports import Exhibit, Question
 from .replies import parse_grade, parse_grades
-from .similarity import comparison
 
 
 @dataclass(frozen=True)
@@ -68,27 +68,37 @@ class RubricDimension:
         asked: list[dict[str, Any]] = []
         questions, own_lines = [], []
         for subject in found:
-            fields.append(settled := self._settle(subject))
-            if "status" not in settled:
-                own, own_cut = prompts.within(self.rubric.limits, subject.own)
-                settled["cut"] = shared_cut + own_cut or None
-                own_lines.append(prompts.evidence_lines(own, settled["features"]))
-                shown = {**shared, **own} if grading.judge.compares else None
-                questions.append(self._question(shared_lines + own_lines[-1], shown))
-                asked.append(settled)
+            settled = self._settle(subject)
+            fields.append(settled)
+            if "status" in settled:
+                continue
+            own, own_cut = prompts.within(self.rubric.limits, subject.own)
+            settled["cut"] = shared_cut + own_cut or None
+            lines = prompts.evidence_lines(own, settled["features"])
+            exhibit = Exhibit(self.spec, self.rubric, {**shared, **own}, settled["features"])
+            own_lines.append(lines)
+            questions.append(self._question(shared_lines + lines, exhibit))
+            asked.append(settled)
         if questions:
             answers = await grading.grade(questions, partial(self._pack, shared_lines, own_lines))
             for settled, answer in zip(asked, answers, strict=True):
-                if answer.value is not None and answer.value.get("score") not in self.rubric.levels:
-                    raise InputError(
-                        f"A stored answer for {self.name} has the score {answer.value.get('score')!r}, which is no "
-                        f"level. Search the versions for {answer.key} and restore that file, or clear the cache."
-                    )
+                self._check_level(answer)
                 settled.update(scored_fields(answer))
         return [
             grading.judgment(item=subject.item and subject.item.id, position=subject.position, input=subject.input, **f)
             for subject, f in zip(found, fields, strict=True)
         ]
+
+    def settled(self, request: Request) -> list[dict[str, Any]]:
+        """For each subject, the fields that code gives, with no judge asked."""
+        return [self._settle(subject) for subject in subjects(self.rubric, request)]
+
+    def _check_level(self, answer: Answer) -> None:
+        if answer.value is not None and answer.value.get("score") not in self.rubric.levels:
+            raise InputError(
+                f"A stored answer for {self.name} has the score {answer.value.get('score')!r}, which is no "
+                f"level. Search the versions for {answer.key} and restore that file, or clear the cache."
+            )
 
     def _settle(self, subject: Subject) -> dict[str, Any]:
         """The fields that code can give. Without a status among them, the judge is asked."""
@@ -127,15 +137,9 @@ class RubricDimension:
         parse = partial(parse_grade, levels=self.rubric.levels, confidence=self.rubric.confidence)
         return prompts.instructions(self.rubric), prompts.grade_schema(self.rubric), parse
 
-    @cached_property
-    def _similarity(self) -> Similarity | None:
-        return self.rubric.similarity or next((name for name in get_args(Similarity) if name == self.name), None)
-
-    def _question(self, body: str, shown: Evidence | None) -> Question:
+    def _question(self, body: str, exhibit: Exhibit) -> Question:
         instructions, schema, parse = self._fixed
-        method = self._similarity
-        compared = comparison(method, list(self.rubric.levels), shown) if method and shown is not None else None
-        return Question(instructions, prompts.fence(body), schema, parse, compared)
+        return Question(instructions, prompts.fence(body), schema, parse, exhibit)
 
     def _pack(self, shared_lines: str, own_lines: Sequence[str], indexes: Sequence[int]) -> Question:
         # Numbered afresh, so that the judge learns neither the items' ids nor their positions.

@@ -18,7 +18,12 @@ _POLL_SECONDS = 0.02
 
 
 class Sharing:
-    """Leases in the store, kept alive while this process lives. `distributed`: other processes are in this run."""
+    """Leases in the store. `distributed`: other processes are in this run.
+
+    A lease makes this process one of a limited number of holders of a name. It lasts until it is released, for a
+    thread renews it. If the process dies, it lapses within `LEASE_SECONDS`, so nobody waits on the dead for longer.
+    Whoever acquires one must release it in a `finally`, or the renewals would keep the others out for good.
+    """
 
     def __init__(self, store: Store, run_id: str, *, distributed: bool) -> None:
         self.store = store
@@ -28,7 +33,8 @@ class Sharing:
         self.fault: str | None = None
         #: Set at Ctrl-C. Slots are then left to lapse, or a worker that is slower to stop would start calls in them.
         self.abandoned = False
-        self._tokens = (f"{process}-{n}" for process in [uuid4().hex] for n in itertools.count())
+        process = uuid4().hex
+        self._tokens = (f"{process}-{number}" for number in itertools.count())
         self._held: set[tuple[str, str]] = set()
         self._stop_heartbeat: threading.Event | None = None
         self._watched: dict[asyncio.Future[None], Collection[str]] = {}
@@ -44,7 +50,8 @@ class Sharing:
             self.store.add(self.in_run("workers"), 1)
 
     def check_present(self, workers: int) -> None:
-        if (seen := int(self.store.add(self.in_run("workers"), 0))) < workers:
+        seen = int(self.store.add(self.in_run("workers"), 0))
+        if seen < workers:
             raise FatalError(
                 f"The {workers} workers share no cache: this one's is used by {seen} of them. Each would pay for the "
                 "same judgments and keep its own limits, and a gate could judge other scores than the tests did. "
@@ -59,6 +66,7 @@ class Sharing:
         return True
 
     def acquire(self, name: str, limit: int = 1) -> tuple[str, str] | None:
+        """A lease on `name`, or None at once if it has `limit` holders already."""
         lease = name, next(self._tokens)
         if not self.store.acquire(*lease, limit, LEASE_SECONDS):
             return None
@@ -116,7 +124,8 @@ class Sharing:
     def _beat(self, stop: threading.Event) -> None:
         while not stop.wait(LEASE_SECONDS / 4):
             try:
-                if held := self._held.copy():
+                held = self._held.copy()
+                if held:
                     self.store.renew(held, LEASE_SECONDS)
                 self.fault = None
             except FatalError as error:

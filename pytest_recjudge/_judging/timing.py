@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import cycle, islice
 from typing import Any, NamedTuple
@@ -73,22 +73,25 @@ class Rehearsal(Judge):
     """Notes the calls that a judge would make with nothing cached. It answers only from those that it has timed."""
 
     def __init__(self, judge: Judge, caller: Caller) -> None:
-        super().__init__(judge._identity, judge._settings, caller, judge._book)
+        super().__init__(caller, judge._book)
         self.wanted: list[Call] = []
 
     async def ask(
         self, questions: Sequence[Question], inquiry: Inquiry, repeat: int = 0, packer: Packer | None = None
     ) -> list[Answer]:
-        keys = [self.key(question, repeat) for question in questions]
+        keys = [self._backend.key(question, repeat) for question in questions]
         new = {
             key: index
             for index, key in enumerate(keys)
-            if key not in self._known and (questions[index].comparison or not self.is_embedded)
+            if key not in self._known and not self._backend.obstacle(questions[index])
         }
         question_for = partial(one_question, new, questions, packer)
         self.wanted += [Call(group, question_for(group)) for group in self._packs(list(new), packer)]
         self._known.update(dict.fromkeys(new, _NOT_TIMED))
-        return [self._answer(key, self._known.get(key, _NOT_TIMED)) for key in keys]
+        return [
+            self._answer(key, question, self._known.get(key, _NOT_TIMED))
+            for key, question in zip(keys, questions, strict=True)
+        ]
 
     async def measure(self, set_name: str, calls: int, concurrency: int) -> Latency:
         """With fewer questions than calls, they come round again. No call is retried."""
@@ -97,28 +100,23 @@ class Rehearsal(Judge):
 
         async def keep_calling() -> None:
             for keys, question in waiting:
-                attempts.append(attempt := await self.caller.attempt(question))
+                attempt = await self.caller.attempt(question)
+                attempts.append(attempt)
                 if not isinstance(attempt.outcome, Fault):
                     self._known.update(unpacked(keys, attempt.outcome))
 
-        await self._warm_up()
+        # The calls meet the same fault, and count it.
+        with suppress(Fault):
+            await self._backend.warm_up()
         started = time.perf_counter()
         await asyncio.gather(*(keep_calling() for _ in range(concurrency)))
         return _latency(self.spec, set_name, concurrency, attempts, time.perf_counter() - started)
 
-    async def _warm_up(self) -> None:
-        """Imports and the loading of a model stay off the clock. No call to an LLM does."""
-        question = self.wanted[0].question
-        if self.is_embedded and (compared := question.comparison):
-            await self.caller.attempt(replace(question, comparison=replace(compared, texts=["one", "two"])))
-        else:
-            with suppress(Fault):
-                await self.caller.backend.start()
-
 
 def _latency(judge: JudgeSpec, set_name: str, concurrency: int, attempts: Sequence[Attempt], wall: float) -> Latency:
     usage = Usage(judge)
-    for spend in (spends := [attempt.reply.spend for attempt in attempts if attempt.reply]):
+    spends = [attempt.reply.spend for attempt in attempts if attempt.reply]
+    for spend in spends:
         usage.spend(spend.prompt_tokens, spend.completion_tokens, spend.cost)
     if not spends:
         usage.spend(None, None, None)

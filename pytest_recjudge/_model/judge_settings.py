@@ -34,7 +34,17 @@ _OWN_PARAMS |= {
     "mock_response",
     "caching",
 }
-_LLM_ONLY = frozenset({"api_base", "api_key_env", "params", "pack", "repeats", "price", "direct", "structured_output"})
+
+JudgeKind = Literal["llm", "embedded", "trained"]
+
+_KIND_BY_PREFIX: dict[str, JudgeKind] = {EMBEDDED: "embedded", "trained": "trained"}
+_LLM_KEYS = frozenset({"api_base", "api_key_env", "params", "pack", "repeats", "price", "direct", "structured_output"})
+#: For each kind, its name in a message and the keys that it would ignore.
+_UNUSED_KEYS: dict[JudgeKind, tuple[str, frozenset[str]]] = {
+    "llm": ("an LLM", frozenset({"cuts"})),
+    "embedded": ("the embedded judge", _LLM_KEYS),
+    "trained": ("a trained judge", _LLM_KEYS | {"cuts"}),
+}
 
 
 class Price(Record):
@@ -64,10 +74,14 @@ class JudgeSettings(Record):
     cuts: dict[Similarity, list[float]] = Field(default_factory=dict, description="The embedded judge's cut points.")
 
     @property
-    def encoder(self) -> str | None:
-        """The embedded judge's model; None for an LLM."""
-        route, _, name = self.model.partition("/")
-        return (name or DEFAULT_ENCODER) if route == EMBEDDED else None
+    def kind(self) -> JudgeKind:
+        prefix = self.model.partition("/")[0]
+        return _KIND_BY_PREFIX.get(prefix, "llm")
+
+    @property
+    def target(self) -> str:
+        """What follows the prefix of `model`, such as a hub name or a folder."""
+        return self.model.partition("/")[2]
 
     @field_validator("api_key_env")
     @classmethod
@@ -108,8 +122,8 @@ class JudgeSettings(Record):
 
     @model_validator(mode="after")
     def _keys_suit_the_backend(self) -> Self:
-        if unused := sorted(self.model_fields_set & (_LLM_ONLY if self.encoder else {"cuts"})):
-            raise ValueError(
-                f"{unused[0]} means nothing to {'the embedded judge' if self.encoder else 'an LLM'}; remove it"
-            )
+        described, unused_keys = _UNUSED_KEYS[self.kind]
+        unused = sorted(self.model_fields_set & unused_keys)
+        if unused:
+            raise ValueError(f"{unused[0]} means nothing to {described}; remove it")
         return self

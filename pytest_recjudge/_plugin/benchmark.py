@@ -25,7 +25,6 @@ from .._model.errors import FatalError, InputError
 from .._model.fingerprint import digest
 from .._model.gate import Gate
 from .._model.labels import Label
-from .._model.report import Usage
 from .._model.request import Request
 from .._model.run import Run
 from .._model.text import number, printable
@@ -88,16 +87,16 @@ class JudgeBenchmark:
 
     @contextmanager
     def _caller_of(self, judge: Judge) -> Iterator[Caller]:
-        """The embedded judge keeps each text's vector, so it is timed with an empty store."""
-        if not judge.is_embedded:
+        """A local judge keeps each text's vector, so it is timed with an empty store."""
+        if not judge.abilities.local:
             yield judge.caller
             return
         project = self._project
         _, settings = project.config.judge(judge.spec.name)
         with TemporaryDirectory() as folder, closing(SqliteStore(Path(folder))) as store:
-            backend = open_backend(settings, store, project.config.root)
+            backend = open_backend(judge.spec.name, settings, store, project.config.root)
             try:
-                yield Caller(backend, settings, Usage(judge.spec), project.sharing, Budget(project.sharing))
+                yield Caller(backend, settings, project.sharing, Budget(project.sharing))
             finally:
                 project.engine.submit(backend.close()).result()
 

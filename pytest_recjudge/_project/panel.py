@@ -1,12 +1,11 @@
 """A project's judges, each opened when it is first named."""
 
-from .._backends.judges import identity, judge_spec, open_backend
+from .._backends.judges import open_backend
 from .._files.config import Config
 from .._judging.answers import AnswerBook
 from .._judging.budget import Budget
 from .._judging.caller import Caller
 from .._judging.judge import Judge
-from .._model.report import Usage
 from .options import Options
 
 
@@ -23,11 +22,11 @@ class Panel:
         if name in self.judges:
             return self.judges[name]
         options, sharing = self._options, self._book.sharing
-        backend = open_backend(settings, sharing.store, self._config.root)
+        backend = open_backend(name, settings, sharing.store, self._config.root)
         budget = Budget(sharing, options.max_calls, options.max_cost)
-        caller = Caller(backend, settings, Usage(judge_spec(name, settings)), sharing, budget)
+        caller = Caller(backend, settings, sharing, budget)
         fallback = self.judge(settings.fallback) if settings.fallback else None
-        judge = Judge(identity(settings), settings, caller, self._book, fallback, dry_run=options.dry_run)
+        judge = Judge(caller, self._book, fallback, dry_run=options.dry_run)
         if options.recording:
             judge.journal = {}
         self.judges[name] = judge

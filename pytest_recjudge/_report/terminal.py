@@ -18,15 +18,13 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
 
 
 def money(cost: float | None) -> str:
-    return (
-        "unknown"
-        if cost is None
-        else f"${cost:,.2f}"
-        if cost == 0 or cost >= 1
-        else f"${cost:.2g}"
-        if cost >= 1e-4
-        else "under $0.0001"
-    )
+    if cost is None:
+        return "unknown"
+    if cost == 0 or cost >= 1:
+        return f"${cost:,.2f}"
+    if cost >= 1e-4:
+        return f"${cost:.2g}"
+    return "under $0.0001"
 
 
 def run_lines(run: Run) -> list[str]:
@@ -54,7 +52,8 @@ def run_lines(run: Run) -> list[str]:
 def usage_lines(usage: Usage, *, dry_run: bool = False) -> list[str]:
     calls = count(usage.calls, "call") + (f" ({usage.failed_calls:,} failed)" if usage.failed_calls else "")
     parts = [f"would make {calls}" if dry_run else calls, count(usage.cache_hits, "cache hit")]
-    if usage.calls and usage.judge.backend != "embedded":
+    # A judge that reads no prompt spends no tokens.
+    if usage.calls and usage.prompt_tokens != 0:
         known = usage.prompt_tokens is not None and usage.completion_tokens is not None
         tokens = f"{usage.prompt_tokens:,} + {usage.completion_tokens:,} tokens" if known else "tokens unknown"
         parts.append(f"about {tokens}" if dry_run else tokens)

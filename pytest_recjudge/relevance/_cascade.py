@@ -118,8 +118,10 @@ def _relevant_by_labels(run: Run, labels: bool | str | PathLike[str]) -> set[tup
 
 
 def embedded_judge(project: Project, name: str) -> Judge:
-    if not (judge := project.judge(name)).is_embedded:
-        raise InputError(f"The encoder {name!r} is an LLM. Name a judge whose model begins with 'embedded'.")
+    judge = project.judge(name)
+    if not judge.abilities.measures_similarity:
+        what = "is an LLM" if judge.abilities.prompted else "measures no similarity"
+        raise InputError(f"The encoder {name!r} {what}. Name a judge whose model begins with 'embedded'.")
     return judge
 
 

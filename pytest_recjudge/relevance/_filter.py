@@ -75,7 +75,7 @@ class RelevanceFilter:
         self._dimension, self._judge = relevance_dimension(project), project.judge(judge)
         if not isinstance(cascade, Cascade | None):
             raise InputError(f"cascade is {cascade!r}. Give Cascade(), or leave it out.")
-        if cascade and self._judge.is_embedded:
+        if cascade and self._judge.abilities.local:
             raise InputError("A cascade ends in an LLM. Define one under [tool.recjudge.judges] and pass judge=.")
         self._cascade = cascade and (cascade, embedded_judge(project, cascade.encoder))
         opened = ExitStack()

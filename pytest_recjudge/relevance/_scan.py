@@ -30,8 +30,10 @@ def scan(
     shortlist: int,
 ) -> Scan:
     main = project.judge(judge)
-    searcher = embedded_judge(project, encoder or (main.spec.name if main.is_embedded else EMBEDDED))
-    llm = None if main.is_embedded else main
+    if main.abilities.prompted:
+        llm, searcher = main, embedded_judge(project, encoder or EMBEDDED)
+    else:
+        llm, searcher = None, embedded_judge(project, encoder or main.spec.name)
     document = read_document(path)
     funnel = Funnel(project, document, searcher, llm)
     answered = []

@@ -10,12 +10,13 @@ from .._judging.engine import Plan
 from .._judging.judge import Judge
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
-from .._model.judgment import Judgment
+from .._model.judgment import Judgment, Source
 from .._model.request import Item, Request
 from .._project.project import Project
 
 StageName = Literal["bm25", "embedded", "llm", "rule"]
 
+_STAGE_OF: dict[Source, StageName] = {"rule": "rule", "model": "llm", "embedded": "embedded"}
 _ITEMS_AT_ONCE = 500
 
 
@@ -56,12 +57,13 @@ def weight_of(judgment: Judgment, spec: DimensionSpec) -> float | None:
 
 
 def verdict_of(judgment: Judgment, spec: DimensionSpec, judge: Judge, passage: Any, index: int) -> Verdict:
-    asked: StageName = "embedded" if judge.is_embedded or judgment.source == "embedded" else "llm"
+    # A judgment that failed has no source of its own.
+    source = judgment.source or judge.abilities.source
     return Verdict(
         passage=passage,
         index=index,
         status="failed" if judgment.score is None else "scored",
-        stage="rule" if judgment.source == "rule" else asked,
+        stage=_STAGE_OF[source],
         reason=judgment.reason,
         grade=None if judgment.score is None else int(judgment.score),
         confidence=_confidence(judgment, spec),

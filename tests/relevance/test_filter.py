@@ -123,3 +123,20 @@ assert "pytest" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
+
+
+def test_a_server_that_uses_the_filter_keeps_its_environment_and_its_collector(project, judge_server, monkeypatch):
+    for name in ("LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_OFFLINE_MODE", "LITELLM_MODE", "TIKTOKEN_CACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    project.use(judge_server, direct=False)
+    program = """
+        import gc, os
+        from pytest_recjudge.relevance import RelevanceFilter
+
+        before = dict(os.environ), gc.get_freeze_count()
+        with RelevanceFilter() as relevant:
+            assert relevant.filter("water", ["The plant uses water."]).passages
+        assert dict(os.environ) == before[0], os.environ.items() ^ before[0].items()
+        assert gc.get_freeze_count() == before[1] and gc.isenabled()
+    """
+    assert project.pytester.runpython(project.write("server.py", program)).ret == 0

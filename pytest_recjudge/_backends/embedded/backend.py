@@ -1,68 +1,58 @@
-"""Gathers waiting questions into batches for the model."""
+"""A sentence encoder or a cross-encoder as a judge."""
 
-import asyncio
-from collections.abc import Mapping, Sequence
-from functools import partial
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..._judging.ports import Comparison, Fault, Question, Reply, Spend, Store, Value
-from ..._judging.worker import Worker
-from ..._model.rubric import Similarity
+from ..._judging.backend import Abilities
+from ..._judging.ports import Question, Store
+from ..._model.evaluator import JudgeSpec
+from ..._model.fingerprint import canonical, digest, fingerprint
+from ..._model.judge_settings import DEFAULT_ENCODER, JudgeSettings
+from ..batching import BatchingBackend, GradeBatch
+from .calibration import calibration_fingerprint
+from .comparison import Comparison, comparison_of, method_of
 
-if TYPE_CHECKING:
-    from .grader import Grader
+_COMPARED = [part.name for part in fields(Comparison)]
+_NEEDS_AN_LLM = (
+    "the embedded judge measures only similarity, and this dimension needs an LLM; "
+    "define one under [tool.recjudge.judges] and name it with judge="
+)
 
-_FREE = Spend(0, 0, 0.0)
 
+class EmbeddedBackend(BatchingBackend):
+    abilities = Abilities(source="embedded", local=True, measures_similarity=True)
 
-class EmbeddedBackend:
-    def __init__(self, model: str, cuts: Mapping[Similarity, Sequence[float]], store: Store, root: Path) -> None:
-        self._arguments = model, cuts, store, root
-        self._grader: Grader | None = None
-        self._worker = Worker("encoder")
-        self._waiting: list[tuple[Comparison, asyncio.Future[Value | Fault]]] = []
-        self._batching: asyncio.Task[None] | None = None
+    def __init__(self, name: str, settings: JudgeSettings, store: Store, root: Path) -> None:
+        super().__init__()
+        self._model = settings.target or DEFAULT_ENCODER
+        self._cuts = settings.cuts
+        self._store = store
+        self._root = root
+        self.identity = fingerprint([self._model, self._cuts, calibration_fingerprint(self._model)])
+        self.spec = JudgeSpec(
+            name=name,
+            backend="embedded",
+            model=self._model,
+            fingerprint=fingerprint([self.identity, settings.repeats]),
+            params={"cuts": self._cuts} if self._cuts else {},
+        )
 
-    async def start(self) -> None:
-        """The model loads with the first batch."""
+    def key(self, question: Question, repeat: int) -> str:
+        """Only the compared texts are in it, so rewording a rubric costs nothing."""
+        compared = comparison_of(question.exhibit)
+        parts = {}
+        for name in _COMPARED:
+            part = getattr(compared, name, None)
+            if part:
+                parts[name] = part
+        return digest(canonical([self.identity, repeat, parts]), 32)
 
-    async def call(self, question: Question) -> Reply:
-        assert question.comparison is not None
-        graded: asyncio.Future[Value | Fault] = asyncio.get_running_loop().create_future()
-        self._waiting.append((question.comparison, graded))
-        if self._batching is None or self._batching.done():
-            self._batching = asyncio.create_task(self._run_batches())
-        grade = await graded
-        if isinstance(grade, Fault):
-            raise grade
-        return Reply("", _FREE, value=grade)
+    def obstacle(self, question: Question) -> str | None:
+        return None if method_of(question.exhibit) else _NEEDS_AN_LLM
 
-    def estimate(self, question: Question) -> Spend:
-        return _FREE
+    def load(self) -> GradeBatch:
+        # These import numpy and the tokenizers, which a replay does without.
+        from .encoder import Encoder
+        from .grader import Grader
 
-    async def close(self) -> None:
-        self._worker.close()
-        self._waiting.clear()
-        self._batching = None
-
-    async def _run_batches(self) -> None:
-        while batch := self._waiting:
-            self._waiting = []
-            try:
-                grades = await self._worker.run(partial(self._grade, [compared for compared, _ in batch]))
-            except Exception as error:
-                for _, graded in batch:
-                    if not graded.done():
-                        graded.set_exception(error)
-            else:
-                for (_, graded), grade in zip(batch, grades, strict=True):
-                    if not graded.done():
-                        graded.set_result(grade)
-
-    def _grade(self, comparisons: Sequence[Comparison]) -> list[Value | Fault]:
-        if self._grader is None:
-            from .grader import Grader
-
-            self._grader = Grader(*self._arguments)
-        return self._grader.grade(comparisons)
+        return Grader(Encoder(self._model, self._store, self._root), self._cuts).grade

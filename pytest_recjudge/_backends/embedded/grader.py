@@ -1,55 +1,53 @@
 """From similarities to levels."""
 
-import base64
 import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
-from ..._judging.ports import Comparison, Fault, Store, Value
-from ..._model.fingerprint import digest
-from ..._model.rubric import Similarity
+from ..._judging.ports import Fault, Question, Value
 from ..._model.text import one_line
-from .calibration import MULTILINGUAL_ENCODER, calibration
-from .models import Array, load_model
+from .calibration import MULTILINGUAL_ENCODER
+from .comparison import Comparison, comparison_of
+from .encoder import Encoder
+from .models import Array
 
-_MOST_UNREADABLE = 0.3
 # One like item in a history may be chance, so an interest takes three. Where a short history is all that is known
 # of the user, it takes one for every seven entries.
 _ENTRIES_A_NEIGHBOUR = 7
 _MOST_NEIGHBOURS = 3
-_VECTORS_IN_MEMORY = 50_000
 # In characters. A long passage says what it is about at its start, and the rest blurs that.
 _OPENING = 300
 
 
 class Grader:
-    def __init__(self, model: str, cuts: Mapping[Similarity, Sequence[float]], store: Store, root: Path) -> None:
-        self._name = model
-        self._model = load_model(str(root / model) if (root / model).is_dir() else model)
-        self._calibration = calibration(model, cross_encoder=self._model.cross_encoder)
-        self._cuts = {**self._calibration.cuts, **cuts}
-        self._store = store
-        self._vectors: dict[str, Array] = {}
+    def __init__(self, encoder: Encoder, cuts: Mapping[Any, Sequence[float]]) -> None:
+        self._encoder = encoder
+        self._name = encoder.name
+        self._model = encoder.model
+        self._cuts = {**encoder.calibration.cuts, **cuts}
 
-    def grade(self, comparisons: Sequence[Comparison]) -> list[Value | Fault]:
-        texts = {text for compared in comparisons for text in _texts(compared)}
-        english_only = self._calibration.english_only
-        unreadable = {
-            text
-            for text in texts - self._vectors.keys()
-            if self._model.unreadable_share(text, english_only=english_only) > _MOST_UNREADABLE
-        }
+    def grade(self, questions: Sequence[Question]) -> list[Value | Fault]:
+        comparisons = []
+        for question in questions:
+            compared = comparison_of(question.exhibit)
+            assert compared is not None, "the backend turns other questions away"
+            comparisons.append(compared)
+        unreadable = self._encoder.unreadable(text for compared in comparisons for text in _texts(compared))
         obstacles = [self._obstacle(compared, unreadable) for compared in comparisons]
         sound = [compared for compared, obstacle in zip(comparisons, obstacles, strict=True) if not obstacle]
         measures = iter(self._measure(sound) if sound else ())
-        return [
-            Fault("unsupported", obstacle) if obstacle else self._level(compared, *next(measures))
-            for compared, obstacle in zip(comparisons, obstacles, strict=True)
-        ]
+        grades: list[Value | Fault] = []
+        for compared, obstacle in zip(comparisons, obstacles, strict=True):
+            if obstacle:
+                grades.append(Fault("unsupported", obstacle))
+            else:
+                measure, meaning = next(measures)
+                grades.append(self._level(compared, measure, meaning))
+        return grades
 
     def _obstacle(self, compared: Comparison, unreadable: set[str]) -> str | None:
         method = compared.method
@@ -57,20 +55,19 @@ class Grader:
             return f"{self._name} is a cross-encoder, which answers only relevance"
         if len(self._cuts[method]) != len(compared.levels) - 1:
             return f"{len(compared.levels)} levels need {len(compared.levels) - 1} cut points; set cuts.{method}"
-        if foreign := next((text for text in _texts(compared) if text in unreadable), None):
+        foreign = [text for text in _texts(compared) if text in unreadable]
+        if foreign:
             return (
-                f"{self._name} cannot read {one_line(foreign, 20)!r}; "
+                f"{self._name} cannot read {one_line(foreign[0], 20)!r}; "
                 f'use a judge with model = "embedded/{MULTILINGUAL_ENCODER}", or an LLM'
             )
         if not compared.texts or not all(compared.texts):
             return "the embedded judge needs a title or a text for each item"
         if method == "diversity":
             return None if len(compared.texts) > 1 else "a list of one item has no diversity to measure"
-        return (
-            None
-            if compared.wanted or compared.history
-            else "there is no query, interest or titled history to compare with"
-        )
+        if not compared.wanted and not compared.history:
+            return "there is no query, interest or titled history to compare with"
+        return None
 
     def _measure(self, comparisons: Sequence[Comparison]) -> list[tuple[float, str]]:
         """For each, a figure for which higher is better, and what it means."""
@@ -78,12 +75,13 @@ class Grader:
             pairs = [[(compared.wanted[0], view) for view in _views(compared)] for compared in comparisons]
             logits = iter(self._model.score([pair for own in pairs for pair in own]))
             return [(fmean(next(logits) for _ in own), "cross-encoder score against the query") for own in pairs]
-        self._encode({text for compared in comparisons for text in [*_texts(compared), *_views(compared)]})
-        return [self._compare(compared) for compared in comparisons]
+        texts = {text for compared in comparisons for text in [*_texts(compared), *_views(compared)]}
+        vectors = self._encoder.vectors(texts)
+        return [self._compare(compared, vectors) for compared in comparisons]
 
-    def _compare(self, compared: Comparison) -> tuple[float, str]:
+    def _compare(self, compared: Comparison, vectors: Mapping[str, Array]) -> tuple[float, str]:
         def matrix(texts: Sequence[str]) -> Array:
-            return np.stack([self._vectors[text] for text in texts])
+            return np.stack([vectors[text] for text in texts])
 
         items = matrix(compared.texts)
         if compared.method == "diversity":
@@ -92,7 +90,7 @@ class Grader:
             nearest = (items @ matrix(compared.history).T).max(axis=1)
             return 1 - float(nearest.mean()), "mean distance in meaning from the nearest history entry"
         if compared.method == "relevance":
-            similarities = matrix(_views(compared)) @ self._vectors[compared.wanted[0]]
+            similarities = matrix(_views(compared)) @ vectors[compared.wanted[0]]
             return float(similarities.mean()), "similarity to the query"
         candidates = []
         if compared.wanted:
@@ -117,22 +115,10 @@ class Grader:
             "similarity": measure,
         }
         if compared.method == "relevance":
-            grade["confidence"] = round(0.5 + math.tanh((measure - cuts[0]) / self._calibration.width / 2) / 2, 4)
+            grade["confidence"] = round(
+                0.5 + math.tanh((measure - cuts[0]) / self._encoder.calibration.width / 2) / 2, 4
+            )
         return grade
-
-    def _encode(self, texts: set[str]) -> None:
-        """Each text is encoded once: its vector is kept in the store."""
-        if len(self._vectors) > _VECTORS_IN_MEMORY:
-            self._vectors.clear()
-        keys = {f"vector:{digest(f'{self._name}:{text}', 32)}": text for text in sorted(texts - self._vectors.keys())}
-        stored = self._store.get(keys) if keys else {}
-        if missing := [key for key in keys if key not in stored]:
-            vectors = self._model.encode([keys[key] for key in missing])
-            units = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype("<f4")
-            encoded = {key: base64.b64encode(unit.tobytes()).decode() for key, unit in zip(missing, units, strict=True)}
-            self._store.put(encoded)
-            stored.update(encoded)
-        self._vectors.update({text: np.frombuffer(base64.b64decode(stored[key]), "<f4") for key, text in keys.items()})
 
 
 def _diversity(items: Array, categories: Sequence[str | None]) -> tuple[float, str]:

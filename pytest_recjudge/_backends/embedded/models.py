@@ -121,8 +121,11 @@ def _file(model: str, name: str) -> Path | None:
 
 
 @lru_cache(maxsize=2)
-def load_model(model: str) -> Model:
-    """An ONNX export runs on onnxruntime. Anything else needs sentence-transformers."""
+def load_model(model: str, content: str | None = None) -> Model:
+    """An ONNX export runs on onnxruntime. Anything else needs sentence-transformers.
+
+    `content` is the fingerprint of a folder, so that one whose files have changed is loaded again.
+    """
     try:
         config = _file(model, "config.json")
         architectures = json.loads(config.read_bytes()).get("architectures", []) if config else []
