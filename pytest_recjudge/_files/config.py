@@ -1,5 +1,6 @@
 """Finding a project and reading its settings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from pydantic import ValidationError
 from .._model.errors import InputError, suggest
 from .._model.judge_settings import EMBEDDED, JudgeSettings
 from .._model.settings import Settings
-from .reading import explain, parse_toml, read_text, toml_place
+from .reading import Location, explain, parse_toml, read_text, toml_place
 
 
 @dataclass(frozen=True)
@@ -22,18 +23,36 @@ class Config:
     def golden(self) -> Path:
         return self.root / self.settings.golden
 
+    @property
+    def judges(self) -> dict[str, JudgeSettings]:
+        """The embedded judge, those that `recjudge train` wrote, and those that have a table."""
+        judges = {EMBEDDED: JudgeSettings(model=EMBEDDED)}
+        for path in sorted(self.golden.glob("judges/[!.]*/judge.json")):
+            folder = self.settings.golden / "judges" / path.parent.name
+            judges[folder.name] = JudgeSettings(model=f"trained/{folder.as_posix()}")
+        return judges | self.settings.judges
+
     def judge(self, name: str | None = None) -> tuple[str, JudgeSettings]:
         name = name or self.settings.judge
-        judges = {EMBEDDED: JudgeSettings(model=EMBEDDED), **self.settings.judges}
+        judges = self.judges
         if name not in judges:
-            raise InputError(f"pyproject.toml has no [tool.recjudge.judges.{name}] table. {suggest(name, judges)}")
+            raise InputError(
+                f"pyproject.toml has no [tool.recjudge.judges.{name}] table, and `recjudge train` has written no "
+                f"such judge. {suggest(name, judges)}"
+            )
         return name, judges[name]
 
 
 def load_config(start: Path | None = None, **overrides: str | None) -> Config:
     """From the nearest pyproject.toml at or above `start` that has our table; else the defaults, at `start`."""
-    root = start = (start or Path.cwd()).resolve()
-    settings = Settings()
+    config = _nearest_config((start or Path.cwd()).resolve())
+    given = {key: value for key, value in overrides.items() if value is not None}
+    if not given:
+        return config
+    return _validated(config.root, {**dict(config.settings), **given}, lambda _: "on the command line")
+
+
+def _nearest_config(start: Path) -> Config:
     for folder in (start, *start.parents):
         path = folder / "pyproject.toml"
         if not path.is_file():
@@ -41,17 +60,23 @@ def load_config(start: Path | None = None, **overrides: str | None) -> Config:
         text = read_text(path)
         table = parse_toml(path, text).get("tool", {}).get("recjudge")
         if table is not None:
-            try:
-                root, settings = folder, Settings.model_validate(table)
-            except ValidationError as error:
-                raise InputError(*explain(error, Settings, toml_place(path, text, ("recjudge",)))) from None
+            return _validated(folder, table, toml_place(path, text, ("recjudge",)))
         # A project without our table does not borrow the settings of one that happens to hold it.
-        if table is not None or (folder / "golden").is_dir() or (folder / ".git").exists():
-            root = folder
-            break
-    if given := {key: value for key, value in overrides.items() if value is not None}:
-        try:
-            settings = Settings.model_validate({**dict(settings), **given})
-        except ValidationError as error:
-            raise InputError(*explain(error, Settings, lambda _: "on the command line")) from None
-    return Config(root, settings)
+        if (folder / "golden").is_dir() or (folder / ".git").exists():
+            return Config(folder, Settings())
+    return Config(start, Settings())
+
+
+def _validated(root: Path, table: object, place: Callable[[Location], str]) -> Config:
+    try:
+        config = Config(root, Settings.model_validate(table))
+    except ValidationError as error:
+        raise InputError(*explain(error, Settings, place)) from None
+    known = config.judges
+    fallbacks = [judge.fallback for judge in known.values() if judge.fallback]
+    for name in [config.settings.judge, *fallbacks]:
+        if name not in known:
+            raise InputError(
+                f"{place(())}: no [tool.recjudge.judges.{name}] table defines {name!r}. {suggest(name, known)}"
+            )
+    return config

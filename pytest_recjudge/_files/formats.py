@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import InputError
+from .._model.growth import check_format
 from .._model.text import one_line
 from .reading import read_text, shown
 
@@ -25,12 +26,9 @@ def intact(path: Path) -> Iterator[None]:
         ) from None
 
 
-def read_stored(path: Path) -> dict[str, Any]:
+def read_stored(path: Path, newest: int = 1) -> dict[str, Any]:
+    """`newest` is the highest format of this kind of file. Each kind has a number of its own."""
     with intact(path):
         data: dict[str, Any] = json.loads(read_text(path))
-        if data["format"] > FORMAT:
-            raise InputError(
-                f"{shown(path)}: the file has format {data['format']}, and this release reads up to {FORMAT}. "
-                "Upgrade pytest-recjudge."
-            )
+        check_format(data["format"], newest, shown(path))
     return data

@@ -2,14 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Self
 
 from .fingerprint import canonical, fingerprint
+from .growth import known_fields, stored_fields
 
 Scope = Literal["item", "list", "request"]
 Kind = Literal["basic", "goal"]
+
+# Written even at their defaults. Any other field is written only where it is set.
+_DIMENSION_KEYS = ("levels", "judged", "rubric", "statistic", "note")
+_JUDGE_KEYS = ("api_base", "params", "repeats", "pack")
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,13 @@ class JudgeSpec:
     repeats: int = 1
     pack: int = 1
 
+    def to_json(self) -> dict[str, Any]:
+        return stored_fields(self, always=_JUDGE_KEYS)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**known_fields(cls, data))
+
 
 @dataclass(frozen=True)
 class Evaluator:
@@ -87,23 +99,20 @@ class Evaluator:
         return changes
 
     def to_json(self) -> dict[str, Any]:
-        data = asdict(self)
-        dimension = data["dimension"]
+        dimension = stored_fields(self.dimension, always=_DIMENSION_KEYS)
         dimension["levels"] = {str(score): text for score, text in self.dimension.levels.items()}
         # JSON has no infinity.
         for end in ("low", "high"):
             if math.isinf(dimension[end]):
                 dimension[end] = None
-        if not self.dimension.lower_is_better:
-            del dimension["lower_is_better"]
-        return data
+        return {"dimension": dimension, "judge": self.judge and self.judge.to_json()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        dimension = dict(data["dimension"])
+        dimension = dict(known_fields(DimensionSpec, data["dimension"]))
         dimension["levels"] = dict(sorted((int(score), text) for score, text in dimension["levels"].items()))
         for end, unbounded in (("low", -math.inf), ("high", math.inf)):
             if dimension[end] is None:
                 dimension[end] = unbounded
-        judge = JudgeSpec(**data["judge"]) if data["judge"] else None
+        judge = JudgeSpec.from_json(data["judge"]) if data["judge"] else None
         return cls(DimensionSpec(**dimension), judge)

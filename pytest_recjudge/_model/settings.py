@@ -10,20 +10,26 @@ from pydantic import (
     model_validator,
 )
 
-from .errors import suggest
 from .judge_settings import EMBEDDED, JudgeSettings, Price
 from .request import Record
 from .rubric import Language
 
-__all__ = ["JudgeSettings", "Mode", "Price", "Settings", "check_version_name"]
+__all__ = ["JudgeSettings", "Mode", "Price", "Settings", "check_version_name", "review_stem"]
 
 Mode = Literal["auto", "replay", "refresh"]
+#: Before a ref, it names the current version as it is at the merge base with that ref.
+GIT = "git:"
 
 
 def check_version_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.+-]*", name) or ".." in name or name.endswith("."):
         raise ValueError(f"{name!r} cannot name a version; use letters, digits, '.', '_' and '-', such as v2")
     return name
+
+
+def review_stem(old: str, new: str) -> str:
+    """The name of the file in `reviews/` for a change between two versions: v1..v2, or git-origin-main..v1."""
+    return "..".join(re.sub(r"[^\w.+-]", "-", name) for name in (old, new))
 
 
 VersionName = Annotated[str, AfterValidator(check_version_name)]
@@ -42,11 +48,7 @@ class Settings(Record):
     judges: dict[str, JudgeSettings] = Field(default_factory=dict)
 
     @model_validator(mode="after")
-    def _judges_exist(self) -> Self:
-        known = {EMBEDDED, *self.judges}
-        for name in [self.judge, *(judge.fallback for judge in self.judges.values() if judge.fallback)]:
-            if name not in known:
-                raise ValueError(f"no [tool.recjudge.judges.{name}] table defines {name!r}. {suggest(name, known)}")
+    def _fallbacks_do_not_chain(self) -> Self:
         for name, judge in self.judges.items():
             if judge.fallback in self.judges and self.judges[judge.fallback].fallback:
                 raise ValueError(f"the fallback of {name!r} has a fallback of its own; remove one of them")

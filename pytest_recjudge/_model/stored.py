@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .evaluator import Evaluator
+from .growth import known_fields
 from .judgment import Judgment
 from .request import Request, sparse
 from .run import Result, Scores
-
-_IMPLIED = ("set", "case", "dimension")
 
 
 def natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
@@ -18,43 +17,55 @@ def natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
     return [(len(part.lstrip("0")), part.lstrip("0")) if n % 2 else (0, part) for n, part in enumerate(parts)], name
 
 
+def judgments_to_json(judgments: Iterable[Judgment]) -> list[dict[str, Any]]:
+    """Without the fields that their place implies."""
+    rows = []
+    for judgment in judgments:
+        row = judgment.to_json()
+        del row["set"], row["case"], row["dimension"]
+        rows.append(row)
+    return rows
+
+
+def judgment_from_json(row: Mapping[str, Any], **implied: str) -> Judgment:
+    return Judgment(**known_fields(Judgment, row), **implied)
+
+
+def request_from_json(data: Mapping[str, Any]) -> Request:
+    """Of a request that the plugin wrote. In one that a user wrote, an unknown key is an error."""
+    return Request.model_validate(data, extra="ignore")
+
+
+def scores_from_json(evaluator: Evaluator, rows: Iterable[Mapping[str, Any]], set_name: str, case: str) -> Scores:
+    scale = evaluator.dimension
+    judgments = [judgment_from_json(row, set=set_name, case=case, dimension=scale.name) for row in rows]
+    if not judgments:
+        raise ValueError(f"{scale.name} has no judgment")
+    for judgment in judgments:
+        if judgment.score is not None and not scale.low <= judgment.score <= scale.high:
+            raise ValueError(f"{scale.name} has the score {judgment.score}, which is no level of its scale")
+    return Scores(evaluator, judgments)
+
+
 def result_to_json(result: Result) -> dict[str, Any]:
     """Evaluators are named by fingerprint, and stored once beside the results."""
-    dimensions = {
-        name: {
-            "evaluator": scores.evaluator.fingerprint,
-            "judgments": [
-                {field: value for field, value in judgment.to_json().items() if field not in _IMPLIED}
-                for judgment in scores.judgments
-            ],
-        }
+    data: dict[str, Any] = {"set": result.set, "case": result.request.id}
+    if result.error:
+        data["error"] = result.error
+    data["request"] = sparse(result.request)
+    data["dimensions"] = {
+        name: {"evaluator": scores.evaluator.fingerprint, "judgments": judgments_to_json(scores.judgments)}
         for name, scores in result.dimensions.items()
     }
-    error = {"error": result.error} if result.error else {}
-    return {
-        "set": result.set,
-        "case": result.request.id,
-        **error,
-        "request": sparse(result.request),
-        "dimensions": dimensions,
-    }
+    return data
 
 
 def result_from_json(data: Mapping[str, Any], evaluators: Mapping[str, Evaluator]) -> Result:
-    dimensions = {
-        name: Scores(
-            evaluators[stored["evaluator"]],
-            [Judgment(set=data["set"], case=data["case"], dimension=name, **fields) for fields in stored["judgments"]],
-        )
-        for name, stored in data["dimensions"].items()
-    }
-    for scores in dimensions.values():
-        scale = scores.evaluator.dimension
-        if not scores.judgments or any(
-            not scale.low <= j.score <= scale.high for j in scores.judgments if j.score is not None
-        ):
-            raise ValueError(f"{scale.name} has no judgment, or a score outside its scale")
-    return Result(data["set"], Request.model_validate(data["request"]), dimensions, data.get("error"))
+    dimensions = {}
+    for name, stored in data["dimensions"].items():
+        evaluator = evaluators[stored["evaluator"]]
+        dimensions[name] = scores_from_json(evaluator, stored["judgments"], data["set"], data["case"])
+    return Result(data["set"], request_from_json(data["request"]), dimensions, data.get("error"))
 
 
 def evaluators_to_json(results: Iterable[Result]) -> dict[str, Any]:

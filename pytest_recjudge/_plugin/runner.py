@@ -23,7 +23,7 @@ from .._project.project import Project
 from .._report.gathering import Finding, RunName
 from .._report.json_report import usage_to_json
 from .._versions.versions import version_folder
-from .collection import JUDGED_FIXTURES, Collection, case_of, fixtures_of, uses_our_fixtures
+from .collection import Collection, case_of, fixtures_of, uses_our_fixtures
 from .markers import Markers
 from .parcel import Outbox
 
@@ -142,10 +142,12 @@ class Runner:
             with listening(lambda gate, runs, baselines: self._hear(item, gate, runs, baselines)):
                 return (yield)
         except AssertionError as error:
-            mismatch = getattr(arguments.get("rec_snapshot"), "mismatch", None)
+            snapshot = arguments.get("rec_snapshot")
+            mismatch = getattr(snapshot, "mismatch", None)
             if mismatch and not isinstance(error, GateFailure):
+                self._hear(item, mismatch.gate, (), ())
                 # First, so that pytest's one-line summary shows it.
-                error.args = ("\n".join([*mismatch, *map(str, error.args)]),)
+                error.args = ("\n".join([*mismatch.lines, *map(str, error.args)]),)
             raise
 
     @pytest.hookimpl(wrapper=True)
@@ -163,11 +165,7 @@ class Runner:
         if report.when == "call" and not report.failed:
             parcel.findings = [Finding(replace(gate, expected=not gate.passed), runs) for gate, runs in parcel.findings]
         # A test that only records is meant to be skipped.
-        if (
-            report.skipped
-            and not JUDGED_FIXTURES.isdisjoint(fixtures_of(item))
-            and "rec_snapshot" not in fixtures_of(item)
-        ):
+        if report.skipped and uses_our_fixtures(item) and "rec_snapshot" not in fixtures_of(item):
             report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
         parcel.order = self.collection.order.get(item, 0)
         if self.is_worker and (parcel or (report.failed and self._is_ours(item))):

@@ -90,9 +90,17 @@ class VersionExtension(AbstractSyrupyExtension):
         return iter(())
 
 
+@dataclass(frozen=True)
+class Mismatch:
+    """Why a comparison failed: `lines` for the test's error, and `gate` for the reports."""
+
+    lines: list[str]
+    gate: Gate
+
+
 class VersionSnapshot(SnapshotAssertion):
-    #: Why the last comparison failed.
-    mismatch: list[str] | None = None
+    #: Of the last comparison.
+    mismatch: Mismatch | None = None
 
     def __eq__(self, other: object) -> bool:
         __tracebackhide__ = True
@@ -100,15 +108,11 @@ class VersionSnapshot(SnapshotAssertion):
             raise InputError(f"rec_snapshot is compared with rec_result or rec_run, not {one_line(repr(other), 60)}.")
         results = list(other) if isinstance(other, Run) else [other]
         whole = [result for result in results if not result.error and not _unusable(result)]
-        differing = [lines for result in whole if (lines := self._compare(result))]
+        compared = {result.request.id: self._compare(result) for result in whole}
+        differing = {case: lines for case, lines in compared.items() if lines}
         if len(whole) < len(results) or not results:
             _refuse(other, results)
-        version = self._shelf.folder.name
-        mismatch = [
-            *cut_to_screen([printable(line) for lines in differing for line in lines], 24),
-            f"If that is intended, record it: pytest --snapshot-update (into {version}, or add --recjudge-version=NEW)",
-        ]
-        self.mismatch = mismatch if differing else None
+        self.mismatch = _mismatch(other, self._shelf.folder.name, differing) if differing else None
         return not differing
 
     @property
@@ -137,6 +141,33 @@ class VersionSnapshot(SnapshotAssertion):
         if shelf.differences is None:
             return [f"{name} is not recorded in {version}"]
         return [f"{name} differs from {version}", *shelf.differences]
+
+
+def _mismatch(subject: Result | Run, version: str, differing: dict[str, list[str]]) -> Mismatch:
+    """`differing` holds the differences of each request that has any."""
+    lines = cut_to_screen([printable(line) for lines in differing.values() for line in lines], 24)
+    lines.append(
+        f"If that is intended, record it: pytest --snapshot-update (into {version}, or add --recjudge-version=NEW)"
+    )
+    if isinstance(subject, Result):
+        case, label = subject.request.id, ""
+        summary, *evidence = lines
+    else:
+        case, label = None, subject.label
+        summary = f"{subject.set}: {len(differing):,} of {count(len(subject), 'request')} did not match {version}"
+        evidence = lines
+    gate = Gate(
+        name="snapshot",
+        set=subject.set,
+        run=label,
+        case=case,
+        passed=False,
+        verdict="differs",
+        summary=printable(summary),
+        lines=evidence,
+        data={"version": version, "differences": differing},
+    )
+    return Mismatch(lines, gate)
 
 
 def _is_stored(result: Result, stored: dict[str, Any]) -> bool:

@@ -3,37 +3,53 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .._files.formats import FORMAT, intact, read_stored
+from .._files.formats import intact, read_stored
 from .._files.writing import replacing
 from .._model.evaluator import JudgeSpec
 from .._model.gate import Gate
-from .._model.judgment import Judgment
+from .._model.growth import known_fields, stored_fields
 from .._model.report import Report, Usage
-from .._model.request import Request, sparse
+from .._model.request import sparse
 from .._model.run import Result, Run, Scores
-from .._model.stored import evaluators_from_json, evaluators_to_json, result_from_json, result_to_json
+from .._model.stored import (
+    evaluators_from_json,
+    evaluators_to_json,
+    judgment_from_json,
+    request_from_json,
+    result_from_json,
+    result_to_json,
+)
+
+REPORT_FORMAT = 1
 
 # Present in every row, null or not, so that a reader needs no defaults.
 _COLUMNS = dict.fromkeys(
     ["set", "case", "dimension", "item", "position", "status", "cause", "score", "reason", "source"]
 )
+_GATE_KEYS = ("case", "lines", "notes", "baseline", "data", "expected", "test")
+_TOTALS = ("calls", "failed_calls", "cache_hits", "prompt_tokens", "completion_tokens", "cost")
+_USAGE_KEYS = (*_TOTALS, "latencies", "misses", "parameters")
 
 
 def usage_to_json(usage: Usage) -> dict[str, Any]:
-    return {**vars(usage), "judge": asdict(usage.judge), "misses": dict(sorted(usage.misses.items()))}
+    data = stored_fields(usage, always=_USAGE_KEYS)
+    data["judge"] = usage.judge.to_json()
+    data["misses"] = dict(sorted(usage.misses.items()))
+    return data
 
 
 def usage_from_json(data: Mapping[str, Any]) -> Usage:
-    return Usage(**{**data, "judge": JudgeSpec(**data["judge"]), "misses": Counter(data["misses"])})
+    fields = dict(known_fields(Usage, data))
+    fields["judge"] = JudgeSpec.from_json(data["judge"])
+    fields["misses"] = Counter(data["misses"])
+    return Usage(**fields)
 
 
 def _totals(usages: Sequence[Usage]) -> dict[str, Any]:
-    names = ["calls", "failed_calls", "cache_hits", "prompt_tokens", "completion_tokens", "cost"]
-    columns = {name: [getattr(usage, name) for usage in usages] for name in names}
+    columns = {name: [getattr(usage, name) for usage in usages] for name in _TOTALS}
     return {name: None if None in values else sum(values) for name, values in columns.items()}
 
 
@@ -56,8 +72,8 @@ def _run_to_json(run: Run) -> dict[str, Any]:
 
 def write_json(path: Path, report: Report) -> None:
     data = {
-        "format": FORMAT,
-        "gates": [vars(gate) for gate in report.gates],
+        "format": REPORT_FORMAT,
+        "gates": [stored_fields(gate, always=_GATE_KEYS) for gate in report.gates],
         "problems": list(report.problems),
         "skipped": list(report.skipped),
         "usage": {**_totals(report.usage), "judges": [usage_to_json(usage) for usage in report.usage]},
@@ -74,17 +90,17 @@ def write_json(path: Path, report: Report) -> None:
 
 
 def read_json(path: Path) -> Report:
-    data = read_stored(path)
+    data = read_stored(path, REPORT_FORMAT)
     with intact(path):
         evaluators = evaluators_from_json(data["evaluators"])
         judgments = defaultdict(list)
         for row in data["judgments"]:
-            judgments[row["set"], row.pop("run"), row["case"], row["dimension"]].append(Judgment(**row))
+            judgments[row["set"], row.pop("run"), row["case"], row["dimension"]].append(judgment_from_json(row))
         runs = []
         for run in data["runs"]:
             results = {}
             for stored in run["results"]:
-                request = Request.model_validate(stored["request"])
+                request = request_from_json(stored["request"])
                 dimensions = {
                     name: Scores(evaluators[evaluator], judgments[run["set"], run["label"], request.id, name])
                     for name, evaluator in stored["evaluators"].items()
@@ -96,5 +112,5 @@ def read_json(path: Path) -> Report:
             for run in data["baselines"]
         ]
         usage = [usage_from_json(entry) for entry in data["usage"]["judges"]]
-        gates = [Gate(**gate) for gate in data["gates"]]
+        gates = [Gate(**known_fields(Gate, gate)) for gate in data["gates"]]
         return Report(runs, baselines, gates, usage, data["problems"], data.get("skipped", []))

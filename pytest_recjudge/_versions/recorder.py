@@ -9,13 +9,13 @@ from typing import Any
 
 from filelock import FileLock
 
-from .._files.formats import FORMAT, intact, read_stored
+from .._files.formats import intact, read_stored
 from .._files.writing import write_text
 from .._judging.ports import Value
 from .._model.fingerprint import digest
-from .._model.request import Request, same_context, same_list
+from .._model.request import same_context, same_list
 from .._model.run import Result
-from .._model.stored import evaluators_to_json, result_to_json
+from .._model.stored import evaluators_to_json, request_from_json, result_to_json
 from . import versions
 
 _compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
@@ -37,7 +37,7 @@ def _layout(value: Any, depth: int = 0, *, key: str = "") -> str:
 
 
 def _write(path: Path, data: Mapping[str, Any]) -> None:
-    write_text(path, _layout({"format": FORMAT, **data}) + "\n")
+    write_text(path, _layout({"format": versions.VERSION_FORMAT, **data}) + "\n")
 
 
 class Recorder:
@@ -59,7 +59,7 @@ class Recorder:
             if path.is_file():
                 with intact(path):
                     old = read_stored(path)
-                    request = Request.model_validate(old["request"])
+                    request = request_from_json(old["request"])
                     if same_context(request, result.request) and same_list(request, result.request):
                         data["dimensions"] = old["dimensions"] | data["dimensions"]
             _write(path, {**data, "dimensions": dict(sorted(data["dimensions"].items()))})

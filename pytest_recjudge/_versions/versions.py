@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,10 @@ from .._judging.ports import Value
 from .._model.errors import InputError, suggest
 from .._model.evaluator import Evaluator
 from .._model.fingerprint import digest
-from .._model.judgment import Judgment
-from .._model.run import Run
-from .._model.stored import evaluators_from_json, natural_order, result_from_json
+from .._model.run import Result, Run
+from .._model.stored import evaluators_from_json, judgment_from_json, natural_order, result_from_json
 
+VERSION_FORMAT = 1
 MANIFEST = "manifest.json"
 #: Answers that gates needed and that belong to no recorded request, such as a baseline judged again.
 ANSWERS = "answers.json"
@@ -90,10 +91,45 @@ def read_history(golden: Path, sets: Collection[str]) -> list[Run]:
     return [read_run(golden, version, name) for version, name in recorded if name in sets]
 
 
+@dataclass
+class Inspection:
+    """All that can be read of a project's versions, and what is wrong with the rest."""
+
+    versions: list[str] = field(default_factory=list)
+    evaluators: list[Evaluator] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def inspect_versions(golden: Path) -> Inspection:
+    found = Inspection()
+    for folder in sorted(golden.glob("versions/[!.]*/")):
+        if not (folder / MANIFEST).is_file():
+            if case_paths(folder):
+                found.problems.append(f"{shown(folder)}: {MANIFEST} is missing. Restore it, or record again.")
+            continue
+        try:
+            evaluators = read_evaluators(folder)
+            other_answers(folder)
+        except InputError as error:
+            found.problems += error.problems
+            continue
+        found.versions.append(folder.name)
+        found.evaluators += evaluators.values()
+        for path in case_paths(folder):
+            try:
+                with intact(path):
+                    found.results.append(result_from_json(read_stored(path), evaluators))
+            except InputError as error:
+                found.problems += error.problems
+    return found
+
+
 def answers_in(stored: Mapping[str, Any]) -> Iterator[tuple[str, Value]]:
     for scores in stored["dimensions"].values():
         for fields in scores["judgments"]:
-            yield from Judgment(set="", case="", dimension="", **fields).answers().items()
+            yield from judgment_from_json(fields, set="", case="", dimension="").answers().items()
 
 
 def case_answers(path: Path) -> dict[str, Value]:

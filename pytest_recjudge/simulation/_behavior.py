@@ -10,7 +10,7 @@ from typing import Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from .._files.formats import FORMAT, read_stored
+from .._files.formats import read_stored
 from .._files.reading import explain, shown
 from .._files.writing import write_text
 from .._gates.arguments import known, within
@@ -23,6 +23,7 @@ from .._model.run import Scores
 from .._model.text import count
 from ._state import Action, Features, State
 
+BEHAVIOR_FORMAT = 1
 SCREEN_ONLY = "Simulated users are a screen before an A/B test, never a substitute for one."
 
 #: OUTCOME_FEATURE is that feature's weight in the outcome's log-odds. The last two shape the state.
@@ -162,7 +163,7 @@ class BehaviorModel(Record):
     def save(self, path: str | Path) -> None:
         """One parameter a line, so that a new fit diffs well."""
         data = self.model_dump(mode="json", exclude_none=True)
-        lines = [f' "format": {FORMAT}', f' "appeal": {json.dumps(data.pop("appeal"))}']
+        lines = [f' "format": {BEHAVIOR_FORMAT}', f' "appeal": {json.dumps(data.pop("appeal"))}']
         for name, table in data.items():
             rows = ",\n".join(f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in table.items())
             lines.append(f' "{name}": {{\n{rows}\n }}')
@@ -170,11 +171,11 @@ class BehaviorModel(Record):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        stored, place = read_stored(Path(path)), shown(Path(path))
+        stored, place = read_stored(Path(path), BEHAVIOR_FORMAT), shown(Path(path))
         if "parameters" not in stored:
             raise InputError(f"{place}: this is not a behaviour model. Make one: recjudge simulate LOG --fit PATH")
         try:
-            return cls.model_validate({name: value for name, value in stored.items() if name != "format"})
+            return cls.model_validate(stored, extra="ignore")
         except ValidationError as error:
             raise InputError(*explain(error, cls, lambda _: place)) from None
         except InputError as error:
