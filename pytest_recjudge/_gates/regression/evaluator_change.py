@@ -7,10 +7,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..._model.judgment import Judgment
-from ..._model.labels import Label, Mark, Review, change_fingerprint
+from ..._model.labels import Label, Mark, Review
 from ..._model.request import cluster_of
 from ..._model.run import Run
 from ..._model.text import count
+from ..._scoring.marks import DistinctMove, distinct_moves
 from ..._scoring.rescoring import rescored, same_scale
 from ..._stats.interval import TINY, jackknife, paired_difference
 from ..verdicts import Check, gravest, with_least_spread
@@ -43,6 +44,11 @@ class Both(NamedTuple):
         return sum(abs(self.after - label) - abs(self.before - label) for label in self.labels)
 
 
+class Vote(NamedTuple):
+    mark: Mark | None
+    scores: Sequence[Both]
+
+
 @dataclass(frozen=True)
 class Moved:
     case: str
@@ -56,7 +62,7 @@ class Moved:
 
 @dataclass(kw_only=True)
 class EvaluatorChange:
-    """`improved`, `same` and `regressed` count moved scores by their mark or, failing that, by their labels."""
+    """`improved`, `same` and `regressed` count distinct moves by their mark or, failing that, by their labels."""
 
     basis: str
     verdict: str
@@ -107,11 +113,11 @@ def examine(
         and moved_labelled >= min(MIN_MOVED_LABELLED, len(moved))
     )
     reviews = [review for review in reviews if review.dimension == name and review.set in (None, run.set)]
-    reviewed, lapsed = _marks(moved, reviews)
-    marks = [mark or _mark_by_labels(one) for one, mark in zip(moved, reviewed, strict=True)]
-    counts = Counter(marks)
+    distinct = distinct_moves([(one.old, one.new) for one in moved], reviews)
+    votes = [vote for move in distinct for vote in _votes(move, moved)]
+    counts = Counter(vote.mark for vote in votes)
     if by_labels:
-        verdict = _by_marks(Counter(filter(None, reviewed)))
+        verdict = _by_marks(Counter(move.mark for move in distinct))
     else:
         verdict = gravest([_by_marks(counts), "unreviewed" if counts[None] else "held"])
     change = EvaluatorChange(
@@ -128,10 +134,10 @@ def examine(
         same=counts["same"],
         regressed=counts["regressed"],
         unreviewed=0 if by_labels else counts[None],
-        lapsed=lapsed,
-        worse_cases=sorted({one.new.case for one, mark in zip(moved, marks, strict=True) if mark == "regressed"}),
-        worst=_worst(moved, marks),
-        caveats=left_out(joined) + _unbound(reviews) if moved else [],
+        lapsed=sum(1 for move in distinct if move.lapsed and not move.holding),
+        worse_cases=sorted({one.new.case for vote in votes if vote.mark == "regressed" for one in vote.scores}),
+        worst=_worst([vote.scores[0] for vote in votes], [vote.mark for vote in votes]),
+        caveats=left_out(joined) + _unbound(reviews) + _repeats(name, moved, votes) if moved else [],
     )
     return change, [_against_labels(name, labelled, margin, alpha)] if moved and by_labels else []
 
@@ -144,20 +150,22 @@ def _both(name: str, baseline: Run, rejudged: Run, given: Mapping[Subject, Seque
         yield Both(old, new, old.value, new.value, cluster, given.get((new.case, new.item), ()))
 
 
-def _marks(moved: Sequence[Both], reviews: Sequence[Review]) -> tuple[list[Mark | None], int]:
-    """The mark of each moved score (of several, the harshest), and how many scores have only lapsed ones."""
-    by_subject: dict[Subject, list[Review]] = {}
-    for review in reviews:
-        by_subject.setdefault((review.case, review.item), []).append(review)
-    harshest_first: tuple[Mark, ...] = ("regressed", "same", "improved")
-    marks: list[Mark | None] = []
-    lapsed = 0
-    for one in moved:
-        found = by_subject.get((one.new.case, one.new.item), [])
-        holding = {review.mark for review in found if review.judgment in (None, change_fingerprint(one.old, one.new))}
-        marks.append(next((mark for mark in harshest_first if mark in holding), None))
-        lapsed += bool(found and not holding)
-    return marks, lapsed
+def _votes(move: DistinctMove, moved: Sequence[Both]) -> list[Vote]:
+    """A mark is one vote, however many requests show the input. Failing that, each labelled score is one."""
+    scores = [moved[place] for place in move.places]
+    if move.mark:
+        return [Vote(move.mark, scores)]
+    votes = [Vote(_mark_by_labels(one), [one]) for one in scores if one.labels]
+    unlabelled = [one for one in scores if not one.labels]
+    if unlabelled:
+        votes.append(Vote(None, unlabelled))
+    return votes
+
+
+def _repeats(name: str, moved: Sequence[Both], votes: Sequence[Vote]) -> list[str]:
+    if len(votes) == len(moved):
+        return []
+    return [f"An input that several requests show counts once, so {len(moved):,} moves of {name} are {len(votes):,}."]
 
 
 def _unbound(reviews: Sequence[Review]) -> list[str]:
@@ -170,13 +178,11 @@ def _unbound(reviews: Sequence[Review]) -> list[str]:
     ]
 
 
-def _mark_by_labels(one: Both) -> Mark | None:
-    if not one.labels:
-        return None
+def _mark_by_labels(one: Both) -> Mark:
     return "regressed" if one.further > TINY else "improved" if one.further < -TINY else "same"
 
 
-def _by_marks(counts: Counter[Mark] | Counter[Mark | None]) -> str:
+def _by_marks(counts: Counter[Mark | None]) -> str:
     """Marks are a full count and not a sample, so they need no test."""
     if counts["regressed"] > counts["improved"]:
         return "regressed"

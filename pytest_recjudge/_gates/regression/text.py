@@ -194,7 +194,7 @@ def _basis(judge: EvaluatorChange) -> str:
             f"It was tested on {count(judge.labelled, 'labelled score')} ({judge.label_source}), of which "
             f"{judge.moved_labelled:,} moved: {judge.improved:,} for the better and {judge.regressed:,} for the worse."
         )
-    if judge.unreviewed == judge.moved:
+    if not (judge.improved or judge.same or judge.regressed):
         return f"None has a label or a mark{' that still holds' if judge.lapsed else ''}."
     source = f"marks and {judge.label_source}" if judge.moved_labelled else "marks"
     return f"By {source}: {judge.improved:,} improved, {judge.same:,} same, {judge.regressed:,} regressed."
