@@ -12,8 +12,9 @@ from zoneinfo import ZoneInfo
 from .._files.cells import read_whole
 from .._files.columns import Spelling
 from .._files.config import load_config
+from .._files.packing import plain_name
 from .._files.reading import shown
-from .._files.rows import text_encoding
+from .._files.rows import naming_encoding, text_encoding
 from .._importers.imported import Imported
 from .._importers.layout import Wishes
 from .._importers.log import Log, import_logs
@@ -264,7 +265,7 @@ def _summary(imported: Imported, target: Path) -> list[str]:
 
 def run(args: argparse.Namespace) -> int:
     given = vars(args)
-    stem = args.paths[0].stem if args.format in ("table", "trec") else args.format
+    stem = plain_name(args.paths[0]).stem if args.format in ("table", "trec") else args.format
     target = set_path(args.out, load_config().golden, re.sub(r"[^\w-]+", "-", stem).strip("-") or args.format)
     inputs = [*args.paths, *(path for name in ("items", "users", "qrels") for path in given.get(name) or ())]
     for path in filter(None, (target, given.get("catalog"))):
@@ -273,7 +274,9 @@ def run(args: argparse.Namespace) -> int:
     spelling = Spelling(
         text_encoding(args.encoding), given.get("sheet"), args.date_order, _zone(args.timezone), args.decimal
     )
-    imported = args.importer(args, wishes, Sampling(args.sample, args.seed, given.get("stratify")), spelling)
+    sampling = Sampling(args.sample, args.seed, given.get("stratify"))
+    with naming_encoding("--encoding gbk, for instance"):
+        imported = args.importer(args, wishes, sampling, spelling)
     if args.pseudonymise:
         pseudonymise(imported)
     # A name is dropped as a field too: a joined table may give it under another column's name.

@@ -7,9 +7,29 @@ from .._model.text import one_line
 
 _NEEDS_GUARD = re.compile(r"^['=+\-@\s]|\s$|^[0-9]+[.,][0-9]")
 _WHOLE = re.compile(r"([+-]?[0-9]+)(?:[.,]0+)?")
-_FLOATED_ID = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]0{1,2}")
-_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+")
-_NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
+# 12.000 is left alone: it may be twelve thousand.
+_FLOATED_ID = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,](?:0{1,2}|0{4,})")
+_ROUNDED_ID = re.compile(r"-?[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+")
+_GROUPED_ID = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]{0,2}(?:[. \xa0][0-9]{3}){2,}")
+# What keeps an id as text in a spreadsheet, and what Python prints around one.
+_WRAPPED_ID = re.compile(
+    r"""="(.*)"|'([0-9]+)|b'(.*)'|(?:(?:np|numpy)\.\w+|tensor|Decimal|UUID|ObjectId)\(['"]?(.*?)['"]?\)"""
+)
+_COLLECTION = re.compile(r"""\[.*\]|\{.*[,:=].*\}|\{[0-9]*\}|\(.*,.*\)""", re.DOTALL)
+_INVISIBLE = " \t\r\n\xa0\u3000\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"
+
+#: What databases, spreadsheets and data frames write for no value, and nobody writes as text.
+NULL_MARKS = frozenset(
+    {"\\N", "\\\\N", "NULL", "(null)", "(NULL)", "[NULL]", "[null]", "<null>", "<NULL>", "<nil>", "ᴺᵁᴸᴸ"}
+    | {"__HIVE_DEFAULT_PARTITION__", "NaN", "NaT", "<NA>", "#N/A", "#N/A N/A", "#NV", "#N/D", "#N/B", "#Н/Д"}
+)
+#: These mean no value too, but may also be a title or a region.
+NULL_WORDS = frozenset({"na", "n/a", "nan", "nat", "null", "none", "nil", "undefined"})
+_DASHES = frozenset({"", "-", "--", "–", "—"})
+_FORMULA_ERROR = re.compile(
+    r"#(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|WERT|BEZUG|ZAHL|VALEUR|NOMBRE)!"
+    r"|#(?:NAME|NOM)\?|#¡\w+!|#GETTING_DATA|#{4,}|Err:5[0-9][0-9]"
+)
 
 
 def guarded(text: str) -> str:
@@ -18,11 +38,18 @@ def guarded(text: str) -> str:
     The rule, which the review page's JavaScript follows too: one apostrophe goes before a text cell that matches
     /^['=+\-@\s]|\s$|^[0-9]+[.,][0-9]/. A score is a number and takes none. CSV quoting comes afterwards.
     """
-    return "'" + text if _NEEDS_GUARD.search(text) else text
+    return "'" + text if _needs_guard(text) else text
+
+
+def _needs_guard(text: str) -> bool:
+    # Nor may text that looks like no value, or like a damaged id, be read back as one.
+    if _NEEDS_GUARD.search(text) or text in NULL_MARKS or is_formula_error(text):
+        return True
+    return any(form.fullmatch(text) for form in (_ROUNDED_ID, _GROUPED_ID, _WRAPPED_ID))
 
 
 def _is_guarded(cell: str) -> bool:
-    return cell.startswith("'") and _NEEDS_GUARD.search(cell[1:]) is not None
+    return cell.startswith("'") and _needs_guard(cell[1:])
 
 
 def unguarded(cell: str) -> str:
@@ -34,21 +61,48 @@ def quoted(cell: str) -> str:
     return f"'{one_line(cell, 50)}'"
 
 
+def is_formula_error(cell: str) -> bool:
+    return cell.startswith(("#", "Err:")) and _FORMULA_ERROR.fullmatch(cell) is not None
+
+
+def is_null_word(cell: str) -> bool:
+    return cell.strip().casefold() in NULL_WORDS
+
+
 def has_no_value(cell: str) -> bool:
-    """For numbers and times only: as an id or a title, 'NA' is text."""
-    return cell.strip().casefold() in _NO_VALUE
+    """For numbers, times and lists: as a title, 'NA' is text."""
+    cell = cell.strip()
+    return cell in _DASHES or cell in NULL_MARKS or is_null_word(cell) or is_formula_error(cell)
 
 
 def read_id(cell: str) -> str:
-    """12.0 is 12, and 007 stays 007."""
+    """12.0 and ="12" are 12, and 007 stays 007. An id that has lost digits is refused."""
     if cell.isalnum():
         return cell
     if _is_guarded(cell):
         return cell[1:]
-    cell = cell.strip()
-    if _ROUNDED_ID.fullmatch(cell):
+    cell = cell.strip(_INVISIBLE).strip()
+    if wrapped := _WRAPPED_ID.fullmatch(cell):
+        cell = wrapped[wrapped.lastindex or 0]
+    floated = _FLOATED_ID.fullmatch(cell)
+    if _ROUNDED_ID.fullmatch(cell) or (floated and abs(float(floated[1])) >= 2**53):
         raise ValueError(f"the id {quoted(cell)} was rounded as a number. Export the column again as text.")
-    return floated[1] if (floated := _FLOATED_ID.fullmatch(cell)) else cell
+    if _GROUPED_ID.fullmatch(cell):
+        raise ValueError(f"the id {quoted(cell)} is formatted as a number. Export the column again as text.")
+    if is_formula_error(cell):
+        raise ValueError(
+            f"the id {quoted(cell)} is a spreadsheet's error. Restore the id, and keep the column as text."
+        )
+    if floated:
+        return floated[1]
+    return "" if cell in NULL_MARKS else cell
+
+
+def read_single_id(cell: str) -> str:
+    """For a log or a catalogue, where an export may have put a whole list or object in an id's place."""
+    if _COLLECTION.fullmatch(cell.strip()):
+        raise ValueError(f"{quoted(cell)} is a list or an object, and not one id. Give the column that holds the id.")
+    return read_id(cell)
 
 
 def read_whole(cell: str) -> int | None:

@@ -13,7 +13,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from .._model.times import DateOrder, order_shown_by, read_time
-from .cells import has_no_value, quoted, read_id
+from .cells import has_no_value, is_formula_error, quoted, read_id
 from .json_sets import decode_json
 from .rows import cell_text
 from .tables import Table, open_table
@@ -57,7 +57,10 @@ class Spelling:
 
 def read_text_cell(cell: str) -> str | None:
     """Line ends inside a cell are made LF, so that saving a file elsewhere changes no fingerprint."""
-    return cell.replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n").strip() or None
+    text = cell.replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not text or is_formula_error(text):
+        return None
+    return text
 
 
 def read_list(cell: str, separators: str = "|,;、，；\n") -> list[str]:

@@ -1,5 +1,6 @@
 """The entries of a JSON Lines or JSON file, each with the line on which it starts."""
 
+import io
 import json
 import re
 from collections import Counter
@@ -10,9 +11,10 @@ from typing import Any
 from .._model.errors import InputError
 from . import limits
 from .cells import quoted
+from .packing import unpacked
 from .problems import Problems
-from .reading import read_text, shown
-from .rows import lines
+from .reading import shown
+from .rows import lines, undecodable
 
 _SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -64,7 +66,7 @@ def _syntax(error: json.JSONDecodeError) -> str:
 
 
 def line_entries(path: Path, problems: Problems, encoding: str = "utf-8-sig") -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(lines(path, encoding, remedy="Save it as UTF-8."), start=1):
+    for number, line in enumerate(lines(path, encoding), start=1):
         # Files that were joined keep their byte-order marks.
         if not (text := line.lstrip("\ufeff").strip()):
             continue
@@ -81,9 +83,15 @@ def line_entries(path: Path, problems: Problems, encoding: str = "utf-8-sig") ->
 
 
 def whole_text(path: Path, encoding: str = "utf-8-sig") -> str:
-    if path.is_file() and path.stat().st_size > limits.DOCUMENT:
+    """With LF line ends."""
+    with unpacked(path) as stream:
+        data = stream.read(limits.DOCUMENT + 1)
+    if len(data) > limits.DOCUMENT:
         raise InputError(f"{shown(path)}: the file is over {limits.DOCUMENT:,} bytes. Write it as JSON Lines.")
-    return read_text(path, encoding)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding).read()
+    except UnicodeError:
+        raise undecodable(path, encoding) from None
 
 
 def json_entries(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, Any]]:

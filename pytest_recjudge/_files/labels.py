@@ -29,6 +29,7 @@ _NAMES = {
     "score": ("score", "label", "grade"),
     "source": ("source",),
     "input": ("input",),
+    "use": ("use",),
 }
 # What raters keep beside their scores. Any other column of a wide file is a rater.
 _ASIDE = re.compile(
@@ -188,6 +189,9 @@ def _label(row: Mapping[str, str], score: int, settings: LabelSettings, rater: s
     source = row.get("source", "").strip().casefold()
     if source and source not in _SOURCES:
         raise ValueError(f"the source is {quoted(source)}. Write human or model, or leave it blank.")
+    use = row.get("use", "").strip().casefold()
+    if use not in ("", "train", "measure"):
+        raise ValueError(f"the use is {quoted(use)}. Write train or measure, or leave it blank.")
     return Label(
         case=_filled("case", read_id(row["case"])),
         item=read_id(row.get("item", "")) or None,
@@ -197,6 +201,7 @@ def _label(row: Mapping[str, str], score: int, settings: LabelSettings, rater: s
         source=_SOURCES[source] if source else settings.source,
         input=unguarded(row.get("input", "")) or None,
         place=place,
+        train_only=use == "train",
     )
 
 
@@ -243,8 +248,16 @@ def review_files(golden: Path) -> list[Path]:
 
 
 def load_reviews(golden: Path, old: str, new: str) -> list[Review]:
-    """The marks in `reviews/OLD..NEW.csv`, with any supported suffix; empty where there is none."""
-    return [review for path in review_files(golden) if path.stem == f"{old}..{new}" for review in read_reviews(path)]
+    """The marks in `reviews/OLD..NEW.csv`, with any supported suffix.
+
+    A run is reviewed before it is recorded, and so perhaps under another name. Where there is no such file, these are
+    the marks of OLD's other files that a fingerprint binds to one input and its two scores.
+    """
+    of_old = [path for path in review_files(golden) if path.stem.startswith(f"{old}..")]
+    own = [path for path in of_old if path.stem == f"{old}..{new}"]
+    if own:
+        return [review for path in own for review in read_reviews(path)]
+    return [review for path in of_old for review in read_reviews(path) if review.judgment]
 
 
 def write_reviews(path: Path, reviews: Iterable[Review]) -> None:

@@ -2,8 +2,10 @@
 
 import codecs
 import csv
+import io
 import json
 import math
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -11,21 +13,27 @@ from contextlib import contextmanager
 from datetime import date, datetime, time
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from .._model.errors import InputError
 from .._model.text import one_line
 from . import limits
+from .packing import arrow, unpacked
 from .reading import shown
 
 Rows = Iterator[tuple[int, list[str]]]
-ENCODING_REMEDY = "Save it as UTF-8, or import it with its encoding named, such as --encoding gbk."
+#: How a quote inside a cell is written: twice, as spreadsheets do; after a backslash, as Spark does; or as it is.
+Quoting = Literal["doubled", "backslash", "none"]
+_ENCODING_REMEDY = "Save it as UTF-8."
+_ESCAPE = re.compile(r'\\([\\"])')
+_UNESCAPED = {'"': '""', "\\": "\\"}
 
 
 def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
     paths = sorted(folder.iterdir()) if folder.is_dir() else []
     # Office and macOS leave hidden files with the same suffix.
-    return [path for path in paths if path.suffix.lower() in suffixes and not path.name.startswith(("~$", "."))]
+    visible = [path for path in paths if not path.name.startswith(("~$", "."))]
+    return [path for path in visible if path.suffix.lower() in suffixes]
 
 
 def text_encoding(name: str) -> str:
@@ -37,38 +45,58 @@ def text_encoding(name: str) -> str:
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
 
 
-def lines(path: Path, encoding: str = "utf-8-sig", remedy: str = ENCODING_REMEDY) -> Iterator[str]:
+@contextmanager
+def naming_encoding(how: str) -> Iterator[None]:
+    """For a caller whose user can name an encoding: adds `how` to the remedy for text that cannot be decoded."""
+    try:
+        yield
+    except InputError as error:
+        remedy = f"Save it as UTF-8, or name its encoding: {how}."
+        raise InputError(*(problem.replace(_ENCODING_REMEDY, remedy) for problem in error.problems)) from None
+
+
+def lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[str]:
     """Each line with its ending. A line past the limit is refused before it is held in memory."""
     try:
-        with path.open(encoding=encoding, newline="") as file:
+        with unpacked(path) as stream, io.TextIOWrapper(stream, encoding, newline="") as file:
             for number, line in enumerate(iter(partial(file.readline, limits.LINE + 1), ""), start=1):
                 if len(line) > limits.LINE:
                     raise InputError(f"{shown(path)}:{number}: the line is over {limits.LINE:,} characters. Split it.")
                 yield line
     except UnicodeError:
-        name = encoding.upper().removesuffix("-SIG")
-        raise InputError(f"{_first_undecodable(path, encoding)}: the text is not {name}. {remedy}") from None
-    except OSError as error:
-        raise InputError(f"{shown(path)}: {error.strerror}. Check the path and its permissions.") from None
+        raise undecodable(path, encoding) from None
+
+
+def undecodable(path: Path, encoding: str) -> InputError:
+    name = encoding.upper().removesuffix("-SIG")
+    return InputError(f"{_first_undecodable(path, encoding)}: the text is not {name}. {_ENCODING_REMEDY}")
 
 
 def _first_undecodable(path: Path, encoding: str) -> str:
     # Text is decoded in blocks, so the error itself does not know its line.
     try:
-        with path.open(encoding=encoding, errors="replace") as file:
+        with unpacked(path) as stream, io.TextIOWrapper(stream, encoding, errors="replace") as file:
             pieces = enumerate(iter(partial(file.readline, limits.LINE), ""), start=1)
             return f"{shown(path)}:{next((number for number, line in pieces if chr(0xFFFD) in line), 1)}"
     except UnicodeError:
         return shown(path)
 
 
-def delimited_rows(path: Path, encoding: str, delimiter: str, *, quoted: bool = True, strict: bool = True) -> Rows:
+def _with_doubled_quotes(line: str) -> str:
+    # The csv module's own escape character would also take the backslash of \N and of C:\temp.
+    return _ESCAPE.sub(lambda escape: _UNESCAPED[escape[1]], line)
+
+
+def delimited_rows(
+    path: Path, encoding: str, delimiter: str, quoting: Quoting = "doubled", strict: bool = True
+) -> Rows:
     """Each row with the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE))
-    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(
-        lines(path, encoding), delimiter=delimiter, quoting=quoting, strict=strict, skipinitialspace=True
-    )
+    source = lines(path, encoding)
+    if quoting == "backslash":
+        source = map(_with_doubled_quotes, source)
+    rule: Any = csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL
+    reader = csv.reader(source, delimiter=delimiter, quoting=rule, strict=strict, skipinitialspace=True)
     start = 1
     try:
         for cells in reader:
@@ -81,13 +109,30 @@ def delimited_rows(path: Path, encoding: str, delimiter: str, *, quoted: bool = 
         ) from None
 
 
-def tabs_are_quoted(path: Path, encoding: str, width: int) -> bool:
-    """Spreadsheets quote the cells of a TSV file and warehouses do not. A file that breaks the rules is not quoted."""
+def quoting_of(path: Path, encoding: str, delimiter: str, width: int) -> Quoting:
+    """The rule that the whole file follows. Warehouses do not quote the cells of a TSV file at all."""
+    has_escapes = any('\\"' in line for line in lines(path, encoding))
+    if not has_escapes and delimiter != "\t":
+        return "doubled"
+    if _follows("doubled", path, encoding, delimiter, width):
+        return "doubled"
+    if has_escapes and _follows("backslash", path, encoding, delimiter, width):
+        return "backslash"
+    return "none" if delimiter == "\t" else "doubled"
+
+
+def _follows(quoting: Quoting, path: Path, encoding: str, delimiter: str, width: int) -> bool:
     try:
-        rows = delimited_rows(path, encoding, "\t")
-        return not any("\n" in (text := "".join(cells)) and text.count("\t") >= width - 1 for _, cells in rows)
+        for _, cells in delimited_rows(path, encoding, delimiter, quoting):
+            if any(cells[width:]):
+                return False
+            text = "".join(cells)
+            # A stray quote in a TSV file swallows the rows up to the next one.
+            if delimiter == "\t" and "\n" in text and text.count("\t") >= width - 1:
+                return False
     except InputError:
         return False
+    return True
 
 
 def cell_text(value: object) -> str:
@@ -134,11 +179,11 @@ def _workbook(path: Path, *, values: bool = True) -> Iterator[Any]:
 
     with _unreadable_as(path, "an .xlsx workbook"), path.open("rb") as file:
         with zipfile.ZipFile(file) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
+            size = sum(member.file_size for member in archive.infolist())
         allowed = min(limits.WORKBOOK, max(limits.WORKBOOK_SMALL, limits.WORKBOOK_RATIO * path.stat().st_size))
-        if unpacked > allowed:
+        if size > allowed:
             raise InputError(
-                f"{shown(path)}: the workbook unpacks to {unpacked:,} bytes, past the limit of {allowed:,} "
+                f"{shown(path)}: the workbook unpacks to {size:,} bytes, past the limit of {allowed:,} "
                 "for a file of its size. Export the sheet as CSV."
             )
         with warnings.catch_warnings(action="ignore"):
@@ -189,12 +234,8 @@ def sheet_rows(path: Path, name: str) -> Rows:
 
 def parquet_rows(path: Path) -> Rows:
     """The names are row 0, so that the others are counted from 1."""
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise InputError(f"{shown(path)}: Parquet needs pyarrow. Run: pip install 'pytest-recjudge[parquet]'") from None
-
-    with _unreadable_as(path, "Parquet"), pyarrow.parquet.ParquetFile(path) as file:
+    parquet = arrow(path, "Parquet").parquet
+    with _unreadable_as(path, "Parquet"), parquet.ParquetFile(path) as file:
         yield 0, list(file.schema_arrow.names)
         first = 1
         for batch in file.iter_batches(batch_size=8192):
@@ -206,6 +247,19 @@ def _column_text(column: Any) -> list[str]:
     from pyarrow import types
 
     # Arrow's own spelling is faster, keeps a float32 short, and copes with nanoseconds.
-    if types.is_timestamp(column.type) or types.is_integer(column.type) or types.is_float32(column.type):
-        return ["" if text in (None, "nan") else text for text in column.cast("string").to_pylist()]
+    if types.is_timestamp(column.type) or types.is_integer(column.type):
+        return [text or "" for text in column.cast("string").to_pylist()]
+    if types.is_float32(column.type):
+        return [_float32_text(text) for text in column.cast("string").to_pylist()]
+    if types.is_map(column.type):
+        return [cell_text(pairs and dict(pairs)) for pairs in column.to_pylist()]
     return [cell_text(value) for value in column.to_pylist()]
+
+
+def _float32_text(text: str | None) -> str:
+    if text is None or text == "nan":
+        return ""
+    # From here on a float32 skips whole numbers, and the exponent lets the reader of ids see that.
+    if abs(float(text)) >= 2**24:
+        return format(float(text), ".8E")
+    return text

@@ -5,24 +5,32 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
 from .._model.errors import InputError, suggest
 from .._model.text import one_line
-from .cells import guarded
+from .cells import NULL_MARKS, guarded
 from .json_sets import json_entries, line_entries
+from .packing import format_of, partition_of, parts_of
 from .problems import Problems
 from .reading import shown
-from .rows import Rows, cell_text, delimited_rows, parquet_rows, sheet_names, sheet_rows, tabs_are_quoted
+from .rows import Rows, cell_text, delimited_rows, parquet_rows, quoting_of, sheet_names, sheet_rows
 from .writing import replacing
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _HEADER_SEARCH = 30
-_OLD_WORKBOOKS = (".xls", ".ods", ".xlsb", ".numbers")
+# A row of a folder is numbered by its part and its line there.
+_LINES_A_PART = 2**40
+_UNREAD = {
+    **dict.fromkeys([".xls", ".ods", ".xlsb", ".numbers"], "Save it as .xlsx or CSV."),
+    **dict.fromkeys([".zip", ".tar", ".tgz", ".7z", ".rar"], "Unpack the archive, and give the file or the folder."),
+    **dict.fromkeys([".snappy", ".deflate", ".lzo", ".br"], "Export it uncompressed, or compressed with gzip."),
+    **dict.fromkeys([".orc", ".avro", ".feather", ".arrow", ".pkl", ".pickle"], "Export it as Parquet or CSV."),
+}
 
 
 def name_key(name: str) -> str:
@@ -40,9 +48,16 @@ class Table:
     source: Callable[[], Rows]
     delimiter: str | None = None
     sheet: str | None = None
+    #: The files of a folder.
+    parts: Sequence[Path] = ()
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return [shown(path) for path in (self.path, *self.parts)]
 
     def place(self, line: int) -> str:
-        return f"{shown(self.path)}:{line}" if line else shown(self.path)
+        part, line = divmod(line, _LINES_A_PART)
+        return f"{self._files[part]}:{line}" if line else self._files[part]
 
     def find(self, *aliases: str) -> int | None:
         """The column with the first of these names that the table has."""
@@ -61,13 +76,18 @@ class Table:
         return column
 
     def rows(self) -> Rows:
-        """The rows under the header, each as wide as it. Blank rows and repeats of the header are not rows."""
+        """The rows under the header, each as wide as it. Blank rows and repeats of the header are not rows.
+
+        A cell that holds an export's mark for no value is blank.
+        """
         width = len(self.names)
         header: list[str] = []
         for line, cells in self.source():
             if line <= self.header_line:
                 header = cells
                 continue
+            if not NULL_MARKS.isdisjoint(cells):
+                cells = ["" if cell in NULL_MARKS else cell for cell in cells]
             if not "".join(cells).strip() or cells == header:
                 continue
             if len(cells) != width:
@@ -92,7 +112,7 @@ class _Reading:
 def _best_header(table: Table, source: Callable[[], Rows], known: Collection[str]) -> _Reading | None:
     filled = ((line, cells) for line, cells in source() if "".join(cells).strip())
     readings = []
-    for line, cells in islice(filled, 1 if table.path.suffix.lower() == ".parquet" else _HEADER_SEARCH):
+    for line, cells in islice(filled, _HEADER_SEARCH):
         names = [cell.strip() for cell in cells]
         while not names[-1]:
             names.pop()
@@ -106,17 +126,16 @@ def _best_header(table: Table, source: Callable[[], Rows], known: Collection[str
 
 def _open_delimited(path: Path, known: Collection[str], encoding: str) -> Table | None:
     readings = []
-    for delimiter in "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|":
+    for delimiter in "\t,;|" if format_of(path) == ".tsv" else ",;\t|\x01":
         table = Table(path, [], 0, partial(delimited_rows, path, encoding, delimiter), delimiter)
         if reading := _best_header(table, partial(delimited_rows, path, encoding, delimiter, strict=False), known):
             readings.append(reading)
     if not readings:
         return None
     table = max(readings, key=lambda reading: (reading.known, reading.width, -reading.table.header_line)).table
-    if table.delimiter == "\t" and not tabs_are_quoted(path, encoding, len(table.names)):
-        literal = partial(delimited_rows, path, encoding, "\t", quoted=False)
-        return Table(path, table.names, table.header_line, literal, "\t")
-    return table
+    delimiter = str(table.delimiter)
+    quoting = quoting_of(path, encoding, delimiter, len(table.names))
+    return replace(table, source=partial(delimited_rows, path, encoding, delimiter, quoting))
 
 
 def _open_workbook(path: Path, known: Collection[str], sheet: str | None) -> Table | None:
@@ -138,7 +157,8 @@ def _open_workbook(path: Path, known: Collection[str], sheet: str | None) -> Tab
 
 def _records(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, object]]]:
     with Problems() as problems:
-        whole = path.suffix.lower() == ".json"
+        # Spark's parts are JSON Lines under the name of JSON.
+        whole = format_of(path) == ".json" and not path.name.startswith("part-")
         for line, record in json_entries(path, encoding) if whole else line_entries(path, problems, encoding):
             if isinstance(record, dict):
                 yield line, record
@@ -156,29 +176,79 @@ def _open_records(path: Path, encoding: str) -> Table | None:
     return Table(path, [key.strip() for key in keys], 0, rows) if keys else None
 
 
-def open_table(
-    path: Path, expected: Iterable[str] = (), *, encoding: str = "utf-8-sig", sheet: str | None = None
-) -> Table:
-    """`expected` are names that the header may hold. They tell it from a title above it, and give the separator."""
-    known = {name_key(name) for name in expected} - {""}
-    suffix = path.suffix.lower()
-    if suffix in _OLD_WORKBOOKS:
-        raise InputError(f"{shown(path)}: {suffix} files cannot be read. Save it as .xlsx or CSV.")
+def _open_parquet(path: Path, known: Collection[str]) -> Table | None:
+    source = partial(parquet_rows, path)
+    reading = _best_header(Table(path, [], 0, source), lambda: islice(source(), 1), known)
+    return reading.table if reading else None
+
+
+def _open_file(path: Path, known: Collection[str], encoding: str, sheet: str | None) -> Table | None:
+    suffix = format_of(path)
+    if suffix in _UNREAD:
+        raise InputError(f"{shown(path)}: {suffix} files cannot be read. {_UNREAD[suffix]}")
     if suffix in (".xlsx", ".xlsm"):
         table = _open_workbook(path, known, sheet)
     elif suffix in RECORD_SUFFIXES:
         table = _open_records(path, encoding)
     elif suffix == ".parquet":
-        source = partial(parquet_rows, path)
-        reading = _best_header(Table(path, [], 0, source), source, known)
-        table = reading.table if reading else None
+        table = _open_parquet(path, known)
     else:
         table = _open_delimited(path, known, encoding)
-    if table is None:
-        raise InputError(f"{shown(path)}: the file is empty. It needs a header and rows.")
+    if table:
+        _require_distinct_names(table, known)
+    return table
+
+
+def _require_distinct_names(table: Table, known: Collection[str]) -> None:
     spelt = Counter(name_key(name) if name_key(name) in known else name for name in table.names if name)
     if twice := [name for name in table.names if spelt[name] > 1 or spelt[name_key(name)] > 1]:
         raise InputError(f"{table.place(table.header_line)}: two columns are named {twice[0]!r}. Rename one.")
+
+
+def _open_folder(folder: Path, known: Collection[str], encoding: str, sheet: str | None) -> Table | None:
+    opened = (_open_file(path, known, encoding, sheet) for path in parts_of(folder))
+    parts = [part for part in opened if part]
+    if not parts:
+        return None
+    for part in parts:
+        # JSON leaves out the keys of blank cells, so its parts may differ.
+        are_records = {format_of(part.path), format_of(parts[0].path)}.issubset(RECORD_SUFFIXES)
+        if set(part.names) != set(parts[0].names) and not are_records:
+            raise InputError(
+                f"{shown(part.path)}: its columns are not those of {shown(parts[0].path)}. Keep only the parts of "
+                "one table in the folder, each with a header (in Spark, header=True)."
+            )
+    partitions = [partition_of(part.path, folder) for part in parts]
+    own_names = [name for part in parts for name in part.names if name]
+    names = list(dict.fromkeys([*own_names, *(name for partition in partitions for name in partition)]))
+
+    def rows() -> Rows:
+        for number, (part, partition) in enumerate(zip(parts, partitions, strict=True), start=1):
+            given = [*part.names, *partition]
+            # A column that the part lacks takes the blank at the end.
+            order = [given.index(name) if name in given else -1 for name in names]
+            constants = [*partition.values(), ""]
+            for line, cells in part.rows():
+                filled = cells + constants
+                yield number * _LINES_A_PART + line, [filled[index] for index in order]
+
+    return Table(folder, names, 0, rows, parts[0].delimiter, parts=[part.path for part in parts])
+
+
+def open_table(
+    path: Path, expected: Iterable[str] = (), *, encoding: str = "utf-8-sig", sheet: str | None = None
+) -> Table:
+    """A file, which may be compressed, or a folder of parts.
+
+    `expected` are names that the header may hold. They tell it from a title above it, and give the separator.
+    """
+    known = {name_key(name) for name in expected} - {""}
+    if path.is_dir():
+        kind, table = "folder", _open_folder(path, known, encoding, sheet)
+    else:
+        kind, table = "file", _open_file(path, known, encoding, sheet)
+    if table is None:
+        raise InputError(f"{shown(path)}: the {kind} is empty. It needs a header and rows.")
     return table
 
 

@@ -49,7 +49,7 @@ def import_mind(behaviors: Path, news: Path, history: int, sampling: Sampling, s
 
 
 def _rows(path: Path, names: tuple[str, ...], least: int, spelling: Spelling) -> Rows:
-    for line, cells in delimited_rows(path, spelling.encoding, "\t", quoted=False):
+    for line, cells in delimited_rows(path, spelling.encoding, "\t", "none"):
         if not "".join(cells).strip():
             continue
         if len(cells) < least or "".join(cells[len(names) :]).strip():

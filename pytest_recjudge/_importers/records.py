@@ -116,7 +116,7 @@ class EntryReader:
 
     def read(self, row: Row) -> Entry:
         line, cells = row
-        place = f"{self._file}:{line}"
+        place = self.layout.table.place(line)
         values: list[dict[str, Any]] = [{}, {}, {}, {}]
         for found, part in zip(values, self._parts, strict=True):
             for name, column, read in part:

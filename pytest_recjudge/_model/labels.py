@@ -1,5 +1,7 @@
 """What raters and reviewers said about judgments."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,6 +24,8 @@ class Label:
     source: LabelSource = "unstated"
     input: str | None = None
     place: str = ""
+    #: Picked for being uncertain, and so no random sample: it trains a judge, and measures none.
+    train_only: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,12 @@ class Review:
     reviewer: str = ""
     note: str = ""
     place: str = ""
+
+
+def spelling_key(name: str) -> str:
+    """The same for two spellings of a dimension or a rater, such as 'Interest Match' and 'interest_match'."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"[\s_-]+", "_", folded.strip())
 
 
 def change_fingerprint(old: Judgment, new: Judgment) -> str:

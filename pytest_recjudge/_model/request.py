@@ -1,7 +1,11 @@
 """One recommendation request: the user's state, the time and the ordered items."""
 
+import math
+import re
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
+from uuid import UUID
 
 from pydantic import (
     BaseModel,
@@ -23,34 +27,52 @@ MOST_HISTORY = 100_000
 #: Levels of lists and objects in an attribute, a truth or a generation.
 MOST_NESTING = 32
 
-T = TypeVar("T")
+_FLOATED_ID = re.compile(r"(-?(?:0|[1-9][0-9]{0,14}))\.0+")
+_SCALARS = (str, int, bool, type(None))
 
 
-def _number_as_id(value: object) -> object:
-    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
-        return str(int(value))
-    return value
+def _number_as_id(value: Any) -> object:
+    if type(value) is str:
+        return value
+    if isinstance(value, UUID):
+        return str(value)
+    # Past this, a float skips whole numbers.
+    exact = 2**24 if str(getattr(value, "dtype", "")).endswith("float32") else 2**53
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if type(value) is float and value.is_integer():
+        if abs(value) >= exact:
+            raise ValueError(f"the id {value!r} was rounded as a float. Keep ids as text or as integers.")
+        value = int(value)
+    return str(value) if type(value) is int else value
 
 
 def _as_time(value: object) -> datetime | None:
     return None if value is None or value == "" else read_time(value)
 
 
-def _shallow(value: T, levels: int = MOST_NESTING) -> T:
-    if isinstance(value, dict | list):
-        if not levels:
-            raise ValueError(f"lists and objects are nested over {MOST_NESTING} deep. Flatten them.")
-        for inner in value.values() if isinstance(value, dict) else value:
-            if isinstance(inner, dict | list):
-                _shallow(inner, levels - 1)
-    return value
+def _as_json(value: Any, levels: int = MOST_NESTING) -> Any:
+    """numpy's numbers and arrays as Python's, numbers that are keys as text, and NaN as None."""
+    if type(value) in _SCALARS:
+        return value
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    if not isinstance(value, dict | list):
+        return value
+    if not levels:
+        raise ValueError(f"lists and objects are nested over {MOST_NESTING} deep. Flatten them.")
+    if isinstance(value, list):
+        return [_as_json(inner, levels - 1) for inner in value]
+    return {_number_as_id(key): _as_json(inner, levels - 1) for key, inner in value.items()}
 
 
 _FROM_NUMBER = BeforeValidator(_number_as_id, json_schema_input_type=str | int)
 Id = Annotated[str, StringConstraints(min_length=1), _FROM_NUMBER]
 Name = Annotated[str, _FROM_NUMBER]
 Time = Annotated[datetime | None, BeforeValidator(_as_time, json_schema_input_type=str | float | None)]
-Attributes = Annotated[dict[str, JsonValue], BeforeValidator(lambda value: _shallow(value))]
+Attributes = Annotated[dict[str, JsonValue], BeforeValidator(lambda value: _as_json(value))]
 Absence = Literal["missing_input", "fetch_failed", "not_requested"]
 
 
@@ -124,8 +146,15 @@ class Request(Record):
 
     @field_validator("truth", "generations", mode="before")
     @classmethod
-    def _answers_are_shallow(cls, value: T) -> T:
-        return _shallow(value)
+    def _answers_are_json(cls, value: object) -> object:
+        return _as_json(value)
+
+    @field_validator("behavior", mode="before")
+    @classmethod
+    def _behavior_is_keyed_by_id(cls, behavior: object) -> object:
+        if not isinstance(behavior, dict):
+            return behavior
+        return {_number_as_id(item): signals for item, signals in behavior.items()}
 
     @field_validator("items", mode="before")
     @classmethod
@@ -147,6 +176,44 @@ class Request(Record):
         if len({moment.tzinfo is None for moment in times if moment}) > 1:
             raise ValueError("some times have a zone and some have none; give every time a zone, such as +08:00")
         return self
+
+    @model_validator(mode="after")
+    def _references_are_spelt_as_items(self) -> Self:
+        """The item 12.0 has the id "12", but as a key of JSON it is "12.0"."""
+        if not self.behavior and not self.truth:
+            return self
+        ids = [item.id for item in self.items]
+        # Most requests have no such id, and one look at them all says so.
+        truth = self.truth if isinstance(self.truth, dict | list) else [self.truth]
+        if ".0" not in "".join([*ids, *self.behavior, *(one for one in truth if isinstance(one, str))]):
+            return self
+        spellings = {_unfloated(one): one for one in ids} | {one: one for one in ids}
+        vars(self)["behavior"] = _respelt(self.behavior, spellings)
+        if self.generations is None and isinstance(self.truth, dict | list):
+            vars(self)["truth"] = _respelt(self.truth, spellings)
+        return self
+
+
+def _unfloated(reference: str) -> str:
+    floated = _FLOATED_ID.fullmatch(reference)
+    return floated[1] if floated else reference
+
+
+def _respelt(references: list[Any] | dict[str, Any], spellings: Mapping[str, str]) -> list[Any] | dict[str, Any]:
+    def spelt(reference: Any) -> Any:
+        given = _number_as_id(reference)
+        if not isinstance(given, str):
+            return reference
+        plain = _unfloated(given)
+        own = spellings.get(given) or spellings.get(plain, plain)
+        # A reference that is right stays as it was written, and so does the request's fingerprint.
+        return reference if own == given else own
+
+    if isinstance(references, list):
+        return [spelt(reference) for reference in references]
+    respelt = {spelt(reference): value for reference, value in references.items()}
+    # Two spellings with a value each cannot be made one.
+    return respelt if len(respelt) == len(references) else references
 
 
 def sparse(record: Record, mode: str = "json") -> dict[str, Any]:
