@@ -84,7 +84,7 @@ def run(args: Namespace) -> int:
         raise FatalError(judge.caller.stopped.message)
     empty = {name for name, found in figures.items() if all(value is None for value in found.values())}
     # With no LLM set up, a results folder is still good for its local tasks.
-    excused = set(JUDGED_TASKS) if judge.is_embedded and not args.task and empty != set(figures) else set()
+    excused = set(JUDGED_TASKS) if not judge.abilities.prompted and not args.task and empty != set(figures) else set()
     return int(short or bool(empty - excused))
 
 

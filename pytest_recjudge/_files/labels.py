@@ -10,6 +10,7 @@ from pydantic import Field, StrictInt, ValidationError
 from .._model.errors import InputError, suggest
 from .._model.labels import Label, LabelSource, Mark, Review
 from .._model.request import Record
+from .._model.settings import review_stem
 from .cells import has_no_value, quoted, read_id, read_whole, unguarded
 from .problems import Problems
 from .reading import explain, parse_toml, read_text, shown, toml_place
@@ -253,8 +254,8 @@ def load_reviews(golden: Path, old: str, new: str) -> list[Review]:
     A run is reviewed before it is recorded, and so perhaps under another name. Where there is no such file, these are
     the marks of OLD's other files that a fingerprint binds to one input and its two scores.
     """
-    of_old = [path for path in review_files(golden) if path.stem.startswith(f"{old}..")]
-    own = [path for path in of_old if path.stem == f"{old}..{new}"]
+    of_old = [path for path in review_files(golden) if path.stem.startswith(review_stem(old, ""))]
+    own = [path for path in of_old if path.stem == review_stem(old, new)]
     if own:
         return [review for path in own for review in read_reviews(path)]
     return [review for path in of_old for review in read_reviews(path) if review.judgment]

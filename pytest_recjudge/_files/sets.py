@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from .._model.errors import InputError, suggest
-from .._model.request import Request, sparse
+from .._model.request import Item, Request, sparse
 from .json_sets import json_entries, line_entries
 from .problems import Problems
 from .reading import explain, shown
@@ -20,6 +20,7 @@ from .writing import replacing
 SET_SUFFIXES = (".jsonl", ".ndjson", ".json", ".yaml", ".yml")
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 _COLLECTIONS = ("attributes", "interests", "tags", "unavailable", "behavior", "items")
+_MOST_POOLED = 200_000
 
 
 def set_files(golden: Path) -> list[Path]:
@@ -65,6 +66,45 @@ def _validated(entry: Any) -> Request:
     return Request.model_validate(entry)
 
 
+class _ItemPool:
+    """Equal items of one file are one object: histories repeat a few thousand items millions of times."""
+
+    def __init__(self) -> None:
+        self._items: dict[str, Item] = {}
+
+    def validated(self, entry: dict[str, Any]) -> Request:
+        user = entry.get("user")
+        new_items = self._reuse(entry, "items")
+        new_history = self._reuse(user, "history") if isinstance(user, dict) else {}
+        request = _validated(entry)
+        self._keep(new_items, request.items)
+        if request.user and request.user.history:
+            self._keep(new_history, request.user.history)
+        return request
+
+    def _reuse(self, owner: dict[str, Any], field: str) -> dict[str, int]:
+        """Puts known items in the place of their entries, and gives the place of each other entry."""
+        entries = owner.get(field)
+        if not isinstance(entries, list):
+            return {}
+        # A copy, since a YAML alias may share the list with another field.
+        owner[field] = entries = list(entries)
+        new = {}
+        for place, entry in enumerate(entries):
+            # Unlike equality, repr tells 1 from 1.0 and from True.
+            key = repr(entry)
+            if key in self._items:
+                entries[place] = self._items[key]
+            else:
+                new[key] = place
+        return new
+
+    def _keep(self, places: dict[str, int], items: list[Item]) -> None:
+        if len(self._items) < _MOST_POOLED:
+            for key, place in places.items():
+                self._items[key] = items[place]
+
+
 @contextmanager
 def collector_paused() -> Iterator[None]:
     # A large set is a million objects with no cycles, and looking for some would double the time.
@@ -81,6 +121,7 @@ def read_set(path: Path) -> list[Request]:
     requests: list[Request] = []
     first_line: dict[str, int] = {}
     file = shown(path)
+    pool = _ItemPool()
     with collector_paused(), Problems() as problems:
         for line, entry in _entries(path, problems):
             if not isinstance(entry, dict):
@@ -89,7 +130,7 @@ def read_set(path: Path) -> list[Request]:
                 )
                 continue
             try:
-                request = _validated(entry)
+                request = pool.validated(entry)
             except ValidationError as error:
                 problems.add(*explain(error, Request, lambda _, line=line: f"{file}:{line}"))  # type: ignore[misc]
                 continue

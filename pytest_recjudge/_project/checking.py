@@ -9,7 +9,6 @@ from pathlib import Path
 
 from .._files.cells import quoted
 from .._files.config import Config, load_config
-from .._files.formats import intact, read_stored
 from .._files.labels import LABEL_SUFFIXES, distinct, read_labels, read_reviews, review_files
 from .._files.problems import Problems
 from .._files.reading import parse_toml, read_text, shown
@@ -24,7 +23,6 @@ from .._model.labels import Label
 from .._model.request import Request
 from .._model.rubric import Rubric
 from .._model.settings import Settings
-from .._model.stored import result_from_json
 from .._model.text import count
 from .._versions import versions
 
@@ -147,33 +145,20 @@ class _Check:
                 )
 
     def versions(self) -> None:
-        findings = self._findings
-        for folder in sorted(path for path in self._golden.glob("versions/[!.]*") if path.is_dir()):
-            if (folder / versions.MANIFEST).is_file():
-                with findings.gathering():
-                    self._version(folder)
-                    findings.read["version"] += 1
-            elif versions.case_paths(folder):
-                findings.problems.append(
-                    f"{shown(folder)}: {versions.MANIFEST} is missing. Restore it, or record again."
-                )
+        findings, found = self._findings, versions.inspect_versions(self._golden)
+        findings.problems += found.problems
+        findings.warnings += found.warnings
+        if found.versions:
+            findings.read["version"] += len(found.versions)
+        for evaluator in found.evaluators:
+            self._dimensions.setdefault(evaluator.dimension.name, evaluator.dimension)
+        for result in found.results:
+            self._remember(result.set, result.request)
         if baseline := self._config.settings.baseline:
             try:
                 versions.check_recorded(self._golden, baseline)
             except InputError as error:
                 findings.warnings += error.problems
-
-    def _version(self, folder: Path) -> None:
-        evaluators = versions.read_evaluators(folder)
-        for evaluator in evaluators.values():
-            self._dimensions.setdefault(evaluator.dimension.name, evaluator.dimension)
-        for path in versions.case_paths(folder):
-            with self._findings.gathering(), intact(path):
-                result = result_from_json(read_stored(path), evaluators)
-                if path != versions.case_path(folder, result.set, result.request.id):
-                    raise InputError(f"{shown(path)}: this is a copy of {result.set}/{result.request.id}. Delete it.")
-                self._remember(result.set, result.request)
-        versions.other_answers(folder)
 
     def labels(self) -> None:
         folder = self._golden / "labels"
