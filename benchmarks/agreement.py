@@ -25,8 +25,8 @@ def labelled(rng: np.random.Generator, users: int, each: int) -> list[Pair]:
 
 
 def holds(pairs: list[Pair], truth: float) -> bool:
-    low, high = measure(pairs, LEVELS).intervals["kappa_quadratic"] or (1, -1)
-    return low <= truth <= high
+    kappa = measure(pairs, LEVELS).kappa_quadratic
+    return kappa.low is not None and kappa.low <= truth <= kappa.high
 
 
 def coverage(rng: np.random.Generator) -> None:

@@ -3,15 +3,16 @@
 import json
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 from .._files.labels import LABEL_SUFFIXES
-from .._gates.agreement.text import disagreement_lines, figure_lines, matrix_lines, rater_lines
 from .._model.errors import InputError
 from .._model.settings import Mode
-from .._model.text import count, printable
+from .._model.text import printable
 from .agreement_files import compare_files
+from .agreement_output import Measured, measured_data, measured_lines
 
 _FILES_ONLY = ("scale", "clip", "levels", "against", "cluster", "source")
 _SET_ONLY = ("judge", "version", "mode", "triage", "export", "fit")
@@ -32,52 +33,53 @@ def configure(parser: ArgumentParser) -> None:
     files.add_argument("--cluster", metavar="COLUMN", help="the column of A that holds the user or query")
     files.add_argument("--source", type=_sources, metavar="WHO", help="who made A, or A and B: such as human,model")
     sets = parser.add_argument_group("a set against its labels")
-    sets.add_argument("--judge", help="a configured judge other than the default")
+    sets.add_argument("--judge", help="default: the one that the set's version recorded, else the project's")
     sets.add_argument("--version", help="judge the requests of this recorded version: the ones that the raters saw")
     sets.add_argument("--mode", choices=get_args(Mode), help="replay never calls a judge")
     sets.add_argument("--triage", type=Path, metavar="CSV", help="list the disagreements, with a column for the cause")
     sets.add_argument("--export", type=Path, metavar="JSONL", help="write them as chat examples for fine-tuning")
-    sets.add_argument("--fit", action="store_true", help="fit the embedded judge's cut points to the labels")
+    sets.add_argument("--fit", action="store_true", help="fit the judge's cut points to the labels")
 
 
 def run(args: Namespace) -> int:
     first = Path(args.first)
     about_files = bool(args.second) or first.is_file() or first.suffix.lower() in LABEL_SUFFIXES
-    for option in _SET_ONLY if about_files else _FILES_ONLY:
-        if getattr(args, option):
-            meant = "a set, as in `recjudge agreement feed`" if about_files else f"label files, and {first} is not one"
-            raise InputError(f"--{option} is for {meant}. Remove it, or change the arguments.")
     if about_files:
-        studies = compare_files(args)
+        _refuse(args, _SET_ONLY, "a set, as in `recjudge agreement feed`")
+        found = [_typed(one) for one in compare_files(args)]
     else:
         from .agreement_set import compare_set
 
-        studies = compare_set(args)
+        _refuse(args, _FILES_ONLY, f"label files, and {first} is not one")
+        found = compare_set(args)
     if args.json:
-        print(json.dumps({"format": 1, **(studies[0] if len(studies) == 1 else {"dimensions": studies})}, indent=2))
+        parts = [measured_data(measured) for measured in found]
+        data = parts[0] if len(parts) == 1 else {"dimensions": parts}
+        print(json.dumps({"format": 1, **data}, indent=2))
     else:
-        print("\n\n".join("\n".join(map(printable, _lines(study))) for study in studies))
+        blocks = ["\n".join(map(printable, measured_lines(measured))) for measured in found]
+        print("\n\n".join(blocks))
     return 0
 
 
-def _lines(study: dict[str, Any]) -> list[str]:
-    levels = study["levels"]
-    about = f"{study['dimension']}: " if study["dimension"] else ""
-    lines = [f"{about}{study['title']}", f"{count(study['n'], 'pair')} on the scale {levels[0]} to {levels[-1]}"]
-    if study["n"]:
-        lines += ["", *figure_lines(study), *rater_lines(study), "", *matrix_lines(study, *study["sides"])]
-    if study.get("disagreements"):
-        lines += ["", *disagreement_lines(study)]
-    if study["notes"]:
-        lines += ["", *study["notes"]]
-    if fit := study.get("fit"):
-        lines += ["", f"With fitted cut points, on held-out users or queries ({fit['folds']} folds):"]
-        lines += [*figure_lines(fit["held_out"]), ""]
-        if (fit["held_out"]["kappa_quadratic"] or 0) <= (study["kappa_quadratic"] or 0):
-            lines.append("That is no better than the present cut points, unless those were fitted to these labels.")
-        lines += ["To use the fitted ones, put this in pyproject.toml:", ""]
-        lines += fit["toml"].split("\n")
-    return lines
+def _typed(found: Any) -> Measured:
+    if isinstance(found, Measured):
+        return found
+    study = found["study"]
+    return Measured(
+        dimension=found["dimension"],
+        title=found["title"],
+        sides=getattr(study, "sides", ("A", "B")),
+        study=study,
+        notes=found["notes"][len(study.notes) :],
+        clipped=found["clipped"],
+    )
+
+
+def _refuse(args: Namespace, options: Sequence[str], meant_for: str) -> None:
+    for option in options:
+        if getattr(args, option):
+            raise InputError(f"--{option} is for {meant_for}. Remove it, or change the arguments.")
 
 
 def _names(text: str) -> list[str]:

@@ -11,25 +11,33 @@ from .._files.reading import shown
 from .._files.triage import CAUSES, MODEL_ERROR, Row, update_triage
 from .._files.writing import write_text
 from .._gates.agreement.kappa import STALE_REMEDY, join_labels, labelled_requests
-from .._gates.agreement.label_study import disagreements, study_run
+from .._gates.agreement.label_study import disagreements, study_judge
+from .._gates.agreement.labelled_set import requests_of, usual_evaluator, version_labelled
 from .._judging.prompts import prompt_messages
 from .._model.errors import InputError, suggest
-from .._model.evaluator import DimensionSpec, Evaluator
+from .._model.evaluator import DimensionSpec
 from .._model.labels import Label
-from .._model.request import Request
 from .._model.text import count, one_line
 from .._project.api import open_project
 from .._project.plans import make_plan
 from .._project.project import Project
-from .._project.run import ProjectRun
 from .._scoring.labelled import Joined, Labelled, by_raters, provenance
-from .._stats.cuts import Point, fit_and_test
-from .._versions.versions import list_versions, version_sets
+from .agreement_fit import fit_judge
+from .agreement_output import Measured
 
 
-def compare_set(args: Namespace) -> list[dict[str, Any]]:
+def compare_set(args: Namespace) -> list[Measured]:
+    found, differing, specs = [], [], {}
     with open_project(mode=args.mode) as project:
-        return _compare(project, args)
+        labels = _labels(project, args)
+        version = args.version or version_labelled(project, args.first, labels)
+        for name in sorted({label.dimension for label in labels}):
+            own = [label for label in labels if label.dimension == name]
+            measured, joined, specs[name] = _measure(project, own, version, args)
+            found.append(measured)
+            differing += disagreements(joined)
+    _write(args, differing, specs)
+    return found
 
 
 def _labels(project: Project, args: Namespace) -> list[Label]:
@@ -48,73 +56,36 @@ def _labels(project: Project, args: Namespace) -> list[Label]:
     return by_raters([label for label in labels if wanted in (None, label.dimension)], args.raters)
 
 
-def _requests(project: Project, name: str, version: str | None) -> list[Request]:
-    return project.requests(name) if version is None else [result.request for result in project.version(version, name)]
+def _measure(
+    project: Project, labels: Sequence[Label], version: str | None, args: Namespace
+) -> tuple[Measured, Joined, DimensionSpec]:
+    """For the labels of one dimension. Only the requests that have labels are paid for."""
+    set_name, name = args.first, labels[0].dimension
+    usual = usual_evaluator(project, set_name, args.dimension or name)
+    judge = args.judge or usual.judge
+    requests = labelled_requests(requests_of(project, set_name, version), labels)
+    run = project.evaluate(make_plan(project, requests, [usual.dimension], judge=judge, name=set_name))
+    run, joined = join_labels(run, name, labels, version)
+    evaluator = run.evaluator(name)
 
-
-def _version_labelled(project: Project, name: str, labels: Sequence[Label]) -> str | None:
-    """The newest version that shows more labelled items than the set: a live recommender's lists are in no set."""
-    wanted = {(label.case, label.item) for label in labels if label.item}
-
-    def missing(version: str | None) -> int:
-        return len(wanted - {(r.id, item.id) for r in _requests(project, name, version) for item in r.items})
-
-    if not missing(None):
-        return None
-    golden = project.config.golden
-    recorded = [version for version in list_versions(golden) if name in version_sets(golden, version)]
-    return min([None, *reversed(recorded)], key=missing)
-
-
-def _judged(
-    project: Project, dimension: str, labels: Sequence[Label], version: str | None, args: Namespace
-) -> ProjectRun:
-    """Only the requests that have labels are paid for."""
-    requests = _requests(project, args.first, version)
-    wanted = labelled_requests(requests, [label for label in labels if label.dimension == dimension])
-    return project.evaluate(
-        make_plan(project, wanted, [args.dimension or dimension], judge=args.judge, name=args.first)
+    notes = []
+    default = project.config.settings.judge
+    if not args.judge and judge != default:
+        notes.append(f"The judge is {judge}, as {usual.version} recorded. For the default, add --judge {default}.")
+    if joined.stale:
+        notes.append(STALE_REMEDY)
+    model = evaluator.judge.model if evaluator.judge else "code"
+    lists = f"{set_name} as recorded in {version}" if version else set_name
+    measured = Measured(
+        dimension=name,
+        title=f"{model} on {lists}, against {provenance(joined.labels or labels)}",
+        sides=("labels", "judge"),
+        study=study_judge(joined, sorted(evaluator.dimension.levels)),
+        notes=notes,
+        judge=model,
+        fitted=fit_judge(joined, evaluator, *project.config.judge(judge)) if args.fit else None,
     )
-
-
-def _compare(project: Project, args: Namespace) -> list[dict[str, Any]]:
-    labels = _labels(project, args)
-    version = args.version or _version_labelled(project, args.first, labels)
-    lists = f"{args.first} as recorded in {version}" if version else args.first
-    studies, differing, specs = [], [], {}
-    for name in sorted({label.dimension for label in labels}):
-        judged, joined = join_labels(_judged(project, name, labels, version, args), name, labels, version)
-        evaluator = judged.evaluator(name)
-        specs[name] = evaluator.dimension
-        study = study_run(joined, sorted(evaluator.dimension.levels))
-        model = evaluator.judge.model if evaluator.judge else "code"
-        title = f"{model} on {lists}, against {study['provenance']}"
-        study["notes"] += [STALE_REMEDY] if joined.stale else []
-        studies.append({"dimension": name, "judge": model, "title": title, "sides": ["labels", "judge"], **study})
-        if args.fit:
-            studies[-1]["fit"] = _fit(joined, evaluator, project.config.judge(args.judge)[1].model)
-        differing += disagreements(joined)
-    _write(args, differing, specs)
-    return studies
-
-
-def _fit(joined: Joined, evaluator: Evaluator, model: str) -> dict[str, Any]:
-    spec, judge = evaluator.dimension, evaluator.judge
-    if judge is None or judge.backend != "embedded":
-        raise InputError("Only the embedded judge has cut points to fit. Add --judge embedded.")
-    points = [
-        Point(detail["similarity"], label.score, labelled.cluster)
-        for labelled in joined.scored
-        if "similarity" in (detail := labelled.judgment.detail or {})
-        for label in labelled.labels
-    ]
-    if not points:
-        raise InputError(f"The embedded judge scored nothing labelled for {spec.name}. Choose another --dimension.")
-    fit = fit_and_test(points, spec.levels)
-    method = (spec.rubric or {}).get("similarity") or spec.name
-    table = judge.name if judge.name.isidentifier() and judge.name.isascii() else json.dumps(judge.name)
-    toml = [f"[tool.recjudge.judges.{table}]", f"model = {json.dumps(model)}", f"cuts.{method} = {fit.cuts}"]
-    return {"cuts": fit.cuts, "folds": fit.folds, "held_out": fit.held_out.to_json(), "toml": "\n".join(toml)}
+    return measured, joined, evaluator.dimension
 
 
 def _write(args: Namespace, differing: Sequence[Labelled], specs: Mapping[str, DimensionSpec]) -> None:
@@ -123,23 +94,27 @@ def _write(args: Namespace, differing: Sequence[Labelled], specs: Mapping[str, D
         rows = update_triage(args.triage, rows)
         listed = count(len(rows), "disagreement")
         print(f"Wrote {listed} to {args.triage}. The causes to choose from: {', '.join(CAUSES)}.", file=sys.stderr)
-    if args.export:
-        examples = [
-            (labelled, example)
-            for labelled, row in zip(differing, rows, strict=True)
-            if (example := _example(labelled, specs[labelled.judgment.dimension], row))
-        ]
-        write_text(args.export, "".join(json.dumps(example, ensure_ascii=False) + "\n" for _, example in examples))
-        made_by = provenance(label for labelled, _ in examples for label in labelled.labels)
-        print(f"Wrote {count(len(examples), 'example')} to {args.export}, from {made_by}.", file=sys.stderr)
-        if left := len(rows) - len(examples):
-            why = "the raters have no majority, a rule decided, or the cause is not the model"
-            print(f"Left out {left:,} where {why}.", file=sys.stderr)
+    if not args.export:
+        return
+    lines: list[str] = []
+    labels: list[Label] = []
+    for labelled, row in zip(differing, rows, strict=True):
+        example = _example(labelled, specs[labelled.judgment.dimension], row)
+        if example:
+            lines.append(json.dumps(example, ensure_ascii=False) + "\n")
+            labels += labelled.labels
+    write_text(args.export, "".join(lines))
+    print(f"Wrote {count(len(lines), 'example')} to {args.export}, from {provenance(labels)}.", file=sys.stderr)
+    if len(lines) < len(rows):
+        why = "the raters have no majority, a rule decided, or the cause is not the model"
+        print(f"Left out {len(rows) - len(lines):,} where {why}.", file=sys.stderr)
 
 
 def _row(labelled: Labelled) -> Row:
     judgment, request = labelled.judgment, labelled.request
-    wants = [request.query, *([request.user.profile, *request.user.interests] if request.user else [])]
+    wants = [request.query]
+    if request.user:
+        wants += [request.user.profile, *request.user.interests]
     items = [item for item in request.items if judgment.item in (None, item.id)]
     return {
         "case": judgment.case,
@@ -160,7 +135,8 @@ def _example(labelled: Labelled, spec: DimensionSpec, row: Row) -> dict[str, Any
     score = labelled.consensus
     if score is None or labelled.judgment.source == "rule" or row.get("cause", "") not in ("", MODEL_ERROR):
         return None
-    if (messages := prompt_messages(spec, labelled.request, labelled.judgment)) is None:
+    messages = prompt_messages(spec, labelled.request, labelled.judgment)
+    if messages is None:
         return None
     answer: dict[str, Any] = {"reason": row.get("better_reason") or spec.levels[score], "score": score}
     if (spec.rubric or {}).get("confidence"):

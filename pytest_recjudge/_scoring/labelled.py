@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from statistics import median_low
+from typing import NamedTuple
 
 from .._model.errors import InputError, suggest
 from .._model.judgment import Judgment
@@ -15,8 +15,14 @@ from .._model.text import count, one_line
 from .._stats.agreement import Pair
 
 Subject = tuple[str, str | None]
-Seen = tuple[Request, Judgment]
+#: Set in the detail of a trained judge's judgment whose input was among the labels that it learnt from.
+TRAINED_ON = "trained_on"
 _MAKERS = {"human": "people", "model": "a model", "unstated": "an unstated source"}
+
+
+class Seen(NamedTuple):
+    request: Request
+    judgment: Judgment
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +42,12 @@ class Labelled:
         return cluster_of(self.request)
 
     @property
+    def level(self) -> int:
+        """The judge's, where it gave one."""
+        assert self.judgment.value is not None
+        return round(self.judgment.value)
+
+    @property
     def consensus(self) -> int | None:
         return consensus(self.labels)
 
@@ -51,6 +63,10 @@ class Joined:
     stale: Sequence[Label]
     #: Labels for a request or item that the run does not hold.
     absent: Sequence[Label]
+    #: Labels of inputs that the judge was trained on.
+    trained_on: Sequence[Label] = ()
+    #: Labels that were picked for training, and so are no random sample.
+    train_only: Sequence[Label] = ()
 
     @property
     def labels(self) -> list[Label]:
@@ -59,21 +75,12 @@ class Joined:
 
     def pairs(self, rater: str | None = None) -> list[Pair]:
         """The judge against each label. No vote is taken, so the figures compare with those among the raters."""
-        return [
-            Pair(label.score, round(score), labelled.cluster)
-            for labelled in self.scored
-            if (score := labelled.judgment.value) is not None
-            for label in labelled.labels
-            if rater in (None, label.rater)
-        ]
-
-    def rater_pairs(self) -> list[Pair]:
-        """Each rater against each other one, wherever two labelled the same thing."""
-        return [pair for labelled in self.scored for pair in among(labelled.labels, labelled.cluster)]
-
-
-def among(labels: Iterable[Label], cluster: str) -> list[Pair]:
-    return [Pair(first.score, second.score, cluster) for first, second in combinations(labels, 2)]
+        pairs = []
+        for labelled in self.scored:
+            for label in labelled.labels:
+                if rater in (None, label.rater):
+                    pairs.append(Pair(label.score, labelled.level, labelled.cluster))
+        return pairs
 
 
 def consensus(labels: Sequence[Label]) -> int | None:
@@ -86,19 +93,26 @@ def consensus(labels: Sequence[Label]) -> int | None:
 def provenance(labels: Iterable[Label]) -> str:
     """'labels by people', 'labels by a model', or the mix. Every output that rests on labels repeats this."""
     sources = Counter(label.source for label in labels)
+    if not sources:
+        return "no labels"
     if len(sources) > 1:
-        return f"mixed labels ({', '.join(f'{n:,} by {_MAKERS[source]}' for source, n in sorted(sources.items()))})"
-    if "unstated" in sources:
+        parts = [f"{n:,} by {_MAKERS[source]}" for source, n in sorted(sources.items())]
+        return f"mixed labels ({', '.join(parts)})"
+    (source,) = sources
+    if source == "unstated":
         return "labels that do not say whether people or a model made them"
-    return f"labels by {_MAKERS[next(iter(sources))]}" if sources else "no labels"
+    return f"labels by {_MAKERS[source]}"
 
 
 def by_raters(labels: Sequence[Label], raters: Sequence[str] | None) -> list[Label]:
     """The labels of these raters; of all, for None."""
+    if raters is None:
+        return list(labels)
     known = {label.rater for label in labels}
-    if unknown := [rater for rater in raters or () if rater not in known]:
-        raise InputError(f"No label is by the rater {unknown[0]!r}. {suggest(unknown[0], known)}")
-    return [label for label in labels if raters is None or label.rater in raters]
+    for rater in raters:
+        if rater not in known:
+            raise InputError(f"No label is by the rater {rater!r}. {suggest(rater, known)}")
+    return [label for label in labels if label.rater in raters]
 
 
 def one_for_each_rater(labels: Iterable[Label]) -> list[Label]:
@@ -115,30 +129,54 @@ def one_for_each_rater(labels: Iterable[Label]) -> list[Label]:
 
 
 def join(run: Run, dimension: str, labels: Iterable[Label], earlier: Iterable[Run] = ()) -> Joined:
-    """Sort the labels of `dimension` by what became of their subjects.
+    """Sort the labels of `dimension` by what became of their subjects, keeping apart those that may not measure.
 
     `earlier` holds recorded versions of the set. They show whether the subject of a label with no `input` has ever
     been otherwise, and whether a fingerprint differs only because the rubric now sees other fields.
     """
+    measuring, train_only = [], []
+    for label in _checked(run, dimension, labels):
+        if getattr(label, "train_only", False):
+            train_only.append(label)
+        else:
+            measuring.append(label)
+    current, stale, absent = current_labels(run, dimension, measuring, earlier)
+    scored, unscored, trained_on = [], [], []
+    for labelled in current:
+        detail = labelled.judgment.detail or {}
+        if labelled.judgment.value is None:
+            unscored.append(labelled)
+        elif detail.get(TRAINED_ON):
+            trained_on += labelled.labels
+        else:
+            scored.append(labelled)
+    return Joined(
+        scored=scored, unscored=unscored, stale=stale, absent=absent, trained_on=trained_on, train_only=train_only
+    )
+
+
+def current_labels(
+    run: Run, dimension: str, labels: Iterable[Label], earlier: Iterable[Run] = ()
+) -> tuple[list[Labelled], list[Label], list[Label]]:
+    """The labels that hold for the run's inputs, those that are stale, and those whose subject is absent."""
     by_subject = defaultdict(list)
     for label in _checked(run, dimension, labels):
         by_subject[label.case, label.item].append(label)
-    now = _subjects(run, dimension)
     history = [_subjects(version, dimension) for version in earlier]
-    scored, unscored, stale = [], [], []
-    for subject, seen in now.items():
-        if not (given := by_subject.pop(subject, None)):
+    current, stale = [], []
+    for subject, seen in _subjects(run, dimension).items():
+        given = by_subject.pop(subject, [])
+        if not given:
             continue
         before = [version[subject] for version in history if subject in version]
         fresh = one_for_each_rater(label for label in given if _still_holds(label, seen, before))
         # A rater who has labelled the new input has replaced their old label.
-        stale += [label for label in given if all(label.rater != other.rater for other in fresh)]
-        if fresh and seen[1].value is not None:
-            scored.append(Labelled(*seen, fresh))
-        elif fresh:
-            unscored.append(Labelled(*seen, fresh))
+        up_to_date = {label.rater for label in fresh}
+        stale += [label for label in given if label.rater not in up_to_date]
+        if fresh:
+            current.append(Labelled(*seen, fresh))
     absent = [label for given in by_subject.values() for label in given]
-    return Joined(scored=scored, unscored=unscored, stale=stale, absent=absent)
+    return current, stale, absent
 
 
 def _checked(run: Run, dimension: str, labels: Iterable[Label]) -> list[Label]:
@@ -151,11 +189,10 @@ def _checked(run: Run, dimension: str, labels: Iterable[Label]) -> list[Label]:
         if label.score not in spec.levels:
             levels = ", ".join(map(str, spec.levels))
             problems.append(f"{label.place}: {label.score} is not a level of {dimension}. Use one of {levels}.")
-        elif (label.item is None) == (spec.scope == "item"):
-            remedy = (
-                "each item. Give the item's id" if label.item is None else f"a whole {spec.scope}. Leave item empty"
-            )
-            problems.append(f"{label.place}: {dimension} is judged for {remedy}.")
+        elif spec.scope == "item" and label.item is None:
+            problems.append(f"{label.place}: {dimension} is judged for each item. Give the item's id.")
+        elif spec.scope != "item" and label.item is not None:
+            problems.append(f"{label.place}: {dimension} is judged for a whole {spec.scope}. Leave item empty.")
     if problems:
         raise InputError(*problems)
     return mine
@@ -165,9 +202,9 @@ def _subjects(run: Run, dimension: str) -> Mapping[Subject, Seen]:
     """An item that a list repeats is one subject, judged where it first appears."""
     found: dict[Subject, Seen] = {}
     for result in run:
-        if scores := result.dimensions.get(dimension):
-            for judgment in scores.judgments:
-                found.setdefault((result.request.id, judgment.item), (result.request, judgment))
+        if dimension in result:
+            for judgment in result[dimension].judgments:
+                found.setdefault((result.request.id, judgment.item), Seen(result.request, judgment))
     return found
 
 
@@ -175,13 +212,13 @@ def _still_holds(label: Label, now: Seen, before: Sequence[Seen]) -> bool:
     if label.input is None:
         return all(_unchanged(then, now) for then in before)
     # A judgment that saw no evidence cannot contradict a label; it is reported as unscored.
-    if now[1].input in (label.input, None):
+    if now.judgment.input in (label.input, None):
         return True
-    return any(then[1].input == label.input and _unchanged(then, now) for then in before)
+    return any(then.judgment.input == label.input and _unchanged(then, now) for then in before)
 
 
 def _unchanged(then: Seen, now: Seen) -> bool:
-    return then[1].input == now[1].input or _content(*then) == _content(*now)
+    return then.judgment.input == now.judgment.input or _content(*then) == _content(*now)
 
 
 def _content(request: Request, judgment: Judgment) -> object:
@@ -193,9 +230,11 @@ def _content(request: Request, judgment: Judgment) -> object:
 def left_out(joined: Joined) -> list[str]:
     """A sentence for each kind of label that the figures do not rest on."""
     lines = []
-    if changed := [label for label in joined.stale if label.input]:
+    changed = [label for label in joined.stale if label.input]
+    doubtful = [label for label in joined.stale if not label.input]
+    if changed:
         lines.append(f"The input has changed since {count(len(changed), 'label')} saw it ({_places(changed)}).")
-    if doubtful := [label for label in joined.stale if not label.input]:
+    if doubtful:
         lines.append(
             f"The input of {count(len(doubtful), 'label')} has changed since a recorded version, and with no `input` "
             f"fingerprint nothing says which one the rater saw ({_places(doubtful)})."
@@ -209,6 +248,16 @@ def left_out(joined: Joined) -> list[str]:
         lines.append(
             f"Left out: {count(len(joined.absent), 'label')} for requests or items that are not in this run "
             f"({_places(joined.absent)})."
+        )
+    if joined.trained_on:
+        lines.append(
+            f"Left out: {count(len(joined.trained_on), 'label')} of inputs that this judge was trained on. "
+            "`recjudge review --unlabelled` draws a fresh sample to measure it with."
+        )
+    if joined.train_only:
+        lines.append(
+            f"Left out: {count(len(joined.train_only), 'label')} picked for training, which is no random sample "
+            f"({_places(joined.train_only)})."
         )
     return lines
 

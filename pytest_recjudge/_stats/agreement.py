@@ -2,15 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .interval import Interval, jackknife
+
 Floats = NDArray[np.float64]
 Weights = Literal["quadratic", "linear", "unweighted"]
 KAPPAS: Mapping[str, str] = {"quadratic": "kappa_quadratic", "linear": "kappa_linear", "unweighted": "kappa"}
+FIGURES = ("kappa", "kappa_linear", "kappa_quadratic", "alpha_ordinal", "exact", "zero_recall")
 #: Fewer users or queries than this say nothing of how much they vary.
 MIN_CLUSTERS = 5
 _RESAMPLES = 2000
@@ -41,40 +44,42 @@ class Agreement:
     n: int
     clusters: int
     levels: list[int]
-    kappa: float | None
-    kappa_linear: float | None
-    kappa_quadratic: float | None
-    alpha_ordinal: float | None
-    exact: float | None
-    zero_recall: float | None
-    #: The 95% interval of each figure above, as [low, high].
-    intervals: Mapping[str, list[float] | None]
+    kappa: Interval
+    kappa_linear: Interval
+    kappa_quadratic: Interval
+    alpha_ordinal: Interval
+    exact: Interval
+    zero_recall: Interval
     confusion: list[list[int]]
     per_level: list[LevelFigures]
 
-    def weighted(self, weights: str) -> float | None:
-        kappa: float | None = getattr(self, KAPPAS[weights])
-        return kappa
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+    def figure(self, name: str) -> Interval:
+        found: Interval = getattr(self, name)
+        return found
 
 
 def measure(pairs: Sequence[Pair], levels: Iterable[int], *, intervals: bool = True) -> Agreement:
-    """Every figure. Each grade must be one of `levels`; kappa's weights follow their values."""
+    """Every figure, with a 95% interval from resampling clusters where there are `MIN_CLUSTERS` or more.
+
+    Each grade must be one of `levels`; kappa's weights follow their values. The order of `pairs` changes nothing.
+    """
     scale = sorted(levels)
     tables, copies = _cluster_tables(pairs, scale)
+    clusters = int(copies.sum())
     table = np.tensordot(copies, tables, 1)
-    point = {name: _defined(value) for name, value in figures(table, scale).items()}
-    bounds: dict[str, list[float] | None] = dict.fromkeys(point)
-    if intervals and copies.sum() >= MIN_CLUSTERS:
-        bounds = _intervals(tables, copies, scale, point)
+    values = {name: _defined(value) for name, value in figures(table, scale).items()}
+    bounds = {}
+    if intervals and clusters >= MIN_CLUSTERS:
+        bounds = _bounds(tables, copies, scale, values)
+    estimates = {}
+    for name, value in values.items():
+        low, high = bounds.get(name, (None, None))
+        estimates[name] = Interval(value, low, high, n=len(pairs), clusters=clusters)
     return Agreement(
         n=len(pairs),
-        clusters=int(copies.sum()),
+        clusters=clusters,
         levels=scale,
-        **point,
-        intervals=bounds,
+        **estimates,
         confusion=table.astype(int).tolist(),
         per_level=_per_level(table, scale),
     )
@@ -117,10 +122,11 @@ def _per_level(table: Floats, levels: Sequence[int]) -> list[LevelFigures]:
     def share(part: float, whole: float) -> float | None:
         return float(part / whole) if whole else None
 
-    return [
-        LevelFigures(level, int(truly), share(hits, said), share(hits, truly), share(2 * hits, truly + said))
-        for level, hits, truly, said in zip(levels, table.diagonal(), table.sum(1), table.sum(0), strict=True)
-    ]
+    found = []
+    for level, hits, truly, said in zip(levels, table.diagonal(), table.sum(1), table.sum(0), strict=True):
+        precision, recall = share(hits, said), share(hits, truly)
+        found.append(LevelFigures(level, int(truly), precision, recall, f1=share(2 * hits, truly + said)))
+    return found
 
 
 def _cluster_tables(pairs: Sequence[Pair], levels: Sequence[int]) -> tuple[Floats, Floats]:
@@ -130,7 +136,8 @@ def _cluster_tables(pairs: Sequence[Pair], levels: Sequence[int]) -> tuple[Float
     cells = defaultdict(list)
     for reference, judged, cluster in pairs:
         cells[cluster].append(index[reference] * size + index[judged])
-    kinds = sorted(Counter(tuple(sorted(cluster)) for cluster in cells.values()).items())
+    alike = Counter(tuple(sorted(cluster)) for cluster in cells.values())
+    kinds = sorted(alike.items())
     tables = np.array([np.bincount(kind, minlength=size * size) for kind, _ in kinds], dtype=float)
     return tables.reshape(-1, size, size), np.array([copies for _, copies in kinds], dtype=float)
 
@@ -150,9 +157,9 @@ def _resamples(tables: Floats, copies: Floats, rng: np.random.Generator) -> Iter
         yield np.tensordot(drawn.astype(float), tables, 1)
 
 
-def _intervals(
-    tables: Floats, copies: Floats, levels: Sequence[int], point: Mapping[str, float | None]
-) -> dict[str, list[float] | None]:
+def _bounds(
+    tables: Floats, copies: Floats, levels: Sequence[int], values: Mapping[str, float | None]
+) -> dict[str, tuple[float, float]]:
     """Percentile intervals, widened by Student's t for the number of clusters."""
     from scipy.special import ndtr, stdtrit
 
@@ -165,14 +172,32 @@ def _intervals(
     unseen = rng.poisson((1 - np.eye(size)) / max(1, size * (size - 1)), resampled.shape)
     doubting, plain = figures(resampled + unseen, levels), figures(resampled, levels)
 
-    def bounds(name: str) -> list[float] | None:
-        estimate = point[name]
-        if estimate is None:
-            return None
+    bounds = {}
+    for name, value in values.items():
+        if value is None:
+            continue
         # An undefined resample counts against each bound in turn; it is never dropped.
         worst = 0.0 if name in ("exact", "zero_recall") else -1.0
         low = np.quantile(np.where(np.isfinite(plain[name]), doubting[name], worst), tail)
         high = np.quantile(np.nan_to_num(plain[name], nan=1.0), 1 - tail)
-        return [min(float(low), estimate), max(float(high), estimate)]
+        bounds[name] = min(float(low), value), max(float(high), value)
+    return bounds
 
-    return {name: bounds(name) for name in point}
+
+def concordance(first: Sequence[float], second: Sequence[float], clusters: Sequence[str]) -> Interval:
+    """Lin's concordance, which is quadratic kappa's formula and needs no levels."""
+    terms = defaultdict(list)
+    for x, y, cluster in zip(first, second, clusters, strict=True):
+        terms[cluster].append((1, x, y, x * x + y * y, (x - y) ** 2))
+    if not terms:
+        return Interval(None)
+    by_cluster = np.array([np.sum(rows, axis=0) for rows in terms.values()], dtype=float)
+    total = by_cluster.sum(0)
+    # The first row is the whole sample, and each other row leaves one cluster out.
+    n, sum_x, sum_y, squares, errors = np.vstack([total, total - by_cluster]).T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        chance = squares - 2 * sum_x * sum_y / n
+        whole, *without = np.where(chance > 1e-9 * squares, 1 - errors / chance, np.nan).tolist()
+    if np.isnan(without).any():
+        return Interval(_defined(whole), n=len(first), clusters=len(terms))
+    return jackknife(whole, without, [len(rows) for rows in terms.values()])

@@ -1,4 +1,4 @@
-"""Cut points that turn a similarity into a level, fitted to labels."""
+"""Cut points that turn a finer value, such as a similarity, into a level, fitted to labels."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._model.errors import InputError
 from .._model.fingerprint import digest
 from .agreement import Agreement, Floats, Pair, measure
 
@@ -15,8 +14,10 @@ _FOLDS = 5
 _MAX_STEPS = 50
 
 
-class Point(NamedTuple):
-    similarity: float
+class Graded(NamedTuple):
+    """A judge's finer value for a subject, and the level that a label gives it."""
+
+    value: float
     score: int
     cluster: str
 
@@ -30,47 +31,54 @@ class Fit:
     folds: int
 
 
-def grade(similarity: float, cuts: Sequence[float], levels: Sequence[int]) -> int:
-    return levels[bisect_right(cuts, similarity)]
+def grade(value: float, cuts: Sequence[float], levels: Sequence[int]) -> int:
+    return levels[bisect_right(cuts, value)]
 
 
-def fit_and_test(points: Sequence[Point], levels: Iterable[int]) -> Fit:
+def deal_folds(clusters: Iterable[str]) -> dict[str, int]:
+    """Each cluster's fold, of up to five. It follows a hash, so that neither row order nor like names matter."""
+    shuffled = sorted(set(clusters), key=digest)
+    return {cluster: position % _FOLDS for position, cluster in enumerate(shuffled)}
+
+
+def fit_and_test(graded: Sequence[Graded], levels: Iterable[int]) -> Fit | None:
+    """None unless there are two levels to part, and two clusters so that one can be held out."""
     scale = sorted(levels)
-    clusters = sorted({point.cluster for point in points}, key=digest)
-    if len(clusters) < 2 or len({point.score for point in points}) < 2:
-        raise InputError(
-            "Cut points need labels at two levels or more, from two users or queries or more, so that some can be "
-            "held out. Label more of the set."
-        )
-    folds = min(_FOLDS, len(clusters))
-    fold_of = {cluster: position % folds for position, cluster in enumerate(clusters)}
+    fold_of = deal_folds(one.cluster for one in graded)
+    if len(fold_of) < 2 or len({one.score for one in graded}) < 2:
+        return None
 
     def fitted(without: int | None) -> list[float]:
-        used = [point for point in points if fold_of[point.cluster] != without]
-        return fit_cuts([point.similarity for point in used], [point.score for point in used], scale)
+        used = [one for one in graded if fold_of[one.cluster] != without]
+        return fit_cuts([one.value for one in used], [one.score for one in used], scale)
 
-    cuts = [fitted(fold) for fold in range(folds)]
-    pairs = [Pair(score, grade(value, cuts[fold_of[cluster]], scale), cluster) for value, score, cluster in points]
-    return Fit(fitted(None), measure(pairs, scale), folds)
+    cuts_without = {fold: fitted(fold) for fold in set(fold_of.values())}
+    pairs = []
+    for value, score, cluster in graded:
+        cuts = cuts_without[fold_of[cluster]]
+        pairs.append(Pair(score, grade(value, cuts, scale), cluster))
+    return Fit(fitted(None), measure(pairs, scale), len(cuts_without))
 
 
-def fit_cuts(similarities: Sequence[float], scores: Sequence[int], levels: Iterable[int]) -> list[float]:
+def fit_cuts(finer_values: Sequence[float], scores: Sequence[int], levels: Iterable[int]) -> list[float]:
     """The ascending cut points, one fewer than the levels, that give the highest quadratic kappa.
 
     1 - kappa is a ratio of two sums over the labels, so Dinkelbach's method reaches its exact minimum in a few
     steps, each of which is a shortest path.
     """
     scale = np.array(sorted(levels), dtype=float)
-    values, group = np.unique(similarities, return_inverse=True)
+    values, group = np.unique(finer_values, return_inverse=True)
     errors = np.subtract.outer(scale, scores) ** 2
-    # For each level, the cost of giving it to the labels at each distinct similarity: as it is, and by chance.
+    # For each level, the cost of giving it to the labels at each distinct value: as it is, and by chance.
     observed = np.array([np.bincount(group, weights=row) for row in errors])
     chance = np.outer(errors.mean(1), np.bincount(group))
+    columns = np.arange(len(values))
     ratio, best = 1.0, None
     for _ in range(_MAX_STEPS):
         starts = _cheapest_starts(observed - ratio * chance)
-        given = np.searchsorted(starts, np.arange(len(values)), side="right"), np.arange(len(values))
-        reached = observed[given].sum() / chance[given].sum() if chance[given].sum() else 1.0
+        given = np.searchsorted(starts, columns, side="right")
+        by_chance = chance[given, columns].sum()
+        reached = observed[given, columns].sum() / by_chance if by_chance else 1.0
         if best is not None and reached >= ratio - 1e-12:
             break
         ratio, best = reached, starts
@@ -94,5 +102,8 @@ def _cheapest_starts(costs: Floats) -> list[int]:
 def _between(low: float, high: float) -> float:
     """A number near the middle that is short enough to paste, and still parts the two."""
     middle = float(low + high) / 2
-    rounded = (round(middle, places) for places in range(3, 17))
-    return next((cut for cut in rounded if low < cut < high), float(high))
+    for places in range(3, 17):
+        cut = round(middle, places)
+        if low < cut < high:
+            return cut
+    return float(high)

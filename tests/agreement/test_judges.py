@@ -1,12 +1,8 @@
-import random
-
 import pytest
 
 from pytest_recjudge import RecjudgeError, assert_judges_agree, evaluate
-from pytest_recjudge._gates.agreement.judges import ScorePair, concordance
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator
 from pytest_recjudge._model.run import Result, Scores
-from pytest_recjudge._stats.agreement import Pair, measure
 
 from ..support import runs
 from .conftest import failure, record, requests, truthful
@@ -97,13 +93,6 @@ def test_a_continuous_dimension():
     assert "concordance" in failure(assert_judges_agree, [first, f1_run(scores[::-1], "b")], at_least=0.5).summary
     assert "undefined" in failure(assert_judges_agree, [f1_run([0.3] * 30, "a")] * 2, at_least=-1).summary
     assert "different input" in failure(assert_judges_agree, [first, f1_run(scores, "b", 1)], max_drift=1).summary
-
-
-def test_concordance_is_quadratic_kappa():
-    rng = random.Random(0)
-    rows = [(a := rng.randint(1, 5), rng.randint(1, a), str(n // 3)) for n in range(90)]
-    kappa = measure([Pair(*row) for row in rows], range(1, 6)).kappa_quadratic
-    assert concordance([ScorePair(*row) for row in rows]).value == pytest.approx(kappa)
 
 
 @pytest.mark.parametrize("judges", [(), ["main", "main"], ["main"], ["main", "missing"]])

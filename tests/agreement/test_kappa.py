@@ -169,3 +169,39 @@ def test_labels_of_lists_that_only_a_version_holds_are_found_there(feed, capsys)
     output = capsys.readouterr().out
     assert "on feed as recorded in v1" in output
     assert "32 pairs" in output
+
+
+def test_the_raters_names_do_not_move_the_ceiling(feed):
+    run = judged()
+    ceilings = []
+    for names in ("abc", "bca", "cab"):
+        grades = zip([(2, 2, 1, 0), (2, 1, 0, 0), (2, 2, 2, 1)], names, strict=True)
+        feed.label([row for scores, rater in grades for row in label_rows(scores, rater)])
+        ceilings.append(assert_kappa(run, FIT, of_ceiling=0.5).data["ceiling"])
+    assert ceilings[0] == ceilings[1] == ceilings[2]
+
+
+def test_the_data_counts_every_disagreement_and_lists_each_cell(feed):
+    feed.label(label_rows((1, 1, 0, 0)))
+    gate = failure(assert_kappa, judged(), FIT, at_least=0.9)
+    assert (len(gate.data["disagreements"]), gate.data["disagreement_count"]) == (20, 24)
+    assert "The widest disagreements, 5 of 24:" in gate.lines
+    cells = {(cell["label"], cell["judge"]): len(cell["listed"]) for cell in gate.data["cells"]}
+    assert cells == {(0, 0): 8, (0, 1): 8, (1, 2): 16}
+
+
+def test_the_command_uses_the_judge_and_language_that_the_version_recorded(feed, judge_server, capsys):
+    feed.tests("""
+        @pytest.mark.recjudge("feed", dimensions=["interest_match:zh"], judge="other")
+        def test_outputs(rec_run, rec_snapshot):
+            assert rec_run == rec_snapshot
+    """)
+    assert feed.pytest("--snapshot-update").ret == 0
+    judge_server.take()
+    capsys.readouterr()
+    assert feed.cli("agreement", "feed", "--json") == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["judge"], found["n"], judge_server.take()) == ("openai/other", 32, [])
+    assert "--judge main" in found["notes"][-1]
+    assert feed.cli("agreement", "feed", "--json", "--judge", "main") == 0
+    assert json.loads(capsys.readouterr().out)["judge"] == "openai/main"

@@ -1,5 +1,6 @@
 import csv
 import json
+from itertools import permutations
 
 import pytest
 
@@ -94,3 +95,21 @@ def test_undefined_kappa_is_null_and_nothing_in_common_is_an_error(agreement, tm
     (tmp_path / "b.txt").write_text("x 0 y 1\n")
     assert "nothing in common" in agreement("a.txt", "b.txt", status=2)
     assert "--fit is for a set" in agreement("a.txt", "b.txt", "--fit", status=2)
+
+
+def test_a_raters_name_does_not_decide_who_is_the_reference(agreement, tmp_path):
+    def figures(grades, *options):
+        rows = [f"r{n},{rater},{score}" for rater, own in grades.items() for n, score in enumerate(own)]
+        (tmp_path / "a.csv").write_text("\n".join(["case,rater,score", *rows]))
+        return agreement("a.csv", "--json", *options)
+
+    strict, kind = [2, 0, 1, 0], [2, 1, 1, 0]
+    for grades in ({"Ann": strict, "Bob": kind}, {"Zoe": strict, "Bob": kind}, {"Bob": kind, "Zoe": strict}):
+        found = figures(grades)
+        assert (found["zero_recall"], found["sides"][1]) == (0.5, "Bob")
+    assert "Zoe \\ Bob" in agreement("a.csv")
+
+    # With three raters the pooled kappa, and with it a ceiling, depends on which way round each pair is counted.
+    three = [strict, kind, [2, 2, 2, 1]]
+    pooled = [figures(dict(zip(names, three, strict=True))) for names in permutations("abc")]
+    assert len({(one["kappa_quadratic"], str(one["confusion"])) for one in pooled}) == 1

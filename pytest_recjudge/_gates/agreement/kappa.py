@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from ..._files.labels import load_labels, read_labels
 from ..._files.reading import shown
@@ -17,12 +17,14 @@ from ..._project.run import ProjectRun, project_run
 from ..._scoring.labelled import Joined, by_raters, join
 from ..._stats.agreement import KAPPAS, Weights
 from ..._stats.interval import TINY
-from ..._versions.versions import list_versions, read_run, version_sets
+from ..._versions.versions import read_history
 from ..arguments import check_choice, need_run, optional, within
 from ..outcome import conclude
-from .floors import Bound, shortfall
-from .label_study import study_run
-from .text import NAMES, disagreement_lines, matrix_lines, rater_lines, with_interval
+from .data import kappa_data
+from .floors import shortfall
+from .label_study import study_judge
+from .result import Bound, JudgeStudy, KappaResult
+from .text import NAMES, kappa_lines, kappa_summary
 
 STALE_REMEDY = (
     "Label them again, or name the version that the raters saw, and today's judge grades its requests: "
@@ -50,7 +52,8 @@ def assert_kappa(
     The floors are `at_least` on kappa, `of_ceiling` on kappa as a share of that among the raters, and `zero_recall`
     on the share of the lowest labels that the judge also gave the lowest level. `bound="lower"` applies them to the
     lower end of the 95% interval. `version` names the recorded requests that the raters saw, which today's judge
-    then grades in place of the run's. Undefined kappa, too few labels and stale labels never pass.
+    then grades in place of the run's. Undefined kappa, too few labels and stale labels never pass. Labels
+    that the judge was trained on are left out.
     """
     __tracebackhide__ = True
     need_run("assert_kappa", run)
@@ -63,25 +66,39 @@ def assert_kappa(
     check_choice("weights", weights, KAPPAS)
     check_choice("bound", bound, get_args(Bound))
 
-    chosen = by_raters(labels_of(run, dimension, labels), [raters] if isinstance(raters, str) else raters)
+    if isinstance(raters, str):
+        raters = [raters]
+    chosen = by_raters(labels_of(run, dimension, labels), raters)
     run, joined = join_labels(run, dimension, chosen, version)
     evaluator, name = run.evaluator(dimension), KAPPAS[weights]
-    data = study_run(joined, sorted(evaluator.dimension.levels))
-    floors = [(name, at_least), ("zero_recall", zero_recall)]
-    gaps = _gaps(data, name, min_labels, min_coverage)
+    study = study_judge(joined, sorted(evaluator.dimension.levels))
+
+    gaps = _gaps(study, name, min_labels, min_coverage)
+    kappa_floors = [] if at_least is None else [at_least]
     if of_ceiling is not None:
-        ceiling = data["ceiling"]
-        if ceiling and ceiling["n"] >= min_labels and (ceiling[name] or 0) > 0:
-            floors[0] = name, max(of_ceiling * ceiling[name], -1 if at_least is None else at_least)
-        else:
+        ceiling = _ceiling(study, name, min_labels)
+        if ceiling is None:
             gaps.append(f"of_ceiling needs {min_labels} pairs of labels by two raters who agree better than chance")
-    misses = [
-        miss
-        for figure, floor in floors
-        if floor is not None and (miss := shortfall(data, figure, NAMES[figure], floor, bound))
-    ]
-    held = [f"{NAMES[f]} {with_interval(data, f)}, floor {floor:.3g}" for f, floor in floors if floor is not None]
-    notes = data.pop("notes")
+        else:
+            kappa_floors.append(of_ceiling * ceiling)
+    floors = {}
+    if kappa_floors:
+        floors[name] = max(kappa_floors)
+    if zero_recall is not None:
+        floors["zero_recall"] = zero_recall
+    shortfalls = [shortfall(figure, study.agreement.figure(figure), floor, bound) for figure, floor in floors.items()]
+    result = KappaResult(
+        dimension=dimension,
+        judge=evaluator.judge.model if evaluator.judge else None,
+        study=study,
+        weights=weights,
+        bound=bound,
+        floors=floors,
+        gaps=gaps,
+        misses=[miss for miss in shortfalls if miss],
+    )
+
+    notes = list(study.notes)
     if joined.stale:
         notes.append(STALE_REMEDY)
     elif joined.absent and version is None:
@@ -90,14 +107,12 @@ def assert_kappa(
         name="kappa",
         set=run.set,
         run=run.label,
-        passed=not (gaps or misses),
-        verdict="incomplete" if gaps else "failed" if misses else "passed",
-        summary=f"{dimension} against {data['n']:,} {data['provenance']}: {'; '.join(gaps or misses or held)}.",
-        lines=_lines(data, name),
+        passed=result.verdict == "passed",
+        verdict=result.verdict,
+        summary=kappa_summary(result),
+        lines=kappa_lines(result),
         notes=notes,
-        data=data
-        | {"dimension": dimension, "judge": evaluator.judge and evaluator.judge.model, "weights": weights}
-        | {"value": data[name], "floor": floors[0][1], "bound": bound},
+        data=kappa_data(result),
     )
     return conclude(gate, runs=(run,))
 
@@ -112,17 +127,20 @@ def labels_of(run: Run, dimension: str, path: str | PathLike[str] | None) -> lis
     else:
         where = run.project.config.root / path if isinstance(run, ProjectRun) else Path(path)
         labels = read_labels(where, dimension=dimension)
-    if not (mine := [label for label in labels if label.dimension == dimension]):
-        others = {label.dimension for label in labels}
+    mine = [label for label in labels if label.dimension == dimension]
+    if mine:
+        return mine
+    if labels:
+        remedy = suggest(dimension, {label.dimension for label in labels})
+    else:
         remedy = f"`recjudge review` writes a page for labelling; what it saves goes in labels/{run.set}/."
-        remedy = suggest(dimension, others) if others else remedy
-        raise InputError(f"{shown(where)}: there are no labels for {dimension}. {remedy}")
-    return mine
+    raise InputError(f"{shown(where)}: there are no labels for {dimension}. {remedy}")
 
 
 def labelled_requests(requests: Iterable[Request], labels: Sequence[Label]) -> list[Request]:
     cases = {label.case for label in labels}
-    if found := [request for request in requests if request.id in cases]:
+    found = [request for request in requests if request.id in cases]
+    if found:
         return found
     raise InputError(
         f"{labels[0].place}: no request has the id {labels[0].case!r}, or that of any label. Check the ids."
@@ -139,35 +157,32 @@ def join_labels(run: Run, dimension: str, labels: Sequence[Label], version: str 
         run = today.rejudge(requests, dimensions=[dimension], label=f"{version} (judged again)")
         return run, join(run, dimension, mine, [seen])
     joined = join(run, dimension, mine)
-    if isinstance(run, ProjectRun) and (joined.stale or any(label.input is None for label in mine)):
-        golden = run.project.config.golden
-        recorded = [name for name in list_versions(golden) if run.set in version_sets(golden, name)]
-        joined = join(run, dimension, mine, [read_run(golden, name, run.set) for name in recorded])
+    in_doubt = joined.stale or any(label.input is None for label in mine)
+    if in_doubt and isinstance(run, ProjectRun):
+        joined = join(run, dimension, mine, read_history(run.project.config.golden, [run.set]))
     return run, joined
 
 
-def _gaps(data: dict[str, Any], name: str, min_labels: int, min_coverage: float) -> list[str]:
-    """What keeps the figures from being trusted, however high they are."""
+def _ceiling(study: JudgeStudy, name: str, min_labels: int) -> float | None:
+    """The kappa among the raters, where it is worth taking a share of."""
+    if study.ceiling is None or study.ceiling.n < min_labels:
+        return None
+    kappa = study.ceiling.figure(name).value
+    if kappa is None or kappa <= 0:
+        return None
+    return kappa
+
+
+def _gaps(study: JudgeStudy, name: str, min_labels: int, min_coverage: float) -> list[str]:
     gaps = []
-    labelled = data["subjects"] + data["unscored"]
-    if data["stale"]:
-        gaps.append(f"{count(data['stale'], 'label')} may be for input that has since changed")
-    if data["subjects"] < labelled * min_coverage - TINY:
-        gaps.append(f"no score for {data['unscored']:,} of {count(labelled, 'labelled judgment')}")
-    if data["subjects"] < max(1, min_labels):
-        gaps.append(f"too few labels, on {count(data['subjects'], 'judgment')} where min_labels is {min_labels}")
-    elif data[name] is None:
+    labelled = study.subjects + study.unscored
+    if study.stale:
+        gaps.append(f"{count(study.stale, 'label')} may be for input that has since changed")
+    if study.subjects < labelled * min_coverage - TINY:
+        gaps.append(f"no score for {study.unscored:,} of {count(labelled, 'labelled judgment')}")
+    if study.subjects < max(1, min_labels):
+        which = "labels that the judge was not trained on" if study.trained_on else "labels"
+        gaps.append(f"too few {which}, on {count(study.subjects, 'judgment')} where min_labels is {min_labels}")
+    elif study.agreement.figure(name).value is None:
         gaps.append(f"{NAMES[name]} is undefined, since judge and labels give one and the same level throughout")
     return gaps
-
-
-def _lines(data: dict[str, Any], name: str) -> list[str]:
-    if not data["n"]:
-        return []
-    others = [f"{NAMES[figure]} {with_interval(data, figure)}" for figure in dict.fromkeys([name, "exact"])]
-    return [
-        f"Measured: {'; '.join(others)}.",
-        *rater_lines(data, name),
-        *matrix_lines(data, "labels", "judge"),
-        *disagreement_lines(data),
-    ]

@@ -1,12 +1,13 @@
-"""Agreement figures as plain text, from their JSON."""
+"""The results as plain text."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from ..._model.text import count, number, one_line
+from ..._stats.agreement import Agreement, Weights
+from ..._stats.interval import Interval
+from .result import JudgeComparison, JudgesResult, JudgeStudy, KappaResult, LabelStudy
 
-Figures = Mapping[str, Any]
-NAMES = {
+_AGREEMENT_NAMES = {
     "kappa_quadratic": "quadratic kappa",
     "kappa_linear": "linear kappa",
     "kappa": "unweighted kappa",
@@ -14,57 +15,145 @@ NAMES = {
     "exact": "exact agreement",
     "zero_recall": "recall of the lowest level",
 }
+NAMES = {**_AGREEMENT_NAMES, "concordance": "concordance"}
+_DISAGREEMENTS_SHOWN = 5
 
 
-def with_interval(figures: Figures, name: str, spec: str = ".3f") -> str:
-    if figures[name] is None:
+def with_interval(figure: Interval, spec: str = ".3f") -> str:
+    if figure.value is None:
         return "undefined"
-    interval = figures["intervals"][name]
-    bounds = f" (95%: {interval[0]:{spec}} to {interval[1]:{spec}})" if interval else ""
-    return f"{figures[name]:{spec}}{bounds}"
+    if figure.low is None or figure.high is None:
+        return f"{figure.value:{spec}}"
+    return f"{figure.value:{spec}} (95%: {figure.low:{spec}} to {figure.high:{spec}})"
 
 
-def figure_lines(figures: Figures) -> list[str]:
-    width = max(map(len, NAMES.values()))
-    lines = [f"{words:<{width}}  {with_interval(figures, name, '.4f')}" for name, words in NAMES.items()]
-    if figures["kappa"] is None:
-        return [*lines, "Kappa is undefined where both sides give one and the same level throughout."]
-    clusters = count(figures["clusters"], "user, query or case", "users, queries or cases")
-    return [
-        *lines,
-        f"Intervals resample {clusters}." if figures["intervals"]["kappa"] else f"No interval from {clusters}.",
-    ]
+def named(name: str, figure: Interval) -> str:
+    return f"{NAMES[name]} {with_interval(figure)}"
 
 
-def matrix_lines(figures: Figures, rows: str, columns: str) -> list[str]:
-    """The confusion matrix, with each level's precision, recall and F1 beside its row."""
-    shares = ("precision", "recall", "f1")
-    table = [[f"{rows} \\ {columns}", *map(str, figures["levels"]), *shares]]
-    for counts, level in zip(figures["confusion"], figures["per_level"], strict=True):
-        table.append([str(level["level"]), *(f"{n:,}" for n in counts), *(number(level[name]) for name in shares)])
-    return aligned(table)
+def signed(difference: Interval) -> str:
+    return with_interval(difference, "+.3f")
 
 
-def rater_lines(figures: Figures, name: str = "kappa_quadratic") -> list[str]:
+def figure_lines(agreement: Agreement) -> list[str]:
+    width = max(map(len, _AGREEMENT_NAMES.values()))
     lines = []
-    if len(figures["raters"]) > 1:
-        each = (f"{one_line(rater, 60)} {number(own[name], '.3f')}" for rater, own in figures["raters"].items())
-        lines.append(f"By rater, {NAMES[name]}: {', '.join(each)}.")
-    if ceiling := figures["ceiling"]:
-        among = f"{with_interval(ceiling, name, '.4f')} on {count(ceiling['n'], 'pair')}"
-        lines.append(f"The ceiling, {NAMES[name]} among the raters: {among}.")
+    for name, words in _AGREEMENT_NAMES.items():
+        lines.append(f"{words:<{width}}  {with_interval(agreement.figure(name), '.4f')}")
+    clusters = count(agreement.clusters, "user, query or case", "users, queries or cases")
+    if agreement.kappa.value is None:
+        lines.append("Kappa is undefined where both sides give one and the same level throughout.")
+    elif agreement.kappa.low is None:
+        lines.append(f"No interval from {clusters}.")
+    else:
+        lines.append(f"Intervals resample {clusters}.")
     return lines
 
 
-def disagreement_lines(figures: Figures, shown: int = 5) -> list[str]:
+def matrix_lines(agreement: Agreement, rows: str, columns: str) -> list[str]:
+    """The confusion matrix, with each level's precision, recall and F1 beside its row."""
+    corner = f"{one_line(rows, 30)} \\ {one_line(columns, 30)}"
+    table = [[corner, *map(str, agreement.levels), "precision", "recall", "f1"]]
+    for counts, level in zip(agreement.confusion, agreement.per_level, strict=True):
+        cells = [f"{n:,}" for n in counts]
+        shares = [number(level.precision), number(level.recall), number(level.f1)]
+        table.append([str(level.level), *cells, *shares])
+    return _aligned(table)
+
+
+def rater_lines(study: LabelStudy, name: str = "kappa_quadratic") -> list[str]:
     lines = []
-    for found in figures["disagreements"][:shown]:
-        subject = one_line("/".join(filter(None, [found["case"], found["item"]])), 60)
-        labels = one_line(", ".join(f"{rater} {score}" for rater, score in found["labels"].items()), 60)
-        lines.append(f"  {subject}: judge {found['score']:g}, {labels}. {one_line(found['reason'], 80)}".rstrip())
-    return ["The widest disagreements:", *lines] if lines else []
+    if len(study.by_rater) > 1:
+        each = []
+        for rater, own in study.by_rater.items():
+            each.append(f"{one_line(rater, 60)} {number(own.figure(name).value, '.3f')}")
+        lines.append(f"By rater, {NAMES[name]}: {', '.join(each)}.")
+    if study.ceiling:
+        figure = with_interval(study.ceiling.figure(name), ".4f")
+        lines.append(f"The ceiling, {NAMES[name]} among the raters: {figure} on {count(study.ceiling.n, 'pair')}.")
+    return lines
 
 
-def aligned(table: Sequence[Sequence[str]]) -> list[str]:
+def disagreement_lines(study: JudgeStudy) -> list[str]:
+    shown = study.disagreements[:_DISAGREEMENTS_SHOWN]
+    if not shown:
+        return []
+    lines = [f"The widest disagreements, {len(shown)} of {study.disagreement_count:,}:"]
+    for found in shown:
+        subject = f"{found.case}/{found.item}" if found.item else found.case
+        labels = ", ".join(f"{rater} {score}" for rater, score in found.labels.items())
+        scores = f"judge {found.score:g}, {one_line(labels, 60)}"
+        lines.append(f"  {one_line(subject, 60)}: {scores}. {one_line(found.reason, 80)}".rstrip())
+    return lines
+
+
+def _aligned(table: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in table]
+    lines = []
+    for row in table:
+        cells = [cell.rjust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(cells))
+    return lines
+
+
+def kappa_summary(result: KappaResult) -> str:
+    agreement = result.study.agreement
+    held = [f"{named(name, agreement.figure(name))}, floor {floor:.3g}" for name, floor in result.floors.items()]
+    findings = "; ".join(result.gaps or result.misses or held)
+    return f"{result.dimension} against {agreement.n:,} {result.study.provenance}: {findings}."
+
+
+def kappa_lines(result: KappaResult) -> list[str]:
+    study, name = result.study, result.tested
+    agreement = study.agreement
+    if not agreement.n:
+        return []
+    return [
+        f"Measured: {named(name, agreement.figure(name))}; {named('exact', agreement.exact)}.",
+        *rater_lines(study, name),
+        *matrix_lines(agreement, "labels", "judge"),
+        *disagreement_lines(study),
+    ]
+
+
+def judges_summary(result: JudgesResult) -> str:
+    troubled = [comparison for comparison in result.comparisons if comparison.problems]
+    if not troubled:
+        return f"The judges {', '.join(result.judges)} agree on {', '.join(result.dimensions)}."
+    first = f"{_heading(troubled[0])}: {'; '.join(troubled[0].problems)}"
+    if len(troubled) > 1:
+        return f"{first} (and {len(troubled) - 1} more)."
+    return f"{first}."
+
+
+def judges_lines(result: JudgesResult) -> list[str]:
+    lines = []
+    for comparison in result.comparisons:
+        lines += _comparison_lines(comparison, result.weights)
+    return lines
+
+
+def judges_notes(result: JudgesResult) -> list[str]:
+    notes = []
+    for comparison in result.comparisons:
+        heading = _heading(comparison)
+        if comparison.unpaired and not comparison.problems:
+            notes.append(f"{heading}: {count(comparison.unpaired, 'judgment')} had no score to pair.")
+        if comparison.order and comparison.order.same is None:
+            notes.append(f"{heading}: neither tells the two versions apart, so their order is not tested.")
+    return notes
+
+
+def _heading(comparison: JudgeComparison) -> str:
+    return f"{comparison.dimension}, {comparison.second} against {comparison.first}"
+
+
+def _comparison_lines(comparison: JudgeComparison, weights: Weights) -> list[str]:
+    measured = f"{named(*comparison.tested(weights))}, drift {signed(comparison.drift)}"
+    lines = [f"{_heading(comparison)}: {measured}, on {count(comparison.n, 'pair')}."]
+    order = comparison.order
+    if order:
+        moves = f"{comparison.first} {signed(order.first)}, {comparison.second} {signed(order.second)}"
+        lines.append(f"  Change since the baseline: {moves}.")
+    lines += [f"  Not met: {problem}." for problem in comparison.problems]
+    return lines

@@ -1,0 +1,169 @@
+"""What the gates on a judge find. Their text reads these, and `data.py` turns them into JSON."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..._stats.agreement import KAPPAS, Agreement, Weights
+from ..._stats.interval import Interval
+
+Bound = Literal["estimate", "lower"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelStudy:
+    """Labels, which are the reference, against other grades."""
+
+    agreement: Agreement
+    provenance: str
+    #: How many labels people made, a model made, or neither is stated for.
+    sources: Mapping[str, int]
+    by_rater: Mapping[str, Agreement]
+    #: Among the raters themselves, where two of them labelled the same thing.
+    ceiling: Agreement | None
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class LabelledScore:
+    case: str
+    item: str | None
+    score: float
+    #: By rater.
+    labels: Mapping[str, int]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The judgments behind one cell of the confusion matrix. `listed` holds the first of `total`."""
+
+    label: int
+    judge: int
+    total: int
+    listed: Sequence[LabelledScore]
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeStudy(LabelStudy):
+    """A judge against labels. `subjects` and `unscored` count judgments, and the other counts labels."""
+
+    subjects: int
+    unscored: int
+    stale: int
+    absent: int
+    #: Compared, but with no `input` to say what the rater saw.
+    unchecked: int
+    trained_on: int
+    train_only: int
+    #: The widest of `disagreement_count`.
+    disagreements: Sequence[LabelledScore]
+    disagreement_count: int
+    cells: Sequence[Cell]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilesStudy(LabelStudy):
+    """One file's labels against another's."""
+
+    second_provenance: str
+    second_raters: Sequence[str]
+    #: In the first file and in the second.
+    unpaired: tuple[int, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatersStudy(LabelStudy):
+    """One file's raters against each other. Of any two, the earlier in `order` is the reference."""
+
+    order: Sequence[str]
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        if len(self.order) == 2:
+            return self.order[0], self.order[1]
+        return "earlier", "later"
+
+
+@dataclass(frozen=True, kw_only=True)
+class KappaResult:
+    dimension: str
+    #: The judge's model.
+    judge: str | None
+    study: JudgeStudy
+    weights: Weights
+    bound: Bound
+    #: By the name of the figure that each applies to.
+    floors: Mapping[str, float]
+    #: What keeps the figures from being trusted, however high they are.
+    gaps: Sequence[str]
+    #: The floors that were not met.
+    misses: Sequence[str]
+
+    @property
+    def tested(self) -> str:
+        return KAPPAS[self.weights]
+
+    @property
+    def verdict(self) -> str:
+        return _verdict(incomplete=bool(self.gaps), failed=bool(self.misses))
+
+
+@dataclass(frozen=True)
+class VersionOrder:
+    """Each judge's change since the baseline. `same` is None where neither can tell the versions apart."""
+
+    first: Interval
+    second: Interval
+    same: bool | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeComparison:
+    """Two judges on one dimension."""
+
+    dimension: str
+    first: str
+    second: str
+    n: int
+    unpaired: int
+    #: None for a continuous measure.
+    agreement: Agreement | None
+    concordance: Interval
+    #: How much higher the second judge scores.
+    drift: Interval
+    order: VersionOrder | None
+    gaps: Sequence[str]
+    misses: Sequence[str] = ()
+
+    @property
+    def problems(self) -> Sequence[str]:
+        return self.gaps or self.misses
+
+    def tested(self, weights: Weights) -> tuple[str, Interval]:
+        """The name of the figure that a floor applies to, and that figure."""
+        if self.agreement is None:
+            return "concordance", self.concordance
+        name = KAPPAS[weights]
+        return name, self.agreement.figure(name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgesResult:
+    judges: Sequence[str]
+    dimensions: Sequence[str]
+    weights: Weights
+    #: Those with a problem come first.
+    comparisons: Sequence[JudgeComparison]
+
+    @property
+    def verdict(self) -> str:
+        incomplete = any(comparison.gaps for comparison in self.comparisons)
+        failed = any(comparison.misses for comparison in self.comparisons)
+        return _verdict(incomplete=incomplete, failed=failed)
+
+
+def _verdict(*, incomplete: bool, failed: bool) -> str:
+    if incomplete:
+        return "incomplete"
+    return "failed" if failed else "passed"

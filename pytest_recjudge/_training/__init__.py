@@ -1,0 +1,1 @@
+"""Teaching a small judge: its examples, its test on held-out ones, and what to label next."""
