@@ -5,14 +5,14 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from .._files.labels import LABEL_SUFFIXES
 from .._model.errors import InputError
 from .._model.settings import Mode
 from .._model.text import printable
 from .agreement_files import compare_files
-from .agreement_output import Measured, measured_data, measured_lines
+from .agreement_output import measured_data, measured_lines
 
 _FILES_ONLY = ("scale", "clip", "levels", "against", "cluster", "source")
 _SET_ONLY = ("judge", "version", "mode", "triage", "export", "fit")
@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
     about_files = bool(args.second) or first.is_file() or first.suffix.lower() in LABEL_SUFFIXES
     if about_files:
         _refuse(args, _SET_ONLY, "a set, as in `recjudge agreement feed`")
-        found = [_typed(one) for one in compare_files(args)]
+        found = compare_files(args)
     else:
         from .agreement_set import compare_set
 
@@ -60,20 +60,6 @@ def run(args: Namespace) -> int:
         blocks = ["\n".join(map(printable, measured_lines(measured))) for measured in found]
         print("\n\n".join(blocks))
     return 0
-
-
-def _typed(found: Any) -> Measured:
-    if isinstance(found, Measured):
-        return found
-    study = found["study"]
-    return Measured(
-        dimension=found["dimension"],
-        title=found["title"],
-        sides=getattr(study, "sides", ("A", "B")),
-        study=study,
-        notes=found["notes"][len(study.notes) :],
-        clipped=found["clipped"],
-    )
 
 
 def _refuse(args: Namespace, options: Sequence[str], meant_for: str) -> None:

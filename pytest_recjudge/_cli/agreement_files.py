@@ -4,23 +4,24 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from .._files.labels import LABEL_COLUMNS, read_labels
 from .._files.reading import shown
 from .._files.tables import TABLE_SUFFIXES, open_table
-from .._gates.agreement.label_study import study_files, study_raters
+from .._gates.agreement.label_study import study_one_file, study_two_files
+from .._gates.agreement.result import LabelStudy
 from .._model.errors import InputError, suggest
 from .._model.labels import Label, LabelSource
 from .._model.text import count
 from .._scoring.labelled import by_raters
+from .agreement_output import Measured
 
 # What a file that names no dimension is read as. Its labels go with those of any one dimension.
 _UNNAMED = "(unnamed)"
 _MOST_LEVELS = 21
 
 
-def compare_files(args: Namespace) -> list[dict[str, Any]]:
+def compare_files(args: Namespace) -> list[Measured]:
     if args.clip and not args.scale:
         raise InputError("--clip needs a scale to clip to. Add one, such as --scale 0-3.")
     paths = [Path(args.first)]
@@ -34,10 +35,8 @@ def compare_files(args: Namespace) -> list[dict[str, Any]]:
     studies = []
     for dimension in _dimensions(files, args.dimension):
         sides = [[label for label in labels if label.dimension in (dimension, _UNNAMED)] for labels in files]
-        studies.append(
-            {"dimension": None if dimension == _UNNAMED else dimension} | _study(paths, sides, cluster, args)
-        )
-    if not any(study["n"] for study in studies):
+        studies.append(_study(None if dimension == _UNNAMED else dimension, paths, sides, cluster, args))
+    if not any(measured.study.agreement.n for measured in studies):
         raise InputError(_nothing_shared(paths, files))
     return studies
 
@@ -91,8 +90,12 @@ def _clusters(path: Path, column: str | None) -> Callable[[Label], str]:
 
 
 def _study(
-    paths: Sequence[Path], sides: list[list[Label]], cluster: Callable[[Label], str], args: Namespace
-) -> dict[str, Any]:
+    dimension: str | None,
+    paths: Sequence[Path],
+    sides: list[list[Label]],
+    cluster: Callable[[Label], str],
+    args: Namespace,
+) -> Measured:
     levels = args.scale or _scale_of([label for side in sides for label in side])
     if len(levels) > _MOST_LEVELS:
         raise InputError(
@@ -106,18 +109,21 @@ def _study(
         raise InputError(*(f"{label.place}: the grade {label.score} is outside {scale}. {remedy}" for label in outside))
     if outside:
         sides = [[replace(one, score=min(max(one.score, levels[0]), levels[-1])) for one in side] for side in sides]
+    study: LabelStudy
     if len(sides) == 1:
-        study = study_raters(sides[0], levels, cluster)
-        study |= {"title": f"The raters of {shown(paths[0])}, {study['provenance']}", "sides": ["one", "other"]}
+        study = study_one_file(sides[0], levels, cluster, args.raters)
+        title = f"The raters of {shown(paths[0])}, {study.provenance}"
+        headings = study.sides
     else:
-        study = study_files(sides[0], sides[1], levels, cluster)
-        title = f"A = {shown(paths[0])}, {study['provenance']}; B = {shown(paths[1])}, {study['second_provenance']}"
-        study |= {"title": title, "sides": ["A", "B"]}
+        study = study_two_files(sides[0], sides[1], levels, cluster)
+        title = f"A = {shown(paths[0])}, {study.provenance}; B = {shown(paths[1])}, {study.second_provenance}"
+        headings = "A", "B"
+    notes = []
     if outside:
-        study["notes"].append(f"Clipped to {scale}: {count(len(outside), 'grade')}, the first at {outside[0].place}.")
+        notes.append(f"Clipped to {scale}: {count(len(outside), 'grade')}, the first at {outside[0].place}.")
     if not args.cluster and all(label.item is None for label in sides[0]):
-        study["notes"].append("Each case counts as independent. If some share a user or query, name it with --cluster.")
-    return study | {"clipped": len(outside)}
+        notes.append("Each case counts as independent. If some share a user or query, name it with --cluster.")
+    return Measured(dimension=dimension, title=title, sides=headings, study=study, notes=notes, clipped=len(outside))
 
 
 def _scale_of(labels: Sequence[Label]) -> range:

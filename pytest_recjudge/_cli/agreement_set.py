@@ -8,6 +8,7 @@ from typing import Any
 
 from .._files.labels import load_labels
 from .._files.reading import shown
+from .._files.rubrics import rubric_paths
 from .._files.triage import CAUSES, MODEL_ERROR, Row, update_triage
 from .._files.writing import write_text
 from .._gates.agreement.kappa import STALE_REMEDY, join_labels, labelled_requests
@@ -16,12 +17,12 @@ from .._gates.agreement.labelled_set import requests_of, usual_evaluator, versio
 from .._judging.prompts import prompt_messages
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
-from .._model.labels import Label
+from .._model.labels import Label, spelling_key
 from .._model.text import count, one_line
 from .._project.api import open_project
 from .._project.plans import make_plan
 from .._project.project import Project
-from .._scoring.labelled import Joined, Labelled, by_raters, provenance
+from .._scoring.labelled import Joined, Labelled, by_raters, of_dimension, provenance
 from .agreement_fit import fit_judge
 from .agreement_output import Measured
 
@@ -48,12 +49,20 @@ def _labels(project: Project, args: Namespace) -> list[Label]:
             f"{args.first!r} is neither a label file nor a set with labels in {shown(config.golden / 'labels')}. "
             "Check the name; `recjudge review` writes a page for labelling."
         )
-    names = sorted({label.dimension for label in labels})
     # 'diversity:zh' picks a language, and its labels are for 'diversity'.
-    wanted = args.dimension and args.dimension.partition(":")[0]
-    if wanted and wanted not in names:
-        raise InputError(f"{args.first} has no labels for {wanted!r}. {suggest(wanted, names)}")
-    return by_raters([label for label in labels if wanted in (None, label.dimension)], args.raters)
+    names = [args.dimension.partition(":")[0]] if args.dimension else _dimensions(project, labels)
+    chosen = [label for name in names for label in of_dimension(labels, name)]
+    if not chosen:
+        labelled = {label.dimension for label in labels}
+        raise InputError(f"{args.first} has no labels for {names[0]!r}. {suggest(names[0], labelled)}")
+    return by_raters(chosen, args.raters)
+
+
+def _dimensions(project: Project, labels: Sequence[Label]) -> list[str]:
+    """Those that the labels name, spelt as their rubrics are."""
+    rubrics = {spelling_key(name): name for name in rubric_paths(project.config)}
+    named = {label.dimension for label in labels}
+    return sorted({rubrics.get(spelling_key(name), name) for name in named})
 
 
 def _measure(

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import NamedTuple
 
 from .._model.errors import InputError, suggest
 from .._model.judgment import Judgment
-from .._model.labels import Label
+from .._model.labels import Label, spelling_key
 from .._model.request import Request, cluster_of, context_fingerprint, list_fingerprint
 from .._model.run import Run
 from .._model.text import count, one_line
@@ -108,11 +108,24 @@ def by_raters(labels: Sequence[Label], raters: Sequence[str] | None) -> list[Lab
     """The labels of these raters; of all, for None."""
     if raters is None:
         return list(labels)
-    known = {label.rater for label in labels}
+    known = {spelling_key(label.rater): label.rater for label in labels}
     for rater in raters:
-        if rater not in known:
-            raise InputError(f"No label is by the rater {rater!r}. {suggest(rater, known)}")
-    return [label for label in labels if label.rater in raters]
+        if spelling_key(rater) not in known:
+            raise InputError(f"No label is by the rater {rater!r}. {suggest(rater, known.values())}")
+    wanted = {spelling_key(rater) for rater in raters}
+    return [label for label in labels if spelling_key(label.rater) in wanted]
+
+
+def of_dimension(labels: Iterable[Label], dimension: str) -> list[Label]:
+    """Its labels, however their file spells it: 'Interest Match' is interest_match."""
+    wanted = spelling_key(dimension)
+    mine = []
+    for label in labels:
+        if label.dimension == dimension:
+            mine.append(label)
+        elif spelling_key(label.dimension) == wanted:
+            mine.append(replace(label, dimension=dimension))
+    return mine
 
 
 def one_for_each_rater(labels: Iterable[Label]) -> list[Label]:
@@ -136,7 +149,7 @@ def join(run: Run, dimension: str, labels: Iterable[Label], earlier: Iterable[Ru
     """
     measuring, train_only = [], []
     for label in _checked(run, dimension, labels):
-        if getattr(label, "train_only", False):
+        if label.train_only:
             train_only.append(label)
         else:
             measuring.append(label)
@@ -181,7 +194,7 @@ def current_labels(
 
 def _checked(run: Run, dimension: str, labels: Iterable[Label]) -> list[Label]:
     spec = run.evaluator(dimension).dimension
-    mine = [label for label in labels if label.dimension == dimension]
+    mine = of_dimension(labels, dimension)
     if mine and not spec.levels:
         raise InputError(f"{dimension} is a continuous measure, so it has no levels for labels to agree with.")
     problems = []

@@ -106,7 +106,7 @@ def test_a_list_label_without_input_is_in_doubt_once_the_list_changes(feed, judg
         (label_rows(), {"at_least": 0.4, "weights": "quadractic"}, "Did you mean 'quadratic'"),
         (label_rows((2, 3)), {"at_least": 0.4}, "feed.csv:3: 3 is not a level"),
         (["r1,,interest_match,ann,1,human"], {"at_least": 0.4}, "Give the item's id"),
-        (["r1,i1,interest-match,ann,1,human"], {"at_least": 0.4}, "no labels for interest_match"),
+        (["r1,i1,interest_mach,ann,1,human"], {"at_least": 0.4}, "no labels for interest_match"),
     ],
 )
 def test_mistakes_are_errors(feed, rows, options, message):
@@ -205,3 +205,18 @@ def test_the_command_uses_the_judge_and_language_that_the_version_recorded(feed,
     assert "--judge main" in found["notes"][-1]
     assert feed.cli("agreement", "feed", "--json", "--judge", "main") == 0
     assert json.loads(capsys.readouterr().out)["judge"] == "openai/main"
+
+
+def test_a_dimension_and_a_rater_are_found_however_a_sheet_spells_them(feed, capsys):
+    feed.label([row.replace(FIT, "Interest Match") for row in label_rows(rater="Ann")])
+    assert assert_kappa(judged(), FIT, at_least=1, raters=["ann"]).data["n"] == 32
+    assert feed.cli("agreement", "feed", "--json") == 0
+    assert json.loads(capsys.readouterr().out)["n"] == 32
+
+
+def test_labels_picked_for_training_do_not_measure(feed):
+    rows = label_rows()
+    feed.label([f"{row},train" for row in rows[:16]] + [f"{row}," for row in rows[16:]], ",use")
+    gate = failure(assert_kappa, judged(), FIT, at_least=0.5)
+    assert (gate.verdict, gate.data["n"], gate.data["train_only"]) == ("incomplete", 16, 16)
+    assert "picked for training" in gate.notes[0]

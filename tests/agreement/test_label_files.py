@@ -108,6 +108,7 @@ def test_a_raters_name_does_not_decide_who_is_the_reference(agreement, tmp_path)
         found = figures(grades)
         assert (found["zero_recall"], found["sides"][1]) == (0.5, "Bob")
     assert "Zoe \\ Bob" in agreement("a.csv")
+    assert figures(grades, "--raters=Bob,Zoe")["zero_recall"] == 1
 
     # With three raters the pooled kappa, and with it a ceiling, depends on which way round each pair is counted.
     three = [strict, kind, [2, 2, 2, 1]]

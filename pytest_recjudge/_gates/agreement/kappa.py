@@ -14,7 +14,7 @@ from ..._model.request import Request
 from ..._model.run import Run
 from ..._model.text import count
 from ..._project.run import ProjectRun, project_run
-from ..._scoring.labelled import Joined, by_raters, join
+from ..._scoring.labelled import Joined, by_raters, join, of_dimension
 from ..._stats.agreement import KAPPAS, Weights
 from ..._stats.interval import TINY
 from ..._versions.versions import read_history
@@ -127,7 +127,7 @@ def labels_of(run: Run, dimension: str, path: str | PathLike[str] | None) -> lis
     else:
         where = run.project.config.root / path if isinstance(run, ProjectRun) else Path(path)
         labels = read_labels(where, dimension=dimension)
-    mine = [label for label in labels if label.dimension == dimension]
+    mine = of_dimension(labels, dimension)
     if mine:
         return mine
     if labels:
@@ -149,7 +149,7 @@ def labelled_requests(requests: Iterable[Request], labels: Sequence[Label]) -> l
 
 def join_labels(run: Run, dimension: str, labels: Sequence[Label], version: str | None) -> tuple[Run, Joined]:
     """The run that the labels are about, and the labels joined to it."""
-    mine = [label for label in labels if label.dimension == dimension]
+    mine = of_dimension(labels, dimension)
     if version is not None:
         today = project_run(run, "version=")
         seen = today.baseline(version)

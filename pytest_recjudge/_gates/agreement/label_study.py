@@ -6,10 +6,11 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from ..._model.labels import Label
+from ..._model.labels import Label, spelling_key
 from ..._model.text import count, one_line
 from ..._scoring.labelled import Joined, Labelled, Subject, left_out, one_for_each_rater, provenance
 from ..._stats.agreement import Pair, measure
+from .data import study_data
 from .result import Cell, FilesStudy, JudgeStudy, LabelledScore, RatersStudy
 
 #: The labels of one subject, one for each rater, and the subject's cluster.
@@ -101,7 +102,9 @@ def study_one_file(
             rated.append((comparable, cluster(comparable[0])))
             used += comparable
     order = _strictest_first(rated)
-    as_named = [rater for rater in dict.fromkeys(named or ()) if rater in order]
+    spelt = {spelling_key(rater): rater for rater in order}
+    wanted = dict.fromkeys(map(spelling_key, named or ()))
+    as_named = [spelt[key] for key in wanted if key in spelt]
     notes = []
     if len(as_named) == len(order):
         order = as_named
@@ -195,19 +198,5 @@ def _of_one_input(ours: Sequence[Label], theirs: Sequence[Label]) -> tuple[list[
     return [], []
 
 
-def _as_json(study: Any) -> dict[str, Any]:
-    from .data import study_data
-
-    return study_data(study) | {"notes": list(study.notes), "study": study}
-
-
-def study_run(*arguments: Any) -> dict[str, Any]:
-    return _as_json(study_judge(*arguments))
-
-
-def study_files(*arguments: Any) -> dict[str, Any]:
-    return _as_json(study_two_files(*arguments))
-
-
-def study_raters(*arguments: Any) -> dict[str, Any]:
-    return _as_json(study_one_file(*arguments))
+def study_run(joined: Joined, levels: Sequence[int]) -> dict[str, Any]:
+    return study_data(study_judge(joined, levels))
