@@ -1,7 +1,7 @@
 """`recjudge report`: the HTML report of recorded versions or of a JSON report. Nothing is judged."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from .._report.json_report import read_json
 from .._report.markdown import write_markdown
 from .._report.standing import gaps
 from .._versions.versions import read_history, read_run, version_sets
+
+_DATA_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet", ".toml")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,6 +35,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    check_outputs(args.sources, {"--out": args.out, "--markdown": args.markdown})
     config = load_config()
     if names_a_json_report(args.sources):
         report = read_json(Path(args.sources[0]))
@@ -47,6 +50,22 @@ def run(args: Namespace) -> int:
         write_markdown(args.markdown, report)
         print(printable(f"Wrote {args.markdown}."))
     return 0
+
+
+def check_outputs(sources: Sequence[str], outputs: Mapping[str, Path | None]) -> None:
+    """Refuse to write a page over the report that it is made from, over other data, or over another output."""
+    taken = {}
+    if names_a_json_report(sources):
+        taken[Path(sources[0]).resolve()] = "the report that is being read"
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        what = taken.get(path.resolve())
+        if what is None and path.suffix.lower() in _DATA_SUFFIXES and path.exists():
+            what = "a data file"
+        if what:
+            raise InputError(f"{option} {path} would overwrite {what}. Give it a name of its own.")
+        taken[path.resolve()] = f"the output of {option}"
 
 
 def names_a_json_report(sources: Sequence[str]) -> bool:
@@ -89,4 +108,5 @@ def _narrowed(report: Report, set_name: str | None, cases: Sequence[str] | None)
 
     narrowed = replace(report, runs=narrow(report.runs), baselines=narrow(report.baselines))
     # Faults in what is left out would otherwise vanish with it.
-    return replace(narrowed, problems=[*report.problems, *sorted({*gaps(report)} - {*gaps(narrowed)})])
+    vanished = {gap.text for gap in gaps(report)} - {gap.text for gap in gaps(narrowed)}
+    return replace(narrowed, problems=[*report.problems, *sorted(vanished)])

@@ -18,7 +18,7 @@ from .._report.json_report import read_json
 from .._report.review import Change, changes, stratified_sample, write_changes_page, write_labelling_page
 from .._scoring.pairing import pair
 from .._versions.versions import list_versions, read_run, version_sets
-from .report import names_a_json_report, version_names
+from .report import check_outputs, names_a_json_report, version_names
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,6 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    check_outputs(args.sources, {"--out": args.out})
     config = load_config()
     if names_a_json_report(args.sources):
         said = _label(config, read_json(Path(args.sources[0])).runs, args)

@@ -2,21 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import zip_longest
 from operator import attrgetter
 from typing import Any
 
 from .._judging.evidence import declared_absence
-from .._judging.prompts import instructions, show_prompts
+from .._judging.prompts import instructions_of, show_prompts
 from .._model.evaluator import Evaluator
 from .._model.gate import Gate
 from .._model.judgment import Judgment
 from .._model.request import Request, sparse
 from .._model.rubric import Rubric
 from .._model.run import Result, Scores
+from .._scoring.pairing import is_fault
+from .._stats.interval import TINY
 from .figures import scale_figures
-from .views import View
+from .views import NO_ARM, View, evaluators_of
 
 REQUESTS_IN_BLOCK = 100
 #: Prompts outweigh all else. A report with more judgments than this keeps those of its worst requests.
@@ -53,23 +54,22 @@ class Evidence:
     def _row(self, view: View, case: str, dimensions: Sequence[str]) -> dict[str, Any]:
         result = view.run.results.get(case)
         request = (result or _sides(view, case)["before"]).request
-        scores = result.dimensions if result else {}
-        differences = [found.by_case.get(case) if (found := view.differences.get(n)) else None for n in dimensions]
+        judgments = result.judgments if result else []
+        unscored = [judgment for judgment in judgments if judgment.value is None]
         row = {
             "id": case,
             "user": request.user.id if request.user else None,
             "query": request.query,
-            "arm": request.arm,
+            "arm": request.arm or (view.arms and NO_ARM),
             "tags": request.tags,
             "preview": " · ".join(item.title[:60] for item in request.items[:2] if item.title),
             "state": view.states.get(case),
             "error": result and result.error is not None,
             "failed": sum(not gate.passed for gate in self._gates[view.run.set, view.run.label, case]),
-            "unscored": result and sum(judgment.value is None for judgment in result.judgments),
-            "differences": view.differences and differences,
+            "unscored": len(unscored),
+            "faults": sum(map(is_fault, unscored)),
         }
-        means = [scores[name].score if name in scores else None for name in dimensions]
-        return {name: value for name, value in row.items() if value} | {"scores": means}
+        return {name: value for name, value in row.items() if value} | _row_figures(view, case, dimensions)
 
     def _entry(self, view: View, case: str, in_full: bool) -> dict[str, Any]:
         sides = _sides(view, case)
@@ -107,14 +107,47 @@ class Evidence:
 
     def _meet(self, evaluator: Evaluator) -> None:
         spec, judge = evaluator.dimension, evaluator.judge
-        rubric = self._rubrics[evaluator.fingerprint] = Rubric.model_validate(spec.rubric) if spec.rubric else None
+        rubric = Rubric.model_validate(spec.rubric, extra="ignore") if spec.rubric else None
+        self._rubrics[evaluator.fingerprint] = rubric
         self.evaluators[evaluator.fingerprint] = {
             **scale_figures(spec),
             "fingerprint": evaluator.fingerprint,
-            "judge": judge and asdict(judge),
+            "judge": judge and judge.to_json(),
             "paths": rubric.paths if rubric else [],
-            "instructions": instructions(rubric) if rubric and judge and judge.backend != "embedded" else "",
+            "instructions": instructions_of(rubric, judge) if rubric else "",
         }
+
+
+def _row_figures(view: View, case: str, dimensions: Sequence[str]) -> dict[str, Any]:
+    """Beside a change stands the value that it was taken from, so that the row adds up."""
+    scores: list[float | None] = []
+    differences: list[float | None] = []
+    partly_compared = {}
+    sides = _sides(view, case)
+    for name in dimensions:
+        compared = view.differences.get(name)
+        if compared is None or case not in compared.by_case:
+            scores.append(_own_score(sides.get("now"), name))
+            differences.append(None)
+            continue
+        before, after = compared.by_case[case]
+        scores.append(after)
+        differences.append(after - before if abs(after - before) > TINY else 0.0)
+        if (before, after) != (_own_score(sides["before"], name), _own_score(sides["now"], name)):
+            partly_compared[name] = {"before": before, "now": after}
+
+    figures: dict[str, Any] = {"scores": scores}
+    if view.differences:
+        figures["differences"] = differences
+    if partly_compared:
+        figures["partly_compared"] = partly_compared
+    return figures
+
+
+def _own_score(result: Result | None, dimension: str) -> float | None:
+    if result is None or dimension not in result:
+        return None
+    return result[dimension].score
 
 
 def _went_to_a_judge(judgment: Judgment) -> bool:
@@ -141,19 +174,21 @@ def _searchable(view: View, case: str) -> str:
         request = result.request
         words += [request.user.id if request.user else None, request.query, request.arm, *request.tags]
         words += [word for item in request.items for word in (item.id, item.title, item.category, item.author)]
-    return "\n".join(filter(None, dict.fromkeys(words))).lower()
+    return "\n".join(filter(None, dict.fromkeys(words)))
 
 
 def _worst(view: View, rows: Sequence[dict[str, Any]], judgments: int) -> set[str]:
     """As many requests as `judgments` allows, from the top of the table in each order that it offers."""
 
-    def ranks(column: str, index: int) -> list[str]:
+    def worst_first(column: str, index: int, lower_is_better: bool) -> list[str]:
         known = [row for row in rows if column in row and row[column][index] is not None]
-        return [row["id"] for row in sorted(known, key=lambda row: row[column][index])]
+        known.sort(key=lambda row: row[column][index], reverse=lower_is_better)
+        return [row["id"] for row in known]
 
-    columns = range(len(view.run.dimensions))
     orders = [[row["id"] for row in rows if flag in row] for flag in ("failed", "unscored", "id")]
-    orders += [ranks(column, index) for column in ("differences", "scores") for index in columns]
+    for index, name in enumerate(view.run.dimensions):
+        spec = evaluators_of(view.run, name)[0].dimension
+        orders += [worst_first(column, index, spec.lower_is_better) for column in ("differences", "scores")]
     chosen: set[str] = set()
     for case in (order[rank] for rank in range(len(rows)) for order in orders if rank < len(order)):
         if judgments <= 0:

@@ -1,20 +1,22 @@
 """The figures behind the reports' tables and charts, and the list of judges."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.report import Report
 from .._model.request import cluster_of
 from .._model.run import Run, values_of
+from .._scoring.statistics import statistic_of
 from .._scoring.values import set_interval
 from .._stats.interval import TINY, Interval, mean
 from .._stats.percentile import percentile
-from .views import View, evaluators_of
+from .bins import Bins
+from .lines import measure_name
+from .views import View, arms_of, evaluators_of
 
-_CONTINUOUS_BINS = 5
 _MOST_POSITIONS = 30
 
 
@@ -33,67 +35,85 @@ def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Interval:
 
 
 def run_mean(run: Run, dimension: str) -> Interval:
-    """The mean of the requests' scores. Scores of several evaluators have none."""
+    """The set's figure, which for most dimensions is a mean. Scores of several evaluators have none."""
     if len(evaluators_of(run, dimension)) != 1:
         return Interval(None)
     spec = run.evaluator(dimension).dimension
     return set_interval(spec, values_of(run, spec))
 
 
-def _bins(spec: DimensionSpec) -> list[str]:
-    if spec.levels:
-        return [str(level) for level in spec.levels]
-    step = (spec.high - spec.low) / _CONTINUOUS_BINS
-    return [f"{spec.low + n * step:.3g} to {spec.low + (n + 1) * step:.3g}" for n in range(_CONTINUOUS_BINS)]
+def _scores(run: Run, dimension: str) -> list[float]:
+    if len(evaluators_of(run, dimension)) != 1:
+        return []
+    return [judgment.value for judgment in run[dimension].judgments if judgment.value is not None]
 
 
-def _bin(spec: DimensionSpec, score: float) -> int:
-    if spec.levels:
-        return min(enumerate(spec.levels), key=lambda level: abs(level[1] - score))[0]
-    share = (score - spec.low) / (spec.high - spec.low)
-    return max(0, min(_CONTINUOUS_BINS - 1, int(share * _CONTINUOUS_BINS + TINY)))
-
-
-def _side(run: Run, spec: DimensionSpec) -> dict[str, Any]:
-    statuses: Counter[str] = Counter()
-    values: list[float] = []
-    by_position = defaultdict(list)
-    one_scale = len(evaluators_of(run, spec.name)) == 1
+def _by_position(run: Run, spec: DimensionSpec) -> list[dict[str, float | None]]:
+    if len(evaluators_of(run, spec.name)) != 1 or not statistic_of(spec).per_request:
+        return []
+    found = defaultdict(list)
     for case, scores in run[spec.name].by_case.items():
         request = run.results[case].request
+        if not request.ordered:
+            continue
         cluster = cluster_of(request)
         for judgment in scores.judgments:
-            statuses["fallback" if judgment.fallback else judgment.status] += 1
-            if one_scale and (value := judgment.value) is not None:
-                values.append(value)
-                if judgment.position and request.ordered:
-                    by_position[judgment.position].append((value, cluster))
-    counts = [0] * len(_bins(spec))
-    for value, n in Counter(values).items():
-        counts[_bin(spec, value)] += n
-    positions = range(1, min(max(by_position, default=0), _MOST_POSITIONS) + 1)
+            if judgment.position and judgment.value is not None:
+                found[judgment.position].append((judgment.value, cluster))
+    last = min(max(found, default=0), _MOST_POSITIONS)
+    return [_interval(_mean(found[position], spec)) for position in range(1, last + 1)]
+
+
+def _side(run: Run, spec: DimensionSpec, bins: Bins) -> dict[str, Any]:
+    judgments = run[spec.name].judgments
     return {
         "mean": _interval(run_mean(run, spec.name)),
-        "statuses": statuses,
-        "counts": counts,
-        "positions": [_interval(_mean(by_position[position], spec)) for position in positions],
+        "statuses": Counter("fallback" if judgment.fallback else judgment.status for judgment in judgments),
+        "counts": bins.counts(_scores(run, spec.name)),
+        "positions": _by_position(run, spec),
     }
 
 
+def _end(value: float) -> float | None:
+    """JSON has no infinity."""
+    return value if math.isfinite(value) else None
+
+
 def scale_figures(spec: DimensionSpec) -> dict[str, Any]:
-    fields = {name: getattr(spec, name) for name in ("name", "question", "note", "scope", "kind", "low", "high")}
-    return {**fields, "levels": list(spec.levels.items())}
+    return {
+        "name": spec.name,
+        "question": spec.question,
+        "note": spec.note,
+        "scope": spec.scope,
+        "kind": spec.kind,
+        "low": _end(spec.low),
+        "high": _end(spec.high),
+        "levels": list(spec.levels.items()),
+        "lower_is_better": spec.lower_is_better,
+        "per_request": statistic_of(spec).per_request,
+        "measure": measure_name(spec),
+    }
 
 
 def _dimension(view: View, name: str) -> dict[str, Any]:
-    spec, caveat = evaluators_of(view.run, name)[0].dimension, view.caveat(name)
-    figures = {**scale_figures(spec), "bins": _bins(spec), "now": _side(view.run, spec), "caveat": caveat}
-    if view.baseline is not None and not caveat:
-        figures["before"] = _side(view.baseline, spec)
-        if found := view.differences.get(name):
-            figures["difference"] = {**_interval(found.estimate), "before": found.before, "after": found.after}
-        else:
-            figures["caveat"] = f"no request has a score here and in {view.baseline.label}."
+    spec = evaluators_of(view.run, name)[0].dimension
+    caveat = view.caveat(name)
+    baseline = None if caveat else view.baseline
+    scores = _scores(view.run, name)
+    if baseline is not None:
+        scores += _scores(baseline, name)
+    bins = Bins(spec, scores)
+
+    figures = {**scale_figures(spec), "bins": bins.labels, "now": _side(view.run, spec, bins), "caveat": caveat}
+    figures["arms"] = [{"arm": arm, **_side(run, spec, bins)} for arm, run in view.arms.items() if name in run]
+    if baseline is None:
+        return figures
+    figures["before"] = _side(baseline, spec, bins)
+    found = view.differences.get(name)
+    if found:
+        figures["difference"] = {**_interval(found.estimate), "before": found.before, "after": found.after}
+    else:
+        figures["caveat"] = f"too few requests have a score both here and in {baseline.label}."
     return figures
 
 
@@ -103,30 +123,41 @@ def view_figures(view: View) -> dict[str, Any]:
         "run": view.run.label,
         "baseline": None if view.baseline is None else view.baseline.label,
         "requests": len(view.run),
+        "arms": list(view.arms),
         "changes": Counter(view.states.values()),
         "dimensions": [_dimension(view, name) for name in view.run.dimensions],
     }
 
 
 def trend_figures(history: Sequence[Run]) -> Iterator[dict[str, Any]]:
-    """For each set and dimension that two versions hold. A point after a change of evaluator is not joined."""
-    series = defaultdict(list)
+    """For each set and dimension that two versions hold."""
+    versions = defaultdict(list)
     for run in history:
         for name in run.dimensions:
-            series[run.set, name].append(run)
-    for (set_name, name), runs in series.items():
-        if len(runs) < 2:
-            continue
-        evaluators = [evaluators_of(run, name)[0] for run in runs]
-        gaps = [n > 0 and one.fingerprint != evaluators[n - 1].fingerprint for n, one in enumerate(evaluators)]
-        yield {
-            "set": set_name,
-            "dimension": name,
-            "low": evaluators[-1].dimension.low,
-            "high": evaluators[-1].dimension.high,
-            "versions": [run.label for run in runs],
-            "points": [{**_interval(run_mean(run, name)), "gap": gap} for run, gap in zip(runs, gaps, strict=True)],
-        }
+            versions[run.set, name].append(run)
+    for (set_name, name), runs in versions.items():
+        if len(runs) > 1:
+            yield {"set": set_name, **_trend(runs, name)}
+
+
+def _trend(runs: Sequence[Run], name: str) -> dict[str, Any]:
+    """A line for each arm, or one for the set. A point after a change of evaluator is not joined."""
+    evaluators = [evaluators_of(run, name)[0] for run in runs]
+    lines: defaultdict[str, list[dict[str, Any] | None]] = defaultdict(lambda: [None] * len(runs))
+    breaks = []
+    for step, run in enumerate(runs):
+        gap = step > 0 and evaluators[step].fingerprint != evaluators[step - 1].fingerprint
+        if gap:
+            breaks.append(run.label)
+        parts = arms_of(run) or {"the whole set": run}
+        for label, part in parts.items():
+            lines[label][step] = {**_interval(run_mean(part, name)), "gap": gap}
+    return {
+        "dimension": scale_figures(evaluators[-1].dimension),
+        "versions": [run.label for run in runs],
+        "breaks": breaks,
+        "series": [{"name": label, "points": points} for label, points in lines.items()],
+    }
 
 
 def judge_figures(report: Report) -> list[dict[str, Any]]:
@@ -134,7 +165,7 @@ def judge_figures(report: Report) -> list[dict[str, Any]]:
     judges: dict[tuple[str, str], dict[str, Any]] = {}
 
     def entry(spec: JudgeSpec) -> dict[str, Any]:
-        return judges.setdefault((spec.name, spec.fingerprint), {**asdict(spec), "scored": {}, "usage": None})
+        return judges.setdefault((spec.name, spec.fingerprint), {**spec.to_json(), "scored": {}, "usage": None})
 
     for run in [*report.runs, *report.baselines]:
         for name in run.dimensions:

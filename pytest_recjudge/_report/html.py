@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 
 from .._files.sets import collector_paused
 from .._files.writing import write_text
-from .._model.gate import Gate
 from .._model.report import Report
 from .._model.run import Run
 from .evidence import REQUESTS_IN_BLOCK, USUAL, Evidence, gate_words
@@ -16,7 +15,7 @@ from .page import render_page
 from .standing import standing
 from .views import views_of
 
-_PAGES = ("links", "scores", "requests", "request", "judgment", "gate", "judges")
+_PAGES = ("links", "dimensions", "summaries", "scores", "requests", "walk", "request", "judgment", "gate", "judges")
 
 
 @collector_paused()
@@ -40,8 +39,8 @@ def write_html(path: Path, report: Report, history: Sequence[Run] = ()) -> None:
     write_text(path, page)
 
 
-def _link(page: str, gate: Gate, **more: str) -> str:
-    return f"#/{page}?{urlencode({'set': gate.set, 'run': gate.run, **more}, errors='replace')}"
+def _link(page: str, set_name: str, run: str, **more: str) -> str:
+    return f"#/{page}?{urlencode({'set': set_name, 'run': run, **more}, errors='replace')}"
 
 
 def _blocks(report: Report, trend: list[dict[str, Any]]) -> Iterator[tuple[str, Any]]:

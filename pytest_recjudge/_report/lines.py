@@ -3,11 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
 from .._model.run import Result
 from .._model.text import count, one_line
 
 SCREEN = 12
+_DISTANCES = {"diversity": "distance between items", "novelty": "distance from history"}
+
+
+def measure_name(spec: DimensionSpec) -> str:
+    """What the embedded judge's measure is. Judgments store it as 'similarity', even where it is the opposite."""
+    method = (spec.rubric or {}).get("similarity") or spec.name
+    return _DISTANCES.get(method, "similarity")
 
 
 def subject_of(result: Result, judgment: Judgment) -> str:
@@ -36,9 +44,17 @@ def cut_to_screen(lines: Sequence[str], most: int = SCREEN) -> list[str]:
     return list(lines) if len(lines) <= most + 1 else [*lines[:most], f"  … and {len(lines) - most:,} more"]
 
 
+def _rank(entry: tuple[Result, Judgment]) -> tuple[bool, float, int]:
+    result, judgment = entry
+    merit = judgment.score or 0
+    if result[judgment.dimension].evaluator.dimension.lower_is_better:
+        merit = -merit
+    return judgment.score is not None, merit, judgment.position or 0
+
+
 def worst_first(entries: Iterable[tuple[Result, Judgment]], most: int = SCREEN) -> list[str]:
-    """Lowest score first, and among equals the highest on the page."""
-    ordered = sorted(entries, key=lambda e: (e[1].score is not None, e[1].score or 0, e[1].position or 0))
+    """What has no score, then the worst score first, and among equals the highest on the page."""
+    ordered = sorted(entries, key=_rank)
     more = [f"  … and {len(ordered) - most:,} more"] if len(ordered) > most else []
     return [judgment_line(*entry) for entry in ordered[:most]] + more
 

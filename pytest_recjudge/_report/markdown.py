@@ -7,12 +7,13 @@ from pathlib import Path
 
 from .._files.writing import write_text
 from .._model.report import Report
+from .._model.run import Run
 from .._model.text import count, number, one_line, printable
 from .._stats.interval import Interval
 from .figures import percent, run_mean
 from .standing import GateGroup, standing
 from .terminal import usage_lines
-from .views import View, views_of
+from .views import View, evaluators_of, views_of
 
 _SIGNS = {"good": "✅", "warn": "⚠️", "bad": "❌"}
 _LINES = 12
@@ -56,7 +57,7 @@ def _blocks(report: Report) -> Iterator[str]:
     stands = standing(report)
     yield f"## {_SIGNS[stands.tone]} recjudge: {stands.headline}"
     for caveat in stands.caveats[:_LINES]:
-        yield f"{_SIGNS['warn']} {_text(caveat)}"
+        yield f"{_SIGNS['warn']} {_text(caveat.text)}"
     if groups := stands.groups:
         rows = [[f"{_SIGNS[g.tone]} {g.verdict}", g.title, g.first.set, g.summary] for g in groups[:_GATES]]
         yield _table(["Verdict", "Gate", "Set", "Summary"], rows)
@@ -80,6 +81,8 @@ def _evidence(group: GateGroup) -> list[str]:
     """Why a gate failed; of one that passed, only the caveats."""
     if group.per_request:
         notes = dict.fromkeys(note for gate in group.gates for note in gate.notes)
+        if group.first.name == "snapshot":
+            return [line for gate in group.gates for line in (gate.summary, *gate.lines)]
         return [gate.summary for gate in group.failed] or list(notes)
     gate = group.first
     return [*gate.notes] if gate.passed or gate.expected else [*gate.lines, *gate.notes]
@@ -90,20 +93,49 @@ def _interval(estimate: Interval, spec: str) -> str:
 
 
 def _scores(view: View) -> str:
-    run, baseline = view.run, view.baseline
+    run = view.run
+    title = f"Scores of **{_text(run.set)}**, {count(len(run), 'request')}"
+    if view.baseline is not None:
+        title += ", all arms together" if view.arms else ""
+        table = _changes_table(view, view.baseline)
+    elif view.arms:
+        table = _arms_table(view)
+    else:
+        rows = [[_name(run, name), *_mean_cells(run, name)] for name in run.dimensions]
+        table = _table(["Dimension", run.label, "95% interval", "Coverage"], rows)
+    return "\n\n".join([f"{title}:", table, *map(_text, run.notes)])
+
+
+def _name(run: Run, dimension: str) -> str:
+    spec = evaluators_of(run, dimension)[0].dimension
+    return f"{dimension} (lower is better)" if spec.lower_is_better else dimension
+
+
+def _mean_cells(run: Run, dimension: str) -> list[str]:
+    mean = run_mean(run, dimension)
+    return [number(mean.value), _interval(mean, ".2f"), percent(run[dimension].coverage)]
+
+
+def _arms_table(view: View) -> str:
+    rows = []
+    for name in view.run.dimensions:
+        for arm, part in view.arms.items():
+            if name in part:
+                rows.append([_name(part, name), arm, *_mean_cells(part, name)])
+    return _table(["Dimension", "Arm", view.run.label, "95% interval", "Coverage"], rows)
+
+
+def _changes_table(view: View, baseline: Run) -> str:
+    run = view.run
     rows = []
     for name in run.dimensions:
-        scored = percent(run[name].coverage)
-        if found := view.differences.get(name):
+        found = view.differences.get(name)
+        if found:
+            sides = [number(found.before), number(found.after)]
             change = [number(found.estimate.value, "+.2f"), _interval(found.estimate, "+.2f")]
-            rows.append([name, number(found.before), number(found.after), *change, scored])
-            continue
-        mean = run_mean(run, name)
-        if baseline is None:
-            rows.append([name, number(mean.value), _interval(mean, ".2f"), scored])
         else:
-            rows.append([name, "n/a", number(mean.value), view.caveat(name) or "no pairs", "n/a", scored])
-    columns = [run.label] if baseline is None else [baseline.label, run.label, "Change"]
-    table = _table(["Dimension", *columns, "95% interval", "Coverage"], rows)
-    title = f"Scores of **{_text(run.set)}**, {count(len(run), 'request')}:"
-    return "\n\n".join([title, table, *map(_text, run.notes)])
+            sides = ["n/a", number(run_mean(run, name).value)]
+            change = [view.caveat(name) or "no pairs", "n/a"]
+        rows.append([_name(run, name), *sides, *change, percent(run[name].coverage)])
+    headings = ["Dimension", f"Old: {baseline.label}", f"New: {run.label}", "Change", "95% interval", "Coverage"]
+    return _table(headings, rows)

@@ -1,12 +1,14 @@
 """How a session stands: its headline, and its gates with those about single requests gathered by test."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .._model.gate import Gate
 from .._model.report import Report
+from .._model.run import Run
 from .._model.text import count
 from .._scoring.pairing import is_fault, tally, why_unscored
 
@@ -17,6 +19,8 @@ class GateGroup:
 
     index: int
     gates: Sequence[Gate]
+    #: A test that made one of these gates failed, whether on them or on something else.
+    test_failed: bool = False
 
     @property
     def first(self) -> Gate:
@@ -36,20 +40,31 @@ class GateGroup:
 
     @property
     def verdict(self) -> str:
-        verdict = ("failed" if self.failed else "passed") if self.per_request else self.first.verdict
-        return f"{verdict}, as expected" if self.failed and all(gate.expected for gate in self.failed) else verdict
+        verdict = self.first.verdict
+        if self.per_request:
+            verdict = "failed" if self.failed else "passed"
+        if self.failed and all(gate.expected for gate in self.failed):
+            return f"{verdict}, as expected"
+        if self.test_failed and not self.failed:
+            return f"{verdict}, but its test failed"
+        return verdict
 
     @property
     def tone(self) -> Literal["good", "warn", "bad"]:
-        if self.failed:
-            return "warn" if all(gate.expected for gate in self.failed) else "bad"
-        return "warn" if self.verdict == "inconclusive" else "good"
+        if any(not gate.expected for gate in self.failed):
+            return "bad"
+        if self.failed or self.test_failed or self.verdict == "inconclusive":
+            return "warn"
+        return "good"
 
     @property
     def summary(self) -> str:
         if not self.per_request:
             return self.first.summary
         requests = count(len({gate.case for gate in self.gates}), "request")
+        if self.first.name == "snapshot":
+            # A request that matches makes no gate, so there is no total to give.
+            return f"{requests} did not match the recorded version."
         failed = len({gate.case for gate in self.failed})
         return f"{failed:,} of {requests} failed." if failed else f"{requests} passed."
 
@@ -59,14 +74,33 @@ def _test(gate: Gate) -> str:
     return test if gate.case is None else test.partition("[")[0]
 
 
+def _failed_tests(report: Report) -> set[str]:
+    failed = {gate.test for gate in report.gates if gate.test and not (gate.passed or gate.expected)}
+    for problem in report.problems:
+        # A problem begins with its test's id and a colon, but the id may hold colons of its own.
+        failed.update(problem[: colon.start()] for colon in re.finditer(": ", problem))
+    return failed
+
+
 def gate_groups(report: Report) -> list[GateGroup]:
     """Failed first, and gates on a whole set before those on single requests."""
     places: dict[object, list[int]] = {}
     for index, gate in enumerate(report.gates):
         key = index if gate.case is None else (_test(gate), gate.name, gate.set, gate.run)
         places.setdefault(key, []).append(index)
-    groups = [GateGroup(indexes[0], [report.gates[index] for index in indexes]) for indexes in places.values()]
+    failed_tests = _failed_tests(report)
+    groups = []
+    for indexes in places.values():
+        gates = [report.gates[index] for index in indexes]
+        groups.append(GateGroup(indexes[0], gates, any(gate.test in failed_tests for gate in gates)))
     return sorted(groups, key=lambda group: (("bad", "warn", "good").index(group.tone), group.per_request))
+
+
+class Caveat(NamedTuple):
+    text: str
+    #: The run that it is about, and the filter of the requests' table that lists the cases.
+    run: Run | None = None
+    show: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,12 +110,12 @@ class Standing:
     tone: Literal["good", "warn", "bad"]
     headline: str
     groups: Sequence[GateGroup]
-    caveats: Sequence[str]
+    caveats: Sequence[Caveat]
 
 
 def standing(report: Report) -> Standing:
     groups, missing = gate_groups(report), gaps(report)
-    caveats = [*missing, *(f"Skipped: {test}" for test in report.skipped)]
+    caveats = [*missing, *(Caveat(f"Skipped: {test}") for test in report.skipped)]
     tones = Counter(group.tone for group in groups)
     gates = count(len(groups), "gate")
     if tones["bad"]:
@@ -99,11 +133,15 @@ def standing(report: Report) -> Standing:
     return Standing("warn" if caveats or tones["warn"] else "good", headline, groups, caveats)
 
 
-def gaps(report: Report) -> list[str]:
+def gaps(report: Report) -> list[Caveat]:
     found = []
     for run in report.runs:
-        if faults := Counter(why_unscored(judgment) for judgment in run.judgments if is_fault(judgment)):
-            found.append(f"{run.set}, {run.label}: {count(faults.total(), 'judgment')} failed: {tally(faults)}.")
-        if errors := sum(result.error is not None for result in run):
-            found.append(f"{run.set}, {run.label}: the recommender gave no list for {count(errors, 'request')}.")
+        faults = Counter(why_unscored(judgment) for judgment in run.judgments if is_fault(judgment))
+        if faults:
+            text = f"{run.set}, {run.label}: {count(faults.total(), 'judgment')} failed: {tally(faults)}."
+            found.append(Caveat(text, run, "faults"))
+        errors = sum(result.error is not None for result in run)
+        if errors:
+            text = f"{run.set}, {run.label}: the recommender gave no list for {count(errors, 'request')}."
+            found.append(Caveat(text, run, "errors"))
     return found

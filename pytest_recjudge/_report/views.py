@@ -1,14 +1,17 @@
 """Each run beside the baseline that it is compared with."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
 from .._model.evaluator import Evaluator
 from .._model.report import Report
-from .._model.run import Run
+from .._model.run import Result, Run
 from .._scoring.pairing import Pairing, line_up, pair
 from .._scoring.statistics import statistic_of
-from .._stats.interval import TINY, Interval
+from .._stats.interval import Interval
+
+NO_ARM = "(no arm)"
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,8 @@ class Difference:
     before: float
     after: float
     estimate: Interval
-    by_case: dict[str, float]
+    #: Each request's old and new value, without what a fault took on either side. Empty for a figure of the whole set.
+    by_case: dict[str, tuple[float, float]]
 
 
 def evaluators_of(run: Run, dimension: str) -> list[Evaluator]:
@@ -27,10 +31,24 @@ def evaluators_of(run: Run, dimension: str) -> list[Evaluator]:
     return list({evaluator.fingerprint: evaluator for evaluator in found}.values())
 
 
+def arms_of(run: Run) -> dict[str, Run]:
+    """Each arm's part of the run. Empty unless it has several."""
+    parts: defaultdict[str, dict[str, Result]] = defaultdict(dict)
+    for case, result in run.results.items():
+        parts[result.request.arm or NO_ARM][case] = result
+    if len(parts) < 2:
+        return {}
+    return {arm: Run(run.set, run.label, parts[arm]) for arm in sorted(parts)}
+
+
 @dataclass
 class View:
     run: Run
     baseline: Run | None = None
+
+    @cached_property
+    def arms(self) -> dict[str, Run]:
+        return arms_of(self.run)
 
     @cached_property
     def pairing(self) -> Pairing:
@@ -78,9 +96,9 @@ class View:
         if change.value is None or before is None or after is None:
             return None
         by_case = {}
-        for old, new in zip(paired.old, paired.new, strict=True):
-            moved = new.value - old.value
-            by_case[new.request.id] = moved if abs(moved) > TINY else 0.0
+        if statistic.per_request:
+            for old, new in zip(paired.old, paired.new, strict=True):
+                by_case[new.request.id] = old.value, new.value
         return Difference(before, after, change, by_case)
 
 

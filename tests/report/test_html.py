@@ -18,15 +18,6 @@ from .feeds import DIVERSITY, JUDGE, QUALITY, evaluator, gate, grade, judged, na
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
-@pytest.fixture
-def show(visit, tmp_path):
-    def write_and_open(report, fragment="", history=(), **options):
-        write_html(tmp_path / "report.html", report, history)
-        return visit(tmp_path / "report.html", fragment, **options)
-
-    return write_and_open
-
-
 @pytest.fixture(scope="module")
 def red():
     baseline, run = narrowed()
@@ -54,7 +45,7 @@ def test_three_clicks_lead_from_a_fall_to_the_reason(show, visit, red, tmp_path)
     for shown in (tab, visit(tmp_path / "report.html", "#" + tab.url.partition("#")[2])):
         panel = shown.get_by_role("dialog")
         expect(panel.locator(".reason")).to_have_text("1 topics in the list.")
-        expect(panel).to_contain_text("In v1: 2")
+        expect(panel).to_contain_text("In the old run, v1: 2")
         expect(panel).to_contain_text("categories1")
         expect(panel).to_contain_text("openai/stand-in")
         assert panel.locator(".prompt").text_content() == "\n\n".join(message["content"] for message in messages)

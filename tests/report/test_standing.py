@@ -43,6 +43,11 @@ def markdown(tmp_path, report):
         (Report(run_of(score=2, fallback="spare"), gates=[gate()]), "warn", "fallback judge"),
         (Report(BROKEN, gates=[gate()]), "warn", "gave no list for 1 request"),
         (Report(SOUND, gates=[gate()], problems=["test_x raised KeyError"]), "bad", "test_x raised KeyError"),
+        (
+            Report(SOUND, gates=[gate(test="t.py::test_x[a: b]")], problems=["t.py::test_x[a: b]: KeyError: 1"]),
+            "bad",
+            "passed, but its test failed",
+        ),
         (Report(SOUND, gates=[gate(), gate(passed=False, verdict="inconclusive")]), "bad", "1 of 2 gates failed"),
         (Report(SOUND, gates=[gate(case="a"), gate(case="b", passed=False)]), "bad", "1 of 2 requests failed"),
     ],

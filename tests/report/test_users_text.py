@@ -75,6 +75,7 @@ def test_in_every_output_of_a_run(project, judge_server, visit):
         expect(tab.locator(".reason")).to_have_text(title)
         expect(tab.locator("img")).to_have_count(0)
         tab.go_back()
+        tab.go_back()
 
     assert project.cli("review", "report.json", "--rater", "@model") == 0
     rows, seen = label_all(visit(project.root / "recjudge-review.html"), project.golden, len(TITLES))

@@ -53,8 +53,7 @@ function intervalChart(rows, { reference = 0, format = number, axis = "" } = {})
   return h("figure.intervals", lines, h("div.interval-row.axis", h("small", axis), h("svg", ticks), h("div")));
 }
 
-function seriesMarks(series, index, place, y) {
-  const height = (value) => `${100 - y.at(value)}%`;
+function seriesMarks(series, index, place, height) {
   const marks = series.points.map((point, step) => {
     if (point?.value == null) return null;
     const [x, before] = [place(step, index), series.points[step - 1]];
@@ -71,10 +70,15 @@ function seriesMarks(series, index, place, y) {
 /**
  * Series over shared steps. `steps` are the labels along the bottom; a series is { name, points }, with one
  * { value, low, high } or null for each step. A point with `gap` is not joined to the one before it.
+ * The interval of a few users can reach past what the figure can be, so the plot stops at `limits`, where given.
  */
-function lineChart(steps, series, { axis = "", include = [], format = number } = {}) {
+function lineChart(steps, series, { axis = "", include = [], limits = [], format = number } = {}) {
   const points = series.flatMap((one) => one.points).filter(Boolean);
-  const y = scale([...include, ...points.flatMap((point) => [point.value, point.low, point.high])]);
+  const [least, most] = [limits[0] ?? -Infinity, limits[1] ?? Infinity];
+  const limited = (value) => Math.max(least, Math.min(most, value));
+  const reach = points.flatMap((point) => [point.value, point.low, point.high]).filter((value) => value != null);
+  const y = scale([...include, ...reach.map(limited)]);
+  const height = (value) => `${100 - y.at(limited(value))}%`;
   const middle = (step) => (100 * (step + 0.5)) / steps.length;
   // Series stand a little apart, so that their intervals do not hide each other.
   const place = (step, index) => `${middle(step) + (index - (series.length - 1) / 2) * Math.min(1.4, 16 / steps.length)}%`;
@@ -88,7 +92,7 @@ function lineChart(steps, series, { axis = "", include = [], format = number } =
       return [h("line.grid", { x2: "100%", y1: top, y2: top }), h("text.y", { x: -8, y: top }, y.label(tick))];
     }),
     steps.map((label, step) => step % every === 0 && h("text", { x: `${middle(step)}%`, y: "100%", dy: 18 }, label)),
-    series.map((one, index) => seriesMarks(one, index, place, y)),
+    series.map((one, index) => seriesMarks(one, index, place, height)),
   );
   const cell = (point) => [format(point?.value), point && bounded(point) && h("span.muted", ` (${range(point, format)})`)];
   const figures = () =>
@@ -118,11 +122,14 @@ function distributionChart(bins, groups) {
   return h("figure.distribution", { style: `--name: ${longest + 1}ch` }, bins.map(row));
 }
 
-/** Counts of one grader's levels (rows) against another's (columns). */
-function matrixChart(levels, counts, { rows, columns }) {
+/** Counts of one grader's levels (rows) against another's (columns). `href(row, column)` may give a cell an address. */
+function matrixChart(levels, counts, { rows, columns, href }) {
   const most = Math.max(1, ...counts.flat());
-  const cell = (n, row, column) =>
-    h(row === column ? "td.agreed" : "td", { style: `--share: ${(45 * n) / most}%` }, whole(n));
+  const cell = (n, row, column) => {
+    const address = n > 0 && href?.(row, column);
+    const content = address ? h("a", { href: address }, whole(n)) : whole(n);
+    return h(row === column ? "td.agreed" : "td", { style: `--share: ${(45 * n) / most}%` }, content);
+  };
   return h(
     "div.scroll",
     h(

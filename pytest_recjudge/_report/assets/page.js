@@ -3,6 +3,7 @@
 const SVG_TAGS = new Set(["svg", "g", "line", "circle", "rect", "text", "title"]);
 // Control characters other than tab and line ends, and the marks that reverse the direction of text.
 const UNPRINTABLE = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const MOST_PHONE_COLUMNS = 3;
 
 function visible(text) {
   return text.replace(UNPRINTABLE, (character) => {
@@ -52,7 +53,19 @@ function load(name) {
 
 // A recall of 0.004 is not 0.00.
 const digitsFor = (value) => (Math.abs(value) > 5e-5 && Math.abs(value) < 0.01 ? 4 : 2);
-const number = (value, digits = digitsFor(value)) => (value == null ? "n/a" : value.toFixed(digits).replace("-", "−"));
+
+/** As Python prints it. toFixed differs only on an exact tie, such as 1.125, which Python rounds to the even digit. */
+function number(value, digits = digitsFor(value)) {
+  if (value == null) return "n/a";
+  let text = value.toFixed(digits);
+  const isTie = Math.abs(value * 2 ** (digits + 1)) % 2 === 1;
+  if (isTie) {
+    const places = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+    text = value.toLocaleString("en", { ...places, roundingMode: "halfEven", useGrouping: false });
+  }
+  return text.replace("-", "−");
+}
+
 const signed = (value, digits) => (value > 0 ? "+" : "") + number(value, digits);
 const whole = (value) => (value == null ? "n/a" : value.toLocaleString("en"));
 const count = (n, noun, plural = `${noun}s`) => `${whole(n)} ${n === 1 ? noun : plural}`;
@@ -65,12 +78,18 @@ function percent(share) {
   return share > 0 && share < 0.01 ? "<1%" : `${number(share * 100, 0)}%`;
 }
 
-/** A table that scrolls sideways where it must. A heading is text, or { label, numeric: true }. */
+/** A heading is text, or { label, numeric: true }. On a phone, a wide table shows each row as a block. */
 function table(headings, rows) {
+  const labels = headings.map((heading) => heading.label ?? heading);
   const align = (column) => (headings[column]?.numeric ? ".numeric" : "");
-  const head = headings.map((heading, column) => h(`th${align(column)}`, { scope: "col" }, heading.label ?? heading));
-  const body = rows.map((row) => h("tr", row.map((cell, column) => h(`td${align(column)}`, cell))));
-  return h("div.scroll", h("table", h("thead", h("tr", head)), h("tbody", body)));
+  const cell = (content, column) => {
+    const label = labels[column]?.textContent ?? labels[column];
+    return h(`td${align(column)}`, { "data-label": label }, content);
+  };
+  const head = labels.map((label, column) => h(`th${align(column)}`, { scope: "col" }, label));
+  const body = rows.map((row) => h("tr", row.map(cell)));
+  const kind = headings.length > MOST_PHONE_COLUMNS ? "table.stacks" : "table";
+  return h("div.scroll", h(kind, h("thead", h("tr", head)), h("tbody", body)));
 }
 
 /** Names and values; a pair without a value is left out. */
@@ -113,9 +132,12 @@ function disclosure(summary, build) {
 function onKeys(handlers) {
   document.addEventListener("keydown", (event) => {
     const typing = event.target.matches("input, textarea, select");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey || !handlers[event.key]) return;
+    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    // Caps Lock must not turn the keys off.
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    if (!handlers[key]) return;
     event.preventDefault();
-    handlers[event.key](event);
+    handlers[key](event, key);
   });
 }
 

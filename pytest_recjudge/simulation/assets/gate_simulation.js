@@ -1,7 +1,7 @@
 // Simulated users: two recommenders round by round, one user's session, and the three checks of the simulator.
 
-const { h, fill, card, table, number, signed, whole, count, words, disclosure, gateViews } = recjudge;
-const { lineChart, intervalChart, distributionChart, requestHref, select } = recjudge;
+const { h, fill, card, table, number, signed, whole, count, words, disclosure, gateViews, gateSummaries } = recjudge;
+const { lineChart, intervalChart, distributionChart, href, amendAddress, findView, requestHref, select } = recjudge;
 
 const numeric = (...labels) => labels.map((label) => ({ label, numeric: true }));
 const share = (value) => (value == null ? "n/a" : `${number(100 * value, 1)}%`);
@@ -30,26 +30,44 @@ function totals({ names, totals, verdicts }) {
   return card("Whole sessions, with 95% intervals", table(headings, Object.entries(totals).map(row)));
 }
 
-/** The interval of a few users can reach past what the figure can be. */
-function possible(name, point) {
-  const most = ["session_length", "diversity", "repetition"].includes(name) ? 1 : Infinity;
-  return point.low == null || name.endsWith(" score") ? point : { ...point, low: Math.max(0, point.low), high: Math.min(most, point.high) };
+/** The ends of what a figure can be. One that it lacks is null. */
+function limitsOf(name, data) {
+  if (["session_length", "diversity", "repetition"].includes(name)) return [0, 1];
+  if (!name.endsWith(" score")) return [0, null];
+  const dimension = findView(data.runs[0])?.dimensions.find((one) => `${one.name} score` === name);
+  return [dimension?.low, dimension?.high];
 }
 
-function rounds({ names, by_round }) {
+function roundChart(name, contrasts, data, plot) {
+  const { names } = data;
+  const steps = contrasts.map((_, index) => index + 1);
+  const [low, high] = limitsOf(name, data);
+  if (plot === "difference") {
+    const series = [{ name: `${names[0]} less ${names[1]}`, points: contrasts.map((one) => one.difference) }];
+    const limits = low == null || high == null ? [] : [low - high, high - low];
+    return lineChart(steps, series, { axis: "round", include: [0], limits });
+  }
+  const sides = ["candidate", "baseline"];
+  const series = names.map((label, side) => ({ name: label, points: contrasts.map((one) => one[sides[side]]) }));
+  return lineChart(steps, series, { axis: "round", include: [low], limits: [low, high] });
+}
+
+function rounds(data, parameters) {
   const box = h("div.columns");
-  const chart = ([name, contrasts], view) => {
-    const [heading, meaning] = BY_ROUND[name] ?? [capital(words(name)), null];
-    const series =
-      view === "difference"
-        ? [{ name: `${names[0]} less ${names[1]}`, points: contrasts.map((one) => one.difference) }]
-        : names.map((label, side) => ({ name: label, points: contrasts.map((one) => possible(name, side ? one.baseline : one.candidate)) }));
-    const steps = contrasts.map((_, index) => index + 1);
-    return card(`${heading} by round`, meaning && h("p.small.muted", meaning), lineChart(steps, series, { axis: "round", include: [0] }));
-  };
-  const show = (view) => fill(box, Object.entries(by_round).map((entry) => chart(entry, view)));
-  const views = [["sides", "Each recommender"], ["difference", "Paired difference"]];
-  return [names.length > 1 && h("div.toolbar", select("What to plot", views, "sides", show)), show("sides")];
+  function show(plot) {
+    const chartCard = ([name, contrasts]) => {
+      const [heading, meaning] = BY_ROUND[name] ?? [capital(words(name)), null];
+      return card(`${heading} by round`, meaning && h("p.small.muted", meaning), roundChart(name, contrasts, data, plot));
+    };
+    fill(box, Object.entries(data.by_round).map(chartCard));
+  }
+  function choose(plot) {
+    amendAddress({ plot });
+    show(plot);
+  }
+  const plots = [["sides", "Each recommender"], ["difference", "Paired difference"]];
+  show(parameters.plot);
+  return [data.names.length > 1 && h("div.toolbar", select("What to plot", plots, parameters.plot, choose)), box];
 }
 
 function oneList(data, side, session, index) {
@@ -61,44 +79,71 @@ function oneList(data, side, session, index) {
   }
   const row = ([item, appeal, chance, action], position) => {
     const [[title, category], [tone, label]] = [data.items[item], ACTIONS[action]];
-    return [position + 1, [title, h("div.small.muted", category)], number(appeal), share(chance), h(`span.chip.${tone}`, label)];
+    return [[h("span.muted", `${position + 1}. `), title, h("div.small.muted", category)], number(appeal), share(chance), h(`span.chip.${tone}`, label)];
   };
   const address = requestHref(data.runs[side], played.case);
   const after = `Repetition ${number(played.repetition)} · fatigue ${number(played.fatigue)} · chance of leaving ${share(played.leave)}`;
   return h(
     "div",
     heading,
-    table(["#", "Item", ...numeric("Appeal", "Chance of a click"), "Action"], played.slots.map(row)),
+    table(["Item", ...numeric("Appeal", "Chance of a click"), "Action"], played.slots.map(row)),
     h("p.small.muted", after, played.left && [" · ", h("strong", "left")], address && [" · ", h("a", { href: address }, "The judge's reasons")]),
   );
 }
 
-function stepper(data) {
-  let [user, index] = [data.traces[0], 0];
+const roundsOf = (trace) => Math.max(...trace.sides.map((session) => session.rounds.length + (session.lost ? 1 : 0)));
+
+/** The address holds the user and the round. */
+function stepper(data, parameters) {
+  const traceOf = (id) => data.traces.find((trace) => trace.id === id) ?? data.traces[0];
+  let user = traceOf(parameters.user);
+  let round = Math.max(1, Math.min(roundsOf(user), parseInt(parameters.round) || 1));
   const [about, place, lists] = [h("p.muted"), h("strong", { "aria-live": "polite" }), h("div.columns.roomy")];
-  const back = h("button", { onclick: () => show(index - 1) }, "← Earlier");
-  const on = h("button", { onclick: () => show(index + 1) }, "Later →");
-  function show(next) {
-    const length = Math.max(...user.sides.map((session) => session.rounds.length + (session.lost ? 1 : 0)));
-    index = next;
-    [back.disabled, on.disabled] = [index === 0, index === length - 1];
+  const back = h("button", { onclick: () => go(user, round - 1) }, "← Earlier");
+  const on = h("button", { onclick: () => go(user, round + 1) }, "Later →");
+
+  function draw() {
+    back.disabled = round === 1;
+    on.disabled = round === roundsOf(user);
     fill(about, user.about);
-    fill(place, `Round ${index + 1} of ${length}`);
-    fill(lists, user.sides.map((session, side) => oneList(data, side, session, index)));
+    fill(place, `Round ${round} of ${roundsOf(user)}`);
+    fill(lists, user.sides.map((session, side) => oneList(data, side, session, round - 1)));
   }
+
+  function go(toUser, toRound) {
+    user = toUser;
+    round = toRound;
+    amendAddress({ user: user.id, round });
+    draw();
+  }
+
   const label = (trace) => `${trace.id}: ${trace.sides.map((session) => (session.lost ? "lost" : session.clicks)).join(" against ")} clicks`;
-  const picker = select("User", data.traces.map((trace, n) => [n, label(trace)]), 0, (n) => ((user = data.traces[n]), show(0)));
+  const picker = select("User", data.traces.map((trace) => [trace.id, label(trace)]), user.id, (id) => go(traceOf(id), 1));
   const cut = data.traces.length < data.sessions && h("p.small.muted", `The first ${whole(data.traces.length)} of ${whole(data.sessions)} sessions, worst first.`);
-  show(0);
-  return card("One user's rounds", h("div.toolbar", picker, back, place, on), about, lists, cut);
+  const section = card("One user's rounds", h("div.toolbar", picker, back, place, on), about, lists, cut);
+  section.toggleAttribute("data-scroll-to", "user" in parameters);
+  draw();
+  return section;
 }
 
-function parameters(data) {
+function behaviourModel(data) {
   const row = ([name, one]) => [name, number(one.value), one.assumed ? "" : number(one.standard_error), one.assumed ? `assumed: ${one.assumed}` : "fitted"];
   return disclosure("The behaviour model", () => card(null, table(["Parameter", ...numeric("Value", "Standard error"), "Origin"], Object.entries(data.parameters).map(row))));
 }
 
-gateViews.simulation = ({ data }) => [data.users > 0 && [totals(data), rounds(data)], stepper(data), parameters(data)];
+gateViews.simulation = ({ data }, parameters) => [
+  data.users > 0 && [totals(data), rounds(data, parameters)],
+  stepper(data, parameters),
+  behaviourModel(data),
+];
+
+// A mean over all rounds favours the recommender whose unhappy users left early, so the first screen gives sessions.
+gateSummaries.simulation = ({ data }, n) => {
+  const content = totals(data);
+  content.append(h("p.onward", h("a", { href: href("gate", { n }) }, "Round by round →")));
+  const pooling = "These are means over all rounds, in which users who stayed count for more. The gate's page counts each session once.";
+  return { content, runs: data.runs, pooling };
+};
 
 function loggedAndSimulated(steps, logged, simulated, axis) {
   const series = Object.entries({ logged, simulated }).map(([name, values]) => ({ name, points: values.map((value) => ({ value })) }));

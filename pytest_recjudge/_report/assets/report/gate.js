@@ -11,13 +11,14 @@ function linked(line, gate, ids) {
   });
 }
 
-pages.gate = async ({ n }) => {
+pages.gate = async (parameters) => {
+  const { n } = parameters;
   if (!Object.hasOwn(recjudge.report.gates, n)) return null;
   const gate = { ...recjudge.report.gates[n], data: await load(`gate-${n}`) };
   const view = findView(gate);
   const ids = new Set(view ? (await load(`rows-${view.index}`)).map((row) => row.id) : []);
   const hasData = Object.keys(gate.data).length > 0;
-  const drawn = hasData && (await gateViews[gate.name]?.(gate));
+  const drawn = hasData && (await gateViews[gate.name]?.(gate, parameters));
   const lines = () => h("pre", gate.lines.map((line) => [linked(line, gate, ids), "\n"]));
   // Where a gate could not decide, its lines say what to do.
   const folded = drawn && !["unreviewed", "incomplete"].includes(gate.verdict);

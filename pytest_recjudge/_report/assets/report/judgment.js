@@ -1,8 +1,9 @@
 // One judgment, in a panel over its request: reason, status, evidence, features, prompt and evaluator.
 
-const { h, fill, facts, itemList, structured, disclosure, words, viewHref, scoreText, statusText, judgmentTone } = recjudge;
+const { h, fill, facts, itemList, structured, disclosure, words } = recjudge;
+const { viewHref, scoreText, statusText, judgmentTone, scaleText } = recjudge;
 
-const DECIDED_BY = { rule: "a rule", model: "the model", embedded: "the embedded judge" };
+const DECIDED_BY = { rule: "a rule", model: "the model", embedded: "a local model" };
 
 /** The value of an evidence path such as item.title, items.category or user.attributes.city. */
 function evidenceAt(path, { request }, position) {
@@ -57,13 +58,30 @@ function evaluatorFacts({ evaluator, source, fallback, input, key }) {
 function outcome(judgment) {
   const { evaluator, score, status } = judgment;
   const meaning = evaluator.levels.find(([level]) => level === score)?.[1];
-  const headline = status === "scored" ? `${scoreText(score)} on a scale of ${evaluator.low} to ${evaluator.high}` : "No score";
+  const headline = status === "scored" ? scoreText(score) : "No score";
+  const about = status === "scored" ? scaleText(evaluator) : statusText(judgment);
   return h(
     `div.notice.outcome.${judgmentTone(judgment, evaluator)}`,
-    h("div", h("strong.toned", headline), h("span.muted", ` · ${statusText(judgment)}`)),
+    h("div", h("strong.toned", headline), h("span.muted", ` · ${about}`)),
     meaning,
     judgment.fallback && h("div", "A fallback judge gave this score. It is on another scale, and enters no mean."),
   );
+}
+
+/** What raters said of the same thing. */
+function labelsLine({ name, item, score, side }, labelled) {
+  const found = labelled.find((one) => one.dimension === name && (one.item ?? null) === item);
+  if (!found || side.name !== "now") return null;
+  const labels = Object.entries(found.labels).map(([rater, label]) => `${label} by ${rater}`);
+  const agreed = Object.values(found.labels).every((label) => label === score);
+  return h(`p.notice.labels.${agreed ? "plain" : "warn"}`, h("strong", "Labelled "), labels.join(", "));
+}
+
+/** The embedded judge's measure is stored as a similarity, even where it is a distance. */
+function namedDetail({ detail, evaluator, source }) {
+  if (source !== "embedded" || detail?.similarity == null) return detail;
+  const { similarity, ...rest } = detail;
+  return { [evaluator.measure]: similarity, ...rest };
 }
 
 /** The same dimension's judgment of the same item on the other side. */
@@ -73,7 +91,7 @@ function counterpart(judgment, sides) {
   if (!match) return null;
   const score = match.status === "scored" ? scoreText(match.score) : statusText(match);
   const differs = match.evaluator !== judgment.evaluator && h("span.muted", " (another evaluator)");
-  return [h("h3", `In ${other.label}: ${score}`, differs), h("p.prose", match.reason)];
+  return [h("h3", `In ${other.name === "now" ? "the new" : "the old"} run, ${other.label}: ${score}`, differs), h("p.prose", match.reason)];
 }
 
 function copyLink() {
@@ -85,39 +103,68 @@ function copyLink() {
   return h("button", { onclick: copy }, "Copy link");
 }
 
-function showJudgment(judgment, { view, parameters, sides }) {
+function panelBody(judgment, { parameters, sides, labelled }, dismiss) {
   const { name, position, side, evaluator } = judgment;
   const item = position && side.request.items?.[position - 1];
   const section = (title, value) => value && Object.keys(value).length > 0 && [h("h3", title), structured(value)];
-  const address = (more) => viewHref("request", view, { id: parameters.id, dimension: parameters.dimension, ...more });
-  const body = h(
+  return h(
     "div",
-    h("div.page-heading", h("h2", name), h("div.toolbar", copyLink(), h("button", { autofocus: true, onclick: () => panel.close() }, "Close"))),
-    h("p.muted.small", [side.label, parameters.id, position ? `position ${position}` : `${evaluator.scope} scope`].join(" · ")),
+    h("div.page-heading", h("h2", name), h("div.toolbar", copyLink(), h("button", { autofocus: true, onclick: dismiss }, "Close"))),
+    h("p.muted.small", [side.heading, parameters.id, position ? `position ${position}` : `${evaluator.scope} scope`].join(" · ")),
     item && h("p", h("b", item.title ?? item.id)),
     h("p.muted", evaluator.question),
     outcome(judgment),
+    labelsLine(judgment, labelled),
     h("h3", "Reason"),
     judgment.reason ? h("p.prose.reason", judgment.reason) : h("p.muted", "None was given."),
     judgment.reply != null && [h("h3", "The judge's reply"), h("pre", judgment.reply)],
     counterpart(judgment, sides),
     section("Features", judgment.features),
-    section("Detail", judgment.detail),
+    section("Detail", namedDetail(judgment)),
     section("Steps", judgment.steps && Object.values(judgment.steps)),
     evaluator.paths.length > 0 && evidence(judgment),
     prompt(judgment),
     h("h3", "Evaluator"),
     evaluatorFacts(judgment),
   );
-  const opened = address({ dimension: name, side: side.name, position });
-  const panel = h("dialog.judgment", { "aria-label": `${name} judgment`, onclick: ({ target }) => target === panel && panel.close() }, body);
-  panel.addEventListener("close", () => {
-    if (location.hash === opened) history.replaceState(null, "", address());
-    panel.remove();
-  });
-  history.replaceState(null, "", opened);
+}
+
+/** The open panel, and the address of the request under it. */
+let open = null;
+
+/** True where going to `address` takes no more than closing the panel, so that the page keeps its place. */
+function closePanelOver(address) {
+  if (!open) return false;
+  const { panel, under } = open;
+  open = null;
+  panel.close();
+  panel.remove();
+  return address === under;
+}
+
+/** A panel that was opened from its request is a step in the history, so that Back closes it. */
+function showJudgment(judgment, context, { linked }) {
+  const { view, parameters } = context;
+  const { name, side, position } = judgment;
+  const request = { id: parameters.id, dimension: parameters.dimension };
+  const under = linked ? viewHref("request", view, request) : location.hash;
+  if (!linked) {
+    const address = viewHref("request", view, { ...request, dimension: name, side: side.name, position });
+    history.pushState({ overRequest: true }, "", address);
+  }
+
+  function dismiss(event) {
+    event.preventDefault();
+    if (history.state?.overRequest) return history.back();
+    history.replaceState(null, "", under);
+    closePanelOver(under);
+  }
+
+  const onclick = (event) => event.target === panel && dismiss(event);
+  const panel = h("dialog.judgment", { "aria-label": `${name} judgment`, onclick, oncancel: dismiss }, panelBody(judgment, context, dismiss));
+  open = { panel, under };
   document.getElementById("stage").append(panel);
   panel.showModal();
 }
 
-Object.assign(recjudge, { showJudgment, copyLink });
+Object.assign(recjudge, { showJudgment, closePanelOver, copyLink });

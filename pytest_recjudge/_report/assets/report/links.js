@@ -8,6 +8,18 @@ function href(page, parameters = {}) {
   return `#/${page}${query.size ? "?" : ""}${query}`;
 }
 
+/** The page and the parameters that an address names. */
+function readAddress(address) {
+  const [, path, query] = address.match(/^#?\/?([^?]*)\??(.*)$/);
+  return { page: path || "overview", parameters: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+/** Keep a page's state in its address, where Back and a copied link find it. */
+function amendAddress(changes) {
+  const { page, parameters } = readAddress(location.hash);
+  history.replaceState(null, "", href(page, { ...parameters, ...changes }));
+}
+
 /** A view is one run, with the baseline that it is compared with, if any. */
 const viewHref = (page, view, parameters) =>
   href(page, { set: view.set, run: view.run, baseline: view.baseline, ...parameters });
@@ -25,7 +37,14 @@ function requestHref(gate, id, parameters) {
 }
 
 const requestLink = (gate, id, parameters) => h("a", { href: requestHref(gate, id, parameters) }, id);
-const viewName = (view) => `${view.set} · ${view.baseline ? `${view.baseline} → ` : ""}${view.run}`;
+
+/** A version and today's run can have the same name, so each says which it is. */
+const sideNames = ({ baseline, run }) => ({ before: `Old: ${baseline}`, now: baseline ? `New: ${run}` : run });
+
+function viewName({ set, baseline, run }) {
+  if (baseline) return `${set} · old ${baseline} → new ${run}`;
+  return run ? `${set} · ${run}` : set;
+}
 
 function select(label, choices, chosen, onchange) {
   const options = choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
@@ -42,21 +61,6 @@ function pageHeading(title, page, view) {
 const scoreText = (score) => (Number.isInteger(score) ? String(score) : number(score));
 const statusText = ({ status, cause }) => words(status) + (cause ? `: ${words(cause)}` : "");
 
-/** The lowest level is bad news; a continuous measure has no such level. */
-function judgmentTone(judgment, dimension) {
-  if (judgment.status !== "scored" || judgment.fallback) return "warn";
-  return dimension.levels.length && judgment.score === dimension.low ? "bad" : "plain";
-}
-
-/** Coloured only where the whole interval lies on one side of nothing. */
-const differenceTone = ({ low, high }) => (high != null && high < 0 ? "bad" : low != null && low > 0 ? "good" : "");
-
-function change(difference) {
-  if (difference == null || Math.abs(difference) < 1e-9) return null;
-  const [tone, arrow] = difference < 0 ? ["bad", "▼"] : ["good", "▲"];
-  return h(`span.change.toned.${tone}`, `${arrow} ${number(Math.abs(difference))}`);
-}
-
 const CLEAN_VERDICTS = new Set(["passed", "held", "met"]);
 
 /** For a gate, or a part of one that has only a verdict. */
@@ -71,6 +75,7 @@ function verdictChip(outcome) {
   return h(`span.chip.${tone}`, { good: "✓ ", warn: "! ", bad: "✕ " }[tone], words(outcome.verdict), outcome.expected && ", as expected");
 }
 
-Object.assign(recjudge, { pages: {}, gateViews: {} });
-Object.assign(recjudge, { href, viewHref, findView, requestHref, requestLink, viewName, select, pageHeading });
-Object.assign(recjudge, { scoreText, statusText, judgmentTone, differenceTone, change, verdictTone, verdictChip });
+Object.assign(recjudge, { pages: {}, gateViews: {}, gateSummaries: {} });
+Object.assign(recjudge, { href, readAddress, amendAddress, viewHref, findView, requestHref, requestLink });
+Object.assign(recjudge, { sideNames, viewName, select, pageHeading });
+Object.assign(recjudge, { scoreText, statusText, verdictTone, verdictChip });

@@ -1,7 +1,7 @@
 // One request: the user's state, and the baseline's list beside the candidate's.
 
 const { h, load, card, table, facts, structured, disclosure, number, count, pages } = recjudge;
-const { viewHref, viewName, scoreText, statusText, judgmentTone, change, verdictChip } = recjudge;
+const { sideNames, viewName, walkFrom, scoreText, statusText, judgmentTone, change, verdictChip } = recjudge;
 
 const RECENT_HISTORY = 5;
 const STATE_NOTES = {
@@ -46,6 +46,8 @@ function judgmentsOf(side) {
   );
 }
 
+const namesAJudgment = () => "side" in recjudge.readAddress(location.hash).parameters;
+
 function scoreButton(judgment, context, labelled) {
   const { name, position, side } = judgment;
   const { parameters } = context;
@@ -57,7 +59,7 @@ function scoreButton(judgment, context, labelled) {
     {
       "aria-label": `${name}: ${shown}, ${side.label}${position ? `, position ${position}` : ""}`,
       "data-open": linked,
-      onclick: () => recjudge.showJudgment(judgment, context),
+      onclick: () => recjudge.showJudgment(judgment, context, { linked: namesAJudgment() }),
     },
     labelled && `${name} `,
     h("b", shown),
@@ -92,7 +94,7 @@ function itemRow(item, position, side, other, context) {
 function listCard(side, other, context) {
   const { items = [], generations, ordered } = side.request;
   return card(
-    [other && (side.name === "now" ? "Candidate " : "Baseline "), h(other ? "span.muted.subtitle" : "span", side.label)],
+    side.heading,
     side.error ? h("p.notice.bad.prose", side.error) : !items.length && !generations && h("p.muted", "The list is empty."),
     ordered === false && h("p.small.muted", "The order in which these were shown is not known."),
     h("ol.items", items.map((item, index) => itemRow(item, index + 1, side, other, context))),
@@ -106,33 +108,59 @@ function scoresCard(row, context) {
   const whole = (side, name) => side.judgments.filter((judgment) => judgment.name === name && judgment.position == null);
   const cell = (side, name) => {
     const judgments = whole(side, name);
-    return judgments.length ? judgments.map((one) => scoreButton(one, context)) : number(side.dimensions[name]?.score);
+    if (judgments.length) return judgments.map((one) => scoreButton(one, context));
+    const compared = row.partly_compared?.[name];
+    return number(compared ? compared[side.name] : side.dimensions[name]?.score);
+  };
+  const remark = (name) => {
+    if (!row.partly_compared?.[name]) return h("div.small.muted.clamp", whole(sides.at(-1), name)[0]?.reason);
+    const own = sides.map((side) => number(side.dimensions[name].score)).join(" and ");
+    return h("div.small.muted", `Without the items whose judgment failed on either side. Each side alone: ${own}.`);
+  };
+  const changeCell = (name) => {
+    const column = view.dimensions.findIndex((one) => one.name === name);
+    return change(row.differences?.[column], view.dimensions[column]);
+  };
+  const paired = sides.length > 1;
+  const line = (name) => {
+    const cells = [[h("b", name), remark(name)], ...sides.map((side) => cell(side, name))];
+    return paired ? [...cells, changeCell(name)] : cells;
   };
   const names = [...new Set(sides.toReversed().flatMap((side) => Object.keys(side.dimensions)))];
-  const line = (name) => [
-    [h("b", name), h("div.small.muted.clamp", whole(sides.at(-1), name)[0]?.reason)],
-    ...sides.map((side) => cell(side, name)),
-    ...(sides.length > 1 ? [change(row.differences?.[view.dimensions.findIndex((one) => one.name === name)])] : []),
-  ];
-  const columns = [...sides.map((side) => side.label), ...(sides.length > 1 ? ["Change"] : [])];
+  const columns = sides.map((side) => side.heading);
+  if (paired) columns.push("Change");
   return names.length > 0 && card("Scores", table(["Dimension", ...columns.map((label) => ({ label, numeric: true }))], names.map(line)));
 }
 
 function gateNotice(gate) {
   const text = [...gate.lines, ...gate.notes].join("\n");
-  return h(`div.notice.${gate.passed ? "plain" : "bad"}`, verdictChip(gate), " ", gate.summary, text && disclosure("Details", () => h("pre", text)));
+  const details = text && disclosure("Details", () => h("pre", text));
+  // The report does not hold the recorded result, so these lines are the only account of what differs.
+  if (details && gate.name === "snapshot") details.open = true;
+  return h(`div.notice.${gate.passed ? "plain" : "bad"}`, verdictChip(gate), " ", gate.summary, details);
 }
 
-/** Steps through the table as it was last filtered and sorted. */
 function heading(id, rows, view, dimension) {
-  const { listed } = recjudge;
-  const { ids, address } = listed?.view === view && listed.ids.includes(id) ? listed : { ids: rows.map((row) => row.id) };
-  const neighbour = (rel, label, to) => to != null && h("a.button", { rel, href: viewHref("request", view, { id: to, dimension }) }, label);
-  const at = ids.indexOf(id);
+  const { back, place, previous, next } = walkFrom(id, rows, view, dimension);
+  const neighbour = (rel, label, address) => address && h("a.button", { rel, href: address }, label);
+  const tools = h("div.toolbar", h("span.muted.small", place), neighbour("prev", "Previous", previous), neighbour("next", "Next", next), recjudge.copyLink());
   return [
-    h("p.small", h("a", { href: address ?? viewHref("requests", view) }, "← Requests"), h("span.muted", ` · ${viewName(view)}`)),
-    h("div.page-heading", h("h1", id), h("div.toolbar", neighbour("prev", "Previous", ids[at - 1]), neighbour("next", "Next", ids[at + 1]), recjudge.copyLink())),
+    h("p.small", h("a", { href: back.address }, `← ${back.name}`), h("span.muted", ` · ${viewName(view)}`)),
+    h("div.page-heading", h("h1", id), tools),
   ];
+}
+
+/** The labels of this request that the agreement gates of its run list. */
+async function labelledIn(id, view) {
+  const found = [];
+  for (const [n, gate] of Object.entries(recjudge.report.gates)) {
+    if (gate.name !== "kappa" || gate.set !== view.set || gate.run !== view.run) continue;
+    const data = await load(`gate-${n}`);
+    const inCells = (data.cells ?? []).flatMap((cell) => cell.listed);
+    const own = [...(data.disagreements ?? []), ...inCells].filter((one) => one.case === id);
+    found.push(...own.map((one) => ({ ...one, dimension: data.dimension })));
+  }
+  return found;
 }
 
 pages.request = async (parameters, view) => {
@@ -142,10 +170,13 @@ pages.request = async (parameters, view) => {
   const { chunk } = recjudge.report;
   const entry = (await load(`requests-${view.index}-${Math.floor(index / chunk)}`))[index % chunk];
   if (entry.before?.borrows_user) entry.before.request.user = entry.now.request.user;
-  const sides = [["before", view.baseline], ["now", view.run]].filter(([name]) => entry[name]).map(([name, label]) => ({ ...entry[name], name, label }));
+  const labels = { before: view.baseline, now: view.run };
+  const present = ["before", "now"].filter((name) => entry[name]);
+  const sides = present.map((name) => ({ ...entry[name], name, label: labels[name], heading: sideNames(view)[name] }));
   for (const side of sides) side.judgments = judgmentsOf(side);
-  const [row, context] = [rows[index], { view, parameters, sides }];
-  const states = row.state === "resampled" ? sides.map((side) => userState(side.request, `User state in ${side.label}`)) : userState(sides.at(-1).request, "User state");
+  const row = rows[index];
+  const context = { view, parameters, sides, labelled: await labelledIn(row.id, view) };
+  const states = row.state === "resampled" ? sides.map((side) => userState(side.request, `User state · ${side.heading}`)) : userState(sides.at(-1).request, "User state");
   return [
     heading(row.id, rows, view, parameters.dimension),
     STATE_NOTES[row.state] && h("p.notice.warn", STATE_NOTES[row.state]),

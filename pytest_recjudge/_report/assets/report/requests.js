@@ -1,19 +1,24 @@
 // The table of requests: search, filter and sort. Its state lives in the address.
 
-const { h, fill, load, number, whole, count, pages, viewHref, pageHeading, select, change } = recjudge;
+const { h, fill, load, number, whole, count, pages } = recjudge;
+const { viewHref, pageHeading, select, change, merit, hasChanges, worstWords } = recjudge;
 
 const PAGE_ROWS = 50;
+const MATCHES_SHOWN = 3;
 const CHANGES = { changed: "With a new list", added: "Added", dropped: "Dropped", resampled: "With other user state" };
 const collator = new Intl.Collator("en", { numeric: true });
 
 const difference = (row, column) => row.differences?.[column] ?? null;
 
 /** Value to [label, test], for the filters that would match something. */
-function filters(rows) {
+function filters(rows, view) {
+  const gotWorse = (row) => row.differences?.some((value, column) => merit(value, view.dimensions[column]) < 0);
   const distinct = (values) => [...new Set(values)].filter((value) => value != null).sort(collator.compare);
   const all = [
     ["failed", "Failed a gate", (row) => row.failed],
-    ["fell", "A score fell", (row) => row.differences?.some((value) => value < 0)],
+    ["fell", "A score got worse", gotWorse],
+    ["faults", "A judgment failed", (row) => row.faults],
+    ["errors", "With no list", (row) => row.error],
     ["unscored", "Not fully scored", (row) => row.unscored || row.error],
     ...Object.entries(CHANGES).map(([state, label]) => [state, label, (row) => row.state === state]),
   ].filter(([, , test]) => rows.some(test));
@@ -27,16 +32,45 @@ function sorted(rows, view, { sort, dimension, reverse }) {
   const sign = reverse ? -1 : 1;
   if (sort === "id") return rows.toSorted((a, b) => sign * collator.compare(a.id, b.id));
   if (column < 0) return rows.toSorted((a, b) => (b.failed ?? 0) - (a.failed ?? 0));
-  const key = (row) => (sort === "change" ? difference(row, column) : row.scores[column]);
+  const figure = (row) => (sort === "change" ? difference(row, column) : row.scores[column]);
+  const key = (row) => sign * merit(figure(row), view.dimensions[column]);
   // A request without the figure goes last in either direction.
-  return rows.toSorted((a, b) => (key(a) == null || key(b) == null ? (key(a) == null) - (key(b) == null) : sign * (key(a) - key(b))));
+  const known = rows.filter((row) => figure(row) != null);
+  const unknown = rows.filter((row) => figure(row) == null);
+  return [...known.sort((a, b) => key(a) - key(b)), ...unknown];
 }
 
+const searchTerms = (state) => (state.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+
+/** After a search, each row carries the text that was searched: one id, title, category or author a line. */
 async function matching(rows, view, state, filter) {
-  const terms = (state.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-  const texts = terms.length ? await load(`search-${view.index}`) : [];
-  const found = rows.filter((row, index) => (!filter || filter(row)) && terms.every((term) => texts[index].includes(term)));
-  return sorted(found, view, state);
+  const terms = searchTerms(state);
+  let found = rows;
+  if (terms.length) {
+    const texts = await load(`search-${view.index}`);
+    found = rows.map((row, index) => ({ ...row, searched: texts[index] }));
+    found = found.filter((row) => {
+      const text = row.searched.toLowerCase();
+      return terms.every((term) => text.includes(term));
+    });
+  }
+  return sorted(filter ? found.filter(filter) : found, view, state);
+}
+
+function marked(line, terms) {
+  const escaped = terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  // A split on a captured pattern puts the matches at the odd places.
+  const parts = line.split(new RegExp(`(${escaped.join("|")})`, "i"));
+  return parts.map((part, index) => (index % 2 ? h("mark", part) : part));
+}
+
+/** The lines that the search found, those with the most terms first. */
+function matches(row, terms) {
+  const hits = (line) => terms.filter((term) => line.toLowerCase().includes(term)).length;
+  const lines = row.searched.split("\n").filter(hits).sort((a, b) => hits(b) - hits(a));
+  const shown = lines.slice(0, MATCHES_SHOWN).map((line) => h("div", marked(line, terms)));
+  const more = lines.length - shown.length;
+  return h("td.matches.small", shown, more > 0 && h("div.muted", `and ${whole(more)} more`));
 }
 
 function flags(row) {
@@ -44,6 +78,7 @@ function flags(row) {
     row.error && h("span.chip.bad", "no list"),
     row.failed && h("span.chip.bad", "✕ gate"),
     row.unscored && h("span.chip.warn", `${whole(row.unscored)} unscored`),
+    row.partly_compared && h("span.chip.warn", { title: "Scores and changes leave out the items whose judgment failed on either side." }, "partly compared"),
     row.state && row.state !== "changed" && h("span.chip", CHANGES[row.state].toLowerCase()),
   ].map((chip) => chip && [" ", chip]);
 }
@@ -51,31 +86,43 @@ function flags(row) {
 function requestRow(row, view, state) {
   const about = [row.user, row.query, row.arm, ...(row.tags ?? [])].filter(Boolean).join(" · ");
   const address = viewHref("request", view, { id: row.id, dimension: state.dimension });
-  const cell = ({ name }, column) =>
-    h(name === state.dimension ? "td.numeric.chosen" : "td.numeric", { "data-name": name }, number(row.scores[column]), h("span.shift", change(difference(row, column))));
+  const cell = (dimension, column) => {
+    const shift = h("span.shift", change(difference(row, column), dimension));
+    const kind = dimension.name === state.dimension ? "td.numeric.chosen" : "td.numeric";
+    return h(kind, { "data-name": dimension.name }, number(row.scores[column]), shift);
+  };
   const name = h("td", h("a.request", { href: address }, row.id), flags(row), h("div.small.muted", about));
-  return h("tr", name, h("td.preview.muted", row.preview), view.dimensions.map(cell));
+  const preview = row.searched ? matches(row, searchTerms(state)) : h("td.preview.muted", row.preview);
+  return h("tr", name, preview, view.dimensions.map(cell));
 }
 
 function headings(rows, view, state, update) {
   const heading = (label, active, sort, dimension) => {
-    const order = active ? (state.reverse ? "descending" : "ascending") : null;
-    const onclick = () => update({ sort, dimension, reverse: active && !state.reverse ? 1 : null }, label);
-    const arrow = active && (state.reverse ? " ↓" : " ↑");
-    return h(dimension ? "th.numeric" : "th", { scope: "col", "aria-sort": order }, h("button.sort", { onclick, value: label }, label, arrow));
+    const descends = Boolean(state.reverse) !== Boolean(dimension?.lower_is_better);
+    const order = descends ? "descending" : "ascending";
+    const onclick = () => update({ sort, dimension: dimension?.name, reverse: active && !state.reverse ? 1 : null }, label);
+    const arrow = active && (descends ? " ↓" : " ↑");
+    return h(dimension ? "th.numeric" : "th", { scope: "col", "aria-sort": active && order }, h("button.sort", { onclick, value: label }, label, arrow));
   };
-  const by = (dimension) => (state.sort === "change" && dimension.difference ? "change" : "score");
+  const by = (dimension) => (state.sort === "change" && hasChanges(dimension) ? "change" : "score");
+  const previewHeading = searchTerms(state).length ? "What matched" : rows.some((row) => row.preview) && "Top of the list";
   return h(
     "tr",
     heading("Request", state.sort === "id", "id", null),
-    h("th", { scope: "col" }, rows.some((row) => row.preview) && "Top of the list"),
-    view.dimensions.map((dimension) => heading(dimension.name, dimension.name === state.dimension, by(dimension), dimension.name)),
+    h("th", { scope: "col" }, previewHeading),
+    view.dimensions.map((dimension) => heading(dimension.name, dimension.name === state.dimension, by(dimension), dimension)),
   );
 }
 
 function sortChoices(view) {
-  const of = ({ name, difference }) => [[`score:${name}`, `Lowest ${name}`], difference && [`change:${name}`, `Largest fall in ${name}`]];
-  return [[":", "Failed first"], ["id:", "By id"], ...view.dimensions.flatMap(of).filter(Boolean)];
+  const choices = [[":", "Failed first"], ["id:", "By id"]];
+  for (const dimension of view.dimensions) {
+    const { name } = dimension;
+    const { end, move } = worstWords(dimension);
+    choices.push([`score:${name}`, `${end} ${name}`]);
+    if (hasChanges(dimension)) choices.push([`change:${name}`, `Largest ${move} in ${name}`]);
+  }
+  return choices;
 }
 
 function pager(total, page, update) {
@@ -86,7 +133,7 @@ function pager(total, page, update) {
 
 pages.requests = async (parameters, view) => {
   const rows = await load(`rows-${view.index}`);
-  const available = filters(rows);
+  const available = filters(rows, view);
   const [results, tally] = [h("div"), h("span.muted.small", { role: "status" })];
   let state = parameters;
 
@@ -100,7 +147,7 @@ pages.requests = async (parameters, view) => {
     fill(results, found.length ? grid : h("p.muted", "No request matches."), pager(found.length, page, update));
     fill(tally, found.length < rows.length && `${whole(found.length)} of `, count(rows.length, "request"));
     order.value = `${state.sort ?? ""}:${state.dimension ?? ""}`;
-    recjudge.listed = { view, ids: found.map((row) => row.id), address: viewHref("requests", view, state) };
+    recjudge.walkThrough(found, view, state);
   }
 
   /** `pressed` names the button that gets the focus back after the table is drawn again. */

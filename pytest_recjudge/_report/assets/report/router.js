@@ -1,6 +1,6 @@
 // Shows the page that the address names. It runs last, when every page has added itself to `recjudge.pages`.
 
-const { h, fill, load, card, onKeys, pages, findView, viewHref } = recjudge;
+const { h, fill, load, card, onKeys, pages, readAddress, findView, viewHref } = recjudge;
 
 const NEEDS_A_VIEW = new Set(["scores", "requests", "request"]);
 const TAB_OF = { request: "requests", gate: "overview" };
@@ -26,8 +26,8 @@ async function build(name, parameters, view) {
 
 async function route() {
   const address = location.hash;
-  const [, path, query] = address.match(/^#?\/?([^?]*)\??(.*)$/);
-  const [name, parameters] = [path || "overview", Object.fromEntries(new URLSearchParams(query))];
+  if (recjudge.closePanelOver(address)) return;
+  const { page: name, parameters } = readAddress(address);
   const view = findView(parameters);
   const content = await build(name, parameters, view);
   if (address !== location.hash) return;
@@ -39,6 +39,7 @@ async function route() {
     (overview.hidden ? stage : overview).focus({ preventScroll: true });
   }
   shown = name;
+  stage.querySelector("[data-scroll-to]")?.scrollIntoView();
   stage.querySelector("[data-open]")?.click();
 }
 
@@ -56,7 +57,7 @@ function search() {
 }
 
 recjudge.report = await load("report");
-fill(document.getElementById("changes"), recjudge.changes());
+fill(document.getElementById("changes"), await recjudge.changes());
 onKeys({ j: () => step(1), k: () => step(-1), "/": search });
 addEventListener("hashchange", route);
 await route();

@@ -1,74 +1,38 @@
-// What changed, on the first screen; and each dimension's distribution, positions and trend.
+// Each dimension's distribution, positions and trend.
 
-const { h, card, table, disclosure, number, signed, whole, count, words, pages } = recjudge;
-const { intervalChart, lineChart, distributionChart } = recjudge;
-const { viewHref, viewName, pageHeading, differenceTone } = recjudge;
+const { h, card, table, disclosure, number, whole, words, pages, lineChart, distributionChart } = recjudge;
+const { viewHref, sideNames, pageHeading, viewSummary, worstRequestsHref, hasChanges, worstWords, scaleText } = recjudge;
 
-const VIEWS_ON_OVERVIEW = 4;
+const FAULTS = new Set(["judge_failed", "fetch_failed", "fallback"]);
 
-function requestsHref(view, dimension) {
-  return viewHref("requests", view, { sort: dimension.difference ? "change" : "score", dimension: dimension.name });
+/** The new run and then the old, so that each keeps its colour on every chart. With no old run, each arm. */
+function sides(view, dimension) {
+  const names = sideNames(view);
+  const now = { name: names.now, ...dimension.now };
+  if (dimension.before) return [now, { name: names.before, isOld: true, ...dimension.before }];
+  if (dimension.arms.length) return dimension.arms.map((figures) => ({ name: figures.arm, ...figures }));
+  return [now];
 }
-
-function differences(view, dimensions) {
-  const rows = dimensions.map((dimension) => ({
-    ...dimension.difference,
-    label: dimension.name,
-    href: requestsHref(view, dimension),
-    note: `${number(dimension.difference.before)} → ${number(dimension.difference.after)}`,
-    tone: differenceTone(dimension.difference),
-  }));
-  return intervalChart(rows, { format: signed, axis: "change, 95% interval" });
-}
-
-function means(view, dimensions) {
-  const rows = dimensions.map((dimension) => ({
-    ...dimension.now.mean,
-    label: dimension.name,
-    href: requestsHref(view, dimension),
-    note: `${dimension.low} to ${dimension.high}${dimension.kind === "goal" ? " · goal" : ""}`,
-  }));
-  return intervalChart(rows, { reference: Math.min(...dimensions.map(({ low }) => low)), axis: "mean, 95% interval" });
-}
-
-function listChanges(view) {
-  const parts = Object.entries(view.changes).map(([state, n]) =>
-    h("a", { href: viewHref("requests", view, { show: state }) }, `${whole(n)} ${recjudge.CHANGES[state].toLowerCase()}`),
-  );
-  return h("p.small.muted", count(view.requests, "request"), parts.map((part) => [" · ", part]));
-}
-
-/** A view's differences from its baseline, and the means of the dimensions that have none. */
-function summary(view) {
-  const compared = view.dimensions.filter((dimension) => dimension.difference);
-  const alone = view.dimensions.filter((dimension) => !dimension.difference);
-  const caveats = Map.groupBy(view.dimensions.filter(({ caveat }) => caveat), ({ caveat }) => caveat);
-  return card(
-    [compared.length ? "What changed" : "Scores", " ", h("span.muted.subtitle", viewName(view))],
-    listChanges(view),
-    compared.length > 0 && differences(view, compared),
-    alone.length > 0 && means(view, alone),
-    [...caveats].map(([caveat, those]) => h("p.notice.warn", `${those.map(({ name }) => name).join(", ")}: ${caveat}`)),
-    [...new Set(view.dimensions.map(({ note }) => note))].map((note) => note && h("p.small.muted", note)),
-  );
-}
-
-/** The candidate first, so that it keeps one colour on every chart. */
-const sides = (view, dimension) =>
-  [[view.run, dimension.now], [view.baseline, dimension.before]].filter(([, figures]) => figures);
 
 function statuses(view, dimension) {
-  const both = sides(view, dimension);
-  const names = [...new Set(both.flatMap(([, figures]) => Object.keys(figures.statuses)))];
-  const mean = ({ value, low, high }) => [number(value), low != null && h("span.muted", ` (${number(low)} to ${number(high)})`)];
+  const shown = sides(view, dimension);
+  const names = [...new Set(shown.flatMap((side) => Object.keys(side.statuses)))];
+  const figure = ({ value, low, high }) => [number(value), low != null && h("span.muted", ` (${number(low)} to ${number(high)})`)];
+  const tally = (side, status) => {
+    const n = side.statuses[status] ?? 0;
+    if (n === 0 || status === "scored" || side.isOld) return whole(n);
+    const show = FAULTS.has(status) ? "faults" : "unscored";
+    return h("a", { href: viewHref("requests", view, { show }) }, whole(n));
+  };
+  const labels = [dimension.per_request ? "Mean" : "Figure", ...names.map((name) => name[0].toUpperCase() + words(name).slice(1))];
   return table(
-    ["Run", ...["Mean", ...names.map((name) => name[0].toUpperCase() + words(name).slice(1))].map((label) => ({ label, numeric: true }))],
-    both.map(([label, figures]) => [label, mean(figures.mean), ...names.map((name) => whole(figures.statuses[name] ?? 0))]),
+    [shown[0].arm ? "Arm" : "Run", ...labels.map((label) => ({ label, numeric: true }))],
+    shown.map((side) => [side.name, figure(side.mean), ...names.map((status) => tally(side, status))]),
   );
 }
 
 function positions(view, dimension) {
-  const series = sides(view, dimension).map(([name, figures]) => ({ name, points: figures.positions }));
+  const series = sides(view, dimension).map(({ name, positions }) => ({ name, points: positions }));
   const longest = Math.max(...series.map(({ points }) => points.length));
   if (longest < 2) return null;
   const steps = Array.from({ length: longest }, (_, index) => index + 1);
@@ -76,48 +40,43 @@ function positions(view, dimension) {
 }
 
 function dimensionCard(view, dimension) {
-  const groups = sides(view, dimension).map(([name, figures]) => ({ name, counts: figures.counts }));
+  const distribution = distributionChart(dimension.bins, sides(view, dimension));
+  const { end, moved } = worstWords(dimension);
+  const onward = hasChanges(dimension) ? `Requests that ${moved} most →` : `${end} requests →`;
   const [byPosition, counts] = [positions(view, dimension), statuses(view, dimension)];
   const levels = () => table(["Score", "Meaning"], dimension.levels);
   return card(
-    [dimension.name, " ", h("span.chip", dimension.kind), " ", h("span.chip", `${dimension.scope} scope`)],
+    [dimension.name, " ", h("span.chip", dimension.kind), " ", h("span.chip", `${dimension.scope} scope`), " ", h("span.muted.subtitle", scaleText(dimension))],
     h("p.muted", dimension.question),
     dimension.note && h("p.muted", dimension.note),
+    !dimension.per_request && h("p.muted", "Its figure belongs to the whole set, and is not the mean of the scores below."),
     dimension.caveat && h("p.notice.warn", dimension.caveat),
     h(
       "div.columns.roomy",
-      h("div", h("h3", "Distribution of scores"), distributionChart(dimension.bins, groups), byPosition && counts),
+      h("div", h("h3", "Distribution of scores"), distribution, byPosition && counts),
       byPosition ?? h("div", h("h3", "Judgments"), counts),
     ),
     dimension.levels.length > 0 && disclosure("What each score means", levels),
-    h("p.onward", h("a", { href: requestsHref(view, dimension) }, dimension.difference ? "Requests that fell most →" : "Lowest requests →")),
+    h("p.onward", h("a", { href: worstRequestsHref(view, dimension) }, onward)),
   );
 }
 
 pages.scores = (_, view) => [
   pageHeading("Scores", "scores", view),
-  summary(view),
+  viewSummary(view),
   view.dimensions.map((dimension) => dimensionCard(view, dimension)),
 ];
 
-function trendCard({ set, dimension, low, high, versions, points }) {
-  const breaks = versions.filter((_, index) => points[index].gap);
+function trendCard({ set, dimension, versions, breaks, series }) {
   return card(
-    [dimension, " ", h("span.muted.subtitle", set)],
-    lineChart(versions, [{ name: "mean score", points }], { axis: "version", include: [low, high] }),
+    [dimension.name, " ", h("span.muted.subtitle", `${set} · ${scaleText(dimension)}`)],
+    lineChart(versions, series, { axis: "version", include: [dimension.low, dimension.high] }),
     breaks.length > 0 && h("p.notice.warn", `The evaluator changed at ${breaks.join(", ")}. Scores across a break are not one scale.`),
   );
 }
 
 pages.trend = () => [
   h("h1", "Trend"),
-  h("p.muted", "Each recorded version's mean over its own requests, with a 95% interval."),
+  h("p.muted", "Each recorded version's figure over its own requests, with a 95% interval."),
   h("div.columns", recjudge.report.trend.map(trendCard)),
 ];
-
-/** For the first screen. The views of failed gates come first. */
-recjudge.changes = () => {
-  const { views } = recjudge.report;
-  const others = views.slice(VIEWS_ON_OVERVIEW).map((view) => h("li", h("a", { href: viewHref("scores", view) }, viewName(view))));
-  return [views.slice(0, VIEWS_ON_OVERVIEW).map(summary), others.length > 0 && card("Other runs", h("ul.others", others))];
-};

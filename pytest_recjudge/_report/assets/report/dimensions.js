@@ -1,0 +1,53 @@
+// What a dimension's scale means: which end is bad, and how to say so.
+
+const { h, number, viewHref } = recjudge;
+
+/** A score or a change, turned so that more is better. */
+const merit = (value, dimension) => (dimension?.lower_is_better ? -value : value);
+
+/** A figure of the whole set, such as an AUC, cannot be said to have changed in one request. */
+const hasChanges = (dimension) => Boolean(dimension.difference) && dimension.per_request;
+
+function worstWords(dimension) {
+  if (dimension?.lower_is_better) return { end: "Highest", move: "rise", moved: "rose" };
+  return { end: "Lowest", move: "fall", moved: "fell" };
+}
+
+function worstRequestsHref(view, dimension, parameters) {
+  const sort = hasChanges(dimension) ? "change" : "score";
+  return viewHref("requests", view, { sort, dimension: dimension.name, ...parameters });
+}
+
+/** An end that the scale lacks is null. */
+function scaleText({ low, high, lower_is_better }) {
+  let reach = "any number";
+  if (low != null && high != null) reach = `scale ${low} to ${high}`;
+  else if (low != null) reach = `from ${low} up`;
+  else if (high != null) reach = `up to ${high}`;
+  return lower_is_better ? `${reach}, lower is better` : reach;
+}
+
+/** The worst level is bad news; a continuous measure has no such level. */
+function judgmentTone(judgment, dimension) {
+  if (judgment.status !== "scored" || judgment.fallback) return "warn";
+  const worst = dimension.lower_is_better ? dimension.high : dimension.low;
+  return dimension.levels.length && judgment.score === worst ? "bad" : "plain";
+}
+
+const changeTone = (difference, dimension) => (merit(difference, dimension) < 0 ? "bad" : "good");
+
+/** Coloured only where the whole interval lies on one side of nothing. */
+function differenceTone({ low, high }, dimension) {
+  if (high != null && high < 0) return changeTone(high, dimension);
+  if (low != null && low > 0) return changeTone(low, dimension);
+  return "";
+}
+
+/** The arrow says which way it went, and the colour whether that is good. */
+function change(difference, dimension) {
+  if (difference == null || Math.abs(difference) < 1e-9) return null;
+  const arrow = difference < 0 ? "▼" : "▲";
+  return h(`span.change.toned.${changeTone(difference, dimension)}`, `${arrow} ${number(Math.abs(difference))}`);
+}
+
+Object.assign(recjudge, { merit, hasChanges, worstWords, worstRequestsHref, scaleText, judgmentTone, differenceTone, change });
