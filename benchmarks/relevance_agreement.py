@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 from pytest_recjudge import evaluate
 from pytest_recjudge._backends.embedded.calibration import CROSS_ENCODER, MULTILINGUAL_ENCODER
 from pytest_recjudge._stats.agreement import Pair, measure
-from pytest_recjudge._stats.cuts import Point, fit_and_test
+from pytest_recjudge._stats.cuts import Graded, fit_and_test
 from pytest_recjudge.relevance._keywords import KeywordIndex
 
 MODELS = {
@@ -30,18 +30,17 @@ SPLITS = 20
 def kappa(pairs: list[Labelled], reference: list[int], given: list[int]) -> str:
     """A grade above the reference's highest counts as its highest."""
     graded = [Pair(a, min(b, max(reference)), pair.cluster) for pair, a, b in zip(pairs, reference, given, strict=True)]
-    found = measure(graded, set(reference))
-    low, high = found.intervals["kappa_quadratic"]
-    return f"{found.kappa_quadratic:.3f} [{low:.2f}, {high:.2f}]"
+    found = measure(graded, set(reference)).kappa_quadratic
+    return f"{found.value:.3f} [{found.low:.2f}, {found.high:.2f}]"
 
 
 def cross_validated(pairs: list[Labelled], measures: list[float]) -> str:
     levels = {pair.grade for pair in pairs}
     fits = [
-        fit_and_test([Point(m, p.grade, f"{split}:{p.cluster}") for p, m in zip(pairs, measures, strict=True)], levels)
+        fit_and_test([Graded(m, p.grade, f"{split}:{p.cluster}") for p, m in zip(pairs, measures, strict=True)], levels)
         for split in range(SPLITS)
     ]
-    kappas = [fit.held_out.kappa_quadratic for fit in fits]
+    kappas = [fit.held_out.kappa_quadratic.value for fit in fits]
     area = roc_auc_score([pair.grade > 0 for pair in pairs], measures)
     return f"held out {fmean(kappas):.3f} ({min(kappas):.2f} to {max(kappas):.2f}), AUC {area:.2f}, cuts {fits[0].cuts}"
 

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from .._judging.ports import Reply, Spend
+from .._judging.ports import Reply
 from .._model.judge_settings import JudgeSettings
-from .chat import ProviderError, flaw_of
+from .completions import read_completion
+from .faults import ProviderError
 from .imports import collector_paused
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class DirectTransport:
-    route: Literal["litellm", "direct"] = "direct"
+    route = "direct"
 
     def __init__(self, settings: JudgeSettings) -> None:
         self._url = f"{settings.api_base}/chat/completions"
@@ -49,7 +50,7 @@ class DirectTransport:
         if response.status != 200:
             raise ProviderError(response.status, text, response.headers.get("Retry-After"))
         try:
-            return _reply(json.loads(text))
+            return read_completion(json.loads(text))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise ProviderError(200, f"the body is not a chat completion: {text}") from None
 
@@ -60,16 +61,3 @@ class DirectTransport:
         if self._session:
             await self._session.close()
         self._session = None
-
-
-def _reply(completion: Mapping[str, Any]) -> Reply:
-    choice, usage = completion["choices"][0], completion.get("usage") or {}
-    counts = [usage.get("prompt_tokens"), usage.get("completion_tokens")]
-    spend = (
-        Spend(*counts) if all(isinstance(count, int) and count >= 0 for count in counts) and any(counts) else Spend()
-    )
-    if refusal := choice["message"].get("refusal"):
-        return Reply(str(refusal), spend, "refused")
-    content = choice["message"].get("content") or ""
-    text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-    return Reply(text, spend, flaw_of(choice.get("finish_reason")))

@@ -8,12 +8,15 @@ from .._model.judge_settings import JudgeSettings
 from .chat import ChatBackend, Transport
 from .direct import DirectTransport
 from .embedded.backend import EmbeddedBackend
+from .probabilities import ProbabilityBackend
 from .via_litellm import LitellmTransport
 
 
 def open_backend(name: str, settings: JudgeSettings, store: Store, root: Path) -> Backend:
     if settings.kind == "embedded":
         return EmbeddedBackend(name, settings, store, root)
+    if settings.reading == "probabilities":
+        return ProbabilityBackend(name, settings, _transport(settings))
     return ChatBackend(name, settings, _transport(settings))
 
 

@@ -3,13 +3,15 @@
 import threading
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 from .._judging.ports import Reply, Spend
 from .._judging.worker import Worker
 from .._model.judge_settings import JudgeSettings, Price
-from .chat import ProviderError, flaw_of
+from .completions import read_completion, read_usage
+from .faults import ProviderError
 from .imports import collector_paused, environment
 
 # Otherwise litellm downloads a price map and a list of headers, and loads whatever .env file lies above it.
@@ -34,7 +36,7 @@ def _litellm() -> Any:
 
 
 class LitellmTransport:
-    route: Literal["litellm", "direct"] = "litellm"
+    route = "litellm"
 
     def __init__(self, settings: JudgeSettings) -> None:
         self._settings = settings
@@ -73,7 +75,23 @@ class LitellmTransport:
             # On Gemini's route, a garbled reply is reported as a fault in the request.
             status = 200 if "Error converting to valid response" in message else getattr(error, "status_code", None)
             raise ProviderError(status, message, headers.get("retry-after"), _unreachable(error)) from None
-        return _reply(response)
+        spend = self._spend(response)
+        if not response.choices:
+            return Reply("", spend)
+        return replace(read_completion(_as_completion(response)), spend=spend)
+
+    def _spend(self, response: Any) -> Spend:
+        usage = dict(getattr(response, "usage", None) or {})
+        spend = read_usage(usage)
+        if spend.prompt_tokens is None or spend.completion_tokens is None:
+            return spend
+        # litellm reports a price that it does not know as 0.
+        cost = response._hidden_params.get("response_cost") or None
+        # It may have priced only the tokens that were called the completion.
+        if cost and spend.completion_tokens > usage["completion_tokens"]:
+            price = self.listed_price()
+            cost = max(cost, price.of(spend.prompt_tokens, spend.completion_tokens)) if price else None
+        return replace(spend, cost=cost)
 
     def listed_price(self) -> Price | None:
         try:
@@ -98,19 +116,23 @@ def _unreachable(error: BaseException) -> bool:
     return any(type(link).__name__.startswith("ClientConnector") for link in chain)
 
 
-def _reply(response: Any) -> Reply:
-    usage = getattr(response, "usage", None)
-    spend = Spend()
-    # litellm reports usage that the provider left out, and a price that it does not know, as 0.
-    if usage and usage.prompt_tokens:
-        spend = Spend(
-            usage.prompt_tokens, usage.completion_tokens, response._hidden_params.get("response_cost") or None
-        )
-    if not response.choices:
-        return Reply("", spend)
+def _as_completion(response: Any) -> dict[str, Any]:
+    """The parts that are read, with what litellm moved aside back in its place."""
     choice = response.choices[0]
-    if refusal := (getattr(choice.message, "provider_specific_fields", None) or {}).get("refusal"):
-        return Reply(str(refusal), spend, "refused")
     # litellm turns the finish reasons that it does not know into 'stop'.
-    native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
-    return Reply(choice.message.content or "", spend, flaw_of(choice.finish_reason) or flaw_of(native))
+    native_reason = _set_aside(choice).get("native_finish_reason")
+    logprobs = getattr(choice, "logprobs", None)
+    if logprobs is not None and not isinstance(logprobs, dict):
+        logprobs = logprobs.model_dump()
+    read = {
+        "message": {"content": choice.message.content, "refusal": _set_aside(choice.message).get("refusal")},
+        "finish_reason": choice.finish_reason,
+        "native_finish_reason": native_reason,
+        "error": _set_aside(choice).get("error"),
+        "logprobs": logprobs,
+    }
+    return {"choices": [read]}
+
+
+def _set_aside(part: Any) -> Mapping[str, Any]:
+    return getattr(part, "provider_specific_fields", None) or {}

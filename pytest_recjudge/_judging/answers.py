@@ -8,6 +8,7 @@ from typing import Any
 
 from .._model.errors import FatalError
 from .._model.evaluator import Evaluator
+from .._model.growth import known_fields
 from .._model.settings import Mode
 from .caller import Failure
 from .ports import Recordings, Value
@@ -103,7 +104,7 @@ def _decode(text: str, since: float = 0.0) -> Value | Failure | None:
     try:
         entry = json.loads(text)
         if "failure" in entry:
-            return Failure(**entry["failure"])
+            return Failure(**known_fields(Failure, entry["failure"]))
         return dict(entry["answer"]) if not since or entry["at"] >= since else None
     except (ValueError, TypeError, KeyError):
         raise FatalError(_DAMAGED) from None

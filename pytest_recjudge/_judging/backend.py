@@ -51,6 +51,10 @@ class Backend(ABC):
     async def call(self, question: Question) -> Reply:
         """One request to the judge. Raises `Fault`."""
 
+    def read(self, question: Question, reply: Reply) -> Value:
+        """The answer to keep. Raises `Fault` for a reply that cannot be trusted, though it is paid for."""
+        return reply.value or question.parse(reply.text)
+
     def interpret(self, question: Question, answer: Value) -> Value:
         """The grade that a kept answer amounts to, under settings that are not in its key."""
         return answer

@@ -36,7 +36,8 @@ class Budget:
         reservation = Reservation(reserved)
         try:
             if self.max_calls is not None and self._add("calls", 1) > self.max_calls:
-                raise Fault("budget", f"the limit of {self.max_calls} calls is used up; raise --recjudge-max-calls")
+                remedy = "raise --recjudge-max-calls or max_calls="
+                raise Fault("budget", f"the limit of {self.max_calls} calls is used up; {remedy}")
             yield reservation
         except Fault as fault:
             # A provider bills the work that we stopped waiting for, but not an error.
@@ -50,7 +51,10 @@ class Budget:
 
     async def _reserve(self, estimate: float | None, limit: float) -> float:
         if estimate is None:
-            message = "its price is unknown, so --recjudge-max-cost cannot hold; set price = { input = …, output = … }"
+            message = (
+                "its price is unknown, so --recjudge-max-cost cannot hold; "
+                "set price = { input = …, output = … }, or price_per_call for a judge in Python"
+            )
             raise Fault("budget", message, fatal=True)
         # Calls in flight often cost less than was reserved for them, so a call that may yet fit waits for them.
         while self._add("spent", 0) + (cost := max(estimate, self._dearest)) <= limit:
@@ -62,7 +66,8 @@ class Budget:
             if time.monotonic() - self._blocked_since > _PATIENCE_SECONDS:
                 break
             await asyncio.sleep(0.05)
-        raise Fault("budget", f"the next call could pass the limit of ${limit:g}; raise --recjudge-max-cost")
+        remedy = "raise --recjudge-max-cost or max_cost="
+        raise Fault("budget", f"the next call could pass the limit of ${limit:g}; {remedy}")
 
     def _add(self, counter: str, amount: float) -> float:
         return self.sharing.store.add(self.sharing.in_run(counter), amount)

@@ -7,6 +7,7 @@ import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from .._model.growth import known_fields
 from .._model.judge_settings import JudgeSettings
 from .._model.judgment import Cause
 from .._model.report import Usage
@@ -29,6 +30,8 @@ _LATENCIES_KEPT = 10_000
 _FLAWS = {
     "truncated": "the reply was cut off; raise max_tokens in the judge's params",
     "refused": "the provider refused to answer",
+    "too_long": "the server cut the prompt to fit its context. Raise that (for Ollama, OLLAMA_CONTEXT_LENGTH), "
+    "or lower the rubric's [limits]",
 }
 
 
@@ -106,16 +109,13 @@ class Caller:
             else:
                 reply, seconds = await self._call(question)
         except Fault as fault:
-            if fault.fatal:
-                return Attempt(self._stop(fault.cause, str(fault)))
-            return Attempt(fault)
+            return Attempt(self._heed(fault))
         try:
-            if reply.flaw and not (reply.flaw == "truncated" and _ran_on(reply.text)):
-                raise Fault(reply.flaw, _FLAWS.get(reply.flaw, "the provider broke off its reply"), retry=True)
-            return Attempt(reply.value or question.parse(reply.text), reply, seconds)
+            _check_whole(reply)
+            return Attempt(self.backend.read(question, reply), reply, seconds)
         except Fault as fault:
             self.usage.failed_calls += 1
-            return Attempt(fault, reply, seconds)
+            return Attempt(self._heed(fault), reply, seconds)
 
     def recover(self) -> None:
         """In a process with no end, a stop lapses and old timings go."""
@@ -130,6 +130,9 @@ class Caller:
         self.places = asyncio.Semaphore(self.concurrency)
         if not self._replies:
             self._first_call = None
+
+    def _heed(self, fault: Fault) -> Fault:
+        return self._stop(fault.cause, str(fault)) if fault.fatal else fault
 
     def _stop(self, cause: Cause, why: str) -> Fault:
         if not self.stopped:
@@ -161,14 +164,20 @@ class Caller:
             if settings.requests_per_minute:
                 turns = sharing.in_run(f"turns:{self._name}")
                 await asyncio.sleep(sharing.store.take_turn(turns, 60 / settings.requests_per_minute))
-            if sharing.distributed and (stops := sharing.store.get([self._stop_entry])):
-                self.stopped = self.stopped or Failure(**json.loads(stops[self._stop_entry]))
+            if sharing.distributed:
+                self._hear_of_a_stop()
             self._check_open()
             async with self._budget.call(lambda: self.backend.estimate(question)) as reservation:
                 reply, seconds = await self._send(question, settings.timeout)
                 if reply.spend.cost is not None:
                     reservation.cost = reply.spend.cost
                 return reply, seconds
+
+    def _hear_of_a_stop(self) -> None:
+        """Another worker may have met the fault already."""
+        stop = self._sharing.store.get([self._stop_entry]).get(self._stop_entry)
+        if stop and not self.stopped:
+            self.stopped = Failure(**known_fields(Failure, json.loads(stop)))
 
     def _check_open(self) -> None:
         if self.draining:
@@ -203,6 +212,14 @@ def _pause(fault: Fault, retries: int) -> float:
     # A quota that gives no time to come back takes longer to clear than a hiccup.
     first = FIRST_BACKOFF * (4 if fault.cause == "rate_limit" and fault.wait is None else 1)
     return max(fault.wait or 0, min(first * 2.0 ** min(retries, 20), _LONGEST_BACKOFF) * random.uniform(1, 1.5))
+
+
+def _check_whole(reply: Reply) -> None:
+    if reply.flaw is None or (reply.flaw == "truncated" and _ran_on(reply.text)):
+        return
+    message = _FLAWS.get(reply.flaw, "the provider broke off its reply")
+    # The same prompt would be cut again.
+    raise Fault(reply.flaw, message, retry=reply.flaw != "too_long")
 
 
 def _ran_on(text: str) -> bool:

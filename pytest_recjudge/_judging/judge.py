@@ -68,10 +68,6 @@ class Judge:
         # A version that is recorded from the cache says what its answers were asked with, too.
         self._recall_parameters = book.mode == "auto" and self.abilities.prompted
 
-    @property
-    def is_embedded(self) -> bool:
-        return self.abilities.measures_similarity
-
     def afresh(self) -> "Judge":
         """The same judge, limits and cache with an empty memory, for one piece of work in a long-lived process."""
         self.caller.recover()

@@ -1,6 +1,6 @@
 """What passes between the engine and the outside: questions, replies, a store and recorded answers."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -50,6 +50,14 @@ class Spend:
 
 
 @dataclass(frozen=True, slots=True)
+class Token:
+    """One token of a reply, and the likeliest tokens in its place, each with its log-probability."""
+
+    text: str
+    candidates: Sequence[tuple[str, Any]]
+
+
+@dataclass(frozen=True, slots=True)
 class Reply:
     text: str
     spend: Spend
@@ -59,6 +67,8 @@ class Reply:
     value: Value | None = None
     #: What was sent besides the prompt.
     parameters: Mapping[str, Any] | None = None
+    #: Empty unless log-probabilities were asked for and given.
+    tokens: Sequence[Token] = ()
 
 
 class Fault(Exception):

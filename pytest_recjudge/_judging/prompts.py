@@ -1,7 +1,7 @@
 """Prompts. Their bytes are cache keys, so a change here makes every recorded version miss."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from string import Template
 from typing import Any
@@ -10,7 +10,7 @@ from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.fingerprint import canonical
 from .._model.judgment import Judgment
 from .._model.request import Request
-from .._model.rubric import Limits, Rubric
+from .._model.rubric import Example, Limits, Rubric
 from .evidence import Evidence, is_empty, subjects
 
 
@@ -22,6 +22,8 @@ class _Wording:
     confidence: str
     reply: str
     packed_reply: str
+    level_alone: str
+    explain: str
 
 
 _WORDING = {
@@ -36,6 +38,9 @@ _WORDING = {
         reply="Reply with one JSON object and nothing else, giving one short sentence of reason and then the level:",
         packed_reply="Grade each <item> on its own. Reply with one JSON object and nothing else, with exactly one "
         "grade for each item id, giving one short sentence of reason and then the level:",
+        level_alone="Reply with the level alone, as one digit, and nothing else:",
+        explain="The level has been decided, and follows the evidence. Do not grade again. Reply with one JSON object "
+        "and nothing else, giving one short sentence on what in the evidence speaks for that level:",
     ),
     "zh": _Wording(
         template="你要评估推荐系统展示的内容，只回答一个问题。\n\n问题：$question\n\n等级：\n$levels\n\n$guidance\n\n$examples",
@@ -46,6 +51,9 @@ _WORDING = {
         reply="只回复一个 JSON 对象，不要有其他内容。先用一句话说明理由，再给出等级：",
         packed_reply="逐个独立评估每个 <item>。只回复一个 JSON 对象，每个 id 恰好一个评分。"
         "先用一句话说明理由，再给出等级：",
+        level_alone="只回复等级，即一个数字，不要有其他内容：",
+        explain="等级已经确定，写在证据之后，不要重新评分。"
+        "只回复一个 JSON 对象，用一句话说明证据中哪些内容支持该等级：",
     ),
 }
 
@@ -102,31 +110,61 @@ def evidence_lines(shown: Evidence, features: Mapping[str, Any] | None = None) -
 
 def instructions(rubric: Rubric, *, pack: bool = False) -> str:
     wording = _WORDING[rubric.language]
-    examples = [
-        fence("".join(line(path, value) for path, value in example.evidence.items()))
-        + "\n"
-        + json.dumps({"reason": example.reason, "score": example.score}, ensure_ascii=False)
-        for example in rubric.examples
-    ]
-    task = Template(rubric.template or wording.template).substitute(
-        question=rubric.question.strip(),
-        levels="\n".join(f"{score}: {meaning.strip()}" for score, meaning in rubric.levels.items()),
-        guidance=rubric.guidance.strip(),
-        examples="\n\n".join([wording.examples, *examples]) if examples else "",
-    )
-    fields = f'"reason": "…", "score": <{"|".join(map(str, rubric.levels))}>'
-    fields += ', "confidence": <0..1>' if rubric.confidence else ""
-    shape = f'{{"grades": [{{"id": "…", {fields}}}]}}' if pack else f"{{{fields}}}"
-    reply = f"{wording.packed_reply if pack else wording.reply}\n{shape}"
-    parts = [*task.split("\n\n"), wording.data_only, reply, wording.confidence if rubric.confidence else ""]
-    return "\n\n".join(part.strip("\n") for part in parts if part.strip())
+    fields = f'"reason": "…", "score": {_choice_of_levels(rubric)}'
+    if rubric.confidence:
+        fields += ', "confidence": <0..1>'
+    if pack:
+        reply = wording.packed_reply + '\n{"grades": [{"id": "…", ' + fields + "}]}"
+    else:
+        reply = wording.reply + "\n{" + fields + "}"
+    if rubric.confidence:
+        reply += "\n\n" + wording.confidence
+    return _task(rubric, _written_grade, reply)
+
+
+def level_instructions(rubric: Rubric) -> str:
+    """For a grade that is read from the probabilities of the reply's first token."""
+    reply = f"{_WORDING[rubric.language].level_alone} {', '.join(map(str, rubric.levels))}"
+    return _task(rubric, lambda example: str(example.score), reply)
+
+
+def explanation_instructions(rubric: Rubric) -> str:
+    """For the reason behind a level that was given without one."""
+    return _task(rubric, _written_grade, _WORDING[rubric.language].explain + '\n{"reason": "…"}')
 
 
 def instructions_of(rubric: Rubric, judge: JudgeSpec | None) -> str:
     """The instructions that a recorded judge was given; empty for one that reads no prompt."""
     if judge is None or judge.backend not in ("litellm", "direct"):
         return ""
+    if judge.params.get("reading") == "probabilities":
+        return level_instructions(rubric)
     return instructions(rubric)
+
+
+def _choice_of_levels(rubric: Rubric) -> str:
+    return f"<{'|'.join(map(str, rubric.levels))}>"
+
+
+def _written_grade(example: Example) -> str:
+    return json.dumps({"reason": example.reason, "score": example.score}, ensure_ascii=False)
+
+
+def _task(rubric: Rubric, grade_of: Callable[[Example], str], reply: str) -> str:
+    """The rubric, with each example graded in the form that `reply` then asks for."""
+    wording = _WORDING[rubric.language]
+    examples = []
+    for example in rubric.examples:
+        evidence = "".join(line(path, value) for path, value in example.evidence.items())
+        examples.append(f"{fence(evidence)}\n{grade_of(example)}")
+    task = Template(rubric.template or wording.template).substitute(
+        question=rubric.question.strip(),
+        levels="\n".join(f"{score}: {meaning.strip()}" for score, meaning in rubric.levels.items()),
+        guidance=rubric.guidance.strip(),
+        examples="\n\n".join([wording.examples, *examples]) if examples else "",
+    )
+    parts = [*task.split("\n\n"), wording.data_only, reply]
+    return "\n\n".join(part.strip("\n") for part in parts if part.strip())
 
 
 def object_schema(**properties: Mapping[str, Any]) -> dict[str, Any]:
@@ -162,6 +200,6 @@ def prompt_messages(dimension: DimensionSpec, request: Request, judgment: Judgme
     """The same as chat messages. None for a dimension that is not a rubric."""
     if dimension.rubric is None:
         return None
-    rubric = Rubric.model_validate(dimension.rubric)
+    rubric = Rubric.model_validate(dimension.rubric, extra="ignore")
     evidence = show_evidence(rubric, request, [judgment])[0]
     return [{"role": "system", "content": instructions(rubric)}, {"role": "user", "content": evidence}]

@@ -97,7 +97,7 @@ class RubricDimension:
         if answer.value is not None and answer.value.get("score") not in self.rubric.levels:
             raise InputError(
                 f"A stored answer for {self.name} has the score {answer.value.get('score')!r}, which is no "
-                f"level. Search the versions for {answer.key} and restore that file, or clear the cache."
+                "level. Record the version again with --recjudge-mode=refresh, or clear the cache."
             )
 
     def _settle(self, subject: Subject) -> dict[str, Any]:

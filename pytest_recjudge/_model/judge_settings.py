@@ -2,11 +2,12 @@
 
 import re
 from itertools import pairwise
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import (
     Field,
+    FiniteFloat,
     JsonValue,
     NonNegativeFloat,
     NonNegativeInt,
@@ -16,7 +17,8 @@ from pydantic import (
     model_validator,
 )
 
-from .request import Record
+from .errors import suggest
+from .request import Id, Record
 from .rubric import Similarity
 
 EMBEDDED = "embedded"
@@ -35,15 +37,18 @@ _OWN_PARAMS |= {
     "caching",
 }
 
-JudgeKind = Literal["llm", "embedded", "trained"]
+JudgeKind = Literal["llm", "embedded", "trained", "python"]
 
-_KIND_BY_PREFIX: dict[str, JudgeKind] = {EMBEDDED: "embedded", "trained": "trained"}
-_LLM_KEYS = frozenset({"api_base", "api_key_env", "params", "pack", "repeats", "price", "direct", "structured_output"})
+_KIND_BY_PREFIX: dict[str, JudgeKind] = {EMBEDDED: "embedded", "trained": "trained", "python": "python"}
+_LLM_KEYS = {"api_base", "api_key_env", "pack", "price", "direct", "structured_output", "reading"}
+_PYTHON_KEYS = {"version", "price_per_call"}
+_NOT_LOCAL_KEYS = _LLM_KEYS | _PYTHON_KEYS | {"params", "repeats"}
 #: For each kind, its name in a message and the keys that it would ignore.
-_UNUSED_KEYS: dict[JudgeKind, tuple[str, frozenset[str]]] = {
-    "llm": ("an LLM", frozenset({"cuts"})),
-    "embedded": ("the embedded judge", _LLM_KEYS),
-    "trained": ("a trained judge", _LLM_KEYS | {"cuts"}),
+_UNUSED_KEYS: dict[JudgeKind, tuple[str, set[str]]] = {
+    "llm": ("an LLM", _PYTHON_KEYS),
+    "embedded": ("the embedded judge", _NOT_LOCAL_KEYS),
+    "trained": ("a trained judge", _NOT_LOCAL_KEYS | {"cuts"}),
+    "python": ("a judge in Python", _LLM_KEYS | {"cuts"}),
 }
 
 
@@ -53,11 +58,17 @@ class Price(Record):
     input: NonNegativeFloat
     output: NonNegativeFloat
 
+    def of(self, prompt_tokens: int, completion_tokens: int) -> float:
+        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+
 
 class JudgeSettings(Record):
     """One `[tool.recjudge.judges.NAME]` table."""
 
-    model: str = Field(description="A litellm model name, 'embedded', or 'embedded/' and a hub name or folder.")
+    model: str = Field(
+        description="A litellm model name; 'embedded', or 'embedded/' and a hub name or folder; "
+        "or 'python/module:function'."
+    )
     api_base: str | None = None
     api_key_env: str | None = Field(default=None, description="The variable that holds the key.")
     params: dict[str, JsonValue] = Field(default_factory=dict)
@@ -71,7 +82,15 @@ class JudgeSettings(Record):
     price: Price | None = None
     direct: bool = Field(default=True, description="False sends a self-hosted endpoint through litellm too.")
     structured_output: Literal["auto", "schema", "json", "off"] = "auto"
-    cuts: dict[Similarity, list[float]] = Field(default_factory=dict, description="The embedded judge's cut points.")
+    reading: Literal["written", "probabilities"] = Field(
+        default="written", description="'probabilities' asks an LLM for the level alone, and reads its probabilities."
+    )
+    cuts: dict[str, list[FiniteFloat]] = Field(
+        default_factory=dict,
+        description="Cut points: on the embedded judge's similarity, or by dimension on an LLM's expected level.",
+    )
+    version: Id | None = Field(default=None, description="Stands for a Python judge's code and model.")
+    price_per_call: NonNegativeFloat | None = Field(default=None, description="Of a Python judge, in US dollars.")
 
     @property
     def kind(self) -> JudgeKind:
@@ -126,4 +145,22 @@ class JudgeSettings(Record):
         unused = sorted(self.model_fields_set & unused_keys)
         if unused:
             raise ValueError(f"{unused[0]} means nothing to {described}; remove it")
+        return self
+
+    @model_validator(mode="after")
+    def _cuts_have_a_measure(self) -> Self:
+        if self.kind == "llm" and "cuts" in self.model_fields_set and self.reading == "written":
+            raise ValueError('cuts means nothing to an LLM whose reply is written; set reading = "probabilities"')
+        if self.kind == "embedded":
+            for name in self.cuts:
+                if name not in get_args(Similarity):
+                    raise ValueError(f"cuts.{name} is no measure of similarity. {suggest(name, get_args(Similarity))}")
+        return self
+
+    @model_validator(mode="after")
+    def _probabilities_come_from_one_call(self) -> Self:
+        if self.reading == "probabilities" and self.pack > 1:
+            raise ValueError('reading = "probabilities" reads one level from each call; remove pack')
+        if self.reading == "probabilities" and self.repeats > 1:
+            raise ValueError('reading = "probabilities" already gives what repeats would estimate; remove repeats')
         return self

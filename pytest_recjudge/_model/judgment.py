@@ -55,6 +55,8 @@ class Judgment:
     reply: str | None = None
     #: The judge that stood in. Such a score is on another scale, and enters no mean or comparison.
     fallback: str | None = None
+    #: With `samples=`, which further list this is about, from 2: `request.draws[draw - 2]`. None for `request.items`.
+    draw: int | None = None
 
     def __post_init__(self) -> None:
         score = self.score

@@ -13,7 +13,8 @@ import pytest
 from .._backends.judges import open_backend
 from .._backends.sqlite import SqliteStore
 from .._files.labels import load_labels
-from .._gates.agreement.label_study import study_run
+from .._gates.agreement.data import ends
+from .._gates.agreement.label_study import study_judge
 from .._gates.latency.assertion import duration
 from .._gates.outcome import conclude
 from .._judging.budget import Budget
@@ -30,7 +31,6 @@ from .._model.run import Run
 from .._model.text import number, printable
 from .._report.terminal import money, table
 from .._scoring.labelled import join
-from .._stats.agreement import KAPPAS
 from .runner import Runner
 
 _TABLE = "recjudge-latencies"
@@ -126,12 +126,20 @@ class JudgeBenchmark:
     def _kappas(self, plan: Plan, sample: Sequence[Request], labels: Sequence[Label]) -> dict[str, dict[str, Any]]:
         """Of the answers that were just timed, so it costs no further call."""
         results = self._project.engine.results(replace(plan, requests=sample)) if labels else []
-        run, kappas, name = Run(plan.set, plan.label, {r.request.id: r for r in results}), {}, KAPPAS["quadratic"]
+        run = Run(plan.set, plan.label, {result.request.id: result for result in results})
+        kappas = {}
         for dimension in run.dimensions:
-            if (joined := join(run, dimension, labels)).scored:
-                study = study_run(joined, sorted(run.evaluator(dimension).dimension.levels))
-                kappas[dimension] = {"value": study[name], "interval": study["intervals"][name]}
-                kappas[dimension] |= {"n": study["n"], "provenance": study["provenance"]}
+            joined = join(run, dimension, labels)
+            if not joined.scored:
+                continue
+            study = study_judge(joined, sorted(run.evaluator(dimension).dimension.levels))
+            kappa = study.agreement.kappa_quadratic
+            kappas[dimension] = {
+                "value": kappa.value,
+                "interval": ends(kappa),
+                "n": kappa.n,
+                "provenance": study.provenance,
+            }
         return kappas
 
     def _publish(self, latency: Latency) -> None:

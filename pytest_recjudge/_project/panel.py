@@ -1,11 +1,17 @@
 """A project's judges, each opened when it is first named."""
 
+from functools import partial
+
 from .._backends.judges import open_backend
+from .._backends.python import PythonBackend
 from .._files.config import Config
+from .._files.functions import load_function
 from .._judging.answers import AnswerBook
+from .._judging.backend import Backend
 from .._judging.budget import Budget
 from .._judging.caller import Caller
 from .._judging.judge import Judge
+from .._model.judge_settings import JudgeSettings
 from .options import Options
 
 
@@ -22,7 +28,7 @@ class Panel:
         if name in self.judges:
             return self.judges[name]
         options, sharing = self._options, self._book.sharing
-        backend = open_backend(name, settings, sharing.store, self._config.root)
+        backend = self._backend(name, settings)
         budget = Budget(sharing, options.max_calls, options.max_cost)
         caller = Caller(backend, settings, sharing, budget)
         fallback = self.judge(settings.fallback) if settings.fallback else None
@@ -31,3 +37,11 @@ class Panel:
             judge.journal = {}
         self.judges[name] = judge
         return judge
+
+    def _backend(self, name: str, settings: JudgeSettings) -> Backend:
+        config = self._config
+        if settings.kind == "python":
+            place = f"pyproject.toml: [tool.recjudge.judges.{name}]"
+            load = partial(load_function, settings.target, config, place, settings.version)
+            return PythonBackend(name, settings, load)
+        return open_backend(name, settings, self._book.sharing.store, config.root)

@@ -71,6 +71,18 @@ def _status(gates: Sequence[Gate]) -> tuple[str, str]:
     return "pass", "yellow" if any(gate.verdict == "inconclusive" for gate in gates) else "green"
 
 
+def _outcome(gates: Sequence[Gate]) -> str:
+    first = gates[0]
+    if first.case is None:
+        return one_line(first.summary, 400)
+    requests = count(len(gates), "request")
+    if first.name == "snapshot":
+        # A request that matches makes no gate.
+        return f"{first.set}: {requests} did not match the recorded version"
+    passed = sum(gate.passed for gate in gates)
+    return f"{first.set}: {first.name} passed on {passed:,} of {requests}"
+
+
 def _gate_lines(report: Report) -> Iterator[tuple[str, str]]:
     """One line for each gate on a set, and one for each test that runs a gate on every request."""
     groups: dict[object, list[Gate]] = defaultdict(list)
@@ -79,9 +91,7 @@ def _gate_lines(report: Report) -> Iterator[tuple[str, str]]:
         groups[id(gate) if gate.case is None else (test, gate.name, gate.set, gate.run)].append(gate)
     for gates in groups.values():
         word, tone = _status(gates)
-        first, passed = gates[0], sum(gate.passed for gate in gates)
-        tally = f"{first.set}: {first.name} passed on {passed:,} of {count(len(gates), 'request')}"
-        yield f"{word}  {one_line(first.summary, 400) if first.case is None else tally}", tone
+        yield f"{word}  {_outcome(gates)}", tone
         yield from ((f"      {note}", "yellow") for note in dict.fromkeys(n for gate in gates for n in gate.notes))
 
 

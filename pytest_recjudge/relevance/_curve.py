@@ -20,7 +20,7 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Point:
+class OperatingPoint:
     """What keeping every passage of at least this weight gives. What is undefined is None."""
 
     threshold: float
@@ -30,12 +30,12 @@ class Point:
     kept: int
 
 
-def _point(threshold: float, hits: int, kept: int, relevant: int) -> Point:
+def _point(threshold: float, hits: int, kept: int, relevant: int) -> OperatingPoint:
     precision, recall = hits / kept if kept else None, hits / relevant if relevant else None
-    return Point(threshold, precision, recall, 2 * hits / (kept + relevant) if relevant else None, kept)
+    return OperatingPoint(threshold, precision, recall, 2 * hits / (kept + relevant) if relevant else None, kept)
 
 
-def curve(samples: Sequence[Sample]) -> list[Point]:
+def curve(samples: Sequence[Sample]) -> list[OperatingPoint]:
     """From the highest threshold down. Each lies midway between two weights, so that none is on its edge."""
     ranked = sorted(samples, reverse=True)
     groups = [(weight, [s.relevant for s in tied]) for weight, tied in groupby(ranked, lambda s: s.weight)]
@@ -48,7 +48,7 @@ def curve(samples: Sequence[Sample]) -> list[Point]:
     return points
 
 
-def choose(points: Sequence[Point], precision: float | None, recall: float | None) -> Point | None:
+def choose(points: Sequence[OperatingPoint], precision: float | None, recall: float | None) -> OperatingPoint | None:
     """Of the points that meet the targets, the best in whatever has no target; with none or both, the best F1."""
     meeting = [p for p in points if _meets(p.precision, precision) and _meets(p.recall, recall)]
     if (precision is None) == (recall is None):

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .._files.formats import FORMAT
 from .._model.judge_settings import EMBEDDED
 from .._model.text import count, one_line
 from .._project.project import Project
@@ -17,6 +16,8 @@ from ._funnel import Findings, Found, Funnel
 from ._questions import Asked
 
 Scan = dict[str, Any]
+
+SCAN_FORMAT = 1
 
 
 def scan(
@@ -48,7 +49,7 @@ def scan(
     commas = any(has_decimal_commas(block.text) for block in document.blocks)
     points = [place | asdict(point) for place, evidence in read for point in evidence.data_points]
     return {
-        "format": FORMAT,
+        "format": SCAN_FORMAT,
         "report": {"file": path.name, "pages": document.pages, "passages": len(funnel.passages)},
         "encoder": searcher.spec.model,
         "llm": llm and llm.spec.model,

@@ -14,7 +14,7 @@ from .._model.text import count, number, one_line
 from .._report.terminal import table
 from .._scoring.labelled import Joined, Labelled, left_out, provenance
 from .._stats.interval import TINY, Interval
-from ._curve import Point, Sample, choose, curve, kept_when_held_out, precision_and_recall
+from ._curve import OperatingPoint, Sample, choose, curve, kept_when_held_out, precision_and_recall
 from ._labels import labelled
 from ._verdicts import weight_of
 
@@ -32,7 +32,7 @@ class Tuning:
     #: Whether those two meet the targets.
     holds: bool
     #: On every label, from the highest threshold down.
-    curve: Sequence[Point] = field(repr=False)
+    curve: Sequence[OperatingPoint] = field(repr=False)
     _text: str = field(repr=False)
 
     def __str__(self) -> str:
@@ -168,7 +168,7 @@ def _figures(figures: dict[str, Interval]) -> str:
     return ", ".join(f"{name} {number(e.value)}{interval(e.low, e.high)}" for name, e in figures.items())
 
 
-def _curve_lines(points: Sequence[Point], chosen: Point | None) -> list[str]:
+def _curve_lines(points: Sequence[OperatingPoint], chosen: OperatingPoint | None) -> list[str]:
     step = max(1, len(points) // _SHOWN_POINTS)
     shown = [point for at, point in enumerate(points) if at % step == 0 or point in (chosen, points[-1])]
     rows = [

@@ -42,7 +42,10 @@ class Verdict:
 
 
 def _confidence(judgment: Judgment, spec: DimensionSpec) -> float | None:
-    confidence: float | None = (judgment.detail or {}).get("confidence")
+    detail = judgment.detail or {}
+    confidence: float | None = detail.get("confidence")
+    if "probabilities" in detail:
+        return confidence
     # "Not relevant, 0.95" is a model saying how sure it is of its grade. As a probability it would keep the passage.
     if judgment.source == "model" and judgment.score == spec.low and (confidence or 0) >= 0.5:
         return None

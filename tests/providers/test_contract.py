@@ -8,37 +8,15 @@ import time
 
 import pytest
 
-from pytest_recjudge._files.config import load_config
 from pytest_recjudge._judging import caller
 from pytest_recjudge._project.options import Options
-from pytest_recjudge._project.plans import make_plan
-from pytest_recjudge._project.project import Project
 
 from ..scale.support import causes, free_port
 from ..support.project import feed
 from ..support.server import Raw, completion
-from .wire import ROUTES, header
+from .wire import GOOD, KEY, ROUTES, header
 
-GOOD = '{"reason": "写得好", "score": 2}'
-KEY = "sk-open-sesame"
 every_route = pytest.mark.parametrize("wire", ROUTES.values(), ids=ROUTES)
-
-
-@pytest.fixture
-def ask(project, judge_server, monkeypatch):
-    """Judges some items by one route, and gives the judgments and the usage."""
-    monkeypatch.setattr(caller, "FIRST_BACKOFF", 0.002)
-    monkeypatch.setenv("JUDGE_KEY", KEY)
-    project.rubric("quality")
-
-    def judge(wire, items=1, options=None, **settings):
-        table = {"api_base": wire.api_base(judge_server), "api_key_env": "JUDGE_KEY", **wire.settings, **settings}
-        project.configure({"main": {name: value for name, value in table.items() if value is not None}}, judge="main")
-        opened = Project(load_config(project.root), options)
-        judgments = opened.evaluate(make_plan(opened, feed(1, items), ["quality"])).judgments
-        return judgments, opened.judge().caller.usage
-
-    return judge
 
 
 @every_route

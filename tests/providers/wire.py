@@ -2,6 +2,9 @@
 
 from ..support.server import Raw, completion
 
+GOOD = '{"reason": "写得好", "score": 2}'
+KEY = "sk-open-sesame"
+
 
 class OpenAI:
     path = "/v1/chat/completions"

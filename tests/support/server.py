@@ -1,6 +1,7 @@
 """A stand-in judge: an OpenAI-compatible server on loopback, with scripted replies."""
 
 import json
+import math
 import sys
 import threading
 import time
@@ -44,6 +45,17 @@ def completion(content, finish_reason="stop", usage=True):
     if usage:
         body["usage"] = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
     return Raw(200, body)
+
+
+def likely(*positions):
+    """A reply with log-probabilities. Each position maps its candidate tokens to their probabilities."""
+    content = []
+    for candidates in positions:
+        entries = [{"token": token, "logprob": math.log(p), "bytes": None} for token, p in candidates.items()]
+        content.append({**max(entries, key=lambda entry: entry["logprob"]), "top_logprobs": entries})
+    reply = completion("".join(position["token"] for position in content), "length")
+    reply.body["choices"][0]["logprobs"] = {"content": content}
+    return reply
 
 
 def by_hash(call):
