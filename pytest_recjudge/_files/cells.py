@@ -15,7 +15,10 @@ _GROUPED_ID = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]{0,2}(?:[. \x
 _WRAPPED_ID = re.compile(
     r"""="(.*)"|'([0-9]+)|b'(.*)'|(?:(?:np|numpy)\.\w+|tensor|Decimal|UUID|ObjectId)\(['"]?(.*?)['"]?\)"""
 )
-_COLLECTION = re.compile(r"""\[.*\]|\{.*[,:=].*\}|\{[0-9]*\}|\(.*,.*\)""", re.DOTALL)
+# Neither [deleted] nor a GUID in braces is one.
+_COLLECTION = re.compile(
+    r"""\[(?=\]|.*[,'"0-9]).*\]|\{(?=[0-9]*\}|.*[,:=]).*\}|\((?=.*,).*\)|\w*\d(?:, ?\w*\d)+""", re.S
+)
 _INVISIBLE = " \t\r\n\xa0\u3000\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"
 
 #: What databases, spreadsheets and data frames write for no value, and nobody writes as text.
@@ -24,8 +27,8 @@ NULL_MARKS = frozenset(
     | {"__HIVE_DEFAULT_PARTITION__", "NaN", "NaT", "<NA>", "#N/A", "#N/A N/A", "#NV", "#N/D", "#N/B", "#Н/Д"}
 )
 #: These mean no value too, but may also be a title or a region.
-NULL_WORDS = frozenset({"na", "n/a", "nan", "nat", "null", "none", "nil", "undefined"})
-_DASHES = frozenset({"", "-", "--", "–", "—"})
+NULL_WORDS = frozenset({"NA", "N/A", "n/a", "nan", "null", "None", "undefined"})
+_NO_VALUE = frozenset({"", "-", "--", "–", "—", "nil", *(word.casefold() for word in NULL_MARKS | NULL_WORDS)})
 _FORMULA_ERROR = re.compile(
     r"#(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|WERT|BEZUG|ZAHL|VALEUR|NOMBRE)!"
     r"|#(?:NAME|NOM)\?|#¡\w+!|#GETTING_DATA|#{4,}|Err:5[0-9][0-9]"
@@ -65,14 +68,10 @@ def is_formula_error(cell: str) -> bool:
     return cell.startswith(("#", "Err:")) and _FORMULA_ERROR.fullmatch(cell) is not None
 
 
-def is_null_word(cell: str) -> bool:
-    return cell.strip().casefold() in NULL_WORDS
-
-
 def has_no_value(cell: str) -> bool:
     """For numbers, times and lists: as a title, 'NA' is text."""
     cell = cell.strip()
-    return cell in _DASHES or cell in NULL_MARKS or is_null_word(cell) or is_formula_error(cell)
+    return cell.casefold() in _NO_VALUE or is_formula_error(cell)
 
 
 def read_id(cell: str) -> str:
@@ -100,9 +99,12 @@ def read_id(cell: str) -> str:
 
 def read_single_id(cell: str) -> str:
     """For a log or a catalogue, where an export may have put a whole list or object in an id's place."""
-    if _COLLECTION.fullmatch(cell.strip()):
-        raise ValueError(f"{quoted(cell)} is a list or an object, and not one id. Give the column that holds the id.")
-    return read_id(cell)
+    found = read_id(cell)
+    if not found.isalnum() and _COLLECTION.fullmatch(found):
+        raise ValueError(
+            f"{quoted(cell)} is a list or an object, and not one id. Export one id a cell, or leave the column out."
+        )
+    return found
 
 
 def read_whole(cell: str) -> int | None:

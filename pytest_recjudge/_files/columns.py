@@ -13,9 +13,8 @@ from typing import Literal
 from pydantic import JsonValue
 
 from .._model.times import DateOrder, order_shown_by, read_time
-from .cells import has_no_value, is_formula_error, quoted, read_id
-from .json_sets import decode_json
-from .rows import cell_text
+from .cells import has_no_value, is_formula_error, quoted
+from .structures import structure_in
 from .tables import Table, open_table
 
 DecimalMark = Literal["point", "comma"]
@@ -63,29 +62,6 @@ def read_text_cell(cell: str) -> str | None:
     return text
 
 
-def read_list(cell: str, separators: str = "|,;、，；\n") -> list[str]:
-    """A JSON or Python list, or values with the first of `separators` that the cell holds between them."""
-    cell = cell.strip()
-    if isinstance(values := _json(cell), list):
-        return [text for value in values if (text := cell_text(value).strip())]
-    if bracketed := cell.startswith("[") and cell.endswith("]"):
-        cell = cell[1:-1]
-    separator = next((mark for mark in separators if mark in cell), "|")
-    return [text for part in cell.split(separator) if (text := part.strip().strip("'" if bracketed else ""))]
-
-
-def read_ids(cell: str) -> list[str]:
-    return [read_id(part) for part in read_list(cell, "|,;，\n ")]
-
-
-def _json(cell: str) -> JsonValue:
-    try:
-        value: JsonValue = decode_json(cell) if cell.startswith(("[", "{")) else None
-    except ValueError:
-        return None
-    return value
-
-
 def _plain(cell: str) -> str:
     """Full-width digits, a true minus sign and no-break spaces as ASCII."""
     return unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-")
@@ -101,6 +77,8 @@ class Column:
     def __init__(self, table: Table, index: int, spelling: Spelling) -> None:
         self.table, self.index, self.spelling = table, index, spelling
         self.name = table.names[index]
+        #: The name that its values are kept under, where that is not made from its own.
+        self.stored_as: str | None = None
 
     def _cells(self) -> Iterator[str]:
         return (cells[self.index].strip() for _, cells in self.table.rows())
@@ -146,14 +124,15 @@ class Column:
 
     def kind(self, cells: Iterable[str]) -> Kind:
         """The one type that all of `cells` have; else text."""
-        values = {_plain(cell) for cell in cells if not has_no_value(cell)}
+        filled = [cell for cell in cells if not has_no_value(cell)]
+        values = set(map(_plain, filled))
         if not values:
             return "text"
         if all(value.casefold() in _TRUTH for value in values):
             return "true/false"
         if all(_marks(value) and not _CODE.fullmatch(value) and not value.endswith("%") for value in values):
             return "number"
-        return "list" if all(_json(value) is not None for value in values) else "text"
+        return "list" if all(structure_in(cell) is not None for cell in filled) else "text"
 
     def odd_one_out(self, cells: Iterable[str]) -> str | None:
         """The cell that makes text of a column that is mostly numbers."""
@@ -164,7 +143,7 @@ class Column:
     def reader(self, kind: Kind) -> Callable[[str], JsonValue]:
         def typed(cell: str) -> JsonValue:
             if kind == "list":
-                return _json(cell.strip())
+                return structure_in(cell)
             if (value := self.number(cell)) is None:
                 return None
             if kind == "true/false":

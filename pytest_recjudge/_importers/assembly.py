@@ -2,41 +2,28 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-from .._files.cells import quoted
+from .._files.cells import NULL_WORDS, quoted
 from .._files.labels import distinct, level_key, read_score
 from .._files.problems import Problems
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
-from .._model.labels import Label
+from .._model.labels import Label, spelling_key
 from .._model.request import Request
 from .._model.text import count
 from .imported import Imported, build_request
 from .layout import Layout, Wishes, listed, stored_name
 from .names import ITEM_FIELDS
+from .ordering import ONE_REQUEST, Ordering, Shown
 from .records import Entry, Row
 
-_ONE_REQUEST = "Tell the requests apart with --map request_id=COLUMN+COLUMN"
 _NOTES = {
     "times": "had rows with different times; the earliest is the request's",
-    "gaps": "had gaps in their positions; the items are in order, and behavior has each logged_position",
     "repeats": "showed an item twice; its behavior is the larger of each signal",
-    "unplaced": "had no position column; the items are in the order of the rows",
-    "pairs": "had a query and no position column; the set says that positions mean nothing",
+    "empty": "showed no item, which counts as a failure of the recommender",
     "item tags": "had other tags on each row, so these are the items' attribute `tags`",
 }
-
-
-class Shown(NamedTuple):
-    """A row of a log, its scores by rater, and the tables that its file is joined with."""
-
-    entry: Entry
-    scores: Mapping[str, int]
-    layout: Layout
-    items: Mapping[str, Entry]
-    users: Mapping[str, Entry]
 
 
 class Assembly:
@@ -50,7 +37,7 @@ class Assembly:
 
     def scores(self, layout: Layout, rows: Sequence[Row], problems: Problems) -> list[dict[str, int]]:
         """Each row's labels. A column that was only guessed to hold them, and cannot be read, is left with a note."""
-        if layout.labels and not self._wishes.dimension and "query" not in layout.fields:
+        if layout.labels and not self._wishes.dimension and not layout.is_search:
             raise InputError("--label needs the dimension that was graded, as in --dimension interest_match.")
         levels = {level_key(name): score for name, score in self._wishes.levels.items()}
         scores: list[dict[str, int]] = [{} for _ in rows]
@@ -75,13 +62,11 @@ class Assembly:
         return scores
 
     def finish(self) -> None:
-        everything = [row for rows in self._rows.values() for row in rows]
-        self._first_position = min((row.entry.fields.get("position", 1) for row in everything), default=1)
+        self._ordering = Ordering(self._rows.values())
         self._tags_vary = any(
             len({frozenset(row.entry.fields["tags"]) for row in rows if row.entry.fields.get("tags")}) > 1
             for rows in self._rows.values()
         )
-        self._gaps = any(map(self._has_gaps, self._rows.values()))
         with Problems() as problems:
             for key, rows in self._rows.items():
                 try:
@@ -90,25 +75,8 @@ class Assembly:
                     problems.add(*error.problems)
             self.imported.labels = distinct(self.imported.labels, problems)
         self.imported.notes += [f"{count(n, 'request')} {_NOTES[what]}." for what, n in self._seen.items() if n]
-
-    def _has_gaps(self, rows: Sequence[Shown]) -> bool:
-        positions = sorted(row.entry.fields["position"] for row in rows if "position" in row.entry.fields)
-        first = min(self._first_position, 1)
-        return positions != list(range(first, first + len(positions)))
-
-    def _in_order(self, rows: Sequence[Shown]) -> Sequence[Shown]:
-        if not all("position" in row.entry.fields for row in rows):
-            self._seen["pairs" if _are_pairs(rows) else "unplaced"] += 1
-            return rows
-        rows = sorted(rows, key=lambda row: row.entry.fields["position"])
-        for before, after in pairwise(row.entry for row in rows):
-            if before.fields["position"] == after.fields["position"]:
-                raise InputError(
-                    f"{after.place}: this request has position {after.fields['position']} at {before.place} too. "
-                    f"{_ONE_REQUEST}, or remove the repeated row."
-                )
-        self._seen["gaps"] += self._has_gaps(rows)
-        return rows
+        self.imported.notes += self._ordering.notes()
+        _require_one_spelling({request.arm for request in self.imported.requests if request.arm})
 
     def _request(self, key: str, rows: Sequence[Shown]) -> Request:
         entries = [row.entry for row in rows]
@@ -116,7 +84,12 @@ class Assembly:
         times = {entry.fields["time"] for entry in entries if "time" in entry.fields}
         self._seen["times"] += len(times) > 1
         self._seen["item tags"] += self._tags_vary
-        rows = self._in_order(rows)
+        user = _user(shared, rows)
+        if _shows_nothing(rows):
+            self._seen["empty"] += 1
+            rows, ordered = [], True
+        else:
+            rows, ordered = self._ordering.arrange(rows)
         items = self._items(rows)
         dimension = self._wishes.dimension or "relevance"
         self.imported.labels += [
@@ -128,9 +101,9 @@ class Assembly:
             "id": key,
             "time": min(times, default=None),
             "query": shared.get("query"),
-            "user": _user(shared, rows),
+            "user": user,
             "items": items,
-            "ordered": not _are_pairs(rows),
+            "ordered": ordered,
             "arm": shared.get("arm"),
             "tags": None if self._tags_vary else next(filter(None, (e.fields.get("tags") for e in entries)), None),
             "behavior": self._behavior(rows, items),
@@ -159,7 +132,7 @@ class Assembly:
         behavior: dict[str, dict[str, float]] = {}
         for row, item in zip(rows, items, strict=True):
             signals = behavior.setdefault(item["id"], {})
-            if self._gaps and "position" in row.entry.fields:
+            if self._ordering.has_gaps and "position" in row.entry.fields:
                 signals.setdefault("logged_position", row.entry.fields["position"])
             for name, value in row.entry.behavior.items():
                 signals[name] = max(value, signals.get(name, value))
@@ -167,8 +140,21 @@ class Assembly:
         return {item: signals for item, signals in behavior.items() if signals}
 
 
-def _are_pairs(rows: Sequence[Shown]) -> bool:
-    return "query" in rows[0].layout.fields and "position" not in rows[0].layout.fields
+def _shows_nothing(rows: Sequence[Shown]) -> bool:
+    """An empty list, or the one row of a query that found nothing."""
+    row = rows[0]
+    if len(rows) > 1 or not (row.layout.has_lists or "query" in row.entry.fields):
+        return False
+    has_item = any(name in row.entry.fields for name in ITEM_FIELDS)
+    return not (has_item or row.scores or any(row.entry.behavior.values()))
+
+
+def _require_one_spelling(arms: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for arm in sorted(arms):
+        first = seen.setdefault(spelling_key(arm), arm)
+        if first != arm:
+            raise InputError(f"The arms {quoted(first)} and {quoted(arm)} differ only in spelling. Write each one way.")
 
 
 def _agreed(entries: Sequence[Entry], part: str, names: Iterable[str]) -> dict[str, Any]:
@@ -181,7 +167,7 @@ def _agreed(entries: Sequence[Entry], part: str, names: Iterable[str]) -> dict[s
             if value != given[0][1]:
                 raise InputError(
                     f"{entry.place}: {name} is {quoted(str(value))}, but {quoted(str(given[0][1]))} at "
-                    f"{given[0][0].place} in the same request. {_ONE_REQUEST}, or leave the column out with --drop."
+                    f"{given[0][0].place} in the same request. {ONE_REQUEST}, or leave the column out with --drop."
                 )
             agreed[name] = value
     return agreed
@@ -191,7 +177,10 @@ def item_fields(*entries: Entry | None) -> dict[str, Any]:
     """An item from its rows. A later row's values replace an earlier one's."""
     item: dict[str, Any] = {"attributes": {}}
     for entry in filter(None, entries):
-        item |= {name.replace("item_", ""): value for name, value in entry.fields.items() if name in ITEM_FIELDS}
+        for name, value in entry.fields.items():
+            # A title that may be an export's word for none replaces no other.
+            if name in ITEM_FIELDS and not (name in item and value in NULL_WORDS):
+                item[name.removeprefix("item_")] = value
         item["attributes"] |= entry.item_attributes
     return item
 

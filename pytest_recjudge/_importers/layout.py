@@ -11,8 +11,22 @@ from typing import Literal
 from .._files.columns import Column, Spelling
 from .._files.tables import Table, name_key
 from .._model.errors import InputError
-from .._model.labels import LabelSource
-from .names import CLICKS, FIELDS, GRADES, ITEM_FIELDS, USER_FIELDS, hidden_as, words
+from .names import (
+    CLICKS,
+    FIELDS,
+    GRADES,
+    ITEM_FIELDS,
+    LIST_MAKER,
+    LISTS,
+    MODEL_SCORE,
+    USER_FIELDS,
+    hidden_as,
+    is_users,
+    owner_of,
+    words,
+)
+from .nested import ItemLists, with_objects_opened
+from .wishes import Wishes as Wishes
 
 Role = Literal["log", "items", "users"]
 _FIELDS_OF: dict[Role, Mapping[str, tuple[str, ...]]] = {
@@ -20,19 +34,7 @@ _FIELDS_OF: dict[Role, Mapping[str, tuple[str, ...]]] = {
     "items": {**ITEM_FIELDS, "item_id": (*ITEM_FIELDS["item_id"], "id")},
     "users": {**USER_FIELDS, "user_id": (*USER_FIELDS["user_id"], "id")},
 }
-
-
-@dataclass
-class Wishes:
-    """What the user said about columns. `used` gathers the names that some table had, so that a typo is caught."""
-
-    mapped: Mapping[str, str] = field(default_factory=dict)
-    dropped: Sequence[str] = ()
-    labels: Sequence[str] = ()
-    dimension: str | None = None
-    levels: Mapping[str, int] = field(default_factory=dict)
-    source: LabelSource = "unstated"
-    used: set[str] = field(default_factory=set)
+_INNER_NAMES = {"item_id": ("id",), "user_id": ("id",)}
 
 
 @dataclass
@@ -47,35 +49,80 @@ class Layout:
     item_attributes: list[Column] = field(default_factory=list)
     user_attributes: list[Column] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    #: The attributes that --map named, which are kept whatever they look like.
+    asked_for: list[Column] = field(default_factory=list)
+    #: Whether each row of the file held a request's whole list.
+    has_lists: bool = False
+    #: Columns that are no field, but may tell two lists apart, or may hold the order of one.
+    list_makers: list[Column] = field(default_factory=list)
+    other_scores: list[Column] = field(default_factory=list)
+
+    @property
+    def has_order(self) -> bool:
+        return self.has_lists or "position" in self.fields or "score" in self.fields
+
+    @property
+    def is_search(self) -> bool:
+        """BEIR's qrels have only the queries' ids, and are known by corpus-id."""
+        return "query" in self.fields or self.table.find("corpus_id") is not None
 
 
 def open_layout(path: Path, role: Role, wishes: Wishes, spelling: Spelling) -> Layout:
     expected = [name for names in _FIELDS_OF[role].values() for name in names]
-    expected += [part for columns in wishes.mapped.values() for part in (columns, *columns.split("+"))]
-    table = spelling.open(path, [*expected, *wishes.labels], spelling.sheet if role == "log" else None)
-    return lay_out(table, role, wishes, spelling)
+    if role == "log":
+        expected += LISTS["item_id"]
+    written = spelling.open(path, [*expected, *wishes.columns], spelling.sheet if role == "log" else None)
+    table = with_objects_opened(written, wishes)
+    lists = ItemLists.find(table, wishes) if role == "log" else None
+    if lists:
+        table = with_objects_opened(lists.flat(), wishes, lists.name)
+    layout = Layout(table, role, has_lists=lists is not None)
+    free = _free_columns(layout, wishes, spelling)
+    for column in list(free.values()):
+        if lists and column.name in lists.unusable:
+            layout.left_out["as behaviour that is not of one item"].append(free.pop(column.index).name)
+        elif column.name not in written.names:
+            column.stored_as = _without_owner(column.name)
+    return _assign(layout, free, wishes)
 
 
 def lay_out(table: Table, role: Role, wishes: Wishes, spelling: Spelling) -> Layout:
+    """For a table that is flat."""
     layout = Layout(table, role)
+    return _assign(layout, _free_columns(layout, wishes, spelling), wishes)
+
+
+def _free_columns(layout: Layout, wishes: Wishes, spelling: Spelling) -> dict[int, Column]:
+    table = layout.table
     free = {index: Column(table, index, spelling) for index in range(len(table.names))}
     for name in wishes.dropped:
         if (index := table.find(name)) is not None and index in free:
             del free[index]
             wishes.used.add(name)
             layout.left_out["by --drop"].append(table.names[index])
+    return free
+
+
+def _without_owner(name: str) -> str:
+    """item.price is the attribute price, and engagement.like the signal like."""
+    owner, _, inner = name.partition(".")
+    is_signal = hidden_as(inner) == "behaviour"
+    if is_signal or owner_of(owner) in ("item", "user") or owner == "attributes":
+        return _plain_name(inner.removeprefix("attributes."))
+    return _plain_name(name)
+
+
+def _assign(layout: Layout, free: dict[int, Column], wishes: Wishes) -> Layout:
     _take_mapped(layout, free, wishes)
-    if role == "log":
-        indices = [table.require(name) for name in wishes.labels]
+    if layout.role == "log":
+        indices = [layout.table.require(name) for name in wishes.labels]
         layout.labels = [free.pop(index) for index in indices if index in free]
-    for name, aliases in _FIELDS_OF[role].items():
-        if name not in layout.fields and (column := _take(free, aliases)):
+    for name, aliases in _FIELDS_OF[layout.role].items():
+        if name not in layout.fields and name != "score" and (column := _take_field(layout, free, name, aliases)):
             layout.fields[name] = [column]
     _take_prefixed(layout, free)
-    if role == "log" and "query" in layout.fields and not wishes.labels and (column := _take(free, GRADES)):
-        layout.labels = [column]
-    if role == "log" and "click" not in layout.behavior and (column := _take(free, CLICKS)):
-        layout.behavior["click"] = column
+    if layout.role == "log":
+        _take_measures(layout, free, wishes)
     for column in free.values():
         _place_other(layout, column)
     _require_identity(layout)
@@ -86,6 +133,38 @@ def lay_out(table: Table, role: Role, wishes: Wishes, spelling: Spelling) -> Lay
 def _take(free: dict[int, Column], aliases: Sequence[str]) -> Column | None:
     by_name = {name_key(column.name): index for index, column in free.items()}
     return next((free.pop(by_name[key]) for key in map(name_key, aliases) if key in by_name), None)
+
+
+def _take_field(layout: Layout, free: dict[int, Column], name: str, aliases: Sequence[str]) -> Column | None:
+    """By one of its names, or by that name inside an object that can hold it, as in items.title."""
+    if layout.has_lists:
+        aliases = [*aliases, *LISTS.get(name, ())]
+    if column := _take(free, aliases):
+        return column
+    owners = sorted({column.name.partition(".")[0] for column in free.values() if "." in column.name})
+    if name in USER_FIELDS:
+        owners = [owner for owner in owners if owner_of(owner) == "user"]
+    elif name in ITEM_FIELDS or name in ("position", "score"):
+        owners = [owner for owner in owners if owner_of(owner) == "item"]
+    elif name != "click":
+        owners = [owner for owner in owners if name_key(owner) in ("request", name)]
+    inner = [*aliases, *_INNER_NAMES.get(name, ())]
+    return _take(free, [f"{owner}.{alias}" for alias in inner for owner in owners])
+
+
+def _take_measures(layout: Layout, free: dict[int, Column], wishes: Wishes) -> None:
+    """The grade, the click, and the score that orders a list with no positions."""
+    if layout.is_search and not wishes.labels:
+        grades = GRADES if "query" in layout.fields else (*GRADES, "score")
+        if column := _take(free, grades):
+            layout.labels = [column]
+    if "click" not in layout.behavior and (column := _take_field(layout, free, "click", CLICKS)):
+        layout.behavior["click"] = column
+    # Beside a query, a score is as often a grade.
+    is_grouped = "request_id" in layout.fields or "user_id" in layout.fields
+    lacks_order = is_grouped and not layout.has_order and not layout.is_search
+    if lacks_order and (column := _take_field(layout, free, "score", FIELDS["score"])):
+        layout.fields["score"] = [column]
 
 
 def _take_prefixed(layout: Layout, free: dict[int, Column]) -> None:
@@ -100,25 +179,43 @@ def _take_prefixed(layout: Layout, free: dict[int, Column]) -> None:
 def _take_mapped(layout: Layout, free: dict[int, Column], wishes: Wishes) -> None:
     table, columns = layout.table, dict(free)
     for name, source in wishes.mapped.items():
-        signal = name.removeprefix("behavior.") if name.startswith("behavior.") and layout.role == "log" else None
         found = [table.find(source)] if source in table.names else [table.find(part) for part in source.split("+")]
         taken = [columns[index] for index in found if index in columns]
-        if len(taken) < len(found) or not (signal or name in _FIELDS_OF[layout.role]):
+        if len(taken) < len(found) or not _place_mapped(layout, name, taken):
             continue
         wishes.used.add(f"{name}={source}")
-        if signal:
-            layout.behavior[signal] = taken[0]
-        else:
-            layout.fields[name] = taken
         # The parts of a request's id keep their own meaning.
         for column in [] if name == "request_id" else taken:
             free.pop(column.index, None)
+
+
+def _place_mapped(layout: Layout, name: str, columns: list[Column]) -> bool:
+    """Whether this kind of table can give the field."""
+    owner, _, attribute = name.partition(".attributes.")
+    if name in _FIELDS_OF[layout.role]:
+        layout.fields[name] = columns
+    elif name.startswith("behavior.") and layout.role == "log":
+        layout.behavior[name.removeprefix("behavior.")] = columns[0]
+    elif attribute and layout.role in ("log", f"{owner}s"):
+        # A copy, since the column may give a field too.
+        column = Column(layout.table, columns[0].index, columns[0].spelling)
+        column.stored_as = attribute
+        layout.asked_for.append(column)
+        attributes = layout.user_attributes if owner == "user" else layout.item_attributes
+        attributes.append(column)
+    else:
+        return False
+    return True
 
 
 def _place_other(layout: Layout, column: Column) -> None:
     hidden = hidden_as(column.name)
     if any(column is part for part in layout.fields.get("request_id", [])):
         return
+    if LIST_MAKER.search(words(column.name)):
+        layout.list_makers.append(column)
+    elif MODEL_SCORE.search(words(column.name)) and hidden != "behaviour":
+        layout.other_scores.append(column)
     if not column.name:
         layout.left_out["with no name"].append(f"column {column.index + 1}")
     elif hidden == "behaviour" and layout.role == "log":
@@ -126,15 +223,19 @@ def _place_other(layout: Layout, column: Column) -> None:
         layout.behavior[f"{signal}_{column.index + 1}" if signal in layout.behavior else signal] = column
     elif hidden:
         layout.left_out[f"as looking like {hidden}"].append(column.name)
-    elif layout.role == "users" or (layout.role == "log" and words(column.name).startswith(("user ", "用户"))):
+    elif layout.role == "users" or (layout.role == "log" and is_users(column.name)):
         layout.user_attributes.append(column)
     else:
         layout.item_attributes.append(column)
 
 
 def stored_name(column: Column) -> str:
+    return column.stored_as or _plain_name(column.name)
+
+
+def _plain_name(name: str) -> str:
     """'Dwell (s)' is dwell_s, so that another spelling of a header changes no fingerprint."""
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", column.name).casefold()).strip("_") or column.name
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_") or name
 
 
 def _require_identity(layout: Layout) -> None:
@@ -149,13 +250,14 @@ def _require_identity(layout: Layout) -> None:
 
 
 def _require_distinct_names(layout: Layout) -> None:
-    seen: dict[str, Column] = {}
-    for column in (*layout.item_attributes, *layout.user_attributes):
-        if (first := seen.setdefault(stored_name(column), column)) is not column:
-            raise InputError(
-                f"{layout.table.place(layout.table.header_line)}: {first.name!r} and {column.name!r} would both be "
-                f"the attribute {stored_name(column)!r}. Rename one, or leave it out with --drop."
-            )
+    for attributes in (layout.item_attributes, layout.user_attributes):
+        seen: dict[str, Column] = {}
+        for column in attributes:
+            if (first := seen.setdefault(stored_name(column), column)) is not column:
+                raise InputError(
+                    f"{layout.table.place(layout.table.header_line)}: {first.name!r} and {column.name!r} would both "
+                    f"be the attribute {stored_name(column)!r}. Rename one, or leave it out with --drop."
+                )
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -1,5 +1,6 @@
-"""An impression log, one row per shown item. It is read twice: to choose requests, and for the chosen rows."""
+"""An impression log as requests in memory. It is read twice: to choose requests, and for the chosen rows."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,12 +14,14 @@ from .._files.reading import shown
 from .._model.errors import InputError, suggest
 from .._model.fingerprint import digest, instant
 from .._model.text import count
-from .assembly import Assembly, Shown
+from .assembly import Assembly
 from .imported import Imported
-from .layout import Layout, Wishes, listed, open_layout
+from .layout import Layout, listed, open_layout
 from .names import TOTALS
+from .ordering import Shown
 from .records import Entry, EntryReader, Row, Zones, field_reader, read_joined
 from .sampling import Sampling
+from .wishes import Wishes
 
 
 @dataclass(frozen=True)
@@ -83,11 +86,23 @@ class _Source:
     def keyed_rows(self, problems: Problems) -> Iterator[tuple[str, int, list[str]]]:
         table = self.layout.table
         key_of = self._key_reader() if self.key_fields else None
-        for number, (line, cells) in enumerate(self._rows(), start=1):
+        # The items of one list share its line. With no request_id, each list is a request of its own.
+        is_line_a_request = self.layout.has_lists and "request_id" not in self.layout.fields
+        lists: Counter[str] = Counter()
+        number, last_line = 0, None
+        for line, cells in self._rows():
+            is_new = line != last_line or not self.layout.has_lists
+            number, last_line = number + is_new, line
             try:
-                yield key_of(cells) if key_of else f"{self._prefix}{number}", line, cells
+                key = key_of(cells) if key_of else f"{self._prefix}{number}"
             except ValueError as error:
                 problems.add(f"{table.place(line)}: {error}")
+                continue
+            if key_of and is_line_a_request:
+                lists[key] += is_new
+                if lists[key] > 1:
+                    key = f"{key}~{lists[key]}"
+            yield key, line, cells
 
     def stratum_reader(self, sampling: Sampling) -> Callable[[list[str]], str]:
         if sampling.stratify is None or (sampling.stratify == "arm" and self.log.arm):
@@ -142,6 +157,7 @@ def _choose(sources: Sequence[_Source], sampling: Sampling) -> tuple[set[str] | 
 
 
 def import_logs(logs: Sequence[Log], wishes: Wishes, sampling: Sampling, spelling: Spelling) -> Imported:
+    """Needs no project, and writes nothing. A signal whose cell is blank is absent from `behavior`, and not 0."""
     sources = [
         _Source(log, f"{n}-" if sum(other.arm == log.arm for other in logs) > 1 else "", wishes, spelling)
         for n, log in enumerate(logs, start=1)
@@ -176,11 +192,12 @@ def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones:
     if source.total_lines:
         notes.append(f"  left out as totals: {listed([f'line {line}' for line in sorted(source.total_lines)])}")
     grouping = " and ".join(source.key_fields)
-    notes.append(
-        f"  {count(total, 'row')}, grouped into requests by {grouping}"
-        if grouping
-        else f"  {count(total, 'row')}, each a request: there is no request_id, user_id or query"
-    )
+    if source.layout.has_lists:
+        notes.append(f"  {count(total, 'item')}, from a list in each row")
+    elif grouping:
+        notes.append(f"  {count(total, 'row')}, grouped into requests by {grouping}")
+    else:
+        notes.append(f"  {count(total, 'row')}, each a request: there is no request_id, user_id or query")
     users: Mapping[str, Entry] = {}
     items: Mapping[str, Entry] = {}
     if source.users:
@@ -191,10 +208,10 @@ def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones:
         wanted.update(item for entry in (*entries, *users.values()) for item in entry.fields.get("history", ()))
         items = read_joined(source.items, wanted, zones, problems, notes)
     scores = assembly.scores(source.layout, rows, problems)
-    for key, entry, scored in zip(keys, entries, scores, strict=True):
+    for key, (_, cells), entry, scored in zip(keys, rows, entries, scores, strict=True):
         if source.log.arm:
             entry.fields["arm"] = source.log.arm
-        assembly.add(key, Shown(entry, scored, source.layout, items, users))
+        assembly.add(key, Shown(entry, cells, scored, source.layout, items, users))
 
 
 def _refuse_unused(sources: Sequence[_Source], wishes: Wishes) -> None:

@@ -7,9 +7,10 @@ from datetime import datetime
 from pathlib import Path
 
 from .._files.cells import quoted, read_id
-from .._files.columns import Column, Spelling, read_list, read_text_cell
+from .._files.columns import Column, Spelling, read_text_cell
 from .._files.problems import Problems
 from .._files.reading import shown
+from .._files.structures import read_list
 from .._model.errors import InputError
 from .._model.request import Item, Request, User
 from .imported import Imported, build_request

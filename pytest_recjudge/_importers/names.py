@@ -1,7 +1,11 @@
 """What a log's columns are usually called."""
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
+
+from .._files.tables import name_key
 
 Hidden = Literal["behaviour", "a label or a model's score", "an arm"]
 
@@ -32,7 +36,7 @@ USER_FIELDS = {
 ITEM_FIELDS = {
     "item_id": _names(
         "item_id item doc_id document_id docno product_id note_id post_id article_id news_id video_id movie_id "
-        "content_id passage_id sku iid 物品id 商品id 内容id 笔记id"
+        "content_id passage_id corpus_id sku iid 物品id 商品id 内容id 笔记id"
     ),
     "title": _names("title item_title headline product_name item_name movie_title name 标题"),
     "text": _names(
@@ -49,7 +53,26 @@ FIELDS = {
     **REQUEST_FIELDS,
     **USER_FIELDS,
     "position": _names("position pos rank slot item_position 位置 排名"),
+    "score": _names(
+        "score prediction pred predicted_score predicted_rating pred_score model_score rank_score ranking_score "
+        "rec_score recommendation_score final_score 得分"
+    ),
     **ITEM_FIELDS,
+}
+#: The names of lists, in a log that has a row for each request.
+LISTS = {
+    "item_id": _names(
+        "item_ids items product_ids products doc_ids docs document_ids documents post_ids article_ids video_ids "
+        "movie_ids skus article_ids_inview shown_items recommended_items recommendations recs results slate impressions"
+    ),
+    "title": _names("titles item_titles"),
+    "text": _names("texts descriptions"),
+    "category": _names("categories item_categories"),
+    "author": _names("authors author_ids"),
+    "position": _names("positions ranks"),
+    "click": _names(
+        "clicks clicked_ids clicked_items clicked_item_ids clicked_item_id clicked_item article_ids_clicked"
+    ),
 }
 #: Beside a query, one of these is a grade. In a feed's log it is as often a click.
 GRADES = _names("gold relevance grade label target")
@@ -81,17 +104,49 @@ _WORDS: dict[Hidden, re.Pattern[str]] = {
 }
 
 
+#: A column that tells one model's or one night's list from another's.
+LIST_MAKER = re.compile(
+    r"\b(arms?|variants?|algo\w*|ranker|recommender|experiment\w*|treatment|model( id| name| version)?$)\b|"
+    r"^((run|batch|snapshot)( id| name| date)?|version|system|method|engine|policy|strategy|bucket|dt|ds|算法|模型)$"
+)
+#: A column by which a model may have ordered its list.
+MODEL_SCORE = re.compile(r"\b(scores?|prob|probab\w*|pred|predict\w*|p ?c[tv]r|logits?|affinity|similarity|distance)\b")
+
+Owner = Literal["item", "user", "other"]
+_OWNERS: dict[Owner, tuple[str, ...]] = {
+    "item": (*_names("item product doc document post article video movie content"), *LISTS["item_id"]),
+    "user": _names("user member customer visitor 用户"),
+    "other": _names("request query author creator publisher category attributes"),
+}
+
+
+def is_named(name: str, aliases: Iterable[str]) -> bool:
+    return name_key(name) in map(name_key, aliases)
+
+
+@lru_cache(maxsize=4096)
+def owner_of(name: str) -> Owner | None:
+    """What an object under this name describes, if its keys may be fields."""
+    last = name.rpartition(".")[2]
+    return next((owner for owner, aliases in _OWNERS.items() if is_named(last, aliases)), None)
+
+
+def is_users(name: str) -> bool:
+    return words(name).startswith(("user ", "用户")) or ("." in name and owner_of(name.partition(".")[0]) == "user")
+
+
 def words(name: str) -> str:
     """'isClicked_7d' as 'is clicked 7 d'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)", " ", name)
     return " ".join(re.sub(r"[\W_]+", " ", spaced).casefold().split())
 
 
+@lru_cache(maxsize=4096)
 def hidden_as(name: str) -> Hidden | None:
     """Why a column of this name must not be an attribute, where a judge could see it."""
     text = words(name)
     # The second form joins what `words` split, as in pCTR.
-    forms = (text, text.replace(" ", ""))
+    forms = (text, text.replace(" ", ""), words(name.rpartition(".")[2]))
     order: tuple[Hidden, ...] = ("behaviour", "an arm", "a label or a model's score")
     if re.search(r"\b(pred|predict\w*)\b|^p c[tv]r", text):
         return order[2]

@@ -82,7 +82,7 @@ def drop_fields(imported: Imported, names: Sequence[str], columns: Collection[st
     known = {*Request.model_fields, *(f"user.{key}" for key in User.model_fields)}
     known |= {f"item.{key}" for key in Item.model_fields}
     known |= {prefix + key for request in requests for prefix, holder in _holders(request) for key in holder}
-    known -= {"id", "item.id", "ordered"}
+    known -= {"id", "item.id", "ordered", "draws", "catalog_rows"}
     paths: set[str] = set()
     for name in names:
         wanted = name.replace("items.", "item.", 1).replace("user_id", "user.id")

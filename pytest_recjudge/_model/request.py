@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from datetime import datetime
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
@@ -17,6 +18,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 from .errors import suggest
 from .fingerprint import fingerprint
@@ -105,16 +107,21 @@ class User(Record):
     history: list[Item] | None = None
     attributes: Attributes = Field(default_factory=dict)
 
-    @field_validator("history", mode="before")
+    @field_validator("history", mode="before", json_schema_input_type=list[Item | str | int] | None)
     @classmethod
     def _history_is_bounded(cls, history: object) -> object:
-        return _bounded(history, MOST_HISTORY)
+        return _as_items(history, MOST_HISTORY)
 
 
-def _bounded(entries: object, most: int) -> object:
-    if isinstance(entries, list) and len(entries) > most:
+def _as_items(entries: object, most: int) -> object:
+    """A bare id is an item of which nothing else is said."""
+    if not isinstance(entries, list):
+        return entries
+    if len(entries) > most:
         raise ValueError(f"{len(entries):,} entries are past the limit of {most:,}. Keep fewer, or split the request.")
-    return entries
+    if set(map(type, entries)) <= {dict, Item}:
+        return entries
+    return [{"id": entry} if isinstance(entry, str | Real) else entry for entry in entries]
 
 
 _ABSENT_PATHS = frozenset(
@@ -143,6 +150,10 @@ class Request(Record):
     generations: list[JsonValue] | None = Field(
         default=None, description="What a generative recommender produced in place of items."
     )
+    #: With `samples=`, the recommender's further lists. `items` is its first.
+    draws: SkipJsonSchema[list[list[Item]]] = Field(default_factory=list)
+    #: For each item that the catalogue filled in, the fingerprint of its row there.
+    catalog_rows: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict)
 
     @field_validator("truth", "generations", mode="before")
     @classmethod
@@ -156,10 +167,10 @@ class Request(Record):
             return behavior
         return {_number_as_id(item): signals for item, signals in behavior.items()}
 
-    @field_validator("items", mode="before")
+    @field_validator("items", mode="before", json_schema_input_type=list[Item | str | int])
     @classmethod
     def _list_is_bounded(cls, items: object) -> object:
-        return _bounded(items, MOST_ITEMS)
+        return _as_items(items, MOST_ITEMS)
 
     @field_validator("unavailable")
     @classmethod
@@ -222,7 +233,7 @@ def sparse(record: Record, mode: str = "json") -> dict[str, Any]:
 
 
 _CONTEXT = ("time", "query", "user", "unavailable", "truth")
-_LIST = ("items", "generations")
+_LIST = ("items", "generations", "draws")
 
 
 def _fingerprint_fields(request: Request, *fields: str) -> str:

@@ -16,7 +16,7 @@ _WEIGHTS = (1, 2, 3, 4, 5)
 _CORE = 5
 
 
-class Point(TypedDict):
+class InformationPoint(TypedDict):
     text: str
     weight: int
 
@@ -39,13 +39,13 @@ def extraction(prompt: Prompt, caption: str, *, is_truth: bool) -> Question:
     return Question(prompt.instructions, fence(line("caption", caption)), _POINTS, partial(_parse_points, is_truth))
 
 
-def matching(prompt: Prompt, true: Sequence[Point], generated: Sequence[Point]) -> Question:
+def matching(prompt: Prompt, true: Sequence[InformationPoint], generated: Sequence[InformationPoint]) -> Question:
     true_ids, generated_ids = _by_id("T", true), _by_id("G", generated)
     body = "".join(line(name, point) for name, point in (true_ids | generated_ids).items())
     return Question(prompt.instructions, fence(body), _MATCHING, partial(_parse_matches, true_ids, generated_ids))
 
 
-def _by_id(letter: str, points: Sequence[Point]) -> dict[str, Point]:
+def _by_id(letter: str, points: Sequence[InformationPoint]) -> dict[str, InformationPoint]:
     return {f"{letter}{number}": point for number, point in enumerate(points, start=1)}
 
 
@@ -56,7 +56,7 @@ def _entries(reply: Mapping[str, Any], key: str) -> list[Any]:
 
 
 def _parse_points(is_truth: bool, text: str) -> Value:
-    points: dict[str, Point] = {}
+    points: dict[str, InformationPoint] = {}
     for entry in _entries(find_object(text, "points"), "points"):
         if not isinstance(entry, dict) or not isinstance(said := entry.get("text"), str) or not (said := said.strip()):
             raise invalid(f"the point {one_line(repr(entry), 60)} has no text")
@@ -70,7 +70,7 @@ def _parse_points(is_truth: bool, text: str) -> Value:
     return {"points": list(points.values())}
 
 
-def _parse_matches(true: Mapping[str, Point], generated: Mapping[str, Point], text: str) -> Value:
+def _parse_matches(true: Mapping[str, InformationPoint], generated: Mapping[str, InformationPoint], text: str) -> Value:
     """Pairs of indexes. Every point must be accounted for once, as it was given."""
     reply = find_object(text, "matches")
     pairs = []
@@ -87,7 +87,7 @@ def _parse_matches(true: Mapping[str, Point], generated: Mapping[str, Point], te
     return {"matches": sorted([list(true).index(one), list(generated).index(other)] for one, other in pairs)}
 
 
-def _known(entry: object, points: Mapping[str, Point]) -> str:
+def _known(entry: object, points: Mapping[str, InformationPoint]) -> str:
     """The id of a point that is named by its id, or repeated whole beside it."""
     fields = entry if isinstance(entry, dict) else {"id": entry}
     if not isinstance(name := fields.get("id"), str) or name not in points:
@@ -100,8 +100,8 @@ def _known(entry: object, points: Mapping[str, Point]) -> str:
 
 
 def f1(
-    true: Sequence[Point],
-    generated: Sequence[Point],
+    true: Sequence[InformationPoint],
+    generated: Sequence[InformationPoint],
     qualities: Mapping[tuple[int, int], float],
     *,
     weighted: bool,
@@ -109,7 +109,7 @@ def f1(
 ) -> float:
     """`qualities` has a q for each matched pair of indexes. A point without a match is one whose q is 0."""
 
-    def worth(point: Point) -> int:
+    def worth(point: InformationPoint) -> int:
         return 0 if core and point["weight"] != _CORE else point["weight"] if weighted else 1
 
     true_q = {one: q for (one, _), q in qualities.items()}

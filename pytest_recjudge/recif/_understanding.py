@@ -12,7 +12,7 @@ from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
 from .._model.text import count, one_line
 from ._bertscore import BertScore
-from ._points import Point, extraction, f1, matching
+from ._points import InformationPoint, extraction, f1, matching
 from ._prompts import Prompt, provenance
 from ._samples import unreadable
 
@@ -105,7 +105,7 @@ class _PointsF1:
 
     async def _match(
         self, steps: _Steps, truth: str, caption: str
-    ) -> tuple[list[Point], list[Point], list[tuple[int, int]]]:
+    ) -> tuple[list[InformationPoint], list[InformationPoint], list[tuple[int, int]]]:
         true = (await steps.ask("the true caption's points", extraction(self.extract, truth, is_truth=True)))["points"]
         generated, matches = [], []
         if caption:
@@ -116,7 +116,7 @@ class _PointsF1:
         return true, generated, [(one, other) for one, other in matches]
 
 
-def _account(true: list[Point], generated: list[Point], pairs: list[tuple[int, int]]) -> str:
+def _account(true: list[InformationPoint], generated: list[InformationPoint], pairs: list[tuple[int, int]]) -> str:
     account = f"{len(pairs)} of {count(len(true), 'true point')} matched, of {len(generated)} generated"
     matched = {one for one, _ in pairs}
     if missed := [point for n, point in enumerate(true) if n not in matched]:

@@ -1,0 +1,137 @@
+"""Whether a request's rows are one list, and in what order."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from .._files.cells import quoted
+from .._files.columns import Column
+from .._model.errors import InputError
+from .._model.text import count
+from .layout import Layout
+from .records import Entry
+
+ONE_REQUEST = "Tell the requests apart with --map request_id=COLUMN+COLUMN"
+
+
+class Shown(NamedTuple):
+    """A row of a log, its scores by rater, and the tables that its file is joined with."""
+
+    entry: Entry
+    cells: Sequence[str]
+    scores: Mapping[str, int]
+    layout: Layout
+    items: Mapping[str, Entry]
+    users: Mapping[str, Entry]
+
+
+class Ordering:
+    """By position; failing that by falling score; failing that as the rows stand."""
+
+    def __init__(self, requests: Collection[Sequence[Shown]]) -> None:
+        positions = [_positions(rows) for rows in requests]
+        self._first_position = min([1, *(found[0] for found in positions if found)])
+        self.has_gaps = any(map(self._has_gaps, positions))
+        #: The scores that the rows of some request do not follow.
+        self._not_followed = {
+            column
+            for rows in requests
+            for column in rows[0].layout.other_scores
+            if not rows[0].layout.has_order and not _follow(rows, column)
+        }
+        self._seen: Counter[str] = Counter()
+
+    def notes(self) -> list[str]:
+        return [f"{count(n, 'request')} {what}." for what, n in self._seen.items()]
+
+    def _has_gaps(self, positions: list[int]) -> bool:
+        return positions != list(range(self._first_position, self._first_position + len(positions)))
+
+    def arrange(self, rows: Sequence[Shown]) -> tuple[Sequence[Shown], bool]:
+        """The rows from the top, and whether that order means anything."""
+        layout = rows[0].layout
+        if all("position" in row.entry.fields for row in rows):
+            return self._by_position(rows), True
+        has_query = any("query" in row.entry.fields for row in rows) or "query" not in layout.fields
+        if layout.is_search and has_query and not layout.has_order:
+            self._seen["had a query and no position column; the set says that positions mean nothing"] += 1
+            return rows, False
+        _require_one_maker(rows)
+        if layout.has_lists:
+            return rows, True
+        if any("score" in row.entry.fields for row in rows):
+            return self._by_score(rows), True
+        if layout.other_scores and self._not_followed.issuperset(layout.other_scores):
+            name = layout.other_scores[0].name
+            self._seen[
+                f"had no position column, and rows that do not follow {name}; the set says that positions mean "
+                f"nothing. Give --map score={name} to order by it, or --drop {name} to keep the order of the rows"
+            ] += 1
+            return rows, False
+        self._seen["had no position column; the items are in the order of the rows"] += 1
+        return rows, True
+
+    def _by_position(self, rows: Sequence[Shown]) -> Sequence[Shown]:
+        rows = sorted(rows, key=lambda row: row.entry.fields["position"])
+        for before, after in pairwise(row.entry for row in rows):
+            if before.fields["position"] == after.fields["position"]:
+                _require_one_maker(rows)
+                raise InputError(
+                    f"{after.place}: this request has position {after.fields['position']} at {before.place} too. "
+                    f"{ONE_REQUEST}, or remove the repeated row."
+                )
+        if self._has_gaps(_positions(rows)):
+            self._seen[
+                "had gaps in their positions; the items are in order, and behavior has each logged_position"
+            ] += 1
+        return rows
+
+    def _by_score(self, rows: Sequence[Shown]) -> Sequence[Shown]:
+        first_seen: dict[str, Entry] = {}
+        for row in rows:
+            entry = row.entry
+            if "score" not in entry.fields:
+                raise InputError(
+                    f"{entry.place}: the score is blank, so the item has no place in its list. Fill it in, "
+                    "or keep the order of the rows by leaving the column out with --drop."
+                )
+            first = first_seen.setdefault(entry.fields.get("item_id", entry.place), entry)
+            if first is not entry:
+                raise InputError(
+                    f"{entry.place}: this request has a score for the same item at {first.place}, as if two lists "
+                    f"were mixed. {ONE_REQUEST}, or remove the repeated row."
+                )
+        name = rows[0].layout.fields["score"][0].name
+        self._seen[f"had no position column; the items are in the order of falling {name}"] += 1
+        return sorted(rows, key=lambda row: -row.entry.fields["score"])
+
+
+def _positions(rows: Sequence[Shown]) -> list[int]:
+    return sorted(row.entry.fields["position"] for row in rows if "position" in row.entry.fields)
+
+
+def _follow(rows: Sequence[Shown], column: Column) -> bool:
+    """Whether the rows are in the order of this score, best first. A column of text is no score."""
+    try:
+        values = [column.number(row.cells[column.index]) for row in rows if row.layout is rows[0].layout]
+    except ValueError:
+        return True
+    known = [value for value in values if value is not None]
+    return known == sorted(known, reverse="distance" not in column.name.lower())
+
+
+def _require_one_maker(rows: Sequence[Shown]) -> None:
+    first = rows[0]
+    for column in first.layout.list_makers:
+        maker = first.cells[column.index].strip()
+        for row in rows:
+            if row.layout is first.layout and (other := row.cells[column.index].strip()) != maker:
+                name = column.name
+                remedy = (
+                    f"{ONE_REQUEST}" if {"arm", "request_id"} & first.layout.fields.keys() else f"Give --map arm={name}"
+                )
+                raise InputError(
+                    f"{row.entry.place}: {name} is {quoted(other)}, but {quoted(maker)} at {first.entry.place}, so "
+                    f"two lists would become one. {remedy}, or --drop {name} if the rows are one list."
+                )
