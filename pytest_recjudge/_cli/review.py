@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .._files.config import Config, load_config
-from .._files.labels import label_files, load_labels, load_reviews
+from .._files.labels import label_files, load_labels, load_reviews, review_files
 from .._gates.arguments import known
 from .._gates.regression.assertion import under_todays_evaluator
 from .._model.errors import InputError
+from .._model.judgment import Judgment
+from .._model.labels import Label
 from .._model.run import Run
+from .._model.settings import GIT, review_stem
 from .._model.text import count, printable
 from .._project.options import Options
 from .._project.project import Project
@@ -33,11 +36,16 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--set", help="only this set")
     parser.add_argument("--dimension", action="append", help="only this dimension; may be repeated")
-    parser.add_argument("--rater", default="", help="the name that the page starts with")
+    parser.add_argument("--rater", default="", help="whose answers the page starts with")
     labelling = parser.add_argument_group("labelling")
     labelling.add_argument("--sample", type=int, default=50, metavar="N", help="for each dimension (default: 50)")
     labelling.add_argument("--seed", type=int, default=0, help="another number draws another sample")
     labelling.add_argument("--unlabelled", action="store_true", help="leave out what already has a label")
+    labelling.add_argument(
+        "--uncertain",
+        action="store_true",
+        help="pick what the judge is least sure of; such labels train a judge, and do not measure one",
+    )
     parser.add_argument_group("marking changes").add_argument("--judge", help="the judge that the gate ran with")
 
 
@@ -73,17 +81,14 @@ def _label(config: Config, runs: Sequence[Run], args: Namespace) -> str:
     name = next((name for name in sets if label_files(config.golden, name)), sets[0])
     judged = next(run for run in runs if run.set == name)
     levelled = [dimension for dimension in judged.dimensions if judged.evaluator(dimension).dimension.levels]
-    labels = load_labels(config.golden, name) if args.unlabelled else []
-    sample = []
-    for dimension in known(
-        "--dimension", args.dimension or levelled, levelled, f"a dimension of {name} that has levels"
-    ):
-        done = {(label.case, label.item) for label in labels if label.dimension == dimension}
-        sample += stratified_sample(judged, dimension, args.sample, args.seed, done)
+    dimensions = known("--dimension", args.dimension or levelled, levelled, f"a dimension of {name} that has levels")
+    rater = args.rater.strip()
+    labels = load_labels(config.golden, name) if rater or args.unlabelled or args.uncertain else []
+    sample = [judgment for dimension in dimensions for judgment in _sample(judged, dimension, labels, args)]
     if not sample:
         raise InputError(f"{name} has no scored judgment left to label. Choose another --set or --dimension.")
     folder = _folder(config, "labels", name)
-    write_labelling_page(args.out, judged, sample, folder=folder, rater=args.rater)
+    write_labelling_page(args.out, judged, sample, folder=folder, rater=rater, labels=labels, train_only=args.uncertain)
     others = f" For {', '.join(other for other in sets if other != name)}, add --set." if sets[1:] else ""
     return (
         f"Wrote {args.out}: {count(len(sample), 'judgment')} of {name} to label. "
@@ -91,12 +96,33 @@ def _label(config: Config, runs: Sequence[Run], args: Namespace) -> str:
     )
 
 
+def _sample(judged: Run, dimension: str, labels: Sequence[Label], args: Namespace) -> list[Judgment]:
+    if args.uncertain:
+        from .._training.uncertain import most_uncertain
+
+        return most_uncertain(judged, dimension, args.sample, _labelled(judged, dimension, labels))
+    skip = _labelled(judged, dimension, labels) if args.unlabelled else set()
+    return stratified_sample(judged, dimension, args.sample, args.seed, skip)
+
+
+def _labelled(judged: Run, dimension: str, labels: Sequence[Label]) -> set[tuple[str, str | None]]:
+    """The subjects that have a label, unless it was given to another input."""
+    given = {(label.case, label.item, label.input) for label in labels if label.dimension == dimension}
+    found = set()
+    for judgment in judged[dimension].judgments:
+        subject = judgment.case, judgment.item
+        if (*subject, judgment.input) in given or (*subject, None) in given:
+            found.add(subject)
+    return found
+
+
 def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
     golden = project.config.golden
     baselines = [project.version(old, name) for name in ([args.set] if args.set else version_sets(golden, old))]
     judged = [name for baseline in baselines for name in baseline.dimensions]
     names = known("--dimension", args.dimension or judged, set(judged), f"a dimension of {old}")
-    recorded = version_sets(golden, new) if new in list_versions(golden) else []
+    is_recorded = new.startswith(GIT) or new in list_versions(golden)
+    recorded = version_sets(golden, new) if is_recorded else []
     found = []
     for baseline in baselines:
         later = project.version(new, baseline.set) if baseline.set in recorded else None
@@ -111,11 +137,30 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
     if not found:
         return f"Nothing to review: no score of {old} moved under another evaluator. `recjudge diff` compares lists."
     folder = _folder(project.config, "reviews")
-    write_changes_page(args.out, old, new, found, load_reviews(golden, old, new), folder=folder, rater=args.rater)
-    judges = sorted({judge.name if (judge := change.new_evaluator.judge) else "rules" for change in found})
+    marks = load_reviews(golden, old, new)
+    cards = write_changes_page(args.out, old, new, found, marks, folder=folder, rater=args.rater.strip())
+    judges = sorted({_judge_name(change) for change in found})
+    said = (
+        f"Wrote {args.out}: {count(cards, 'moved score')} to mark, now judged by {', '.join(judges)}. "
+        f"Open it, and put the file that it saves at {folder}/{review_stem(old, new)}.csv."
+    )
+    return said + _other_file_warning(project.config, old, new)
+
+
+def _judge_name(change: Change) -> str:
+    judge = change.new_evaluator.judge
+    return judge.name if judge else "rules"
+
+
+def _other_file_warning(config: Config, old: str, new: str) -> str:
+    """A gate that has a file under its own version's name reads no other."""
+    version = config.settings.version
+    own = [path for path in review_files(config.golden) if path.stem == review_stem(old, version)]
+    if new == version or not own:
+        return ""
     return (
-        f"Wrote {args.out}: {count(len(found), 'moved score')} to mark, now judged by {', '.join(judges)}. "
-        f"Open it, and put the file that it saves at {folder}/{old}..{new}.csv."
+        f" Only pytest --recjudge-version={new} will read it. The configured version is {version}, whose marks are "
+        f"in {own[0].name}; to change those, run: recjudge review {old} {version}"
     )
 
 

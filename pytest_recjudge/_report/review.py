@@ -1,25 +1,34 @@
 """The review page: blind labels for a sample of judgments, or marks for those that a new evaluator moved."""
 
-from collections import defaultdict
+import time
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from .._files.labels import LABEL_COLUMNS, REVIEW_COLUMNS
 from .._files.writing import write_text
-from .._judging.evidence import subjects
-from .._judging.prompts import within
 from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
-from .._model.labels import Review, change_fingerprint
-from .._model.request import Request, sparse
-from .._model.rubric import Rubric
+from .._model.labels import Label, Review, change_fingerprint
+from .._model.request import Request
 from .._model.run import Run
+from .._model.settings import review_stem
+from .._scoring.marks import DistinctMove, distinct_moves
 from .._scoring.rescoring import moved_judgments
 from .page import render_page
+from .review_cards import card_of, language_of, rubric_of
+
+_SCRIPTS = ("words", "csv", "cards", "progress", "notices", "desk")
+_TITLES = {
+    "label": {"en": "Label {}", "zh": "标注 {}"},
+    "changes": {"en": "Review {}", "zh": "复核 {}"},
+}
+
+Subject = tuple[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -33,17 +42,12 @@ class Change:
     new_evaluator: Evaluator
 
 
-def stratified_sample(
-    run: Run, dimension: str, size: int, seed: int, skip: Collection[tuple[str, str | None]] = ()
-) -> list[Judgment]:
-    """Scored judgments in a random order, with each score in its true proportion.
+def stratified_sample(run: Run, dimension: str, size: int, seed: int, skip: Collection[Subject] = ()) -> list[Judgment]:
+    """Scored judgments of distinct inputs in a random order, with each score in its true proportion.
 
     Equal shares would flatter the judge: its zeros, over-sampled, would hide the zeros that it missed.
     """
-    first: dict[tuple[str, str | None], Judgment] = {}
-    for judgment in run[dimension].judgments:
-        first.setdefault((judgment.case, judgment.item), judgment)
-    pool = [judgment for subject, judgment in first.items() if judgment.value is not None and subject not in skip]
+    pool = _one_of_each_input(run[dimension].judgments, skip)
     random = Random(f"{seed}:{dimension}")
     random.shuffle(pool)
     if len(pool) > size:
@@ -54,6 +58,21 @@ def stratified_sample(
     return pool
 
 
+def _one_of_each_input(judgments: Sequence[Judgment], skip: Collection[Subject]) -> list[Judgment]:
+    """An input that many requests show is one question. One that is skipped in any of them is skipped in all."""
+    seen_inputs = {judgment.input for judgment in judgments if (judgment.case, judgment.item) in skip}
+    seen_subjects = set(skip)
+    found = []
+    for judgment in judgments:
+        subject = judgment.case, judgment.item
+        is_repeat = subject in seen_subjects or (judgment.input is not None and judgment.input in seen_inputs)
+        seen_subjects.add(subject)
+        if judgment.value is not None and not is_repeat:
+            seen_inputs.add(judgment.input)
+            found.append(judgment)
+    return found
+
+
 def changes(baseline: Run, rejudged: Run, dimension: str) -> Iterator[Change]:
     """The moves that the regression gate asks a reviewer about."""
     evaluators = baseline.evaluator(dimension), rejudged.evaluator(dimension)
@@ -61,13 +80,31 @@ def changes(baseline: Run, rejudged: Run, dimension: str) -> Iterator[Change]:
         yield Change(rejudged.results[new.case].request, old, new, *evaluators)
 
 
-def write_labelling_page(path: Path, run: Run, sample: Sequence[Judgment], *, folder: str, rater: str) -> None:
-    """Nothing that the judge said enters the page: no score, reason, source or order."""
-    specs = {name: run.evaluator(name).dimension for name in {judgment.dimension for judgment in sample}}
-    cards = [
-        _card(specs[judgment.dimension], run.results[judgment.case].request, judgment, {"input": judgment.input})
-        for judgment in sample
-    ]
+def write_labelling_page(
+    path: Path,
+    run: Run,
+    sample: Sequence[Judgment],
+    *,
+    folder: str,
+    rater: str,
+    labels: Sequence[Label] = (),
+    train_only: bool = False,
+) -> None:
+    """Nothing that the judge said enters the page: no score, reason, source or order. Of `labels`, only the rater's."""
+    own = {}
+    for label in labels:
+        if (label.rater, label.source, label.train_only) == (rater, "human", train_only):
+            own[label.case, label.item, label.dimension, label.input] = label
+
+    specs = {name: run.evaluator(name).dimension for name in sorted({judgment.dimension for judgment in sample})}
+    requests = [run.results[judgment.case].request for judgment in sample]
+    cards = []
+    for judgment, request in zip(sample, requests, strict=True):
+        card = card_of(specs[judgment.dimension], request, judgment, {"input": judgment.input})
+        given = own.get((judgment.case, judgment.item, judgment.dimension, judgment.input))
+        card["filed"] = [{**card["row"], "rater": rater, "score": given.score}] if given else []
+        cards.append(card)
+
     work = {
         "mode": "label",
         "columns": LABEL_COLUMNS,
@@ -76,81 +113,81 @@ def write_labelling_page(path: Path, run: Run, sample: Sequence[Judgment], *, fo
         "person": rater,
         "file": run.set,
         "folder": folder,
-        "rubrics": {spec.fingerprint: _rubric(spec) for _, spec in sorted(specs.items())},
         "cards": cards,
         "kept": [],
     }
-    _write(path, f"Label {run.set}", work)
+    if train_only:
+        work["columns"] = [*LABEL_COLUMNS, "use"]
+        work["fixed"] = {"source": "human", "use": "train"}
+        work["file"] = f"{run.set}-uncertain"
+    _write(path, run.set, work, list(specs.values()), requests)
 
 
 def write_changes_page(
     path: Path, old: str, new: str, found: Sequence[Change], marks: Sequence[Review], *, folder: str, rater: str
-) -> None:
-    """The saved file replaces the project's, so it carries over every one of `marks`."""
-    by_subject = defaultdict(list)
-    for mark in marks:
-        by_subject[mark.case, mark.item, mark.dimension].append(mark)
-    cards, shown = [], set()
-    for change in found:
-        judgment, print_ = change.new, change_fingerprint(change.old, change.new)
-        card = _card(change.new_evaluator.dimension, change.request, judgment, {"judgment": print_})
-        card["sides"] = [_side(old, change.old, change.old_evaluator), _side(new, judgment, change.new_evaluator)]
-        about = by_subject[judgment.case, judgment.item, judgment.dimension]
-        if earlier := next((m for m in about if m.set in (None, judgment.set) and m.judgment in (None, print_)), None):
-            card["earlier"] = {"answer": earlier.mark, "note": earlier.note, "person": earlier.reviewer}
-            shown.add(earlier)
-        cards.append(card)
+) -> int:
+    """Returns the number of cards. The saved file replaces the project's, so it carries over every one of `marks`."""
+    moves = distinct_moves([(change.old, change.new) for change in found], marks)
+    on_cards = {mark for move in moves for mark in move.holding}
     work = {
         "mode": "changes",
         "columns": REVIEW_COLUMNS,
         "fields": {"answer": "mark", "person": "reviewer"},
         "fixed": {},
         "person": rater,
-        "file": f"{old}..{new}",
+        "file": review_stem(old, new),
         "folder": folder,
-        "rubrics": {(spec := change.new_evaluator.dimension).fingerprint: _rubric(spec) for change in found},
-        "cards": cards,
-        "kept": [{column: getattr(mark, column) for column in REVIEW_COLUMNS} for mark in marks if mark not in shown],
+        "cards": [_change_card(found[move.places[0]], move, old, new) for move in moves],
+        "kept": [_mark_row(mark) for mark in marks if mark not in on_cards],
     }
-    _write(path, f"Review {old} → {new}", work)
+    specs = [change.new_evaluator.dimension for change in found]
+    _write(path, f"{old} → {new}", work, specs, [change.request for change in found])
+    return len(moves)
 
 
-def _write(path: Path, title: str, work: dict[str, Any]) -> None:
+def _write(
+    path: Path, about: str, work: dict[str, Any], specs: Sequence[DimensionSpec], requests: Sequence[Request]
+) -> None:
+    distinct_specs = {spec.fingerprint: spec for spec in specs}
+    work["rubrics"] = {key: rubric_of(spec) for key, spec in distinct_specs.items()}
     # Progress is kept under this id, so it outlives the file for as long as the work is the same.
     work["id"] = fingerprint([work["file"], [card["row"] for card in work["cards"]]])
-    assets = ["review/review.css", "review/csv.js", "review/cards.js", "review/desk.js"]
-    write_text(path, render_page("review.html", title=title, assets=assets, data={"work": work}))
+    # When the project's answers were read. What a browser kept from an earlier page gives way to them.
+    has_answers = any(card["filed"] for card in work["cards"])
+    work["read_at"] = time.time() if has_answers or work["mode"] == "changes" else 0
+    language = language_of(distinct_specs.values(), requests)
+    page = render_page(
+        "review.html",
+        title=_TITLES[work["mode"]][language].format(about),
+        assets=["review/review.css", *(f"review/{name}.js" for name in _SCRIPTS)],
+        data={"work": work},
+        language=language,
+    )
+    write_text(path, page)
 
 
-def _card(spec: DimensionSpec, request: Request, judgment: Judgment, binding: dict[str, Any]) -> dict[str, Any]:
-    row = {name: getattr(judgment, name) for name in ("set", "case", "item", "dimension")}
-    evidence, cut = _evidence(spec, request, judgment)
-    return {"row": row | binding, "rubric": spec.fingerprint, "evidence": evidence, "cut": cut}
+def _change_card(change: Change, move: DistinctMove, old: str, new: str) -> dict[str, Any]:
+    binding = {"judgment": change_fingerprint(change.old, change.new)}
+    card = card_of(change.new_evaluator.dimension, change.request, change.new, binding)
+    card["sides"] = [_side(old, change.old, change.old_evaluator), _side(new, change.new, change.new_evaluator)]
+    card["occurrences"] = len(move.places)
+    card["filed"] = [{**_mark_row(mark), "set": change.new.set, **binding} for mark in move.holding]
+    if move.lapsed and not move.holding:
+        last = move.lapsed[-1]
+        card["lapsed"] = {**_mark_row(last), "scores": _scores_marked(last, change)}
+    return card
 
 
-def _evidence(spec: DimensionSpec, request: Request, judgment: Judgment) -> tuple[dict[str, Any], list[str]]:
-    """What the judge was shown. A dimension that is written in code does not say, so it gets all that it could see."""
-    if spec.rubric is None:
-        seen = sparse(request)
-        # Generations are judged against their truth. That of a list is held out.
-        names = ("time", "query", "user", "items") if request.generations is None else ("truth", "generations")
-        shown: dict[str, Any] = {name: seen[name] for name in names if name in seen}
-        if judgment.position:
-            shown["item"] = shown.pop("items")[judgment.position - 1]
-        return shown, []
-    rubric = Rubric.model_validate(spec.rubric)
-    shown, cut = within(rubric.limits, subjects(rubric, request)[(judgment.position or 1) - 1].evidence)
-    return shown | ({"features": judgment.features} if judgment.features else {}), cut
+def _mark_row(mark: Review) -> dict[str, Any]:
+    return {column: getattr(mark, column) for column in REVIEW_COLUMNS}
 
 
-def _rubric(spec: DimensionSpec) -> dict[str, Any]:
-    fields = spec.rubric or {}
-    return {
-        "question": spec.question,
-        "levels": list(spec.levels.items()),
-        "guidance": fields.get("guidance", ""),
-        "examples": fields.get("examples", []),
-    }
+def _scores_marked(mark: Review, change: Change) -> tuple[int, int] | None:
+    """The old and new level that a lapsed mark was about. None where no levels fit it, as after a change of input."""
+    for before, after in product(change.old_evaluator.dimension.levels, change.new_evaluator.dimension.levels):
+        if mark.judgment == change_fingerprint(replace(change.old, score=before), replace(change.new, score=after)):
+            return before, after
+    return None
 
 
 def _side(version: str, judgment: Judgment, evaluator: Evaluator) -> dict[str, Any]:
@@ -160,5 +197,5 @@ def _side(version: str, judgment: Judgment, evaluator: Evaluator) -> dict[str, A
         "score": judgment.score,
         "meaning": next((meaning for level, meaning in levels.items() if level == judgment.score), None),
         "reason": judgment.reason,
-        "by": "a rule" if judgment.source == "rule" or judge is None else f"{judge.name} ({judge.model})",
+        "judge": None if judgment.source == "rule" or judge is None else f"{judge.name} ({judge.model})",
     }

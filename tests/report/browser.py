@@ -38,3 +38,11 @@ def visit(browser):
     yield open_file
     context.close()
     assert faults == []
+
+
+def save(tab, folder):
+    """Put the file that a review page saves in `folder`, and return its name."""
+    with tab.expect_download() as download:
+        tab.keyboard.press("d")
+    download.value.save_as(folder / download.value.suggested_filename)
+    return download.value.suggested_filename

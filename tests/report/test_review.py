@@ -7,10 +7,13 @@ from collections import Counter
 import pytest
 
 from pytest_recjudge._files.labels import load_labels, load_reviews
+from pytest_recjudge._model.report import Report
+from pytest_recjudge._report.json_report import write_json
 from pytest_recjudge._report.review import stratified_sample, write_labelling_page
 from tests.support.project import feed
 from tests.support.server import by_hash
 
+from .browser import save
 from .feeds import QUALITY, evaluator, judged, request
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -42,13 +45,6 @@ def recorded(project, judge_server):
     project.tests(TESTS)
     project.pytest("-k", "outputs", "--snapshot-update").assert_outcomes(passed=6)
     return project
-
-
-def save(tab, folder):
-    with tab.expect_download() as download:
-        tab.keyboard.press("d")
-    download.value.save_as(folder / download.value.suggested_filename)
-    return download.value.suggested_filename
 
 
 def test_blind_labels_survive_a_reload_and_reach_the_kappa_gate(recorded, visit):
@@ -120,6 +116,91 @@ def test_marks_settle_an_unreviewed_gate_without_another_call(recorded, judge_se
     assert judge_server.take() == []
 
 
+def test_two_raters_label_one_sample_in_turn_in_one_browser(recorded, visit):
+    page = recorded.root / "recjudge-review.html"
+    given = {"a": "012012", "b": "222000"}
+    for rater, keys in given.items():
+        assert recorded.cli("review", "--sample", 6, "--rater", rater) == 0
+        tab = visit(page)
+        expect(tab.locator("#tally")).to_have_text("0 of 6 answered")
+        expect(tab.get_by_label("Your name")).to_have_value(rater)
+        tab.keyboard.type(keys)
+        save(tab, recorded.golden / "labels" / "feed")
+
+    # Nor does a third, who only types another name, get b's answers.
+    tab.get_by_label("Your name").fill("c")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#tally")).to_have_text("0 of 6 answered")
+
+    labels = load_labels(recorded.golden, "feed")
+    first, second = ([label for label in labels if label.rater == rater] for rater in given)
+    assert ["".join(str(label.score) for label in own) for own in (first, second)] == list(given.values())
+    assert [(label.case, label.item) for label in first] == [(label.case, label.item) for label in second]
+
+    assert recorded.cli("review", "--sample", 6) == 0
+    tab = visit(page)
+    expect(tab.locator("#tally")).to_have_text("0 of 6 answered")
+    tab.get_by_role("button", name="Continue as a (6)").click()
+    expect(tab.locator("#tally")).to_have_text("6 of 6 answered")
+
+
+def test_newer_marks_win_and_an_input_that_many_requests_show_is_one_vote(project, judge_server, visit, capsys):
+    requests = feed(5, 1)
+    for one in requests[2:]:
+        one["items"] = [{"id": "hit", "title": "Everyone's post"}]
+    judge_server.reply = lambda call: 0
+    project.use(judge_server)
+    project.set(requests)
+    project.rubric("quality")
+    project.tests(TESTS)
+    project.pytest("-k", "outputs", "--snapshot-update").assert_outcomes(passed=5)
+    project.rubric("quality", guidance="Be kinder.")
+    judge_server.reply = lambda call: 1
+
+    def verdict():
+        return project.report("-k", "no_regression")[1]["gates"][0]["verdict"]
+
+    def review():
+        # The gate runs under the configured name, v1, and must read this file all the same.
+        assert project.cli("review", "v1", "v2", "--rater", "model") == 0
+        assert "3 moved scores to mark" in capsys.readouterr().out
+        return visit(project.root / "recjudge-review.html")
+
+    assert verdict() == "unreviewed"
+    tab = review()
+    expect(tab.locator("#tally")).to_have_text("0 of 3 answered")
+    tab.keyboard.type("iii")
+    marks = project.golden / "reviews" / save(tab, project.golden / "reviews")
+    assert verdict() == "held"
+
+    marks.write_text(marks.read_text(encoding="utf-8").replace("improved", "regressed", 2), encoding="utf-8")
+    tab = review()
+    expect(tab.locator("#notices")).to_contain_text("The project differs from 2 answers")
+    tab.get_by_role("button", name="Show the next").click()
+    expect(tab.locator(".question")).to_contain_text("Regressed, by model. Your earlier answer in this browser was Imp")
+    save(tab, project.golden / "reviews")
+    assert [mark.mark for mark in load_reviews(project.golden, "v1", "v2")] == ["regressed", "regressed", "improved"]
+    assert verdict() == "regressed"
+
+    project.write("golden/reviews/v1..v1.csv", "case,dimension,mark\n")
+    assert project.cli("review", "v1", "v2") == 0
+    assert "Only pytest --recjudge-version=v2 will read it" in capsys.readouterr().out
+
+
+def test_uncertain_labels_are_saved_for_training_alone(project, visit):
+    def unsure_of_the_middle(request, subject):
+        return {"score": subject.position // 3, "detail": {"similarity": subject.position / 10}}
+
+    write_json(project.root / "r.json", Report([judged("v1", [request(0)], [QUALITY], unsure_of_the_middle)]))
+    assert project.cli("review", "r.json", "--uncertain", "--sample", 2, "--rater", "model") == 0
+    tab = visit(project.root / "recjudge-review.html")
+    expect(tab.locator("#tally")).to_have_text("0 of 2 answered")
+    tab.keyboard.type("11")
+    assert save(tab, project.golden / "labels" / "feed").startswith("feed-uncertain-model-")
+    labels = load_labels(project.golden, "feed")
+    assert {(label.item, label.train_only) for label in labels} == {("baking-1", True), ("chess-2", True)}
+
+
 def test_changes_between_two_recorded_versions(recorded, judge_server, capsys):
     assert recorded.cli("review", "v1", "v3") == 2
     assert "'v3' is not recorded" in capsys.readouterr().err
@@ -149,12 +230,19 @@ def test_the_sample_keeps_each_score_in_proportion_and_hides_it_in_the_order(see
     def mostly_good(request, subject):
         return {"score": [0, 1, 1, *[2] * 7][subject.position - 1]}
 
-    run = judged("v1", [request(n, ["chess"] * 10) for n in range(20)], [QUALITY], mostly_good)
+    run = judged("v1", [request(10 * n, ["chess"] * 10) for n in range(20)], [QUALITY], mostly_good)
     sample = stratified_sample(run, "quality", 30, seed)
     scores = [judgment.score for judgment in sample]
     assert Counter(scores) == {0: 3, 1: 6, 2: 21}
     assert scores != sorted(scores)
     assert len({(judgment.case, judgment.item) for judgment in sample}) == 30
+
+
+def test_the_sample_holds_an_input_once_and_not_at_all_if_it_is_labelled_anywhere():
+    run = judged("v1", [request(0, id=f"r{n}") for n in range(50)], [QUALITY])
+    assert len(stratified_sample(run, "quality", 50, 0)) == 4
+    left = stratified_sample(run, "quality", 50, 0, skip={("r49", "chess-2")})
+    assert {judgment.item for judgment in left} == {"camping-0", "baking-1", "摄影-3"}
 
 
 def test_a_scale_that_digits_cannot_spell_is_answered_by_letters(tmp_path, visit):

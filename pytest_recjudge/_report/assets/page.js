@@ -109,11 +109,11 @@ function structured(value) {
 }
 
 /** An ordered list given as [name, values] columns, as the items.* evidence is. */
-function itemList(columns) {
+function itemList(columns, nameOf = words) {
   const entry = (_, index) => {
     const { title, text, ...rest } = Object.fromEntries(columns.map(([name, values]) => [name, values[index]]));
     const fields = Object.entries(rest).filter(([, value]) => value != null);
-    const field = ([name, value]) => h("span", h("span.muted", `${words(name)} `), structured(value));
+    const field = ([name, value]) => h("span", h("span.muted", `${nameOf(name)} `), structured(value));
     return h("li", h("b.prose", title), h("div.fields", fields.map(field)), text && h("div.prose.muted", text));
   };
   return h("ol.item-list", columns[0][1].map(entry));

@@ -1,161 +1,266 @@
-// The work itself: moving through the cards, answering, keeping progress in the browser, and saving the file.
+// The work itself: moving through the cards, answering, and saving the file.
 
-const { h, fill, load, onKeys, card, whole, count } = recjudge;
-const { choices, evidenceCard, sidesOf, rubricNotes, downloadCsv } = recjudge;
+const { h, fill, load, onKeys, card, say, store, Progress, moveSharedRecord, downloadCsv } = recjudge;
+const { choices, answerName, evidenceCard, sidesOf, lapsedNotice, rubricNotes, pageNotices, projectLine } = recjudge;
+
+const DOUBLE_TAP_MS = 350;
+const ARMED_MS = 4000;
 
 const work = await load("work");
-const [stage, message, person] = ["card", "message", "person"].map((id) => document.getElementById(id));
-const storageKey = `recjudge-review-${work.id}`;
-const tell = (tone, ...text) => fill(message, h(`p.notice.${tone}`, text));
+const part = (id) => document.getElementById(id);
+const [stage, person, restart] = ["card", "person", "restart"].map(part);
+const takesNotes = work.columns.includes("note");
+const tell = (tone, ...text) => fill(part("message"), h(`p.notice.${tone}`, text));
 
-/** A browser may forbid storage, as in a sandboxed frame. The work goes on, with a warning. */
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    tell("warn", "This browser keeps no progress for this page. Save the CSV before you close it.");
-    return null;
-  }
-}
+// The name outlasts a reload but not the tab, so that the next person does not open the page as the last.
+const nameKey = `recjudge-name-${work.id}-${work.person}`;
+moveSharedRecord(work);
+let progress = new Progress(work, store.use(() => sessionStorage.getItem(nameKey)) ?? work.person);
+const foundNameless = new Progress(work, "").ownCount();
 
-// `answers` maps a card's index to { answer, note }, and overrides the mark that the project already had.
-const progress = withStorage((storage) => JSON.parse(storage.getItem(storageKey))) ?? { at: 0, answers: {}, person: work.person };
-const keep = () => withStorage((storage) => storage.setItem(storageKey, JSON.stringify(progress)));
-const answerTo = (index) => progress.answers[index] ?? work.cards[index].earlier ?? {};
-const answered = () => [...work.cards.keys()].filter((index) => answerTo(index).answer != null);
+/** The card whose answer brought up this one. A note that is begun now is about that card. */
+let justAnswered = null;
+/** Where to go on after such a note. */
+let resumeAt = null;
+let answeredAt = -Infinity;
+let disarming = null;
 
-function record(changes) {
-  const { answer, note } = answerTo(progress.at);
-  progress.answers[progress.at] = { answer, note, ...changes };
-  keep();
-}
-
-function go(index) {
+function go(index, answered = null) {
+  justAnswered = answered;
+  resumeAt = null;
   progress.at = Math.max(0, Math.min(work.cards.length, index));
-  keep();
-  draw();
+  progress.keep();
+  disarm();
+  drawCard();
+  drawStatus();
   scrollTo(0, 0);
   stage.focus({ preventScroll: true });
 }
 
+const back = () => go(progress.at - 1);
+const forward = () => go(progress.at + 1);
+const goToNextOf = (cards) => go(cards.find((index) => index > progress.at) ?? cards[0] ?? work.cards.length);
+const nextUnanswered = () => goToNextOf(progress.unanswered());
+
+/** What was said of the last save no longer holds. */
+const dropMessage = () => fill(part("message"));
+
 function answer(value) {
-  if (progress.at === work.cards.length) return;
-  record({ answer: value });
-  go(progress.at + (value == null ? 0 : 1));
+  const { at } = progress;
+  if (at === work.cards.length) return;
+  progress.record(at, { answer: value });
+  dropMessage();
+  if (value == null) go(at);
+  else go(at + 1, at);
 }
 
-function nextUnanswered() {
-  const open = [...work.cards.keys()].filter((index) => answerTo(index).answer == null);
-  go(open.find((index) => index > progress.at) ?? open[0] ?? work.cards.length);
+/** The second half of a double click or tap would land on the next card, which nobody has read. */
+function answerByClick(event, value) {
+  const isSecondTap = event.pointerType === "touch" && event.timeStamp - answeredAt < DOUBLE_TAP_MS;
+  if (event.detail > 1 || isSecondTap) return;
+  answeredAt = event.timeStamp;
+  answer(value);
+}
+
+function answerByKey(event, key) {
+  const entry = work.cards[progress.at];
+  const choice = entry && choices(work, entry).find((one) => one.key === key);
+  // Nor may a key that is held down.
+  if (choice && !event.repeat) answer(choice.value);
+}
+
+function beginNote() {
+  if (!takesNotes) return;
+  if (justAnswered != null) {
+    const from = progress.at;
+    go(justAnswered);
+    resumeAt = from;
+  }
+  stage.querySelector(".note")?.focus();
+}
+
+function endNote(event) {
+  if (!["Enter", "Escape"].includes(event.key) || event.isComposing) return;
+  if (resumeAt == null) stage.focus();
+  else go(resumeAt);
+}
+
+function noteField(given) {
+  const oninput = (event) => {
+    progress.record(progress.at, { note: event.target.value });
+    dropMessage();
+    drawStatus();
+  };
+  return h("input.note", { value: given.note, placeholder: say.noteHint, "aria-label": say.note, oninput, onkeydown: endNote });
+}
+
+function noteOnLast() {
+  if (!takesNotes || justAnswered == null) return null;
+  const mark = answerName(progress.answerTo(justAnswered).answer);
+  return h("button.quiet.last.small", { onclick: beginNote }, say.noteOnLast(justAnswered + 1, mark), " ", h("kbd", "n"));
 }
 
 function questionCard(entry) {
-  const given = answerTo(progress.at);
+  const given = progress.answerTo(progress.at);
   const choice = ({ key, value, label, meaning }) =>
     h(
       "button.choice",
-      { "aria-pressed": String(given.answer === value), onclick: () => answer(value) },
+      { "aria-pressed": String(given.answer === value), onclick: (event) => answerByClick(event, value) },
       h("kbd", key),
       h("span", label != null && h("b", label, " "), meaning),
     );
-  const note = h("input.note", {
-    value: given.note,
-    placeholder: "A note, if you like (n)",
-    "aria-label": "Note",
-    oninput: (event) => record({ note: event.target.value }),
-    onkeydown: (event) => ["Enter", "Escape"].includes(event.key) && !event.isComposing && stage.focus(),
-  });
+  const repeats = entry.occurrences > 1 && ` · ${say.occurrences(entry.occurrences)}`;
   return h(
     "section.card.question",
-    h("p.small.muted", `${whole(progress.at + 1)} of ${whole(work.cards.length)} · `, h("b", entry.row.dimension)),
-    h("h2", work.rubrics[entry.rubric].question),
-    sidesOf(work, entry),
-    choices(work, entry).map(choice),
+    h(
+      "header",
+      h("p.small.muted", `${say.place(progress.at + 1, work.cards.length)} · `, h("b", entry.row.dimension), repeats),
+      h("h2", work.rubrics[entry.rubric].question),
+      lapsedNotice(entry),
+      projectLine(progress),
+      sidesOf(work, entry),
+    ),
+    h("div.choices", choices(work, entry).map(choice)),
     h(
       "div.toolbar",
-      work.columns.includes("note") && note,
-      h("button", { disabled: progress.at === 0, onclick: () => go(progress.at - 1) }, "Back"),
-      h("button", { onclick: () => go(progress.at + 1) }, given.answer == null ? "Skip" : "Next"),
+      takesNotes && noteField(given),
+      h("button", { disabled: progress.at === 0, onclick: back }, say.back),
+      h("button", { onclick: forward }, given.answer == null ? say.skip : say.next),
     ),
+    noteOnLast(),
     rubricNotes(work, entry),
   );
 }
 
 function lastCard() {
-  const open = work.cards.length - answered().length;
+  const open = progress.unanswered().length;
   return card(
-    open ? `${count(open, "judgment")} left unanswered` : "All answered",
-    h("p", "Save the CSV, and put it in ", h("code", work.folder), "."),
-    h(
-      "div.toolbar",
-      h("button", { onclick: () => go(progress.at - 1) }, "Back"),
-      open > 0 && h("button", { onclick: nextUnanswered }, "Go to the first of them"),
-    ),
+    open ? say.leftOpen(open) : say.allAnswered,
+    h("p", say.saveInto, h("code", work.folder)),
+    h("div.toolbar", h("button", { onclick: back }, say.back), open > 0 && h("button", { onclick: nextUnanswered }, say.firstOpen)),
+    noteOnLast(),
   );
 }
 
-function draw() {
-  const [entry, done] = [work.cards[progress.at], answered().length];
+function drawCard() {
+  const entry = work.cards[progress.at];
   fill(stage, entry ? h("div.columns", evidenceCard(entry), questionCard(entry)) : lastCard());
-  fill(document.getElementById("tally"), `${whole(done)} of ${whole(work.cards.length)} answered`);
-  Object.assign(document.getElementById("progress"), { max: work.cards.length, value: done });
+}
+
+function drawStatus() {
+  const done = progress.answered().length;
+  const unsaved = progress.unsaved().length;
+  const cleared = progress.ownCount(progress.cleared);
+  fill(part("tally"), say.tally(done, work.cards.length));
+  fill(part("unsaved"), unsaved > 0 && h("span.chip.warn", say.unsaved(unsaved)));
+  Object.assign(part("progress"), { max: work.cards.length, value: done });
+  fill(part("notices"), pageNotices(progress, foundNameless, { continueAs, goToNextOf, restoreOverruled }));
+  fill(part("undo"), say.undo(cleared)).hidden = cleared === 0;
+}
+
+function restoreOverruled() {
+  progress.restoreOverruled();
+  dropMessage();
+  go(progress.at);
+}
+
+/** Another name is another person, with answers of their own. */
+function continueAs(name) {
+  if (name === progress.name) return;
+  const before = progress;
+  const shown = () => JSON.stringify([progress.at, progress.answers[progress.at], progress.answered()]);
+  const shownBefore = shown();
+  progress = new Progress(work, name);
+  if (!before.name && Object.keys(before.answers).length > 0) progress.takeOver(before);
+  person.value = name;
+  store.use(() => sessionStorage.setItem(nameKey, name));
+  dropMessage();
+  // The click that left the field may be on its way to a choice, and would be lost with a card that is drawn again.
+  if (shown() === shownBefore) drawStatus();
+  else go(progress.at);
+}
+
+function fileName() {
+  if (work.mode === "changes") return `${work.file}.csv`;
+  // Each rater and each sample has a label file of its own, so that none replaces another.
+  const rater = progress.name.replace(/[^\p{L}\p{N}]+/gu, "_");
+  return `${work.file}-${rater}-${work.id.slice(0, 6)}.csv`;
 }
 
 function save() {
-  const [name, done] = [person.value.trim(), answered()];
-  if (!done.length) return tell("warn", "There is nothing to save yet.");
-  if (!name) {
+  continueAs(person.value.trim());
+  const done = progress.answered().length;
+  if (!done && !progress.unsaved().length) return tell("warn", say.nothingToSave);
+  if (!progress.name) {
     person.focus();
-    return tell("warn", "Give your name first, so that your answers can be told from other people's.");
+    return tell("warn", say.nameFirst);
   }
-  const rows = done.map((index) => {
-    const { answer, note, person = name } = answerTo(index);
-    return { ...work.cards[index].row, ...work.fixed, [work.fields.answer]: answer, [work.fields.person]: person, note };
-  });
-  // Each rater and each sample has a label file of its own, so that none replaces another.
-  const own = work.mode === "label" ? `-${name.replace(/[^\p{L}\p{N}]+/gu, "_")}-${work.id.slice(0, 6)}` : "";
-  const file = `${work.file}${own}.csv`;
-  downloadCsv(file, work.columns, [...work.kept, ...rows]);
-  tell("good", `Saved ${count(rows.length, "answer")}. Put the file at `, h("code", `${work.folder}/${file}`), ".");
+  downloadCsv(fileName(), work.columns, [...work.kept, ...progress.rows()]);
+  progress.markSaved();
+  drawStatus();
+  const readAt = new Date(1000 * work.read_at).toLocaleString(document.documentElement.lang);
+  const caution = work.mode === "changes" && h("div.small", say.replaces(readAt));
+  tell("good", say.saved(done), h("code", `${work.folder}/${fileName()}`), caution);
 }
 
-/** Asks for a second press, since it cannot be undone. */
-function restart({ target }) {
-  if (!target.toggleAttribute("data-armed")) {
-    progress.answers = {};
+function disarm() {
+  clearTimeout(disarming);
+  fill(restart, say.clearAll).removeAttribute("data-armed");
+}
+
+/** Takes a second press, soon after the first but no double click. */
+function clearAll(event) {
+  if (event.detail > 1) return;
+  if (restart.hasAttribute("data-armed")) {
+    progress.clear();
+    dropMessage();
     go(0);
+    return;
   }
-  fill(target, target.hasAttribute("data-armed") ? "Press again to clear them" : "Clear all answers");
+  fill(restart, say.clearAgain).setAttribute("data-armed", "");
+  disarming = setTimeout(disarm, ARMED_MS);
 }
 
-function answerByKey(event) {
-  const entry = work.cards[progress.at];
-  const choice = entry && choices(work, entry).find(({ key }) => key === event.key);
-  // A key that is held down must not answer cards that nobody read.
-  if (choice && !event.repeat) answer(choice.value);
+function undoClear() {
+  progress.undoClear();
+  dropMessage();
+  nextUnanswered();
 }
 
-const [back, forward] = [() => go(progress.at - 1), () => go(progress.at + 1)];
+/** Another tab of the same person must not write over this one's answers. */
+function followOtherTab(event) {
+  if (event.key !== progress.key) return;
+  const { at } = progress;
+  progress = new Progress(work, progress.name);
+  progress.at = at;
+  dropMessage();
+  drawCard();
+  drawStatus();
+}
+
+const answerKeys = work.cards.flatMap((entry) => choices(work, entry)).map(({ key }) => [key, answerByKey]);
 onKeys({
-  ...Object.fromEntries(work.cards.flatMap((entry) => choices(work, entry)).map(({ key }) => [key, answerByKey])),
+  ...Object.fromEntries(answerKeys),
   ...{ ArrowLeft: back, k: back, ArrowRight: forward, j: forward },
   u: nextUnanswered,
   Backspace: () => answer(null),
   d: save,
-  n: () => stage.querySelector(".note")?.focus(),
+  n: beginNote,
 });
-person.value = progress.person;
-person.addEventListener("input", () => {
-  progress.person = person.value;
-  keep();
-});
+person.addEventListener("change", () => continueAs(person.value.trim()));
 person.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && stage.focus());
-document.getElementById("save").addEventListener("click", save);
-document.getElementById("restart").addEventListener("click", restart);
-// Another tab of the same page must not write over this one's answers.
-addEventListener("storage", (event) => {
-  if (event.key !== storageKey || !event.newValue) return;
-  Object.assign(progress, JSON.parse(event.newValue));
-  draw();
+part("save").addEventListener("click", save);
+part("undo").addEventListener("click", undoClear);
+restart.addEventListener("click", clearAll);
+restart.addEventListener("blur", disarm);
+addEventListener("storage", followOtherTab);
+addEventListener("beforeunload", (event) => {
+  if (!store.works && progress.unsaved().length > 0) event.preventDefault();
 });
-draw();
+
+Object.assign(person, { value: progress.name, placeholder: say.yourName, ariaLabel: say.yourName });
+fill(part("save"), say.save);
+fill(part("keys"), say.keys.map(([key, job]) => h("span", h("kbd", key), " ", job)));
+disarm();
+drawCard();
+drawStatus();

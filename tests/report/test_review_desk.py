@@ -1,0 +1,131 @@
+"""The review page under a person's hands: no slip invents an answer, and none loses one."""
+
+import json
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import pytest_recjudge
+from pytest_recjudge._files.labels import load_labels, load_reviews
+from pytest_recjudge._model.labels import Label, Review, change_fingerprint
+from pytest_recjudge._report.review import changes, write_changes_page, write_labelling_page
+
+from .browser import save
+from .feeds import DIVERSITY, QUALITY, judged, request
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+RUN = judged("v1", [request(0)], [QUALITY], lambda *_: {"score": 0})
+MOVES = list(changes(RUN, judged("v2", [request(0)], [QUALITY], lambda *_: {"score": 2}), "quality"))
+
+
+@pytest.fixture
+def labelling(tmp_path, visit):
+    def open_page(run=RUN, labels=(), **options):
+        write_labelling_page(tmp_path / "page.html", run, run.judgments, folder="f", rater="model", labels=labels)
+        tab = visit(tmp_path / "page.html", **options)
+        tab.locator("#tally:not(:empty)").wait_for()
+        return tab
+
+    return open_page
+
+
+@pytest.fixture
+def marking(tmp_path, visit):
+    def open_page(marks=()):
+        write_changes_page(tmp_path / "page.html", "v1", "v2", MOVES, marks, folder="f", rater="model")
+        tab = visit(tmp_path / "page.html")
+        tab.locator("#tally:not(:empty)").wait_for()
+        return tab
+
+    return open_page
+
+
+def test_a_double_click_answers_once_and_clearing_can_be_undone(labelling, tmp_path):
+    tab = labelling()
+    tally, unsaved, clear = tab.locator("#tally"), tab.locator("#unsaved"), tab.locator("#restart")
+    tab.locator(".choice").last.dblclick()
+    expect(tally).to_have_text("1 of 4 answered")
+    expect(unsaved).to_have_text("1 change not saved")
+    save(tab, tmp_path)
+    expect(tab.locator("#message")).to_contain_text("Saved 1 answer")
+    expect(unsaved).to_be_empty()
+
+    clear.dblclick()
+    expect(clear).to_have_text("Press again to clear them")
+    tab.keyboard.press("1")
+    expect(clear).to_have_text("Clear all answers")
+    expect(tab.locator("#message")).to_be_empty()
+    expect(unsaved).to_have_text("1 change not saved")
+
+    clear.click()
+    clear.click()
+    expect(tally).to_have_text("0 of 4 answered")
+    tab.reload()
+    tab.get_by_role("button", name="Undo").click()
+    expect(tally).to_have_text("2 of 4 answered")
+
+
+def test_a_note_goes_to_the_judgment_just_marked_even_under_caps_lock(marking, tmp_path):
+    tab = marking()
+    tab.keyboard.type("RNtoo kind\nI")
+    save(tab, tmp_path / "reviews")
+    marks = [(mark.item, mark.mark, mark.note) for mark in load_reviews(tmp_path, "v1", "v2")]
+    assert marks == [("camping-0", "regressed", "too kind"), ("baking-1", "improved", "")]
+
+    # The file never reached the project, or somebody took these marks out of it.
+    tab = marking()
+    expect(tab.locator("#notices")).to_contain_text("The project does not hold 2 answers that you saved earlier.")
+    expect(tab.locator("#unsaved")).to_have_text("2 changes not saved")
+
+
+def test_the_harshest_mark_is_shown_and_a_lapsed_one_says_why(marking, tmp_path):
+    def mark(move, word, **new):
+        seen = change_fingerprint(move.old, replace(move.new, **new))
+        return Review("feed", "r-000", move.new.item, "quality", word, seen, "ann")
+
+    first, second, third, _ = MOVES
+    marks = [mark(first, "improved"), mark(first, "regressed"), mark(second, "same", score=1)]
+    tab = marking([*marks, mark(third, "same", input="other")])
+    expect(tab.locator("[aria-pressed=true]")).to_contain_text("Regressed")
+    tab.keyboard.press("s")
+    expect(tab.locator(".question")).to_contain_text("(Same, by ann) has lapsed. It was about a move from 0 to 1.")
+    tab.keyboard.press("j")
+    expect(tab.locator(".question")).to_contain_text("The evidence or the scale has changed since.")
+    save(tab, tmp_path / "reviews")
+    saved = [(one.item, one.mark) for one in load_reviews(tmp_path, "v1", "v2")]
+    assert saved == [("baking-1", "same"), ("chess-2", "same"), ("camping-0", "same")]
+
+
+def test_a_raters_corrected_label_wins_over_what_an_older_page_kept(labelling, tmp_path):
+    tab = labelling()
+    work = json.loads(tab.locator("#data-work").text_content())
+    shared_record = {"at": 2, "answers": {0: {"answer": 0}, 1: {"answer": 1}}, "person": "model"}
+    entry = [f"recjudge-review-{work['id']}", json.dumps(shared_record)]
+    tab.evaluate("([key, value]) => localStorage.setItem(key, value)", entry)
+
+    corrected = Label("r-000", "camping-0", "quality", "model", 2, "human", RUN.judgments[0].input)
+    tab = labelling(labels=[corrected, replace(corrected, rater="somebody else")])
+    assert "somebody else" not in (tmp_path / "page.html").read_text(encoding="utf-8")
+    expect(tab.locator("#notices")).to_contain_text("The project differs from 1 answer")
+    expect(tab.locator("#unsaved")).to_have_text("1 change not saved")
+    tab.get_by_role("button", name="Use mine instead").click()
+    save(tab, tmp_path / "labels" / "feed")
+    assert [label.score for label in load_labels(tmp_path, "feed")] == [0, 1]
+
+
+def test_a_chinese_rater_on_a_phone_sees_the_question_the_choices_and_no_code(labelling):
+    built_in = Path(pytest_recjudge.__file__).parent / "rubrics/zh/diversity.toml"
+    rubric = tomllib.loads(built_in.read_text(encoding="utf-8"))
+    diversity = replace(DIVERSITY, dimension=replace(DIVERSITY.dimension, rubric=rubric))
+    answer = {"score": 0, "features": {"top_category_share": 0.75, "top_author_share": None}}
+    tab = labelling(judged("v1", [request(0, ["摄影"] * 20)], [diversity], lambda *_: answer), width=360)
+    for part in (".question h2", ".item-list > li:first-child", ".choice:last-child"):
+        expect(tab.locator(part)).to_be_in_viewport(ratio=0.9)
+    expect(tab.locator("#save")).to_have_text("保存 CSV")
+    shown = tab.locator("main").text_content()
+    assert "最多的类目的占比75%最多的作者的占比未知" in shown
+    assert "只评多样性" in shown
+    assert "share" not in shown
