@@ -7,7 +7,7 @@ const numeric = (...labels) => labels.map((label) => ({ label, numeric: true }))
 const share = (value) => (value == null ? "n/a" : `${number(100 * value, 1)}%`);
 const signedShare = (value) => (value > 0 ? "+" : "") + share(value);
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
-const reach = ({ low, high }, format) => low != null && h("span.muted", ` (${format(low)} to ${format(high)})`);
+const reach = ({ low, high }, format) => low != null && h("div.small.muted", `${format(low)} to ${format(high)}`);
 
 const BY_ROUND = {
   clicks: ["Clicks", "For each user who began. One who has left clicks nothing."],
@@ -20,14 +20,14 @@ const ACTIONS = { click: ["good", "click"], dislike: ["bad", "dislike"], skip: [
 function totals({ names, totals, verdicts }) {
   const paired = names.length > 1;
   const tones = { regressed: "bad", held: "plain" };
-  const row = ([name, { candidate, baseline, difference }]) => [
-    words(name),
-    [number(candidate.value), reach(candidate, number)],
-    ...(paired ? [[number(baseline.value), reach(baseline, number)], [signed(difference.value), reach(difference, signed)]] : []),
-    verdicts[name] && h(`span.chip.${tones[verdicts[name]] ?? "warn"}`, verdicts[name]),
-  ];
-  const headings = ["", ...numeric(...names, ...(paired ? ["Difference"] : [])), ""];
-  return card("Whole sessions, with 95% intervals", table(headings, Object.entries(totals).map(row)));
+  const cell = (estimate, format) => [format(estimate.value), reach(estimate, format)];
+  const row = ([name, { candidate, baseline, difference }]) => {
+    const verdict = verdicts[name] && h(`span.chip.${tones[verdicts[name]] ?? "warn"}`, verdicts[name]);
+    const cells = [[words(name), " ", verdict], cell(candidate, number)];
+    return paired ? [...cells, cell(baseline, number), cell(difference, signed)] : cells;
+  };
+  const columns = paired ? [...names, "Difference"] : names;
+  return card("Whole sessions, with 95% intervals", table(["", ...numeric(...columns)], Object.entries(totals).map(row)));
 }
 
 /** The ends of what a figure can be. One that it lacks is null. */
