@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ._plugin.summary import Summary
 
 _FIXTURES = frozenset({"rec_case", "rec_result", "rec_run", "rec_judge", "rec_snapshot", "rec_benchmark"})
+#: What the runner may add to a test's report.
+_NOTES = frozenset({"recjudge", "recjudge_skipped", "recjudge_recording"})
 _OPTIONS: dict[str, dict[str, Any]] = {
     "mode": {
         "choices": ["auto", "replay", "refresh"],
@@ -25,7 +27,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "refresh: judge everything again.",
     },
     "version": {"metavar": "NAME", "help": "The version that rec_snapshot reads and --snapshot-update writes."},
-    "baseline": {"metavar": "NAME", "help": "The version that gates compare with, where a test names none."},
+    "baseline": {
+        "metavar": "NAME",
+        "help": "What gates compare with, where a test names none: a version, or git:REF, such as git:origin/main.",
+    },
     "judge": {"metavar": "NAME", "help": "The judge, where a marker names none."},
     "dry-run": {"action": "store_true", "default": None, "help": "Count calls, estimate their cost, and run no test."},
     "max-calls": {"type": int, "metavar": "N", "help": "The most calls to LLM judges, retries included."},
@@ -109,7 +114,7 @@ class _Shell:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # xdist's controller collects nothing, and learns of the plugin from its workers.
-        if self._runner is None and (hasattr(report, "recjudge") or hasattr(report, "recjudge_skipped")):
+        if self._runner is None and not _NOTES.isdisjoint(vars(report)):
             self.start()
         if self._summary:
             self._summary.receive(report)

@@ -1,30 +1,39 @@
 """`recjudge diff OLD NEW`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from .._files.config import load_config
+from .._model.errors import InputError
 from .._model.text import printable
 from .._report.diff import run_diff
-from .._versions.versions import read_run, version_sets
+from .._versions.versions import open_version, run_of, unfinished
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("old", help="a recorded version, such as v1")
-    parser.add_argument("new", help="the version to compare it with")
+    parser.add_argument("old", nargs="?", help="a version, such as v1 or git:origin/main (default: the baseline)")
+    parser.add_argument("new", nargs="?", help="the version to compare it with (default: the configured version)")
     parser.add_argument("--set", help="only this set")
-    parser.add_argument("--all", action="store_true", help="every judgment that moved, not just the worst")
+    parser.add_argument("--all", action="store_true", help="every list and judgment that moved, not just the worst")
 
 
 def run(args: Namespace) -> int:
-    golden = load_config().golden
-    old_sets, new_sets = version_sets(golden, args.old), version_sets(golden, args.new)
+    config = load_config()
+    settings = config.settings
+    old_name, new_name = args.old or settings.baseline, args.new or settings.version
+    if not old_name:
+        raise InputError("No baseline is configured. Name what to compare, as in: recjudge diff git:origin/main")
+    old = open_version(config.golden, old_name, settings.version)
+    new = open_version(config.golden, new_name, settings.version)
+    old_sets, new_sets = old.sets(), new.sets()
     blocks = []
     for name in [args.set] if args.set else sorted({*old_sets, *new_sets}):
-        if args.set or (name in old_sets and name in new_sets):
-            old, new = read_run(golden, args.old, name), read_run(golden, args.new, name)
-            blocks.append(run_diff(old, new, sys.maxsize if args.all else 20))
-        else:
-            blocks.append([f"{name}: only in {args.old if name in old_sets else args.new}"])
+        if not args.set and (name not in old_sets or name not in new_sets):
+            blocks.append([f"{name}: only in {old_name if name in old_sets else new_name}"])
+            continue
+        lines = run_diff(run_of(old, old_name, name), run_of(new, new_name, name), whole=args.all)
+        for label, version in ((old_name, old), (new_name, new)):
+            if lacking := version.unrecorded(name):
+                lines.append(unfinished(label, name, list(lacking)))
+        blocks.append(lines)
     print("\n\n".join("\n".join(map(printable, lines)) for lines in blocks))
     return 0

@@ -12,15 +12,13 @@ from .reading import shown
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """A UTF-8 file with LF line ends that takes the place of `path` only if the block finishes."""
+def _draft_of(path: Path) -> Iterator[Path]:
+    """Where to write what takes the place of `path` only if the block finishes."""
     draft = path.with_name(f".{uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            # A lone surrogate in a judge's reply becomes its JSON escape.
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                yield file
+            yield draft
             os.replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
@@ -28,6 +26,26 @@ def replacing(path: Path) -> Iterator[TextIO]:
         raise InputError(f"{shown(path)}: cannot write it: {error.strerror}. Check the path and the disk.") from None
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A UTF-8 file with LF line ends that takes the place of `path` only if the block finishes."""
+    # A lone surrogate in a judge's reply becomes its JSON escape.
+    with _draft_of(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        yield file
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with _draft_of(path) as draft:
+        draft.write_bytes(content)
+
+
+def remove(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{shown(path)}: cannot remove it: {error.strerror}. Check its permissions.") from None

@@ -52,7 +52,8 @@ class JudgeSpec:
     """A judge as reports name it. `fingerprint` covers what can change an answer, and no secret."""
 
     name: str
-    backend: Literal["litellm", "direct", "embedded"]
+    #: Such as 'litellm', 'direct', 'embedded', 'trained' or 'python'.
+    backend: str
     model: str
     fingerprint: str
     api_base: str | None = None

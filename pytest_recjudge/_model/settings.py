@@ -27,12 +27,21 @@ def check_version_name(name: str) -> str:
     return name
 
 
+def check_baseline_name(name: str) -> str:
+    if not name.startswith(GIT):
+        return check_version_name(name)
+    if not re.fullmatch(r"[^\s:-][^\s:]*", name.removeprefix(GIT)) or ".." in name:
+        raise ValueError(f"{name!r} names no git ref; give a branch, tag or commit, such as git:origin/main")
+    return name
+
+
 def review_stem(old: str, new: str) -> str:
     """The name of the file in `reviews/` for a change between two versions: v1..v2, or git-origin-main..v1."""
     return "..".join(re.sub(r"[^\w.+-]", "-", name) for name in (old, new))
 
 
 VersionName = Annotated[str, AfterValidator(check_version_name)]
+BaselineName = Annotated[str, AfterValidator(check_baseline_name)]
 
 
 class Settings(Record):
@@ -41,7 +50,9 @@ class Settings(Record):
     golden: Path = Path("golden")
     judge: str = EMBEDDED
     version: VersionName = "v1"
-    baseline: VersionName | None = None
+    baseline: BaselineName | None = Field(
+        default=None, description="A version, or git:REF for the current version at the merge base with REF."
+    )
     language: Language = Field(default="en", description="Of the built-in rubrics.")
     cache: str = Field(default=".recjudge", repr=False, description="A folder, or a redis:// address.")
     catalog: Path | None = Field(default=None, description="A table of items, which fills in what an id stands for.")

@@ -27,7 +27,7 @@ def judgments_to_json(judgments: Iterable[Judgment]) -> list[dict[str, Any]]:
     return rows
 
 
-def judgment_from_json(row: Mapping[str, Any], **implied: str) -> Judgment:
+def judgment_from_json(row: Mapping[str, Any], **implied: Any) -> Judgment:
     return Judgment(**known_fields(Judgment, row), **implied)
 
 

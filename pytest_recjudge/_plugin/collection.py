@@ -18,6 +18,8 @@ _MANY_TESTS = 200
 class Collection:
     def __init__(self, markers: Markers) -> None:
         self.order: dict[pytest.Item, int] = {}
+        #: How many of the selected tests use rec_snapshot.
+        self.snapshot_tests = 0
         self._markers = markers
         self._recorded: list[tuple[str, Plan]] = []
         self._parametrized: dict[tuple[object, str], Plan] = {}
@@ -61,6 +63,8 @@ class Collection:
     def schedule(self, selected: Sequence[pytest.Item]) -> None:
         for order, item in enumerate(selected):
             self.order[item] = order
+            if "rec_snapshot" in fixtures_of(item):
+                self.snapshot_tests += 1
             if "rec_result" in fixtures_of(item) and (request := case_of(item)) and not _is_skipped(item):
                 self._job_of[item] = len(self._jobs)
                 self._jobs.append((self._markers.plan(item), request))

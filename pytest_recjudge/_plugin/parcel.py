@@ -10,6 +10,7 @@ from .._model.gate import Gate
 from .._model.run import Result, Run
 from .._model.stored import evaluators_from_json, evaluators_to_json, result_from_json, result_to_json
 from .._report.gathering import Finding, RunName
+from .._versions.recorder import Expected
 
 
 @dataclass
@@ -20,9 +21,10 @@ class Parcel:
     #: To be written into the current version.
     records: list[Result] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    expected: list[Expected] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.results or self.records or self.findings)
+        return bool(self.results or self.records or self.findings or self.expected)
 
     def encode(self, sent: set[str]) -> str:
         """One string, since xdist aborts on a type that it does not know. Evaluators in `sent` are left out."""
@@ -36,6 +38,7 @@ class Parcel:
                 "results": [(name, result_to_json(result)) for name, result in self.results],
                 "records": [result_to_json(result) for result in self.records],
                 "findings": [(vars(finding.gate), finding.runs) for finding in self.findings],
+                "expected": self.expected,
             }
         )
 
@@ -48,7 +51,8 @@ class Parcel:
         results = [(RunName(*name), result_from_json(result, evaluators)) for name, result in data["results"]]
         records = [result_from_json(result, evaluators) for result in data["records"]]
         findings = [Finding(Gate(**gate), [RunName(*name) for name in runs]) for gate, runs in data["findings"]]
-        return cls(data["order"], results, records, findings)
+        expected = [Expected(*entry) for entry in data["expected"]]
+        return cls(data["order"], results, records, findings, expected)
 
 
 def _has_unsent_evaluator(result: Result, sent: set[str]) -> bool:
@@ -68,9 +72,6 @@ class Outbox:
             if (name, result.request.id) not in self._sent:
                 self._sent.add((name, result.request.id))
                 self.parcel.results.append((name, result))
-
-    def record(self, result: Result) -> None:
-        self.parcel.records.append(result)
 
     def add_gate(self, gate: Gate, runs: Sequence[Run], baselines: Sequence[Run], marked: RunName | None) -> None:
         """`marked` is the run of the test's marker, which a gate on one request is about."""

@@ -22,7 +22,6 @@ from .._project.options import Options
 from .._project.project import Project
 from .._report.gathering import Finding, RunName
 from .._report.json_report import usage_to_json
-from .._versions.versions import version_folder
 from .collection import Collection, case_of, fixtures_of, uses_our_fixtures
 from .markers import Markers
 from .parcel import Outbox
@@ -68,6 +67,7 @@ class Runner:
             recording=updating and not option.recjudge_dry_run,
             run_id=run_id,
             distributed=self.is_worker,
+            own_process=True,
             progress=self._show_progress,
         )
 
@@ -105,19 +105,28 @@ class Runner:
     def snapshot(self, node: pytest.Item) -> "VersionSnapshot":
         from .snapshot import make_snapshot
 
-        return make_snapshot(node, self._extension)
+        plan = self.markers.plan(node) if node.get_closest_marker("recjudge") else None
+        return make_snapshot(node, self._extension, plan)
 
     @cached_property
     def _extension(self) -> type["VersionExtension"]:
-        from .snapshot import Shelf, extension_for
+        from .snapshot import CurrentVersion, extension_for
 
         if not hasattr(self._config.option, "update_snapshots"):
             raise InputError("rec_snapshot needs syrupy's pytest plugin. Do not turn it off with -p no:syrupy.")
         config = self.project.config
-        folder = version_folder(config.golden, config.settings.version)
-        return extension_for(Shelf(folder, self._config.option.update_snapshots, self.outbox.record))
+        current = CurrentVersion(
+            config.golden,
+            config.settings.version,
+            self.outbox,
+            recording=self.project.options.recording,
+            replacing=self._config.option.update_snapshots,
+        )
+        return extension_for(current)
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        # This runs before the fixtures. A test that is run again starts without the figures of its last attempt.
+        item.user_properties[:] = [entry for entry in item.user_properties if not str(entry[0]).startswith("recjudge.")]
         if self._needs_roll_call and uses_our_fixtures(item):
             self._needs_roll_call = False
             self.project.sharing.check_present(self._config.workerinput["workercount"])  # type: ignore[attr-defined]
@@ -167,6 +176,8 @@ class Runner:
         # A test that only records is meant to be skipped.
         if report.skipped and uses_our_fixtures(item) and "rec_snapshot" not in fixtures_of(item):
             report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
+        if self.project.options.recording and "rec_snapshot" in fixtures_of(item):
+            report.__dict__["recjudge_recording"] = self.collection.snapshot_tests
         parcel.order = self.collection.order.get(item, 0)
         if self.is_worker and (parcel or (report.failed and self._is_ours(item))):
             report.__dict__["recjudge"] = self.outbox.take_encoded()

@@ -5,7 +5,7 @@ can never delete a baseline.
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,46 +17,78 @@ from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 from syrupy.location import PyTestLocation
 
-from .._files.formats import intact, read_stored
 from .._gates.outcome import conclude
+from .._judging.engine import Plan
 from .._model.errors import InputError
-from .._model.evaluator import Evaluator
 from .._model.gate import Gate
-from .._model.run import Result, Run
-from .._model.stored import result_from_json, result_to_json
+from .._model.run import Result, Run, Scores
+from .._model.stored import judgments_to_json
 from .._model.text import count, one_line, printable
 from .._report.diff import result_diff
 from .._report.lines import cut_to_screen, unscored_lines
-from .._versions import versions
+from .._versions.recorder import Expected
+from .._versions.version import Version, file_name
+from .._versions.versions import find_current
+from .parcel import Outbox
 
 
-@dataclass
-class Shelf:
-    """The current version, and the result that is being compared with it."""
+class CurrentVersion:
+    """The version that snapshots are compared with, and the comparison that is under way."""
 
-    folder: Path
-    updating: bool
-    #: Passes a result on to the one process that writes.
-    record: Callable[[Result], None]
-    result: Result | None = None
-    stored: dict[str, Any] | None = None
-    differences: list[str] | None = None
+    def __init__(self, golden: Path, name: str, outbox: Outbox, *, recording: bool, replacing: bool) -> None:
+        self._golden = golden
+        self.name = name
+        self._outbox = outbox
+        self._recording = recording
+        self._replacing = replacing
+        self._announced: set[str] = set()
+        self.result: Result | None = None
+        self.is_recorded = False
+        self.differences: list[str] | None = None
 
     @cached_property
-    def evaluators(self) -> dict[str, Evaluator]:
-        return versions.read_evaluators(self.folder)
+    def _version(self) -> Version | None:
+        # To a recording, what is damaged is not recorded.
+        return find_current(self._golden, self.name, salvage=self._recording)
+
+    def compare(self, result: Result) -> None:
+        self.result, self.is_recorded, self.differences = result, False, None
+        stored = self._version and self._version.result(result.set, result.request.id)
+        if not stored or not any(name in stored for name in result.dimensions):
+            return
+        self.is_recorded = True
+        if _is_stored(result, stored):
+            self.differences = []
+        elif not self._replacing:
+            self.differences = result_diff(stored, result)
+
+    def record(self) -> None:
+        """Passes the result on to the one process that writes."""
+        assert self.result is not None
+        self._outbox.parcel.records.append(self.result)
+
+    def expect(self, subject: Result | Run, plan: Plan | None) -> None:
+        """Says what a finished recording holds: the whole run, or the whole set of the test's marker."""
+        if not self._recording:
+            return
+        if isinstance(subject, Run):
+            self._outbox.parcel.expected.append(Expected(subject.set, list(subject.results), subject.dimensions))
+        elif plan and plan.set == subject.set and not subject.error and plan.key not in self._announced:
+            self._announced.add(plan.key)
+            cases = [request.id for request in plan.requests]
+            self._outbox.parcel.expected.append(Expected(plan.set, cases, list(subject.dimensions)))
 
 
 class VersionExtension(AbstractSyrupyExtension):
-    """syrupy keeps all that it serializes, so it is handed short tokens, and the data stays on the shelf."""
+    """syrupy keeps all that it serializes, so it is handed short tokens, and the data stays with `current`."""
 
-    shelf: ClassVar[Shelf]
-    file_extension = "json"
+    current: ClassVar[CurrentVersion]
     write_immediately = True
 
     @classmethod
     def get_location(cls, *, test_location: PyTestLocation, index: Any) -> str:
-        return str(cls.shelf.folder / f"{index}.json")
+        """To syrupy it is only a name."""
+        return f"{cls.current.name}/{index}"
 
     @classmethod
     def matches_test_location(cls, *, test_location: PyTestLocation, snapshot_location: str) -> bool:
@@ -75,15 +107,14 @@ class VersionExtension(AbstractSyrupyExtension):
         return repr(data)
 
     def read_snapshot_data_from_location(self, **_: Any) -> str | None:
-        return None if self.shelf.stored is None else f"<version {self.shelf.folder.name}>"
+        return f"<version {self.current.name}>" if self.current.is_recorded else None
 
     def matches(self, **_: Any) -> bool:
-        return self.shelf.differences == []
+        return self.current.differences == []
 
     @classmethod
     def write_snapshot_collection(cls, **_: Any) -> None:
-        assert cls.shelf.result is not None
-        cls.shelf.record(cls.shelf.result)
+        cls.current.record()
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
         """pytest would cut the differences to a few lines here, so the runner adds them to the error."""
@@ -101,46 +132,40 @@ class Mismatch:
 class VersionSnapshot(SnapshotAssertion):
     #: Of the last comparison.
     mismatch: Mismatch | None = None
+    #: Of the test's marker.
+    plan: Plan | None = None
 
     def __eq__(self, other: object) -> bool:
         __tracebackhide__ = True
         if not isinstance(other, Result | Run):
             raise InputError(f"rec_snapshot is compared with rec_result or rec_run, not {one_line(repr(other), 60)}.")
+        self._current.expect(other, self.plan)
         results = list(other) if isinstance(other, Run) else [other]
         whole = [result for result in results if not result.error and not _unusable(result)]
         compared = {result.request.id: self._compare(result) for result in whole}
         differing = {case: lines for case, lines in compared.items() if lines}
         if len(whole) < len(results) or not results:
             _refuse(other, results)
-        self.mismatch = _mismatch(other, self._shelf.folder.name, differing) if differing else None
+        self.mismatch = _mismatch(other, self._current.name, differing) if differing else None
         return not differing
 
     @property
-    def _shelf(self) -> Shelf:
+    def _current(self) -> CurrentVersion:
         assert issubclass(self.extension_class, VersionExtension)
-        return self.extension_class.shelf
+        return self.extension_class.current
 
     def _compare(self, result: Result) -> list[str]:
-        shelf = self._shelf
-        path = versions.case_path(shelf.folder, result.set, result.request.id)
-        shelf.result, shelf.stored, shelf.differences = result, None, None
-        with intact(path):
-            stored = read_stored(path) if path.is_file() else None
-            if stored and any(name in stored["dimensions"] for name in result.dimensions):
-                shelf.stored = stored
-                if _is_stored(result, stored):
-                    shelf.differences = []
-                elif not shelf.updating:
-                    shelf.differences = result_diff(result_from_json(stored, shelf.evaluators), result)
-        self(name=f"{path.parent.name}/{path.stem}")
+        current = self._current
+        current.compare(result)
+        self(name=f"{file_name(result.set)}/{file_name(result.request.id)}")
         if super().__eq__(result):
             return []
         if error := self.executions[self.num_executions - 1].exception:
             raise error
-        name, version = f"{result.set}/{result.request.id}", shelf.folder.name
-        if shelf.differences is None:
-            return [f"{name} is not recorded in {version}"]
-        return [f"{name} differs from {version}", *shelf.differences]
+        name = f"{result.set}/{result.request.id}"
+        if current.differences is None:
+            return [f"{name} is not recorded in {current.name}"]
+        return [f"{name} differs from {current.name}", *current.differences]
 
 
 def _mismatch(subject: Result | Run, version: str, differing: dict[str, list[str]]) -> Mismatch:
@@ -170,10 +195,20 @@ def _mismatch(subject: Result | Run, version: str, differing: dict[str, list[str
     return Mismatch(lines, gate)
 
 
-def _is_stored(result: Result, stored: dict[str, Any]) -> bool:
-    data = json.loads(json.dumps(result_to_json(result)))
-    same_dimensions = all(stored["dimensions"].get(name) == scores for name, scores in data["dimensions"].items())
-    return same_dimensions and data["request"] == stored["request"]
+def _is_stored(result: Result, stored: Result) -> bool:
+    if result.request != stored.request:
+        return False
+    return all(name in stored and _same_scores(scores, stored[name]) for name, scores in result.dimensions.items())
+
+
+def _same_scores(scores: Scores, stored: Scores) -> bool:
+    if scores.evaluator.fingerprint != stored.evaluator.fingerprint:
+        return False
+    if scores.judgments == stored.judgments:
+        return True
+    # A tuple comes back as a list.
+    as_stored: list[dict[str, Any]] = json.loads(json.dumps(judgments_to_json(scores.judgments)))
+    return as_stored == judgments_to_json(stored.judgments)
 
 
 def _unusable(result: Result) -> list[Any]:
@@ -201,18 +236,20 @@ def _refuse(subject: Result | Run, results: list[Result]) -> None:
     )
 
 
-def extension_for(shelf: Shelf) -> type[VersionExtension]:
+def extension_for(current: CurrentVersion) -> type[VersionExtension]:
     """syrupy builds extensions without arguments, so each session has a class of its own."""
-    return type("VersionExtension", (VersionExtension,), {"shelf": shelf})
+    return type("VersionExtension", (VersionExtension,), {"current": current})
 
 
-def make_snapshot(node: pytest.Item, extension: type[VersionExtension]) -> VersionSnapshot:
+def make_snapshot(node: pytest.Item, extension: type[VersionExtension], plan: Plan | None) -> VersionSnapshot:
     # Not from the `snapshot` fixture, whose amber extension searches the disk for each test.
     config: Any = node.config
-    return VersionSnapshot(
+    snapshot = VersionSnapshot(
         session=config._syrupy,
         extension_class=extension,
         test_location=PyTestLocation(node),
         update_snapshots=config.option.update_snapshots,
         update_new_snapshots_only=config.option.update_new_snapshots_only,
     )
+    snapshot.plan = plan
+    return snapshot

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
@@ -12,18 +11,14 @@ from .._files.reading import shown
 from .._model.errors import RecjudgeError
 from .._model.evaluator import Evaluator
 from .._model.report import Report, Usage
-from .._model.run import Result
-from .._model.stored import evaluators_to_json
 from .._model.text import count, one_line
 from .._report import terminal
 from .._report.gathering import Finding, Gathering
 from .._report.json_report import usage_from_json, write_json
 from .._versions.versions import read_history
 from .parcel import Parcel
+from .recording import Recording
 from .runner import Runner
-
-if TYPE_CHECKING:
-    from .._versions.recorder import Recorder
 
 
 class Summary:
@@ -32,28 +27,38 @@ class Summary:
         self._runner = runner
         self._project = runner.project
         self._gathering = Gathering()
-        self._findings: list[tuple[int, Finding]] = []
+        #: By test, each with the test's place in the collection.
+        self._findings: dict[str, list[tuple[int, Finding]]] = {}
         self._failures: dict[str, str] = {}
         self._skipped: dict[str, str] = {}
         self._evaluators: dict[str, Evaluator] = {}
         self._accounts: list[Mapping[str, Any]] = []
-        self._recorded: set[tuple[str, str]] = set()
+        self._recording = Recording(self._project.config)
         self._lines: list[tuple[str, str]] = []
         self._lost_workers = 0
 
     def receive(self, report: pytest.TestReport) -> None:
         sent = report.__dict__.pop("recjudge", None)
         parcel = Parcel.decode(sent, self._evaluators) if sent else self._runner.outbox.take()
-        self._findings += [(parcel.order, finding) for finding in parcel.findings]
+        test = report.nodeid
+        if report.when == "setup" and vars(report).get("rerun"):
+            # Under --reruns, only a test's last attempt counts.
+            self._findings.pop(test, None)
+            self._failures.pop(test, None)
+        if parcel.findings:
+            self._findings.setdefault(test, []).extend((parcel.order, finding) for finding in parcel.findings)
         for name, result in parcel.results:
             self._gathering.add(name, result, parcel.order)
-        for result in parcel.records:
-            self._record(result, report)
+        self._recording.receive(report, parcel)
         if report.__dict__.pop("recjudge_skipped", False) and isinstance(report.longrepr, tuple | list):
             reason = one_line(report.longrepr[2].removeprefix("Skipped: "), 200)
-            self._skipped.setdefault(report.nodeid.partition("[")[0], reason)
-        if report.failed and all(finding.gate.passed for finding in parcel.findings):
+            self._skipped.setdefault(test.partition("[")[0], reason)
+        if report.failed and not self._is_a_gates_failure(report):
             self._fail(report)
+
+    def _is_a_gates_failure(self, report: pytest.TestReport) -> bool:
+        gates = [finding.gate for _, finding in self._findings.get(report.nodeid, [])]
+        return any(not gate.passed and not gate.expected for gate in gates) and report.when != "teardown"
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -79,6 +84,7 @@ class Summary:
                 step(report)
             except RecjudgeError as error:
                 self._lines.append((str(error), "red"))
+                report.problems = [*report.problems, str(error)]
                 session.exitstatus = exitstatus or pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -87,26 +93,13 @@ class Summary:
         for line, tone in self._lines:
             terminalreporter.write_line(line, **({tone: True} if tone else {}))
 
-    @cached_property
-    def _recorder(self) -> "Recorder":
-        from .._versions.recorder import Recorder
-
-        return Recorder(self._project.config.golden, self._project.config.settings.version)
-
-    def _record(self, result: Result, report: pytest.TestReport) -> None:
-        try:
-            self._recorder.record(result)
-        except RecjudgeError as error:
-            report.outcome, report.longrepr = "failed", str(error)
-        else:
-            self._recorded.add((result.set, result.request.id))
-
     def _fail(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         crash = getattr(report.longrepr, "reprcrash", None)
         self._failures.setdefault(report.nodeid, one_line(crash.message if crash else report.longreprtext, 400))
 
     def _report(self, exitstatus: int) -> Report:
-        findings = [finding for _, finding in sorted(self._findings, key=lambda entry: entry[0])]
+        placed = [entry for of_test in self._findings.values() for entry in of_test]
+        findings = [finding for _, finding in sorted(placed, key=lambda entry: entry[0])]
         runs, baselines, gates = self._gathering.finish(findings)
         problems = [f"{test}: {message}" for test, message in sorted(self._failures.items())]
         if self._project.options.dry_run:
@@ -119,13 +112,7 @@ class Summary:
     def _finish_version(self, report: Report) -> None:
         if self._project.options.recording:
             answers = {key: value for account in self._accounts for key, value in account["answers"].items()}
-            evaluators = evaluators_to_json(result for run in report.runs for result in run)
-            parameters = {usage.judge.fingerprint: usage.parameters for usage in report.usage if usage.parameters}
-            self._recorder.finish(answers, evaluators, parameters)
-        if self._recorded:
-            self._lines.append(
-                (f"recorded {count(len(self._recorded), 'request')} in {shown(self._recorder.folder)}", "")
-            )
+            self._lines += self._recording.finish(report, answers)
 
     def _output(self, kind: str) -> Path | None:
         given = self._config.getoption(f"recjudge_{kind}")
@@ -147,7 +134,8 @@ class Summary:
         if path := self._output("html"):
             from .._report.html import write_html
 
-            history = read_history(self._project.config.golden, {run.set for run in report.runs})
+            sets = {run.set for run in report.runs}
+            history = read_history(self._project.config.golden, sets, lambda why: self._lines.append((why, "yellow")))
             write_html(path, report, history)
             self._lines.append((f"HTML report: {shown(path)}", ""))
 

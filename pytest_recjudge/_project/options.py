@@ -22,4 +22,6 @@ class Options:
     distributed: bool = False
     #: Seconds after which a cached answer expires.
     ttl: float | None = None
+    #: The process is ours, as pytest's is, so what a library loads may be kept from the garbage collector.
+    own_process: bool = False
     progress: Callable[[str], None] = lambda line: None

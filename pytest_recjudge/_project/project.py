@@ -18,10 +18,11 @@ from .._model.errors import InputError
 from .._model.report import Usage
 from .._model.request import Request
 from .._versions.recordings import RecordedAnswers
-from .._versions.versions import read_run
+from .._versions.versions import open_version, run_of
 from .dimensions import find_dimension
 from .options import Options
 from .panel import Panel
+from .recorded import RecordedRun
 from .run import ProjectRun
 
 
@@ -34,14 +35,14 @@ class Project:
         settings = config.settings
         self.store = open_store(settings.cache, config.root)
         self.sharing = Sharing(self.store, options.run_id, distributed=options.distributed)
-        preferred = [settings.version, *filter(None, [settings.baseline])]
-        self.book = AnswerBook(options.mode, RecordedAnswers(config.golden, preferred), self.sharing, options.ttl)
+        recorded = RecordedAnswers(config.golden, settings.version, settings.baseline, recording=options.recording)
+        self.book = AnswerBook(options.mode, recorded, self.sharing, options.ttl)
         self.engine = Engine(self.book, options.progress)
         self._panel = Panel(config, options, self.book)
         self.judges = self._panel.judges
         self._sets: dict[str, list[Request]] = {}
         self._dimensions: dict[str, Dimension] = {}
-        self._versions: dict[tuple[str, str], ProjectRun] = {}
+        self._versions: dict[tuple[str, str], RecordedRun] = {}
         self.opened_in = Path.cwd()
         self._depth = 0
         self._opening = threading.Lock()
@@ -92,15 +93,22 @@ class Project:
         return ProjectRun(plan.set, plan.label, by_case, key=plan.key, project=self, plan=plan)
 
     def version(self, version: str, set_name: str) -> ProjectRun:
-        if self.options.recording and version == self.config.settings.version:
+        current = self.config.settings.version
+        if self.options.recording and version == current:
             raise InputError(
-                f"Version {version!r} is being recorded in this run, so nothing can be compared with it. Run again "
-                "without --snapshot-update, or record under another name with --recjudge-version."
+                f"Version {version!r} is being recorded in this run, so nothing can be compared with it. Compare with "
+                'git, as in baseline = "git:origin/main", or record under another name with --recjudge-version.'
             )
         if (version, set_name) not in self._versions:
-            results = read_run(self.config.golden, version, set_name).results
-            self._versions[version, set_name] = ProjectRun(
-                set_name, version, results, key=f"version {version}", project=self
+            opened = open_version(self.config.golden, version, current)
+            results = run_of(opened, version, set_name).results
+            self._versions[version, set_name] = RecordedRun(
+                set_name,
+                version,
+                results,
+                key=f"version {version}",
+                project=self,
+                unrecorded=opened.unrecorded(set_name),
             )
         return self._versions[version, set_name]
 

@@ -1,5 +1,6 @@
 """The difference between two results or two runs, in words."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 
@@ -7,19 +8,27 @@ from .._model.run import Result, Run, RunScores
 from .._model.text import count, number, one_line
 from .._scoring.changes import Move, input_changes, moves
 from .lines import SCREEN, cut_to_screen, outcome_of, subject_of
+from .list_diff import ListChange, lists_diff
+
+_LISTS_SHOWN = 5
+_LINES_SHOWN = 20
 
 
-def move_line(move: Move) -> str:
-    result, judgment = (move.new_result, move.new) if move.new else (move.old_result, move.old)
-    assert judgment is not None
+def _move_line(move: Move) -> str:
+    assert move.new is not None
     outcomes = " → ".join(outcome_of(side) for side in (move.old, move.new) if side)
-    reason = f": {one_line(move.new.reason, 140)}" if move.new else ""
-    return f"  {subject_of(result, judgment)}  {judgment.dimension} {outcomes} [{move.why}]{reason}"
+    subject, reason = subject_of(move.new_result, move.new), one_line(move.new.reason, 140)
+    return f"  {subject}  {move.new.dimension} {outcomes} [{move.why}]: {reason}"
 
 
 def _move_lines(found: Sequence[Move], most: int) -> list[str]:
-    ordered = sorted(found, key=lambda move: (-move.drop, move.new is None, (move.new and move.new.value) or 0))
-    return cut_to_screen([move_line(move) for move in ordered], most)
+    """Worst first. The scores of items that left are shown with the lists."""
+
+    def rank(move: Move) -> tuple[float, float]:
+        return -move.drop, (move.new and move.new.value) or 0
+
+    ordered = sorted((move for move in found if move.new), key=rank)
+    return cut_to_screen([_move_line(move) for move in ordered], most)
 
 
 def _evaluator_changes(old: Result, new: Result) -> list[str]:
@@ -39,10 +48,17 @@ def result_diff(old: Result, new: Result) -> list[str]:
     found = moves(old, new)
     for name in dict.fromkeys(side.dimension for move in found for side in (move.old, move.new) if side):
         lines.append(f"{name}: {number(old[name].score)} → {number(new[name].score)}")
-    return lines + (_move_lines(found, SCREEN) or (["no score moved"] if changes else []))
+    if "list" in changes:
+        lines += cut_to_screen(ListChange(old, new).lines())
+    lines += _move_lines(found, SCREEN)
+    if changes and not found:
+        lines.append("no score moved")
+    return lines
 
 
-def run_diff(old: Run, new: Run, most: int = SCREEN) -> list[str]:
+def run_diff(old: Run, new: Run, *, whole: bool = False) -> list[str]:
+    """Unless `whole`, only the worst lists and judgments."""
+    most_lists, most_lines = (sys.maxsize, sys.maxsize) if whole else (_LISTS_SHOWN, _LINES_SHOWN)
     pairs = [(old.results[case], result) for case, result in new.results.items() if case in old.results]
     lines = [f"{new.set}: {old.label} → {new.label}, {count(len(pairs), 'request')} in both"]
     for word, one, other in (("added", new, old), ("dropped", old, new)):
@@ -62,4 +78,8 @@ def run_diff(old: Run, new: Run, most: int = SCREEN) -> list[str]:
                 f"{name}: {number(before.score)} → {number(after.score)}, coverage {number(before.coverage, '.0%')} → "
                 f"{number(after.coverage, '.0%')}, {count(moved[name], 'judgment')} moved or new"
             )
-    return lines + (_move_lines(found, most) or ["no score moved"])
+    lists, judgments = lists_diff(pairs, most_lists, most_lines), _move_lines(found, most_lines)
+    lines += lists
+    if lists and judgments:
+        lines.append("judgments, worst first:")
+    return lines + (judgments if found else ["no score moved"])

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Literal
 
 from .._model.judgment import Judgment
-from .._model.request import same_context, same_list
+from .._model.request import Item, Request, same_context, same_list
 from .._model.run import Result
 
 
@@ -28,9 +30,60 @@ class Move:
         return 0 if old is None else float("inf") if new is None else old - new
 
 
+@dataclass(frozen=True, slots=True)
+class ItemChange:
+    """`before` and `after` are positions, from 1. `fields` are those that differ under the same id."""
+
+    kind: Literal["entered", "left", "moved", "edited"]
+    item: Item
+    before: int | None = None
+    after: int | None = None
+    fields: Sequence[str] = ()
+
+
+def item_changes(old: Request, new: Request) -> list[ItemChange]:
+    """An item has moved if it changed places with others, and not if they only entered or left around it."""
+    if old.items == new.items:
+        return []
+    before, after = _positions(old.items), _positions(new.items)
+    stayed = [key for key in before if key in after]
+    matcher = SequenceMatcher(a=stayed, b=[key for key in after if key in before], autojunk=False)
+    in_order = {key for start, _, size in matcher.get_matching_blocks() for key in stayed[start : start + size]}
+    changes = []
+    for key, position in after.items():
+        item = new.items[position - 1]
+        if key not in before:
+            changes.append(ItemChange("entered", item, after=position))
+            continue
+        earlier = old.items[before[key] - 1]
+        fields = [name for name, value in item if value != getattr(earlier, name)]
+        if key not in in_order and before[key] != position:
+            changes.append(ItemChange("moved", item, before[key], position, fields))
+        elif fields:
+            changes.append(ItemChange("edited", earlier, before[key], position, fields))
+    for key, position in before.items():
+        if key not in after:
+            changes.append(ItemChange("left", old.items[position - 1], before=position))
+    return changes
+
+
+def _positions(items: Sequence[Item]) -> dict[tuple[str, int], int]:
+    """An item that is shown twice is two entries."""
+    seen: Counter[str] = Counter()
+    positions = {}
+    for position, item in enumerate(items, start=1):
+        seen[item.id] += 1
+        positions[item.id, seen[item.id]] = position
+    return positions
+
+
 def input_changes(old: Result, new: Result) -> list[str]:
-    changes = [] if same_context(old.request, new.request) else ["user state or time"]
-    return changes + ([] if same_list(old.request, new.request) else ["list"])
+    changes = []
+    if not same_context(old.request, new.request):
+        changes.append("user state or time")
+    if not same_list(old.request, new.request):
+        changes.append("list")
+    return changes
 
 
 def _by_item(judgments: Iterable[Judgment]) -> dict[tuple[str | None, int], Judgment]:

@@ -1,108 +1,86 @@
-"""Writes a version. It adds and replaces, and never deletes a request."""
+"""Gathers what a run records, and writes it at the end. It adds and replaces, and never deletes a request."""
 
-import json
-import tempfile
-from collections.abc import Mapping
-from importlib.metadata import version as installed_version
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from filelock import FileLock
-
-from .._files.formats import intact, read_stored
-from .._files.writing import write_text
 from .._judging.ports import Value
-from .._model.fingerprint import digest
-from .._model.request import same_context, same_list
+from .._model.errors import InputError
+from .._model.evaluator import Evaluator
 from .._model.run import Result
-from .._model.stored import evaluators_to_json, request_from_json, result_to_json
-from . import versions
-
-_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-
-
-def _layout(value: Any, depth: int = 0, *, key: str = "") -> str:
-    """JSON with one item or judgment to a line, which is what a diff should show."""
-    indent = "\n" + " " * (depth + 1)
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        return f"[{indent}{f',{indent}'.join(map(_compact, value))}{indent[:-1]}]"
-    if isinstance(value, dict) and value:
-        inner = _compact if key in ("answers", "behavior", "attributes") else None
-        fields = [
-            f"{_compact(name)}: {inner(field) if inner else _layout(field, depth + 1, key=name)}"
-            for name, field in value.items()
-        ]
-        return f"{{{indent}{f',{indent}'.join(fields)}{indent[:-1]}}}"
-    return _compact(value)
+from .._model.stored import natural_order
+from .format1 import Format1
+from .trees import DiskTree
+from .versions import find_version
 
 
-def _write(path: Path, data: Mapping[str, Any]) -> None:
-    write_text(path, _layout({"format": versions.VERSION_FORMAT, **data}) + "\n")
+class Expected(NamedTuple):
+    """What a finished recording holds."""
+
+    set: str
+    cases: Sequence[str]
+    dimensions: Sequence[str]
 
 
 class Recorder:
     def __init__(self, golden: Path, version: str) -> None:
-        self.folder = versions.version_folder(golden, version)
-        # Against a second pytest that records the same version. The lock's file stays out of the project.
-        self._lock = FileLock(Path(tempfile.gettempdir(), f"recjudge-{digest(str(self.folder))}.lock"))
-        self._manifest: tuple[tuple[int, int], dict[str, Any]] | None = None
+        self._tree = DiskTree(golden)
+        self._version = version
+        self.place = self._tree.place(version)
+        self.results: list[Result] = []
+        self.expected: list[Expected] = []
 
-    def record(self, result: Result) -> None:
-        """Dimensions that another test recorded for the same input are kept."""
-        path = versions.case_path(self.folder, result.set, result.request.id)
-        data = result_to_json(result)
-        with self._lock:
-            # First, so that no crash leaves a request whose evaluator is unknown.
-            listed, sent = self._read_manifest()
-            if any(scores.evaluator.fingerprint not in listed for scores in result.dimensions.values()):
-                self._write_manifest(listed | evaluators_to_json([result]), sent)
-            if path.is_file():
-                with intact(path):
-                    old = read_stored(path)
-                    request = request_from_json(old["request"])
-                    if same_context(request, result.request) and same_list(request, result.request):
-                        data["dimensions"] = old["dimensions"] | data["dimensions"]
-            _write(path, {**data, "dimensions": dict(sorted(data["dimensions"].items()))})
+    def save(
+        self, answers: Mapping[str, Value], evaluators: Mapping[str, Evaluator], parameters: Mapping[str, Any]
+    ) -> dict[str, list[str]]:
+        """Gives the requests that each set still lacks.
 
-    def finish(
-        self, answers: Mapping[str, Value], evaluators: Mapping[str, Any], parameters: Mapping[str, Any]
-    ) -> None:
-        """Add the run's answers that no request holds, and list just the evaluators that are in use.
-
-        `parameters` are those that each judge was really sent, by its fingerprint.
+        `answers` are all that the run used. `parameters` are what each judge was really sent, by its fingerprint.
         """
-        if not (self.folder / versions.MANIFEST).is_file():
-            return
-        with self._lock:
-            used, others = set[str](), versions.other_answers(self.folder)
-            wanted = others | dict(answers)
-            for path in versions.case_paths(self.folder):
-                with intact(path):
-                    stored = read_stored(path)
-                    used.update(scores["evaluator"] for scores in stored["dimensions"].values())
-                    for key, _ in versions.answers_in(stored):
-                        wanted.pop(key, None)
-            if wanted != others:
-                _write(self.folder / versions.ANSWERS, {"answers": dict(sorted(wanted.items()))})
-            listed, sent = self._read_manifest()
-            current = {name: evaluators.get(name, stored) for name, stored in listed.items() if name in used}
-            judges = {stored["judge"]["fingerprint"] for stored in current.values() if stored["judge"]}
-            now_sent = {judge: given for judge, given in sorted({**sent, **parameters}.items()) if judge in judges}
-            if (current, now_sent) != (listed, sent):
-                self._write_manifest(current, now_sent)
+        from .draft import Draft, converted, writing_lock
 
-    def _read_manifest(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Its evaluators and its parameters."""
-        path = self.folder / versions.MANIFEST
-        if not path.is_file():
-            return {}, {}
-        status = path.stat()
-        if self._manifest is None or self._manifest[0] != (status.st_mtime_ns, status.st_size):
-            self._manifest = (status.st_mtime_ns, status.st_size), read_stored(path)
-        with intact(path):
-            return dict(self._manifest[1]["evaluators"]), dict(self._manifest[1].get("parameters", {}))
+        with writing_lock(self._tree.golden):
+            old = find_version(self._tree, self._version, salvage=True)
+            if old is None and not self.results:
+                return {}
+            if isinstance(old, Format1):
+                if not self._changes(old, answers):
+                    return {}
+                self._check_nothing_is_lost(old)
+                draft = converted(self._tree, old)
+                answers = {**old.other_answers(), **answers}
+            else:
+                draft = Draft(self._tree, self._version, old)
+            # In one order, whichever worker came first.
+            for result in sorted(self.results, key=lambda result: (result.set, natural_order(result.request.id))):
+                draft.add(result)
+            for expected in self.expected:
+                draft.expect(*expected)
+            draft.describe(evaluators, parameters)
+            draft.keep_answers(answers)
+            draft.save()
+        lacking = {expected.set: list(draft.version.unrecorded(expected.set)) for expected in self.expected}
+        return {set_name: cases for set_name, cases in lacking.items() if cases}
 
-    def _write_manifest(self, evaluators: Mapping[str, Any], parameters: Mapping[str, Any]) -> None:
-        ordered = dict(sorted(evaluators.items(), key=lambda entry: (entry[1]["dimension"]["name"], entry[0])))
-        manifest = {"plugin": installed_version("pytest-recjudge"), "evaluators": ordered, "parameters": parameters}
-        _write(self.folder / versions.MANIFEST, manifest)
+    def _changes(self, old: Format1, answers: Mapping[str, Value]) -> bool:
+        """A version of format 1 is converted only by a recording that has something to write."""
+        if self.results:
+            return True
+        if not self._expected_paths(old) <= set(old.case_paths()):
+            return True
+        recorded, others = old.recorded_answers(), old.other_answers()
+        return any(key not in recorded and others.get(key) != answer for key, answer in answers.items())
+
+    def _expected_paths(self, old: Format1) -> set[str]:
+        return {old.case_path(expected.set, case) for expected in self.expected for case in expected.cases}
+
+    def _check_nothing_is_lost(self, old: Format1) -> None:
+        """A damaged file can be converted only where this run records its request, or marks it as lacking."""
+        covered = self._expected_paths(old)
+        covered.update(old.case_path(result.set, result.request.id) for result in self.results)
+        for path in old.case_paths():
+            if path not in covered and old.result_at(path) is None:
+                raise InputError(
+                    f"{self._tree.place(path)}: the file is damaged, and this run did not record its request, so "
+                    f"nothing was written to {self._version}. Record that request too, or restore or delete the file."
+                )

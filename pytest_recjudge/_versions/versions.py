@@ -1,94 +1,123 @@
-"""Reads recorded versions: `versions/<version>/manifest.json`, and `<set>/<case>.json` beside it."""
+"""Reads recorded versions by name. Other layers come here, and know nothing of the files.
 
-import re
-from collections.abc import Collection, Iterator, Mapping
+A name is a folder under `versions/`, or `git:REF`: the version `current` as it is at the merge base with REF.
+`current` is by default the configured version.
+"""
+
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from .._files.formats import intact, read_stored
-from .._files.reading import shown
-from .._judging.ports import Value
+from .._files.config import load_config
+from .._files.sets import collector_paused
 from .._model.errors import InputError, suggest
 from .._model.evaluator import Evaluator
-from .._model.fingerprint import digest
 from .._model.run import Result, Run
-from .._model.stored import evaluators_from_json, judgment_from_json, natural_order, result_from_json
-
-VERSION_FORMAT = 1
-MANIFEST = "manifest.json"
-#: Answers that gates needed and that belong to no recorded request, such as a baseline judged again.
-ANSWERS = "answers.json"
-
-_PLAIN_NAME = re.compile(r"[a-z0-9_][a-z0-9_-]{0,63}")
-_DEVICE_NAME = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
-
-
-def file_name(name: str) -> str:
-    """Distinct for distinct names, also where file names ignore case and some are reserved."""
-    if _PLAIN_NAME.fullmatch(name) and not _DEVICE_NAME.fullmatch(name):
-        return name
-    return f"{re.sub('[^A-Za-z0-9_-]+', '_', name).lstrip('-')[:40]}~{digest(name)}"
-
-
-def version_folder(golden: Path, version: str) -> Path:
-    return golden / "versions" / version
-
-
-def case_path(folder: Path, set_name: str, case: str) -> Path:
-    return folder / file_name(set_name) / f"{file_name(case)}.json"
-
-
-def case_paths(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*/[!.]*.json"))
+from .._model.settings import GIT
+from .._model.stored import natural_order
+from .._model.text import count
+from .._scoring.pairing import some
+from .damage import Faults
+from .format1 import Format1
+from .format2 import Format2
+from .listing import LINES
+from .manifest import MANIFEST, Manifest, read_manifest
+from .trees import DiskTree, Tree
+from .version import Version
 
 
 def list_versions(golden: Path) -> list[str]:
-    return sorted((path.parent.name for path in golden.glob(f"versions/*/{MANIFEST}")), key=natural_order)
+    return _versions_in(DiskTree(golden))
 
 
-def check_recorded(golden: Path, version: str) -> Path:
-    if version not in (known := list_versions(golden)):
-        raise InputError(
-            f"{shown(version_folder(golden, version))}: version {version!r} is not recorded. "
-            f"{suggest(version, known) + ' ' if known else ''}{_how_to_record(version)}"
-        )
-    return version_folder(golden, version)
+def _versions_in(tree: Tree) -> list[str]:
+    return sorted((name for name in tree.folders("") if MANIFEST in tree.files(name)), key=natural_order)
+
+
+def find_version(tree: Tree, folder: str, *, salvage: bool = False) -> Version | None:
+    """None where it is not recorded. With `salvage`, damage is noted in its `faults` and passed over."""
+    path = f"{folder}/{MANIFEST}"
+    content = tree.read(path)
+    if content is None:
+        return None
+    faults = Faults(salvage=salvage)
+    manifest = read_manifest(content, tree.place(path), faults)
+    if manifest is None:
+        manifest = Manifest(format=2 if _has_listings(tree, folder) else 1)
+    kind = Format1 if manifest.format == 1 else Format2
+    return kind(tree, folder, manifest, faults)
+
+
+def find_current(golden: Path, version: str, *, salvage: bool) -> Version | None:
+    return find_version(DiskTree(golden), version, salvage=salvage)
+
+
+def _has_listings(tree: Tree, folder: str) -> bool:
+    return any(name.endswith(LINES) for name in tree.files(folder))
+
+
+def open_version(golden: Path, version: str, current: str | None = None, *, salvage: bool = False) -> Version:
+    if version.startswith(GIT):
+        return _at_merge_base(golden, version, current or load_config().settings.version, salvage)
+    tree = DiskTree(golden)
+    known = _versions_in(tree)
+    if version in known and (found := find_version(tree, version, salvage=salvage)):
+        return found
+    hint = f"{suggest(version, known)} " if known else ""
+    raise InputError(f"{tree.place(version)}: version {version!r} is not recorded. {hint}{_how_to_record(version)}")
+
+
+def _at_merge_base(golden: Path, version: str, current: str, salvage: bool) -> Version:
+    from .git import GitTree
+
+    tree = GitTree(golden, version.removeprefix(GIT))
+    if found := find_version(tree, current, salvage=salvage):
+        return found
+    known = _versions_in(tree)
+    others = f" It holds {', '.join(known)}: set `version` to one of those, or record {current}." if known else ""
+    raise InputError(
+        f"{version}: version {current!r} is not recorded at the merge base, {tree.commit[:10]}.{others} "
+        f"{_how_to_record(version)}"
+    )
 
 
 def _how_to_record(version: str) -> str:
+    if version.startswith(GIT):
+        return f"Record it with pytest --snapshot-update, and merge that into {version.removeprefix(GIT)} first."
     return f"To record it, run a test with rec_snapshot: pytest --snapshot-update --recjudge-version={version}"
 
 
-def version_sets(golden: Path, version: str) -> list[str]:
-    first_files = {path.parent: path for path in case_paths(check_recorded(golden, version))}
-    return sorted(str(read_stored(path).get("set")) for path in first_files.values())
+def check_recorded(golden: Path, version: str) -> None:
+    open_version(golden, version, salvage=True)
 
 
-def read_evaluators(folder: Path) -> dict[str, Evaluator]:
-    with intact(folder / MANIFEST):
-        return evaluators_from_json(read_stored(folder / MANIFEST)["evaluators"])
+def version_sets(golden: Path, version: str, current: str | None = None) -> list[str]:
+    return open_version(golden, version, current).sets()
 
 
-def read_run(golden: Path, version: str, set_name: str) -> Run:
-    folder = check_recorded(golden, version)
-    paths = list((folder / file_name(set_name)).glob("[!.]*.json"))
-    if not paths:
-        raise InputError(f"{shown(folder)}: version {version!r} holds no set {set_name!r}. {_how_to_record(version)}")
-    evaluators, results = read_evaluators(folder), {}
-    for path in paths:
-        with intact(path):
-            result = result_from_json(read_stored(path), evaluators)
-        if path != case_path(folder, result.set, result.request.id):
-            raise InputError(f"{shown(path)}: this is a copy of {result.set}/{result.request.id}. Delete it.")
-        results[result.request.id] = result
-    return Run(set_name, version, {case: results[case] for case in sorted(results, key=natural_order)})
+def read_run(golden: Path, version: str, set_name: str, current: str | None = None) -> Run:
+    return run_of(open_version(golden, version, current), version, set_name)
 
 
-def read_history(golden: Path, sets: Collection[str]) -> list[Run]:
-    """Every recording of these sets, oldest version first."""
-    recorded = [(version, name) for version in list_versions(golden) for name in version_sets(golden, version)]
-    return [read_run(golden, version, name) for version, name in recorded if name in sets]
+def run_of(version: Version, label: str, set_name: str) -> Run:
+    with collector_paused():
+        results = sorted(version.results(set_name), key=lambda result: natural_order(result.request.id))
+    if not results:
+        place = version.tree.place(version.folder)
+        raise InputError(f"{place}: version {label!r} holds no set {set_name!r}. {_how_to_record(label)}")
+    return Run(set_name, label, {result.request.id: result for result in results})
+
+
+def read_history(golden: Path, sets: Collection[str], skipped: Callable[[str], None] = lambda _: None) -> list[Run]:
+    """Every recording of these sets, oldest version first. `skipped` is told of each version that cannot be read."""
+    runs = []
+    for name in list_versions(golden):
+        try:
+            version = open_version(golden, name)
+            runs += [run_of(version, name, set_name) for set_name in version.sets() if set_name in sets]
+        except InputError as error:
+            skipped(f"Version {name} is left out of the history. {error}")
+    return runs
 
 
 @dataclass
@@ -103,40 +132,38 @@ class Inspection:
 
 
 def inspect_versions(golden: Path) -> Inspection:
-    found = Inspection()
-    for folder in sorted(golden.glob("versions/[!.]*/")):
-        if not (folder / MANIFEST).is_file():
-            if case_paths(folder):
-                found.problems.append(f"{shown(folder)}: {MANIFEST} is missing. Restore it, or record again.")
-            continue
+    found, tree = Inspection(), DiskTree(golden)
+    for name in tree.folders(""):
         try:
-            evaluators = read_evaluators(folder)
-            other_answers(folder)
+            _inspect(tree, name, found)
         except InputError as error:
             found.problems += error.problems
-            continue
-        found.versions.append(folder.name)
-        found.evaluators += evaluators.values()
-        for path in case_paths(folder):
-            try:
-                with intact(path):
-                    found.results.append(result_from_json(read_stored(path), evaluators))
-            except InputError as error:
-                found.problems += error.problems
+    found.problems = list(dict.fromkeys(found.problems))
     return found
 
 
-def answers_in(stored: Mapping[str, Any]) -> Iterator[tuple[str, Value]]:
-    for scores in stored["dimensions"].values():
-        for fields in scores["judgments"]:
-            yield from judgment_from_json(fields, set="", case="", dimension="").answers().items()
+def _inspect(tree: Tree, name: str, found: Inspection) -> None:
+    version = find_version(tree, name, salvage=True)
+    if version is None:
+        if _has_listings(tree, name) or any(tree.files(f"{name}/{folder}") for folder in tree.folders(name)):
+            raise InputError(f"{tree.place(name)}: {MANIFEST} is missing. Restore it, or record again.")
+        return
+    if not version.manifest.evaluators and version.faults.found:
+        raise InputError(*version.faults.found)
+    found.evaluators += version.manifest.evaluators.values()
+    for set_name in version.sets():
+        found.results += version.results(set_name)
+        if unrecorded := version.unrecorded(set_name):
+            found.warnings.append(unfinished(name, set_name, list(unrecorded)))
+    version.other_answers()
+    if isinstance(version, Format2):
+        # A branch that changed format 1 may have been merged with one that converted it.
+        Format1(tree, name, version.manifest, version.faults).recorded_answers()
+    found.problems += version.faults.found
+    found.versions.append(name)
 
 
-def case_answers(path: Path) -> dict[str, Value]:
-    with intact(path):
-        return dict(answers_in(read_stored(path)))
-
-
-def other_answers(folder: Path) -> dict[str, Value]:
-    with intact(folder / ANSWERS):
-        return dict(read_stored(folder / ANSWERS)["answers"]) if (folder / ANSWERS).is_file() else {}
+def unfinished(version: str, set_name: str, cases: list[str]) -> str:
+    """What to say of a recording that lacks these requests."""
+    lacking = f"{count(len(cases), 'request')} ({some(cases)})"
+    return f"The recording of {set_name} in {version} is unfinished: it lacks {lacking}. {_how_to_record(version)}"

@@ -76,7 +76,7 @@ def appeals_of(scores: Scores) -> list[float | None]:
     def appeal(judgment: Judgment) -> float | None:
         if judgment.value is None:
             return None
-        if judgment.source == "embedded" and judgment.detail:
+        if judgment.detail and "similarity" in judgment.detail:
             return float(judgment.detail["similarity"])
         return (judgment.value - scale.low) / (scale.high - scale.low)
 

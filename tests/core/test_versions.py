@@ -7,7 +7,8 @@ import pytest
 
 from pytest_recjudge import RecjudgeError, evaluate, load_version
 from pytest_recjudge._report.json_report import read_json, write_json
-from pytest_recjudge._versions.versions import file_name
+from pytest_recjudge._versions.version import file_name
+from pytest_recjudge._versions.versions import open_version
 from tests.support.project import feed
 from tests.support.server import by_hash
 
@@ -37,12 +38,17 @@ def test_recording_is_stable_and_one_version_never_touches_another(project, judg
     project.pytest().stdout.fnmatch_lines(["*feed/r0 is not recorded in v1", "*pytest --snapshot-update*"])
     project.pytest("--snapshot-update").assert_outcomes(passed=4)
     v1 = files(project)
-    assert sorted(v1) == [*(f"feed/r{n}.json" for n in range(4)), "manifest.json"]
-    assert {json.loads(text)["format"] for text in v1.values()} == {1}
+    assert sorted(v1) == ["feed.ids", "feed.jsonl", "manifest.json"]
+    header, *lines = map(json.loads, v1["feed.jsonl"].split(b"\n\n"))
+    assert (header, json.loads(v1["manifest.json"])["format"]) == ({"format": 2, "set": "feed"}, 2)
+    assert [(line["id"], line["items"], line["scores"]) for line in lines] == [
+        (f"r{r}", [f"n{r}-{n}" for n in range(3)], {"tone": [2, 2, 2]}) for r in range(4)
+    ]
+    store = files(project, "_store")
     project.pytest().assert_outcomes(passed=4)
 
     project.pytest("--snapshot-update", "--recjudge-version=v2", "-n", "2").assert_outcomes(passed=4)
-    assert files(project, "v2") == v1
+    assert (files(project, "v2"), files(project, "_store")) == (v1, store)
     judge_server.reply = lambda call: 0
     project.pytest("--snapshot-update", "--recjudge-version=v2", "--recjudge-mode=refresh")
     assert files(project) == v1
@@ -142,7 +148,7 @@ def test_not_snapshotted(rec_judge):
 """
     )
     project.pytest("--snapshot-update").assert_outcomes(passed=5)
-    assert len(json.loads(files(project)["answers.json"])["answers"]) == 1
+    assert len(open_version(project.golden, "v1").other_answers()) == 1
     shutil.rmtree(project.root / ".recjudge")
     monkeypatch.delenv("JUDGE_KEY")
     project.use(judge_server, api_key_env="JUDGE_KEY", model="hosted_vllm/stand-in", direct=False)
@@ -213,19 +219,27 @@ def test_a_whole_run_can_be_snapshotted_beside_an_ordinary_snapshot(project):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda text: "<<<<<<< HEAD\n" + text, "r0.json: the file is damaged"),
-        (lambda text: text.replace('"score": 2', '"score": null'), "r0.json: the file is damaged"),
-        (lambda text: text.replace('"score": 2', '"score": 7'), "score 7, which is no level"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "format 2*Upgrade pytest-recjudge"),
+        (lambda text: "<<<<<<< HEAD\n" + text, "feed.jsonl: the file is damaged by a merge conflict"),
+        (lambda text: text.replace("[2,2,2]", "[2,2,1]"), "feed.jsonl: the file is damaged: the line of r0 is not"),
+        (lambda text: re.sub(r'.*"r2".*', "", text), "feed.jsonl: the file is damaged: it has lost the lines of r2"),
+        (lambda text: text[:-20], "feed.jsonl:9: the file is damaged"),
+        (lambda text: "", "feed.jsonl: the file is damaged"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "format 3*Upgrade pytest-recjudge"),
     ],
 )
 def test_a_damaged_or_newer_file_is_named(project, edit, message):
     project.pytest("--snapshot-update")
-    path = project.golden / "versions/v1/feed/r0.json"
+    recorded = files(project)
+    path = project.golden / "versions/v1/feed.jsonl"
     path.write_text(edit(path.read_text()))
     outcome = project.pytest("-k", "r0")
     assert outcome.ret == 1
     outcome.stdout.fnmatch_lines([f"*{message}*"])
+
+    # Recording mends damage, and never writes over a newer format.
+    is_newer = "Upgrade" in message
+    assert project.pytest("--snapshot-update").ret == is_newer
+    assert (files(project) == recorded) != is_newer
 
 
 def test_the_json_report_reads_back_whole(project, judge_server):

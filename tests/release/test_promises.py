@@ -50,16 +50,16 @@ def test_every_stored_file_opens(frozen):
 
 
 @pytest.mark.parametrize(
-    ("name", "read"),
+    ("name", "newer", "read"),
     [
-        ("golden/versions/v2/manifest.json", lambda path: load_version("v2", "feed")),
-        ("golden/versions/v2/feed/r1.json", lambda path: load_version("v2", "feed")),
-        ("report.json", read_json),
-        ("behavior.json", BehaviorModel.load),
+        ("golden/versions/v2/manifest.json", 3, lambda path: load_version("v2", "feed")),
+        ("golden/versions/v2/feed/r1.json", 2, lambda path: load_version("v2", "feed")),
+        ("report.json", 2, read_json),
+        ("behavior.json", 2, BehaviorModel.load),
     ],
 )
-def test_a_newer_format_asks_for_an_upgrade(frozen, name, read):
+def test_a_newer_format_asks_for_an_upgrade(frozen, name, newer, read):
     path = frozen.root / name
-    path.write_text(json.dumps({"format": 2, "all": "else is new"}))
-    with pytest.raises(RecjudgeError, match=rf"{path.name}.*format 2.*Upgrade pytest-recjudge"):
+    path.write_text(json.dumps({"format": newer, "all": "else is new"}))
+    with pytest.raises(RecjudgeError, match=rf"{path.name}.*format {newer}.*Upgrade pytest-recjudge"):
         read(path)

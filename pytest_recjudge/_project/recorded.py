@@ -1,0 +1,28 @@
+"""A set as a version holds it, and whether its recording finished."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .._model.errors import InputError
+from .._model.run import Run
+from .._versions.versions import unfinished
+from .run import ProjectRun
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class RecordedRun(ProjectRun):
+    #: Each request that it should hold and does not, with the dimensions that it lacks.
+    unrecorded: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+def check_finished(recorded: Run, run: Run) -> None:
+    """Refuse a version whose recording left out scores that `run` has. Whatever it left out may be what got worse."""
+    if not isinstance(recorded, RecordedRun):
+        return
+    lacking = []
+    for case, dimensions in recorded.unrecorded.items():
+        result = run.results.get(case)
+        if result and any(name in result for name in dimensions):
+            lacking.append(case)
+    if lacking:
+        raise InputError(unfinished(recorded.label, recorded.set, lacking))

@@ -1,0 +1,120 @@
+"""Reads format 1: `<set>/<case>.json` for each request, and `answers.json`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .._files.sets import read_set, set_files
+from .._judging.ports import Value
+from .._model.run import Result
+from .._model.stored import result_from_json, scores_from_json
+from .damage import Damaged, has_conflict
+from .version import Version, file_name
+
+_ANSWERS = "answers.json"
+
+
+class Format1(Version):
+    def sets(self) -> list[str]:
+        names = []
+        for folder in self.tree.folders(self.folder):
+            stored = (data for path in self._paths_in(folder) for data in self._parse(path))
+            if first := next(stored, None):
+                names.append(str(first.get("set")))
+        return sorted(names)
+
+    def results(self, set_name: str) -> list[Result]:
+        results = map(self.result_at, self._paths_in(file_name(set_name)))
+        return [result for result in results if result]
+
+    def result(self, set_name: str, case: str) -> Result | None:
+        return self.result_at(self.case_path(set_name, case))
+
+    def unrecorded(self, set_name: str) -> dict[str, Sequence[str]]:
+        """This format does not say. Only after a kill can the set's other requests be told from ones added since."""
+        set_paths = [path for path in set_files(self.tree.golden) if path.stem == set_name]
+        if not set_paths or not self._lacks_its_last_step():
+            return {}
+        held = set(self._paths_in(file_name(set_name)))
+        dimensions = sorted({evaluator.dimension.name for evaluator in self.manifest.evaluators.values()})
+        cases = [request.id for request in read_set(set_paths[0])]
+        return {case: dimensions for case in cases if self.case_path(set_name, case) not in held}
+
+    def case_answers(self, set_name: str, case: str) -> dict[str, Value]:
+        return self._answers_at(self.case_path(set_name, case))
+
+    def recorded_answers(self) -> dict[str, Value]:
+        answers = {}
+        for path in self.case_paths():
+            answers.update(self._answers_at(path))
+        return answers
+
+    def other_answers(self) -> dict[str, Value]:
+        answers: dict[str, Value] = {}
+        path = f"{self.folder}/{_ANSWERS}"
+        for data in self._parse(path):
+            with self.faults.reading(self.tree.place(path)):
+                answers.update({key: dict(answer) for key, answer in data["answers"].items()})
+        return answers
+
+    def case_path(self, set_name: str, case: str) -> str:
+        return f"{self.folder}/{file_name(set_name)}/{file_name(case)}.json"
+
+    def case_paths(self) -> list[str]:
+        return [path for folder in self.tree.folders(self.folder) for path in self._paths_in(folder)]
+
+    def paths(self) -> list[str]:
+        """Every file that only this format has."""
+        others = [f"{self.folder}/{name}" for name in self.tree.files(self.folder) if name == _ANSWERS]
+        return self.case_paths() + others
+
+    def _paths_in(self, set_folder: str) -> list[str]:
+        folder = f"{self.folder}/{set_folder}"
+        return [f"{folder}/{name}" for name in self.tree.files(folder) if name.endswith(".json")]
+
+    def _parse(self, path: str) -> list[dict[str, Any]]:
+        content = self.tree.read(path)
+        return [] if content is None else self.faults.parse(content, self.tree.place(path), newest=1)
+
+    def result_at(self, path: str) -> Result | None:
+        content, place = self.tree.read(path), self.tree.place(path)
+        if content is None:
+            return None
+        stored = self.faults.parse(content, place, newest=1)
+        if not stored or has_conflict(content):
+            return None
+        with self.faults.reading(place):
+            result = result_from_json(stored[0], self.manifest.evaluators)
+            if path != self.case_path(result.set, result.request.id):
+                raise Damaged(f"{place}: this is a copy of {result.set}/{result.request.id}. Delete it.")
+            _check_whole(result)
+            return result
+        return None
+
+    def _answers_at(self, path: str) -> dict[str, Value]:
+        answers: dict[str, Value] = {}
+        for data in self._parse(path):
+            with self.faults.reading(self.tree.place(path)):
+                answers.update(self._answers_in(data))
+        return answers
+
+    def _answers_in(self, data: dict[str, Any]) -> Iterator[tuple[str, Value]]:
+        for stored in data["dimensions"].values():
+            evaluator = self.manifest.evaluators[stored["evaluator"]]
+            for judgment in scores_from_json(evaluator, stored["judgments"], "", "").judgments:
+                yield from judgment.answers().items()
+
+    def _lacks_its_last_step(self) -> bool:
+        """The last thing that a recording wrote was what each LLM had been sent."""
+        judges = [evaluator.judge for evaluator in self.manifest.evaluators.values() if evaluator.judge]
+        return any(judge.backend in ("litellm", "direct") for judge in judges) and not self.manifest.parameters
+
+
+def _check_whole(result: Result) -> None:
+    """With one item or judgment to a line, a file that has lost lines may still be valid JSON."""
+    items = [(position, item.id) for position, item in enumerate(result.request.items, start=1)]
+    for name, scores in result.dimensions.items():
+        judged = [(judgment.position, judgment.item) for judgment in scores.judgments if judgment.position]
+        # A dimension that is written in code may judge only some of the items.
+        grades_all = scores.evaluator.dimension.scope == "item" and scores.evaluator.dimension.rubric
+        if (grades_all and judged != items) or not set(judged) <= set(items):
+            raise ValueError(f"it has lost lines, since its judgments of {name} are not those of its items")

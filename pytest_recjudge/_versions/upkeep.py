@@ -1,0 +1,95 @@
+"""Converts versions of format 1, and removes from the store what no version needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._files.sets import read_set, set_files
+from .._files.writing import write_bytes
+from .._model.errors import InputError
+from .draft import Draft, converted, files_of_format_1, remove_files, writing_lock
+from .format1 import Format1
+from .format2 import Format2
+from .store import Store, packed
+from .trees import DiskTree
+from .versions import find_version, inspect_versions, list_versions, open_version
+
+
+def migrate(golden: Path, name: str) -> bool:
+    """Whether the version had to be converted."""
+    with writing_lock(golden):
+        old = open_version(golden, name)
+        if not isinstance(old, Format1):
+            return False
+        draft = converted(DiskTree(golden), old)
+        draft.keep_answers(old.other_answers())
+        draft.save()
+    return True
+
+
+@dataclass
+class Pruning:
+    """What pruning would do. Make and apply it under `writing_lock`."""
+
+    tree: DiskTree
+    store: Store
+    #: The current version without the requests in `dropped`, which are listed by set.
+    draft: Draft | None = None
+    dropped: dict[str, list[str]] = field(default_factory=dict)
+    #: Each pack to remove, with the number of its parts that no version needs and the number of all.
+    packs: dict[str, tuple[int, int]] = field(default_factory=dict)
+    #: The needed parts of those packs, which go into new ones.
+    moved: list[str] = field(default_factory=list)
+    #: Files of writes that were cut short, spoiled packs, and files of format 1 in a converted version.
+    leftovers: list[str] = field(default_factory=list)
+
+    def apply(self) -> None:
+        if self.draft:
+            self.draft.save()
+        written = set()
+        for path, content in packed((name, self.store.text(name)) for name in self.moved):
+            write_bytes(self.tree.root / path, content)
+            written.add(path)
+        remove_files(self.tree, [path for path in [*self.packs, *self.leftovers] if path not in written])
+
+
+def plan_pruning(golden: Path, drop_from: str | None = None) -> Pruning:
+    """`drop_from` is a version that is to lose the requests that its sets no longer have."""
+    if problems := inspect_versions(golden).problems:
+        raise InputError(*problems, "Nothing was pruned, since what a damaged version needs cannot be known.")
+    tree = DiskTree(golden)
+    plan = Pruning(tree, Store(tree))
+    needed: set[str] = set()
+    for name in list_versions(golden):
+        version = find_version(tree, name)
+        if not isinstance(version, Format2):
+            if name == drop_from:
+                raise InputError(f"{tree.place(name)} has format 1. Run `recjudge migrate` first.")
+            continue
+        if name == drop_from:
+            plan.dropped = dict(_no_longer_in_sets(version))
+            plan.draft = Draft(tree, name, version)
+            for set_name, cases in plan.dropped.items():
+                plan.draft.drop(set_name, cases)
+        needed |= version.parts()
+        plan.leftovers += files_of_format_1(version)
+
+    kept: set[str] = set()
+    for pack in plan.store.packs:
+        if unneeded := sum(name not in needed for name in pack.names):
+            plan.packs[pack.path] = unneeded, len(pack.names)
+        else:
+            kept.update(pack.names)
+    in_order = dict.fromkeys(name for pack in plan.store.packs for name in pack.names)
+    plan.moved = [name for name in in_order if name in needed and name not in kept]
+    plan.leftovers += plan.store.spoiled
+    plan.leftovers += [path.relative_to(tree.root).as_posix() for path in sorted(tree.root.rglob(".*.tmp"))]
+    return plan
+
+
+def _no_longer_in_sets(version: Format2) -> Iterator[tuple[str, list[str]]]:
+    for path in set_files(version.tree.golden):
+        if listing := version.listing(path.stem):
+            today = {request.id for request in read_set(path)}
+            if cases := [case for case in listing.lines if case not in today]:
+                yield path.stem, cases
