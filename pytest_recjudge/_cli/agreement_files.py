@@ -4,14 +4,16 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from .._files.labels import LABEL_COLUMNS, read_labels
+from .._files.label_columns import NAMES, LabelColumns
+from .._files.label_pairing import require_same_rows
+from .._files.labels import LabelFile, spelt_alike
 from .._files.reading import shown
-from .._files.tables import TABLE_SUFFIXES, open_table
 from .._gates.agreement.label_study import study_one_file, study_two_files
 from .._gates.agreement.result import LabelStudy
 from .._model.errors import InputError, suggest
-from .._model.labels import Label, LabelSource
+from .._model.labels import Label, LabelSource, spelling_key
 from .._model.text import count
 from .._scoring.labelled import by_raters
 from .agreement_output import Measured
@@ -19,6 +21,14 @@ from .agreement_output import Measured
 # What a file that names no dimension is read as. Its labels go with those of any one dimension.
 _UNNAMED = "(unnamed)"
 _MOST_LEVELS = 21
+
+
+class _Side(NamedTuple):
+    file: LabelFile
+    labels: list[Label]
+    #: None for qrels.
+    columns: LabelColumns | None
+    notes: list[str]
 
 
 def compare_files(args: Namespace) -> list[Measured]:
@@ -30,23 +40,33 @@ def compare_files(args: Namespace) -> list[Measured]:
     if args.against and not args.raters and paths[0] == paths[1]:
         raise InputError("With one file, --against needs --raters to name the other side.")
     sources = [*(args.source or []), None, None]
-    files = [_read(*given, args) for given in zip(paths, [args.raters, args.against], sources, strict=False)]
-    cluster = _clusters(paths[0], args.cluster)
+    read = [_read(*given, args) for given in zip(paths, [args.raters, args.against], sources, strict=False)]
+    first, last = read[0], read[-1]
+    notes = [note for side in read for note in side.notes]
+    if paths[0] != paths[-1] and first.columns and last.columns:
+        require_same_rows(first.columns, last.columns)
+        if not (first.columns.case and last.columns.case):
+            notes.append("There is no `case` column, so rows are paired by their number.")
+    files = [spelt_alike(side.labels, first.labels + last.labels) for side in read]
+    cluster = _clusters(first.file, args.cluster)
     studies = []
     for dimension in _dimensions(files, args.dimension):
         sides = [[label for label in labels if label.dimension in (dimension, _UNNAMED)] for labels in files]
-        studies.append(_study(None if dimension == _UNNAMED else dimension, paths, sides, cluster, args))
+        measured = _study(None if dimension == _UNNAMED else dimension, paths, sides, cluster, args)
+        studies.append(replace(measured, notes=[*measured.notes, *notes]))
     if not any(measured.study.agreement.n for measured in studies):
         raise InputError(_nothing_shared(paths, files))
     return studies
 
 
-def _read(path: Path, raters: Sequence[str] | None, source: LabelSource | None, args: Namespace) -> list[Label]:
-    columns = raters if raters and _has_rater_columns(path, raters) else None
+def _read(path: Path, raters: Sequence[str] | None, source: LabelSource | None, args: Namespace) -> _Side:
+    file = LabelFile(path, dimension=_UNNAMED, levels=args.levels, source=source)
+    named = raters if raters and _has_rater_columns(file, raters) else None
     try:
-        labels = read_labels(path, dimension=_UNNAMED, raters=columns, levels=args.levels, source=source)
+        columns = file.columns(named)
+        labels = file.labels(columns)
     except InputError as error:
-        if "[levels]" not in str(error):
+        if "[levels]" not in str(error) and "`raters`" not in str(error):
             raise
         options = "Here, --levels 'no=0,yes=1' maps the names, and --raters or --against picks the columns of A or B."
         raise InputError(*error.problems[:5], options) from None
@@ -55,14 +75,18 @@ def _read(path: Path, raters: Sequence[str] | None, source: LabelSource | None, 
     unnamed = [label for label in labels if label.dimension == _UNNAMED]
     if 0 < len(unnamed) < len(labels):
         raise InputError(f"{unnamed[0].place}: the dimension is blank. Fill it in on every row.")
-    return labels if columns else by_raters(labels, raters)
+    notes = []
+    if columns and columns.named == "rater" and not named and len(columns.scored) > 1:
+        names = ", ".join(columns.table.names[column] for column in columns.scored)
+        notes.append(f"The raters of {shown(path)} are taken to be its columns {names}. Choose others with --raters.")
+    return _Side(file, labels if named else by_raters(labels, raters), columns, notes)
 
 
-def _has_rater_columns(path: Path, raters: Sequence[str]) -> bool:
-    if path.suffix.lower() not in TABLE_SUFFIXES:
+def _has_rater_columns(file: LabelFile, raters: Sequence[str]) -> bool:
+    table = file.table(raters)
+    if table is None:
         return False
-    table = open_table(path, [*LABEL_COLUMNS, *raters])
-    return table.find(*raters) is not None or table.find("rater", "annotator", "score") is None
+    return table.find(*raters) is not None or table.find(*NAMES["rater"], "score") is None
 
 
 def _dimensions(files: Sequence[Sequence[Label]], wanted: str | None) -> list[str]:
@@ -73,6 +97,8 @@ def _dimensions(files: Sequence[Sequence[Label]], wanted: str | None) -> list[st
     if not shared:
         first, second = (", ".join(sorted(names)) for names in named)
         raise InputError(f"The files share no dimension: the first has {first}, and the second {second}. Rename one.")
+    if wanted:
+        wanted = next((name for name in shared if spelling_key(name) == spelling_key(wanted)), wanted)
     if wanted and wanted not in shared:
         raise InputError(f"{wanted!r} is not a dimension of these labels. {suggest(wanted, shared)}")
     if not wanted and len(shared) > 1 and len(named) < len(files):
@@ -80,10 +106,12 @@ def _dimensions(files: Sequence[Sequence[Label]], wanted: str | None) -> list[st
     return [wanted] if wanted else shared
 
 
-def _clusters(path: Path, column: str | None) -> Callable[[Label], str]:
+def _clusters(file: LabelFile, column: str | None) -> Callable[[Label], str]:
     if column is None:
         return lambda label: label.case
-    table = open_table(path, [*LABEL_COLUMNS, column])
+    table = file.table([column])
+    if table is None:
+        raise InputError(f"{shown(file.path)}: qrels have no columns, and are grouped by query. Leave out --cluster.")
     position = table.require(column)
     at = {table.place(line): cells[position].strip() for line, cells in table.rows()}
     return lambda label: at.get(label.place) or f"case:{label.case}"

@@ -1,42 +1,33 @@
-"""Label and review files: long, with a column per rater, or TREC qrels."""
+"""Label and review files: long, with a column per rater, a labelling tool's export, or TREC qrels."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 from pydantic import Field, StrictInt, ValidationError
 
 from .._model.errors import InputError, suggest
-from .._model.labels import Label, LabelSource, Mark, Review
+from .._model.labels import Label, LabelSource, Mark, Review, spelling_key
 from .._model.request import Record
 from .._model.settings import review_stem
-from .cells import has_no_value, quoted, read_id, read_whole, unguarded
+from .cells import has_no_value, is_formula_error, quoted, read_id, read_whole, unguarded
+from .label_columns import EXPECTED, NAMES, LabelColumns, find_columns, may_hold_grades
+from .label_tools import chosen, with_a_row_for_each_answer
+from .packing import COMPRESSED_SUFFIXES, plain_name
 from .problems import Problems
 from .reading import explain, parse_toml, read_text, shown, toml_place
-from .rows import files_in, text_encoding
-from .tables import RECORD_SUFFIXES, TABLE_SUFFIXES, Table, name_key, open_table, write_csv
+from .rows import files_in, naming_encoding, text_encoding
+from .tables import RECORD_SUFFIXES, TABLE_SUFFIXES, Table, open_table, write_csv
 from .trec import QRELS, is_qrels, trec_rows
 
 LABEL_SUFFIXES = (*TABLE_SUFFIXES, *RECORD_SUFFIXES, ".qrels", ".txt")
 LABEL_COLUMNS = ("case", "item", "dimension", "rater", "score", "source", "input")
 REVIEW_COLUMNS = ("set", "case", "item", "dimension", "mark", "judgment", "reviewer", "note")
 
-_NAMES = {
-    "case": ("case", "case_id", "request_id", "request", "impression_id", "query_id", "qid"),
-    "item": ("item", "item_id", "doc_id", "docno", "document_id", "corpus_id", "passage_id", "product_id"),
-    "dimension": ("dimension",),
-    "rater": ("rater", "rater_id", "annotator", "annotator_id", "labeller", "labeler", "assessor"),
-    "score": ("score", "label", "grade"),
-    "source": ("source",),
-    "input": ("input",),
-    "use": ("use",),
-}
-# What raters keep beside their scores. Any other column of a wide file is a rater.
-_ASIDE = re.compile(
-    r"id|set|notes?|comments?|remarks?|reason|title|text|query|position|rank|time|date|timestamp|url|userid|category|author|"
-    r"arm|confidence|click|备注"
-)
 _SOURCES: dict[str, LabelSource] = {source: source for source in get_args(LabelSource)}
 _MARKS: dict[str, Mark] = {mark: mark for mark in get_args(Mark)}
 
@@ -64,21 +55,111 @@ def read_labels(
 ) -> list[Label]:
     """The labels of one file. The arguments are `LabelSettings`, and override `NAME.labels.toml` beside it.
 
-    A blank score is no label. With no case column, a row's case is its number under the header, from 1. With no
-    rater column, the rater is the file's stem. Qrels are on 'relevance' unless `dimension` says otherwise.
+    A blank score is no label. With no case column, a row's case is the query or user for which its item was graded,
+    or else its number under the header, from 1. With no rater column, the rater is the file's stem. Qrels are on
+    'relevance' unless `dimension` says otherwise.
     """
-    given = {"dimension": dimension, "raters": raters, "levels": levels, "source": source, "sheet": sheet}
-    settings = _settings(path, {key: value for key, value in (given | {"encoding": encoding}).items() if value})
-    with Problems() as problems:
-        read = _qrels if is_qrels(path, settings.encoding) else _table_labels
-        return distinct(read(path, settings, problems), problems)
+    file = LabelFile(path, dimension=dimension, levels=levels, source=source, sheet=sheet, encoding=encoding)
+    return file.labels(file.columns(raters))
+
+
+class LabelFile:
+    """One file with its settings."""
+
+    def __init__(self, path: Path, **given: object) -> None:
+        self.path = path
+        self._stem = plain_name(path).stem
+        self._beside = f"{self._stem}.labels.toml"
+        self._settings = _settings(path.with_name(self._beside), path, given)
+        self._levels = {level_key(name): score for name, score in self._settings.levels.items()}
+
+    def _naming_encoding(self) -> AbstractContextManager[None]:
+        return naming_encoding(f'encoding = "gbk", for instance, in {self._beside} beside the file')
+
+    def table(self, expected: Iterable[str] = ()) -> Table | None:
+        """None for qrels."""
+        settings = self._settings
+        with self._naming_encoding():
+            if is_qrels(self.path, settings.encoding):
+                return None
+            names = [*EXPECTED, *expected, *(settings.raters or ())]
+            table = open_table(self.path, names, encoding=settings.encoding, sheet=settings.sheet)
+            return with_a_row_for_each_answer(table, may_hold_grades, bool(settings.dimension))
+
+    def columns(self, raters: Sequence[str] | None = None) -> LabelColumns | None:
+        table = self.table(raters or ())
+        if table is None:
+            return None
+        remedy = f"List the columns of scores as `raters` in {self._beside} beside the file."
+        read = partial(read_score, levels=self._levels, remedy="")
+        return find_columns(table, raters or self._settings.raters, read, remedy)
+
+    def labels(self, columns: LabelColumns | None) -> list[Label]:
+        with self._naming_encoding(), Problems() as problems:
+            found = self._from_table(columns, problems) if columns else self._from_qrels(problems)
+            return distinct(found, problems)
+
+    def _from_qrels(self, problems: Problems) -> Iterator[Label]:
+        settings, file = self._settings, shown(self.path)
+        dimension = settings.dimension or "relevance"
+        for line, (case, _, item, grade) in trec_rows(self.path, QRELS, settings.encoding):
+            place = f"{file}:{line}"
+            with problems.at(place):
+                score = read_score(grade, self._levels, "Correct it.")
+                if score is not None:
+                    yield Label(
+                        read_id(case), read_id(item), dimension, self._stem, score, settings.source, place=place
+                    )
+
+    def _from_table(self, columns: LabelColumns, problems: Problems) -> Iterator[Label]:
+        table, settings = columns.table, self._settings
+        if is_beir(table) and not settings.dimension:
+            settings = settings.model_copy(update={"dimension": "relevance"})
+        if "dimension" not in columns.fields and columns.named != "dimension" and not settings.dimension:
+            raise InputError(
+                f"{table.place(table.header_line)}: there is no column 'dimension'. "
+                f'Add one, or write dimension = "NAME" in {self._beside} beside the file.'
+            )
+        remedy = f"Map names to scores under [levels] in {self._beside} beside the file"
+        remedy += "." if columns.named == "score" else ", or list the columns of scores there as `raters`."
+        for number, (line, cells) in enumerate(table.rows(), start=1):
+            place = table.place(line)
+            scores = {}
+            for column in columns.scored:
+                try:
+                    scores[table.names[column]] = read_score(cells[column], self._levels, remedy)
+                except ValueError as error:
+                    problems.add(f"{place}: {table.names[column]}: {error}")
+            row = {field: cells[column] for field, column in columns.fields.items()}
+            with problems.at(place):
+                for name, score in scores.items():
+                    if score is not None:
+                        row |= {"case": columns.case_of(cells, number), columns.named: name}
+                        yield _label(row, score, settings, self._stem, place)
+
+
+def is_beir(table: Table) -> bool:
+    """BEIR's qrels are a table of query-id, corpus-id and score."""
+    return table.find("corpus_id") is not None
+
+
+def label_files_by_set(golden: Path) -> dict[str, list[Path]]:
+    """`labels/SET.csv` with any supported suffix, and every such file in the folder `labels/SET/`."""
+    by_set: dict[str, list[Path]] = defaultdict(list)
+    for path in _label_files_in(golden / "labels"):
+        by_set[plain_name(path).stem].append(path)
+    for folder in sorted((golden / "labels").glob("[!.]*/")):
+        by_set[folder.name] += _label_files_in(folder)
+    return by_set
+
+
+def _label_files_in(folder: Path) -> list[Path]:
+    paths = files_in(folder, (*LABEL_SUFFIXES, *COMPRESSED_SUFFIXES))
+    return [path for path in paths if plain_name(path).suffix.lower() in LABEL_SUFFIXES]
 
 
 def label_files(golden: Path, set: str) -> list[Path]:
-    """`labels/SET.csv` with any supported suffix, and every such file in the folder `labels/SET/`."""
-    folder = golden / "labels"
-    named = [path for path in files_in(folder, LABEL_SUFFIXES) if path.stem == set]
-    return named + files_in(folder / set, LABEL_SUFFIXES)
+    return label_files_by_set(golden).get(set, [])
 
 
 def load_labels(golden: Path, set: str) -> list[Label]:
@@ -96,7 +177,7 @@ def write_labels(path: Path, labels: Iterable[Label]) -> None:
 def distinct(labels: Iterable[Label], problems: Problems) -> list[Label]:
     """A label that is written twice counts once, and two that disagree are a fault."""
     seen: dict[tuple[str | None, ...], Label] = {}
-    for label in labels:
+    for label in spelt_alike(list(labels)):
         first = seen.setdefault((label.case, label.item, label.dimension, label.rater, label.input), label)
         if first.score != label.score:
             problems.add(
@@ -106,8 +187,31 @@ def distinct(labels: Iterable[Label], problems: Problems) -> list[Label]:
     return list(seen.values())
 
 
-def _settings(path: Path, given: Mapping[str, object]) -> LabelSettings:
-    beside = path.with_name(f"{path.stem}.labels.toml")
+def spelt_alike(labels: list[Label], others: Sequence[Label] = ()) -> list[Label]:
+    """Each dimension and each rater in one spelling: of those that are here or among `others`, the plainest."""
+    everything = [*labels, *others]
+    dimensions = _respellings({label.dimension for label in everything})
+    raters = _respellings({label.rater for label in everything})
+    if not dimensions and not raters:
+        return labels
+    return [
+        replace(one, dimension=dimensions.get(one.dimension, one.dimension), rater=raters.get(one.rater, one.rater))
+        for one in labels
+    ]
+
+
+def _respellings(names: Iterable[str]) -> dict[str, str]:
+    plainest: dict[str, str] = {}
+    changes = {}
+    for name in sorted(names, key=lambda name: (name != spelling_key(name), len(name), name)):
+        kept = plainest.setdefault(spelling_key(name), name)
+        if kept != name:
+            changes[name] = kept
+    return changes
+
+
+def _settings(beside: Path, path: Path, given: Mapping[str, object]) -> LabelSettings:
+    given = {key: value for key, value in given.items() if value}
     text = read_text(beside) if beside.is_file() else ""
     try:
         settings = LabelSettings.model_validate({**parse_toml(beside, text), **given})
@@ -123,67 +227,17 @@ def level_key(name: str) -> str:
 
 def read_score(cell: str, levels: Mapping[str, int], remedy: str) -> int | None:
     """None for a cell that holds no label. The keys of `levels` have been through `level_key`."""
+    cell = chosen(cell)
     whole = read_whole(cell)
-    if (name := level_key(unguarded(cell)) if whole is None else str(whole)) in levels:
+    name = level_key(unguarded(cell)) if whole is None else str(whole)
+    if name in levels:
         return levels[name]
-    if whole is None and not has_no_value(cell):
+    # 'None' may be the lowest level, and an error stands where a grade was.
+    is_blank = has_no_value(cell) and name not in ("none", "nil", "-") and not is_formula_error(cell.strip())
+    if whole is None and not is_blank:
         known = f" The names so far: {', '.join(levels)}." if levels else ""
         raise ValueError(f"{quoted(cell)} is neither a whole number nor a level's name.{known} {remedy}")
     return whole
-
-
-def _qrels(path: Path, settings: LabelSettings, problems: Problems) -> Iterator[Label]:
-    levels = {level_key(name): score for name, score in settings.levels.items()}
-    dimension, file = settings.dimension or "relevance", shown(path)
-    for line, (case, _, item, grade) in trec_rows(path, QRELS, settings.encoding):
-        with problems.at(place := f"{file}:{line}"):
-            if (score := read_score(grade, levels, "Correct it.")) is not None:
-                yield Label(case, item, dimension, path.stem, score, settings.source, place=place)
-
-
-def _score_columns(table: Table, columns: Mapping[str, int], settings: LabelSettings) -> tuple[str, list[int]]:
-    """The columns that hold scores, and the field that their names give."""
-    if settings.raters:
-        return "rater", [table.require(name) for name in settings.raters]
-    if "score" in columns:
-        return "score", [columns["score"]]
-    named = "dimension" if "rater" in columns else "rater"
-    rest = [n for n, name in enumerate(table.names) if name and not _ASIDE.fullmatch(name_key(name))]
-    rest = [n for n in rest if n not in columns.values()]
-    if not rest or named in columns:
-        table.require("score")
-    return named, rest
-
-
-def _table_labels(path: Path, settings: LabelSettings, problems: Problems) -> Iterator[Label]:
-    expected = [*(name for names in _NAMES.values() for name in names), *(settings.raters or [])]
-    table = open_table(path, expected, encoding=settings.encoding, sheet=settings.sheet)
-    columns = {field: column for field, names in _NAMES.items() if (column := table.find(*names)) is not None}
-    if "case" not in columns and (column := table.find("id")) is not None:
-        columns["case"] = column
-    named, scored = _score_columns(table, columns, settings)
-    beside = f"{path.stem}.labels.toml"
-    if "dimension" not in columns and named != "dimension" and not settings.dimension:
-        raise InputError(
-            f"{table.place(table.header_line)}: there is no column 'dimension'. "
-            f'Add one, or write dimension = "NAME" in {beside} beside the file.'
-        )
-    levels = {level_key(name): score for name, score in settings.levels.items()}
-    remedy = f"Map names to scores under [levels] in {beside} beside the file"
-    remedy += "." if named == "score" or settings.raters else ", or list the columns of scores there as `raters`."
-    file = shown(path)
-    for number, (line, cells) in enumerate(table.rows(), start=1):
-        row = {"case": str(number)} | {field: cells[column] for field, column in columns.items()}
-        scores = {}
-        for column in scored:
-            try:
-                scores[table.names[column]] = read_score(cells[column], levels, remedy)
-            except ValueError as error:
-                problems.add(f"{file}:{line}: {table.names[column]}: {error}")
-        with problems.at(place := f"{file}:{line}"):
-            for name, score in scores.items():
-                if score is not None:
-                    yield _label(row | {named: name}, score, settings, path.stem, place)
 
 
 def _label(row: Mapping[str, str], score: int, settings: LabelSettings, rater: str, place: str) -> Label:
@@ -194,7 +248,7 @@ def _label(row: Mapping[str, str], score: int, settings: LabelSettings, rater: s
     if use not in ("", "train", "measure"):
         raise ValueError(f"the use is {quoted(use)}. Write train or measure, or leave it blank.")
     return Label(
-        case=_filled("case", read_id(row["case"])),
+        case=_filled("case", row["case"]),
         item=read_id(row.get("item", "")) or None,
         dimension=_filled("dimension", unguarded(row.get("dimension", "")) or settings.dimension or ""),
         rater=read_id(row.get("rater", "")) or rater,
@@ -215,9 +269,9 @@ def _filled(field: str, value: str) -> str:
 def read_reviews(path: Path) -> list[Review]:
     """The marks of one file. A row whose mark is blank has not been reviewed, and gives none."""
     table = open_table(path, REVIEW_COLUMNS)
-    columns = {field: table.find(*_NAMES.get(field, (field,))) for field in REVIEW_COLUMNS}
+    columns = {field: table.find(*NAMES.get(field, (field,))) for field in REVIEW_COLUMNS}
     for field in ("case", "dimension", "mark"):
-        table.require(field, *_NAMES.get(field, ()))
+        table.require(field, *NAMES.get(field, ()))
     reviews = []
     with Problems() as problems:
         for line, cells in table.rows():

@@ -15,7 +15,7 @@ from .._model.errors import InputError
 from .._model.text import one_line
 from .reading import shown
 
-_COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd", ".lz4")
+COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd", ".lz4")
 _NOT_PARTS = (".crc", ".metadata", "manifest", "manifest.json", "$folder$")
 # What a folder holds when its parts are not the whole table, and no more than it.
 _NOT_PLAIN = {
@@ -69,7 +69,7 @@ def unpacked(path: Path) -> Iterator[Any]:
 
 def plain_name(path: Path) -> Path:
     """log.csv for log.csv.gz."""
-    if path.suffix.lower() in _COMPRESSED:
+    if path.suffix.lower() in COMPRESSED_SUFFIXES:
         return path.with_suffix("")
     return path
 

@@ -25,7 +25,7 @@ RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _HEADER_SEARCH = 30
 # A row of a folder is numbered by its part and its line there.
 _LINES_A_PART = 2**40
-_UNREAD = {
+UNREAD_SUFFIXES = {
     **dict.fromkeys([".xls", ".ods", ".xlsb", ".numbers"], "Save it as .xlsx or CSV."),
     **dict.fromkeys([".zip", ".tar", ".tgz", ".7z", ".rar"], "Unpack the archive, and give the file or the folder."),
     **dict.fromkeys([".snappy", ".deflate", ".lzo", ".br"], "Export it uncompressed, or compressed with gzip."),
@@ -36,6 +36,12 @@ _UNREAD = {
 def name_key(name: str) -> str:
     """What is left of a column's name without letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def words(name: str) -> str:
+    """'isClicked_7d' as 'is clicked 7 d'."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)", " ", name)
+    return " ".join(re.sub(r"[\W_]+", " ", spaced).casefold().split())
 
 
 @dataclass(frozen=True)
@@ -184,8 +190,8 @@ def _open_parquet(path: Path, known: Collection[str]) -> Table | None:
 
 def _open_file(path: Path, known: Collection[str], encoding: str, sheet: str | None) -> Table | None:
     suffix = format_of(path)
-    if suffix in _UNREAD:
-        raise InputError(f"{shown(path)}: {suffix} files cannot be read. {_UNREAD[suffix]}")
+    if suffix in UNREAD_SUFFIXES:
+        raise InputError(f"{shown(path)}: {suffix} files cannot be read. {UNREAD_SUFFIXES[suffix]}")
     if suffix in (".xlsx", ".xlsm"):
         table = _open_workbook(path, known, sheet)
     elif suffix in RECORD_SUFFIXES:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .._model.errors import InputError
+from .packing import format_of
 from .reading import shown
 from .rows import Rows, lines
+from .tables import UNREAD_SUFFIXES
 
 QRELS = ("query", "0", "document", "grade")
 RUN = ("query", "Q0", "document", "rank", "score", "name")
@@ -20,15 +22,21 @@ def _filled(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
 
 def is_qrels(path: Path, encoding: str = "utf-8-sig") -> bool:
     """Qrels have no suffix of their own, so their first line tells."""
-    suffix = path.suffix.lower()
-    if suffix in (".qrels", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json"):
+    if path.is_dir():
+        return False
+    suffix = format_of(path)
+    if suffix in (".qrels", *UNREAD_SUFFIXES, ".xlsx", ".xlsm", ".parquet", ".json"):
         return suffix == ".qrels"
     return _QREL_LINE.fullmatch(next(_filled(path, encoding), (0, ""))[1][:1000]) is not None
 
 
 def trec_rows(path: Path, fields: tuple[str, ...], encoding: str = "utf-8-sig") -> Rows:
     for number, line in _filled(path, encoding):
-        if len(cells := line.split()) != len(fields):
+        cells = line.split()
+        # trec_eval reads no further in a run, and its own samples have more.
+        if fields == RUN:
+            cells = cells[: len(RUN)]
+        if len(cells) != len(fields):
             raise InputError(
                 f"{shown(path)}:{number}: the line has {len(cells)} fields, not {len(fields)}. "
                 f"Write it as: {' '.join(fields)}"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from .._files.columns import Column, Spelling
-from .._files.tables import Table, name_key
+from .._files.tables import Table, name_key, words
 from .._model.errors import InputError
 from .names import (
     CLICKS,
@@ -23,7 +23,6 @@ from .names import (
     hidden_as,
     is_users,
     owner_of,
-    words,
 )
 from .nested import ItemLists, with_objects_opened
 from .wishes import Wishes as Wishes
@@ -71,7 +70,11 @@ def open_layout(path: Path, role: Role, wishes: Wishes, spelling: Spelling) -> L
     expected = [name for names in _FIELDS_OF[role].values() for name in names]
     if role == "log":
         expected += LISTS["item_id"]
-    written = spelling.open(path, [*expected, *wishes.columns], spelling.sheet if role == "log" else None)
+    table = spelling.open(path, [*expected, *wishes.columns], spelling.sheet if role == "log" else None)
+    return lay_out(table, role, wishes, spelling)
+
+
+def lay_out(written: Table, role: Role, wishes: Wishes, spelling: Spelling) -> Layout:
     table = with_objects_opened(written, wishes)
     lists = ItemLists.find(table, wishes) if role == "log" else None
     if lists:
@@ -84,12 +87,6 @@ def open_layout(path: Path, role: Role, wishes: Wishes, spelling: Spelling) -> L
         elif column.name not in written.names:
             column.stored_as = _without_owner(column.name)
     return _assign(layout, free, wishes)
-
-
-def lay_out(table: Table, role: Role, wishes: Wishes, spelling: Spelling) -> Layout:
-    """For a table that is flat."""
-    layout = Layout(table, role)
-    return _assign(layout, _free_columns(layout, wishes, spelling), wishes)
 
 
 def _free_columns(layout: Layout, wishes: Wishes, spelling: Spelling) -> dict[int, Column]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from .._files.tables import name_key
+from .._files.tables import name_key, words
 
 Hidden = Literal["behaviour", "a label or a model's score", "an arm"]
 
@@ -133,12 +133,6 @@ def owner_of(name: str) -> Owner | None:
 
 def is_users(name: str) -> bool:
     return words(name).startswith(("user ", "用户")) or ("." in name and owner_of(name.partition(".")[0]) == "user")
-
-
-def words(name: str) -> str:
-    """'isClicked_7d' as 'is clicked 7 d'."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)", " ", name)
-    return " ".join(re.sub(r"[\W_]+", " ", spaced).casefold().split())
 
 
 @lru_cache(maxsize=4096)

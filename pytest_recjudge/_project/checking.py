@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .._files.cells import quoted
 from .._files.config import Config, load_config
-from .._files.labels import LABEL_SUFFIXES, distinct, read_labels, read_reviews, review_files
+from .._files.labels import distinct, label_files_by_set, read_labels, read_reviews, review_files
 from .._files.problems import Problems
 from .._files.reading import parse_toml, read_text, shown
 from .._files.rows import files_in
@@ -19,7 +19,7 @@ from .._files.tables import TABLE_SUFFIXES
 from .._judging.evidence import subjects
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
-from .._model.labels import Label
+from .._model.labels import Label, spelling_key
 from .._model.request import Request
 from .._model.rubric import Rubric
 from .._model.settings import Settings
@@ -161,13 +161,8 @@ class _Check:
                 findings.warnings += error.problems
 
     def labels(self) -> None:
-        folder = self._golden / "labels"
-        by_set: dict[str, list[Path]] = defaultdict(list)
-        for path in files_in(folder, LABEL_SUFFIXES):
-            by_set[path.stem].append(path)
-        for inner in sorted(folder.glob("[!.]*/")):
-            by_set[inner.name] += files_in(inner, LABEL_SUFFIXES)
-        for name, paths in by_set.items():
+        self._by_spelling = {spelling_key(name): name for name in self._dimensions}
+        for name, paths in label_files_by_set(self._golden).items():
             labels: list[Label] = []
             for path in paths:
                 with self._findings.gathering():
@@ -181,9 +176,10 @@ class _Check:
                 problems.add(*_grouped((label.place, self._fault(label, cases)) for label in labels))
 
     def _fault(self, label: Label, cases: Mapping[str, set[str]] | None) -> str | None:
-        if label.dimension not in self._dimensions:
+        dimension = self._by_spelling.get(spelling_key(label.dimension))
+        if dimension is None:
             return f"there is no dimension {quoted(label.dimension)}. {suggest(label.dimension, self._dimensions)}"
-        if spec := self._dimensions[label.dimension]:
+        if spec := self._dimensions[dimension]:
             if not (label.score in spec.levels if spec.levels else spec.low <= label.score <= spec.high):
                 scale = ", ".join(map(str, spec.levels)) or f"{spec.low:g} to {spec.high:g}"
                 return (
