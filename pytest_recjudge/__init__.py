@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from ._gates.agreement.judges_agree import assert_judges_agree
     from ._gates.agreement.kappa import assert_kappa
     from ._gates.experiment.assertion import assert_experiment
+    from ._gates.faults.assertion import assert_faults_caught
     from ._gates.latency.assertion import assert_latency
     from ._gates.regression.assertion import assert_no_regression
     from ._gates.sanity.assertion import assert_judge_sane
@@ -29,6 +30,7 @@ __all__ = [
     "Run",
     "User",
     "assert_experiment",
+    "assert_faults_caught",
     "assert_judge_sane",
     "assert_judges_agree",
     "assert_kappa",
@@ -51,6 +53,7 @@ _HOMES = {
     "Run": "_model.run",
     "User": "_model.request",
     "assert_experiment": "_gates.experiment.assertion",
+    "assert_faults_caught": "_gates.faults.assertion",
     "assert_judge_sane": "_gates.sanity.assertion",
     "assert_judges_agree": "_gates.agreement.judges_agree",
     "assert_kappa": "_gates.agreement.kappa",

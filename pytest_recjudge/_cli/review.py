@@ -7,7 +7,7 @@ from pathlib import Path
 from .._files.config import Config, load_config
 from .._files.labels import label_files, load_labels, load_reviews, review_files
 from .._gates.arguments import known
-from .._gates.regression.assertion import under_todays_evaluator
+from .._gates.baselines import under_todays_evaluator
 from .._model.errors import InputError
 from .._model.judgment import Judgment
 from .._model.labels import Label

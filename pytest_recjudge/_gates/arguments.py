@@ -1,12 +1,13 @@
 """The arguments that the comparing gates share. One that would make a gate unable to fail is refused."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
 from .._model.run import Run
-from .verdicts import Tolerance
+from .checks.dimension import ALLOWABLE
+from .checks.tolerance import Tolerance
 
 Names = str | Iterable[str]
 
@@ -18,11 +19,13 @@ def need_run(gate: str, run: object) -> None:
 
 def within(argument: str, value: object, low: float, high: float, *, ends: str = "[)") -> float:
     """`ends` says which bounds are allowed, as in [0, 1)."""
+    takes_low, takes_high = ends[0] == "[", ends[1] == "]"
     if isinstance(value, Real) and not isinstance(value, bool):
         number = float(value)
-        if low < number < high or (number, ends[0]) == (low, "[") or (number, ends[1]) == (high, "]"):
+        if low < number < high or (takes_low and number == low) or (takes_high and number == high):
             return number
-    lower, upper = "at least" if ends[0] == "[" else "above", "at most" if ends[1] == "]" else "below"
+    lower = "at least" if takes_low else "above"
+    upper = "at most" if takes_high else "below"
     raise InputError(f"{argument} is {value!r}. Give a number that is {lower} {low:g} and {upper} {high:g}.")
 
 
@@ -50,6 +53,7 @@ def tolerance(
     margin: float | Mapping[str, float] | None,
     zero_margin: float | None,
     alpha: float,
+    allow: Names = (),
 ) -> Tolerance:
     margins: Mapping[str, float] = {}
     if specs and margin is not None:
@@ -62,6 +66,7 @@ def tolerance(
             for name, value in margins.items()
         },
         zero_margin=None if zero_margin is None else within("zero_margin", zero_margin, 0, 1, ends="[]"),
+        allowed=known("allow", allow, ALLOWABLE, "a change that can be allowed"),
     )
 
 
@@ -91,3 +96,15 @@ def judged_dimensions(run: Run, wanted: Sequence[str] | None) -> list[str]:
     if not judged:
         raise InputError(f"{run.set} has no dimension for which a judge was asked. Add one to the marker.")
     return judged
+
+
+def checked_top_k(top_k: object, *runs: Run) -> int | None:
+    if top_k is None:
+        return None
+    if isinstance(top_k, bool) or not isinstance(top_k, Integral) or int(top_k) < 1:
+        raise InputError(f"top_k is {top_k!r}. Give a number of positions, from 1 up.")
+    for result in (result for run in runs for result in run if not result.request.ordered):
+        if any(scores.evaluator.dimension.scope == "item" for scores in result.dimensions.values()):
+            where = f"{result.set}/{result.request.id}"
+            raise InputError(f"Positions mean nothing in {where} (ordered is false). Drop top_k.")
+    return int(top_k)

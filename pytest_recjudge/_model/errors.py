@@ -19,7 +19,7 @@ class InputError(RecjudgeError):
 
     def __str__(self) -> str:
         hidden = len(self.problems) - _SHOWN_PROBLEMS
-        more = [f"… and {hidden} more; `recjudge check` lists them all."] if hidden > 0 else []
+        more = [f"… and {hidden} more. Correct these first."] if hidden > 0 else []
         return "\n".join([*self.problems[:_SHOWN_PROBLEMS], *more])
 
 

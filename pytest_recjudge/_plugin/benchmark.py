@@ -15,7 +15,7 @@ from .._backends.sqlite import SqliteStore
 from .._files.labels import load_labels
 from .._gates.agreement.data import ends
 from .._gates.agreement.label_study import study_judge
-from .._gates.latency.assertion import duration
+from .._gates.latency.text import duration
 from .._gates.outcome import conclude
 from .._judging.budget import Budget
 from .._judging.caller import Caller

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from .._judging.dimension import Dimension
 from .._judging.engine import Plan
 from .._model.errors import InputError
+from .._model.judge_settings import EMBEDDED
 from .._model.request import Request
 from .._model.run import Run
 
@@ -60,8 +61,15 @@ class ProjectRun(Run):
         return f"{name}:{rubric.get('language', 'en')}" if rubric else name
 
     def _recorded_judge(self) -> str | None:
-        names = (judge.name for result in self for s in result.dimensions.values() if (judge := s.evaluator.judge))
-        return next((name for name in names if name in self.project.config.settings.judges), None)
+        """The first judge of this version that the project still has, other than the default embedded one."""
+        config = self.project.config
+        configured = (config.judges.keys() - {EMBEDDED}) | config.settings.judges.keys()
+        for result in self:
+            for scores in result.dimensions.values():
+                judge = scores.evaluator.judge
+                if judge and judge.name in configured:
+                    return judge.name
+        return None
 
 
 def distinct(requests: Iterable[Request]) -> list[Request]:

@@ -1,25 +1,28 @@
-"""The plain mean: the statistic of every dimension that names no other."""
+"""Statistics whose figure is a mean over requests. They differ in how a request's judgments give its value."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from .._model.judgment import Judgment
 from .._stats.interval import Interval, mean, paired_difference
 from .statistic import RequestValue
 
+#: Where a judge keeps the figure that it cut into a level. Higher is better.
+_FINER_VALUES = ("similarity", "expected")
 
-class Mean:
-    """A request's value is the mean of its scores. Each request then weighs the same, however long its list."""
+
+class _MeanOfRequests:
+    """Each request weighs the same, however long its list."""
 
     per_request: ClassVar[bool] = True
     needs: ClassVar[str] = "needs a scored request"
 
-    def value(self, judgments: Sequence[Judgment]) -> float | None:
-        return _mean_of([judgment.score for judgment in judgments if judgment.score is not None])
-
     def figure(self, values: Sequence[RequestValue]) -> float | None:
-        return _mean_of([one.value for one in values])
+        if not values:
+            return None
+        return math.fsum(one.value for one in values) / len(values)
 
     def interval(self, values: Sequence[RequestValue], confidence: float = 0.95) -> Interval:
         return mean([one.value for one in values], [one.cluster for one in values], confidence)
@@ -32,10 +35,51 @@ class Mean:
         return paired_difference(before, after, [one.cluster for one in new], confidence)
 
 
-def _mean_of(numbers: Sequence[float]) -> float | None:
-    if not numbers:
-        return None
-    return math.fsum(numbers) / len(numbers)
+@dataclass(frozen=True)
+class Mean(_MeanOfRequests):
+    """The mean of a request's scores.
+
+    `by_rank` weighs position n by 1/n. `finer` takes the value behind each level in place of the level; a request in
+    which any judgment lacks one, as where a rule decided, then has no value.
+    """
+
+    by_rank: bool = False
+    finer: bool = False
+
+    def value(self, judgments: Sequence[Judgment]) -> float | None:
+        if self.finer:
+            found = [finer_value(judgment) for judgment in judgments]
+        else:
+            found = [judgment.score for judgment in judgments]
+        numbers = [number for number in found if number is not None]
+        if not numbers or len(numbers) < len(found):
+            return None
+        if not self.by_rank:
+            return math.fsum(numbers) / len(numbers)
+        weights = [1 / (judgment.position or 1) for judgment in judgments]
+        total = math.fsum(number * weight for number, weight in zip(numbers, weights, strict=True))
+        return total / math.fsum(weights)
+
+
+@dataclass(frozen=True)
+class ShareOf(_MeanOfRequests):
+    """The share of a request's scores that equal `score`."""
+
+    score: float
+
+    def value(self, judgments: Sequence[Judgment]) -> float | None:
+        if not judgments:
+            return None
+        return [judgment.score for judgment in judgments].count(self.score) / len(judgments)
+
+
+def finer_value(judgment: Judgment) -> float | None:
+    if judgment.detail:
+        for name in _FINER_VALUES:
+            value = judgment.detail.get(name)
+            if isinstance(value, int | float):
+                return value
+    return None
 
 
 MEAN = Mean()

@@ -108,6 +108,32 @@ def unpaired_difference(
     return _estimate(value, variance, df, sizes.values(), confidence, 1 / arrangements)
 
 
+def independent_difference(before: Interval, after: Interval, confidence: float = 0.95) -> Interval:
+    """`after` less `before`, for two figures of any kind that share no cluster (Welch's approximation)."""
+    n, clusters = before.n + after.n, before.clusters + after.clusters
+    if before.value is None or after.value is None:
+        return Interval(None, n=n, clusters=clusters)
+    value = after.value - before.value
+    if before.se is None or after.se is None or before.df is None or after.df is None:
+        return Interval(value, n=n, clusters=clusters)
+    variance = before.se**2 + after.se**2
+    if variance < TINY**2:
+        return Interval(value, n=n, clusters=clusters, se=0.0, df=min(before.df, after.df))
+    df = variance**2 / (before.se**4 / before.df + after.se**4 / after.df)
+    return student(value, math.sqrt(variance), df, n, clusters, confidence)
+
+
+def with_least_spread(difference: Interval, step: float, n: int, confidence: float = 0.95) -> Interval:
+    """Where every cluster moved alike, the data show no spread, but a few clusters are still no certainty.
+
+    The spread is then taken to be what it would be if one value of the `n` differed by a `step`.
+    """
+    if difference.se != 0 or not difference.value or difference.df is None:
+        return difference
+    se = min(step, abs(difference.value)) / min(n, difference.clusters)
+    return student(difference.value, se, difference.df, difference.n, difference.clusters, confidence)
+
+
 def jackknife(value: float, without: Sequence[float], sizes: Collection[int], confidence: float = 0.95) -> Interval:
     """For any statistic, given its value `without` each cluster in turn, and the clusters' sizes."""
     if len(sizes) < 2:

@@ -6,10 +6,12 @@ from typing import Any
 
 from .._gates.arguments import Names, known, within
 from .._gates.outcome import conclude
+from .._gates.verdicts import Check, decide, gravest, passes
 from .._model.errors import InputError
 from .._model.gate import Gate
 from .._model.text import count, one_line
 from .._report.lines import cut_to_screen
+from .._stats.interval import with_least_spread
 from ._comparison import Comparison, Contrast, comparison_lines, describe, lined_up, sides_of, with_interval
 from ._sessions import Round, Session
 from ._simulation import Simulation
@@ -18,6 +20,7 @@ FEWEST_USERS = 20
 #: Each figure that can be gated, and the sign of a change for the better.
 BETTER = {"clicks": 1, "session_length": 1, "dislikes": -1, "diversity": 1, "repetition": -1}
 _MOST_TRACES = 200
+_ALPHA = 0.05
 
 
 def assert_no_worse(
@@ -52,7 +55,7 @@ def assert_no_worse(
 def screen(sides: Sequence[Simulation], metrics: Sequence[str], margin: float, strict: bool, max_lost: float) -> Gate:
     """One simulation alone is described, and decides nothing."""
     found, first = describe(sides), sides[0]
-    verdicts = {name: _verdict(found.totals[name], BETTER[name], margin) for name in metrics if sides[1:]}
+    verdicts = _verdicts(found, metrics, margin) if sides[1:] else {}
     figures = "; ".join(
         f"{name.replace('_', ' ')} {with_interval(found.totals[name].difference, '+.2f')}"
         if verdicts
@@ -64,15 +67,13 @@ def screen(sides: Sequence[Simulation], metrics: Sequence[str], margin: float, s
     elif not first.model.calibrated:
         verdict = "uncalibrated"
     else:
-        verdict = next(
-            (one for one in ("regressed", "inconclusive", "held") if one in verdicts.values()), "inconclusive"
-        )
+        verdict = gravest(verdicts.values(), "inconclusive")
     lost = cut_to_screen([f"  {reason}" for reason in found.lost.values()], 5)
     return Gate(
         name="simulation",
         set=first.set,
         run=first.label,
-        passed=verdict == "held" or (verdict == "inconclusive" and not strict),
+        passed=passes(verdict, strict),
         verdict=verdict,
         summary=f"{' against '.join(found.names)}, {count(found.users, 'simulated user')} for up to "
         f"{count(first.rounds, 'round')}: {verdict}: {figures}",
@@ -89,18 +90,28 @@ def screen(sides: Sequence[Simulation], metrics: Sequence[str], margin: float, s
     )
 
 
-def _verdict(contrast: Contrast, better: int, margin: float) -> str:
+def _verdicts(found: Comparison, metrics: Sequence[str], margin: float) -> dict[str, str]:
+    checks = {name: _check(name, found.totals[name], margin) for name in metrics}
+    decide([check for check in checks.values() if check], _ALPHA)
+    return {name: check.verdict if check else "undefined" for name, check in checks.items()}
+
+
+def _check(name: str, contrast: Contrast, margin: float) -> Check | None:
     change, level = contrast.difference, contrast.baseline.value
-    # A figure that only some users have on both sides describes those users alone.
     if change.value is None or level is None or change.clusters < FEWEST_USERS:
-        return "undefined"
+        return None
+    # A figure that only some users have on both sides describes those users alone.
     if change.n < max(contrast.baseline.n, contrast.candidate.n):
-        return "undefined"
-    # Where every user changed alike there is no interval, and no doubt of the sign.
-    worst, best = sorted(better * (change.value if end is None else end) for end in (change.low, change.high))
-    if best < 0 and better * change.value < -margin * level:
-        return "regressed"
-    return "held" if worst >= -margin * level else "inconclusive"
+        return None
+    return Check(
+        dimension=name,
+        measure="mean",
+        before=level,
+        after=level + change.value,
+        difference=with_least_spread(change, abs(change.value), change.n),
+        margin=margin * level,
+        worse=-BETTER[name],
+    )
 
 
 def _obstacle(found: Comparison, sessions: int, max_lost: float, verdicts: dict[str, str]) -> str | None:

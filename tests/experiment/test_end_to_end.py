@@ -20,7 +20,8 @@ def test_a_version_is_judged_again_before_it_is_the_control(project, judge_serve
             assert_experiment(rec_run, baseline="v1")
     """)
     project.pytest("--snapshot-update", "-k", "outputs").assert_outcomes(passed=6)
-    project.set([{**request, "items": [{"id": "c", "title": "Calm"}]} for request in feed(6)])
+    calmer = [{**request, "items": [{**item, "title": "Calm"} for item in request["items"]]} for request in feed(6)]
+    project.set(calmer)
     project.pytest("-k", "goal", "--recjudge-version=v2").assert_outcomes(passed=1)
 
     # A kinder rubric gives the old lists the same marks as the new, so the gain is gone.

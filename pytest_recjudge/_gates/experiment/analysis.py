@@ -1,15 +1,25 @@
 """Treatments against a control: did the goal move, and did anything basic pay for it?"""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..._model.evaluator import DimensionSpec
-from ..._scoring.pairing import judgments_of, line_up, recommender_errors
-from ..._scoring.statistic import RequestValue
+from ..._model.request import same_list
+from ..._model.run import Result, values_of
+from ..._scoring.pairing import judgments_of, line_up
+from ..._scoring.statistics import statistic_of
 from ..._stats.interval import TINY
-from ..verdicts import Check, Tolerance, compare_points, correct, decide, gravest, size_up
+from ..checks.changes import FewLists, list_changes
+from ..checks.dimension import dimension_checks
+from ..checks.facts import Lists
+from ..checks.gaps import recommender_errors
+from ..checks.scores import Compared, score_checks
+from ..checks.sides import Sides
+from ..checks.tolerance import Tolerance
+from ..verdicts import Check, correct, decide, gravest, size_up
 from . import shifts
-from .arms import Arm, ArmFigures, describe
+from .arms import Arm, describe
+from .result import Effect, Experiment, Treatment
 from .shifts import Shift
 
 #: A change sits in a few requests if this share of them carries half of it.
@@ -26,81 +36,15 @@ class Design:
     tolerance: Tolerance
     slices: Mapping[str, bool]
     min_coverage: float
+    max_lost: float = 0.0
     paired: bool
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One sentence of the summary, and the requests of each arm that show it."""
-
-    topic: str
-    text: str
-    arm: str
-    dimension: str | None
-    cases: Sequence[str] = ()
-    control_cases: Sequence[str] = ()
-
-
-@dataclass(kw_only=True)
-class Effect:
-    """One treatment's effect on one dimension. The first check is the mean of the whole arm."""
-
-    dimension: str
-    kind: str
-    scope: str
-    verdict: str = "incomplete"
-    checks: list[Check] = field(default_factory=list)
-    cases: list[str] = field(default_factory=list)
-    control_cases: list[str] = field(default_factory=list)
-    spread: str | None = None
-    reach: float | None = None
-    by_position: list[Shift] = field(default_factory=list)
-    #: The first `head` positions less the rest.
-    head: int | None = None
-    head_over_tail: Shift | None = None
-    by_tag: list[Shift] = field(default_factory=list)
-    features: list[Shift] = field(default_factory=list)
-    #: The unscored or failed share, where it differs between the arms.
-    uneven: Shift | None = None
-    problem: str | None = None
-
-    @property
-    def moved(self) -> bool:
-        return self.verdict in ("met", "worsened", "regressed")
-
-
-@dataclass(kw_only=True)
-class Treatment:
-    arm: str
-    verdict: str = "incomplete"
-    goal: str = "none"
-    basic: str = "none"
-    dimensions: list[Effect]
-    behavior: list[Shift] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-
-
-@dataclass(kw_only=True)
-class Experiment:
-    verdict: str
-    alpha: float
-    paired: bool
-    control: str
-    problems: list[str]
-    arms: list[ArmFigures]
-    treatments: list[Treatment]
 
 
 def analyse(control: Arm, arms: Sequence[Arm], design: Design, problems: Sequence[str] = ()) -> Experiment:
     """`problems` are reasons, known beforehand, why the arms cannot stand for the experiment."""
     alpha, everyone = design.tolerance.alpha, [control, *arms]
     signals = sorted({signal for arm in everyone for signal in arm.signals})
-    failing = [(arm, [result for result in arm.results if result.error]) for arm in everyone]
-    errors = [
-        f"{arm.name}: {recommender_errors(failed, len(arm.results))}"
-        for arm, failed in failing
-        if len(failed) > (1 - design.min_coverage) * len(arm.results) + TINY
-    ]
+    errors = _errors(control, arms, design)
     treatments = verdicts(control, arms, design, sound=not (problems or errors))
     for arm, treatment in zip(arms, treatments, strict=True):
         treatment.behavior = _behaviour(control, arm, signals, alpha)
@@ -121,16 +65,57 @@ def analyse(control: Arm, arms: Sequence[Arm], design: Design, problems: Sequenc
 
 def verdicts(control: Arm, arms: Sequence[Arm], design: Design, *, sound: bool = True) -> list[Treatment]:
     """All that decides the gate. What `analyse` adds only describes."""
-    treatments = [
-        Treatment(arm=arm.name, dimensions=[_effect(spec, control, arm, design) for spec in design.specs.values()])
-        for arm in arms
-    ]
-    alpha, effects = design.tolerance.alpha, [effect for treatment in treatments for effect in treatment.dimensions]
-    decide([check for effect in effects if effect.kind == "basic" for check in effect.checks], alpha)
+    treatments = [_treatment(control, arm, design) for arm in arms]
+    alpha = design.tolerance.alpha
+    decide([check for treatment in treatments for check in treatment.basic_checks], alpha)
+    effects = [effect for treatment in treatments for effect in treatment.dimensions]
     _decide_goals([check for effect in effects if effect.kind == "goal" for check in effect.checks], alpha)
     for treatment in treatments:
         _conclude(treatment, sound=sound)
     return treatments
+
+
+def _errors(control: Arm, arms: Sequence[Arm], design: Design) -> list[str]:
+    """A request with no list is the worst feed of all, and it is in no mean."""
+    problems = []
+    for arm in [control, *arms]:
+        failed = [result for result in arm.results if result.error]
+        too_many = len(failed) > (1 - design.min_coverage) * len(arm.results) + TINY
+        if too_many or (arm is not control and _fails_more_often(control, arm, design)):
+            remedy = "" if too_many else f" Put that right, or accept a share with max_lost (now {design.max_lost:g})."
+            problems.append(f"{arm.name}: {recommender_errors(failed, len(arm.results))}{remedy}")
+    return problems
+
+
+def _fails_more_often(control: Arm, arm: Arm, design: Design) -> bool:
+    """Where the control fails too, as logs do, the excess must be more than chance."""
+    table = shifts.shifts(control, arm, lambda result: [("failed", bool(result.error))], 0.05, paired=False)
+    if not table:
+        return False
+    [failed] = table
+    if failed.after - failed.before <= design.max_lost + TINY:
+        return False
+    p = failed.difference.p(1)
+    return failed.before == 0 or p is None or p <= design.tolerance.alpha
+
+
+def _treatment(control: Arm, arm: Arm, design: Design) -> Treatment:
+    old, new = control.results, arm.results
+    changes = None
+    if design.paired:
+        pairs = _pairs(control, arm)
+        old, new = [then for then, _ in pairs], [now for _, now in pairs]
+        changed = [(then.request, now.request) for then, now in pairs if not same_list(then.request, now.request)]
+        changes = list_changes(changed, len(pairs))
+    lists = Lists([one.request for one in old], [one.request for one in new], design.tolerance, paired=design.paired)
+    few = changes.few if changes else None
+    effects = [_effect(spec, control, arm, design, few) for spec in design.specs.values()]
+    return Treatment(arm=arm.name, dimensions=effects, facts=lists.checks(), changes=changes)
+
+
+def _pairs(control: Arm, arm: Arm) -> list[tuple[Result, Result]]:
+    new = {result.request.id: result for result in arm.results}
+    return [(old, new[old.request.id]) for old in control.results]
 
 
 def _behaviour(control: Arm, arm: Arm, signals: Sequence[str], alpha: float) -> list[Shift]:
@@ -151,31 +136,36 @@ def _totals(arm: Arm, signal: str) -> dict[str, float]:
     return {request.id: sum(did.get(signal, 0.0) for did in request.behavior.values()) for request in requests}
 
 
-def _effect(spec: DimensionSpec, control: Arm, arm: Arm, design: Design) -> Effect:
+def _effect(spec: DimensionSpec, control: Arm, arm: Arm, design: Design, few: FewLists | None) -> Effect:
     effect = Effect(dimension=spec.name, kind="goal" if spec.name in design.goals else "basic", scope=spec.scope)
     _check_coverage(effect, control, arm, design)
-    old, new = _points(spec, control, arm, design.paired)
-    if not (old and new):
-        effect.problem = f"{spec.name} has no scores to compare in {arm.name if old else control.name}."
+    sides = _sides(spec, control, arm, design.paired)
+    if not sides:
+        effect.problem = f"{spec.name} has no scores to compare in {arm.name if sides.old else control.name}."
         return effect
+    compared = Compared(spec, sides, design.tolerance)
     slices = design.slices if effect.kind == "basic" else {}
-    checks = compare_points(spec, old, new, design.tolerance, paired=design.paired, slices=slices)
-    effect.checks = checks if effect.kind == "basic" else checks[:1]
+    if effect.kind == "basic":
+        effect.checks, effect.further_checks = dimension_checks(compared, slices, few)
+    else:
+        effect.checks = score_checks(compared, slices)[:1]
+    if not effect.checks:
+        effect.problem = f"{spec.name} {sides.statistic.needs} in both {control.name} and {arm.name}. Add samples."
+        return effect
     if lone := next((check for check in effect.checks if check.required and check.difference.se is None), None):
         where = "" if lone.slice is None else f" in the slice {lone.slice!r}"
         effect.problem = f"{spec.name}{where} needs at least two users in both {control.name} and {arm.name}. Add more."
-    tested = {check.slice for check in checks}
+    tested = {check.slice for check in effect.checks}
     if absent := [tag for tag, required in slices.items() if required and tag not in tested]:
         effect.problem = f"{spec.name} has no scores for the slice {absent[0]!r} in {control.name} or {arm.name}."
     return effect
 
 
-def _points(spec: DimensionSpec, control: Arm, arm: Arm, paired: bool) -> tuple[list[RequestValue], list[RequestValue]]:
-    if not paired:
-        return control.points(spec), arm.points(spec)
-    new = {result.request.id: result for result in arm.results}
-    found = line_up(spec, ((old, new[old.request.id]) for old in control.results))
-    return found.old, found.new
+def _sides(spec: DimensionSpec, control: Arm, arm: Arm, paired: bool) -> Sides:
+    if paired:
+        found = line_up(spec, _pairs(control, arm))
+        return Sides(found.old, found.new, True, statistic_of(spec))
+    return Sides(values_of(control.results, spec), values_of(arm.results, spec), False, statistic_of(spec))
 
 
 def _check_coverage(effect: Effect, control: Arm, arm: Arm, design: Design) -> None:
@@ -204,8 +194,10 @@ def _locate(effect: Effect, control: Arm, arm: Arm, design: Design) -> None:
         return shifts.shifts(control, arm, measure, design.tolerance.alpha, paired=design.paired)
 
     name = effect.dimension
-    sides = _points(design.specs[name], control, arm, design.paired)
-    before, after = ({one.request.id: one.value for one in side} for side in sides)
+    sides = _sides(design.specs[name], control, arm, design.paired)
+    if not sides.statistic.per_request:
+        return
+    before, after = ({one.request.id: one.value for one in side} for side in (sides.old, sides.new))
     effect.cases, effect.control_cases = shifts.examples(before, after, paired=design.paired)
     effect.reach = shifts.reach(list(before.values()), list(after.values()))
     if effect.moved and effect.reach is not None:
@@ -222,12 +214,13 @@ def _locate(effect: Effect, control: Arm, arm: Arm, design: Design) -> None:
 def _decide_goals(checks: Sequence[Check], alpha: float) -> None:
     """A goal is met by a gain that is significant and larger than the margin."""
     for check, level in zip(checks, correct(checks, alpha, toward=-1), strict=True):
-        high = check.difference.high
+        ends = [end for end in (check.difference.low, check.difference.high) if end is not None]
+        clearly_worse = bool(ends) and all(end * check.worse > 0 for end in ends)
         if check.difference.se is None:
             check.verdict = "incomplete"
         elif check.p_adjusted is not None and check.p_adjusted <= alpha and -check.harm > check.margin + TINY:
             check.verdict = "met"
-        elif check.collapsed or (high is not None and high < 0 and check.harm > check.margin + TINY):
+        elif check.collapsed or (clearly_worse and check.beyond_margin):
             check.verdict = "worsened"
         else:
             check.verdict = "missed"
@@ -236,16 +229,17 @@ def _decide_goals(checks: Sequence[Check], alpha: float) -> None:
 
 def _conclude(treatment: Treatment, *, sound: bool) -> None:
     for effect in treatment.dimensions:
-        for check in effect.checks if effect.problem or not sound else ():
-            check.verdict = gravest([check.verdict, "incomplete"])
-        effect.verdict = gravest((check.verdict for check in effect.checks if check.counts), "incomplete")
+        if effect.problem or not sound:
+            for check in effect.all_checks:
+                check.verdict = gravest([check.verdict, "incomplete"])
+        effect.verdict = gravest((check.verdict for check in effect.all_checks if check.counts), "incomplete")
         # Scores that one arm lacks more often are not a fair sample of it.
         if effect.verdict in ("held", "met") and effect.uneven and effect.uneven.moved:
             effect.verdict = "inconclusive"
-    treatment.goal, treatment.basic = (
-        gravest((effect.verdict for effect in treatment.dimensions if effect.kind == kind), "none")
-        for kind in ("goal", "basic")
-    )
+    goals = [effect.verdict for effect in treatment.dimensions if effect.kind == "goal"]
+    basics = [effect.verdict for effect in treatment.dimensions if effect.kind == "basic"]
+    basics += [check.verdict for check in treatment.facts if check.counts and check.verdict != "held"]
+    treatment.goal, treatment.basic = gravest(goals, "none"), gravest(basics, "none")
     treatment.verdict = _overall([treatment.goal, treatment.basic]) if treatment.dimensions else "incomplete"
 
 

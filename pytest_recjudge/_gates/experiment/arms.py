@@ -5,12 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..._model.errors import InputError
 from ..._model.evaluator import DimensionSpec
 from ..._model.request import cluster_of
 from ..._model.run import Result, values_of
 from ..._scoring.pairing import judgments_of
-from ..._scoring.statistic import RequestValue
 from ..._scoring.statistics import statistic_of
 from ..._stats.interval import Interval, mean
 
@@ -24,11 +22,6 @@ _NOT_OUTCOMES = frozenset({"logged_position", "propensity_score"})
 class Arm:
     name: str
     results: Sequence[Result]
-
-    def points(self, spec: DimensionSpec) -> list[RequestValue]:
-        if not statistic_of(spec).per_request:
-            raise InputError(f"{spec.name} is a figure of a whole set, so use assert_no_regression for it.")
-        return values_of(self.results, spec)
 
     @cached_property
     def signals(self) -> list[str]:
@@ -99,15 +92,16 @@ def describe(arm: Arm, specs: Mapping[str, DimensionSpec], signals: Sequence[str
 
 
 def _scores(arm: Arm, spec: DimensionSpec, confidence: float) -> ArmScores:
-    points = arm.points(spec)
+    points = values_of(arm.results, spec)
     judgments = [judgment for result in arm.results for judgment in judgments_of(result, spec.name)]
     values = [value for judgment in judgments if (value := judgment.value) is not None]
+    worst_first = sorted(points, key=lambda one: one.value, reverse=spec.lower_is_better)
     return ArmScores(
-        mean=mean([one.value for one in points], [one.cluster for one in points], confidence),
+        mean=statistic_of(spec).interval(points, confidence),
         scored_requests=len(points),
         statuses=dict(sorted(Counter("fallback" if one.fallback else one.status for one in judgments).items())),
         distribution=_distribution(values, spec),
-        lowest=[Low(one.request.id, one.value) for one in sorted(points, key=lambda one: one.value)[:_LOWEST]],
+        lowest=[Low(one.request.id, one.value) for one in worst_first[:_LOWEST]],
     )
 
 
@@ -115,6 +109,9 @@ def _distribution(values: Sequence[float], spec: DimensionSpec) -> dict[str, int
     if spec.levels:
         counts = Counter(values)
         return {f"{level:g}": counts[level] for level in sorted({*spec.levels, *counts})}
-    scale = spec.high - spec.low
-    bins = Counter(min(_BINS - 1, int(round((value - spec.low) / scale * _BINS, 9))) for value in values)
-    return {f"{spec.low + scale * index / _BINS:g}": bins[index] for index in range(_BINS)}
+    low, high = spec.low, spec.high
+    if not spec.bounded:
+        low, high = min(values, default=0), max(values, default=0)
+    scale = (high - low) or 1
+    bins = Counter(min(_BINS - 1, int(round((value - low) / scale * _BINS, 9))) for value in values)
+    return {f"{low + scale * index / _BINS:g}": bins[index] for index in range(_BINS)}

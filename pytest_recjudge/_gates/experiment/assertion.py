@@ -7,12 +7,14 @@ from ..._model.errors import InputError
 from ..._model.gate import Gate
 from ..._model.run import Result, Run
 from ..._model.text import count
-from ..._scoring.pairing import pair, pairing_problems, shorter_lists, unpaired
-from ..arguments import Names, chosen_dimensions, chosen_slices, known, need_run, tolerance, within
+from ..._project.drift import same_fingerprint, stale_dimensions
+from ..._scoring.pairing import first_places, pair
+from ..arguments import Names, checked_top_k, chosen_dimensions, chosen_slices, known, need_run, tolerance, within
+from ..baselines import baseline_of, under_todays_evaluator
+from ..checks.gaps import pairing_problems, unpaired
 from ..outcome import conclude
-from ..regression.analysis import needing_rejudgment
-from ..regression.assertion import baseline_of, under_todays_evaluator
-from . import text as experiment_text
+from ..verdicts import passes
+from . import text
 from .analysis import Design, analyse
 from .arms import Arm
 from .findings import Narrator
@@ -31,7 +33,10 @@ def assert_experiment(
     alpha: float = 0.05,
     strict: bool = False,
     slices: bool | Names = True,
+    top_k: int | None = None,
+    allow: Names = (),
     min_coverage: float = 0.8,
+    max_lost: float = 0.0,
 ) -> Gate:
     """Fail unless each treatment raised every goal dimension, and no basic dimension paid for it.
 
@@ -48,7 +53,10 @@ def assert_experiment(
         alpha: The chance of a false alarm, over all treatments, basic dimensions and slices together.
         strict: Also fail where a drop larger than the margin cannot be ruled out.
         slices: Tags that must hold as the arm must. True: any tag with five users may regress. False: no slices.
+        top_k: Keep only the scores of the first positions.
+        allow: Changes that are intended, as in `assert_no_regression`.
         min_coverage: The share of each arm that must have a score.
+        max_lost: The share of a treatment's requests, beyond the control's, on which the recommender may fail.
     """
     __tracebackhide__ = True
     need_run("assert_experiment", run)
@@ -58,9 +66,10 @@ def assert_experiment(
         goals=[name for name, spec in specs.items() if spec.kind == "goal"]
         if goals is None or not specs
         else known("goals", goals, specs, "a dimension that is tested here"),
-        tolerance=tolerance(specs, margin, zero_margin, alpha),
+        tolerance=tolerance(specs, margin, zero_margin, alpha, allow),
         slices=chosen_slices(slices, run),
         min_coverage=within("min_coverage", min_coverage, 0, 1, ends="(]"),
+        max_lost=within("max_lost", max_lost, 0, 1),
         paired=baseline is not None,
     )
     problems = [] if specs else [f"Nothing was judged for {run.set}."]
@@ -71,7 +80,8 @@ def assert_experiment(
     else:
         old, arms, notes = _versions(run, baseline_of(run, baseline), design, problems)
 
-    notes += [note for arm in arms[1:] for note in shorter_lists(arms[0].results, arm.results, arm.name)]
+    top_k = checked_top_k(top_k, run)
+    arms = [Arm(arm.name, [first_places(result, top_k) for result in arm.results]) for arm in arms]
     found = analyse(arms[0], arms[1:], design, problems)
     for one, figures in zip(found.treatments, found.arms[1:], strict=True):
         one.findings = Narrator(one, found.arms[0], figures).findings()
@@ -80,11 +90,11 @@ def assert_experiment(
         set=run.set,
         run=run.label,
         baseline=None if old is None else old.label,
-        passed=found.verdict == "passed" or (found.verdict == "inconclusive" and not strict),
+        passed=passes(found.verdict, strict),
         verdict=found.verdict,
-        summary=experiment_text.summary(found, run.set, strict),
-        lines=experiment_text.lines(found, run.results),
-        notes=experiment_text.notes(found) + notes,
+        summary=text.summary(found, run.set, strict),
+        lines=text.lines(found, run.results),
+        notes=text.notes(found) + notes,
         data=asdict(found),
     )
     return conclude(gate, runs=(run,), baselines=() if old is None else (old,))
@@ -117,10 +127,10 @@ def _versions(run: Run, baseline: Run, design: Design, problems: list[str]) -> t
     problems += pairing_problems(pairing, baseline, run, design.min_coverage, max_lost=1)
     notes = [f"Not compared: {'; '.join(left)}."] if (left := unpaired(pairing)) else []
     old: Run | None = baseline
-    if stale := needing_rejudgment(baseline, run, names):
+    if stale := stale_dimensions(baseline, run, pairing, names):
         old = under_todays_evaluator(baseline, run, pairing, names)
         notes.append(f"{baseline.label} has no {', '.join(stale)} scores by today's evaluator, so it was judged again.")
-    if old is None or (pairing.cases and needing_rejudgment(old, run, names)):
+    if old is None or (pairing.cases and not all(same_fingerprint(old, run, name) for name in names)):
         raise InputError(
             f"{baseline.label} and {run.label} were scored by different evaluators, which are not one scale. Pass the "
             "run that rec_run or evaluate() gives, so that the baseline can be judged again."

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from ..._model.text import one_line
-from ..verdict_text import change, figure, movement, undecided
-from .analysis import Effect, Finding, Treatment
+from ..checks.text import change, figure, from_to, movement, undecided
 from .arms import ArmFigures
+from .result import Effect, Finding, Treatment
 from .shifts import Shift
 
 #: Each diversity feature in words, and the direction in which it makes a list less diverse.
@@ -78,7 +78,7 @@ class Narrator:
             yield from self._tags(effect)
 
     def _headline(self, effect: Effect) -> Finding:
-        check = next((c for c in effect.checks if c.counts and c.verdict == effect.verdict), effect.checks[0])
+        check = next((c for c in effect.all_checks if c.counts and c.verdict == effect.verdict), effect.checks[0])
         text = f"{movement(check)}, a change of {change(check.difference, check)}"
         endings = {
             "met": "the goal is met",
@@ -93,6 +93,8 @@ class Narrator:
         if effect.verdict == "missed" and check.detectable and check.detectable > check.margin:
             text += f", and the smallest that these requests can detect is {figure(check.detectable, check)}"
         text = undecided(check) if check.verdict == "inconclusive" else f"{text}."
+        if check in effect.further_checks and check.cases:
+            return Finding(effect.kind, text, self.arm.name, effect.dimension, check.cases[:3], effect.control_cases)
         if effect.verdict != "regressed" or (check.slice is None and check.measure == "mean"):
             return self._finding(effect.kind, text, effect, effect)
         if tag := next((one for one in effect.by_tag if one.name == check.slice), None):
@@ -106,7 +108,7 @@ class Narrator:
             name, verb = feature_name(effect, feature), _verb(feature)
             if feature.name == "similarity":
                 name = f"repeated meaning {'fell' if verb == 'rose' else 'rose'}: the measure of variety"
-            figures = f"from {feature.before:.2f} to {feature.after:.2f}, a change of {change(feature.difference)}"
+            figures = f"{from_to(feature.before, feature.after)}, a change of {change(feature.difference)}"
             yield self._finding("feature", f"In {effect.dimension}, {name} {verb} {figures}.", effect, feature)
         if effect.moved and _is_diversity(effect) and not leading:
             text = f"No counted feature of {effect.dimension} clearly moved with its score."

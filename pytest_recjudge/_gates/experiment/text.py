@@ -6,10 +6,12 @@ from ..._model.run import Result
 from ..._model.text import count
 from ..._report.lines import judgment_line
 from ..._scoring.pairing import judgments_of, some
-from ..verdict_text import movement, table
-from .analysis import Effect, Experiment, Treatment
+from ..checks.notes import change_notes, how_to_allow, seen_notes
+from ..checks.table import table
+from ..checks.text import harm_done, movement, undecided
 from .arms import ArmFigures
 from .findings import feature_name, leading_features
+from .result import Effect, Experiment, Treatment
 
 _GOALS = {
     "met": "met its goal",
@@ -32,18 +34,21 @@ def summary(found: Experiment, set: str, strict: bool) -> str:
 
 def _answers(treatment: Treatment) -> str:
     goals = [one.dimension for one in treatment.dimensions if one.kind == "goal" and one.verdict == treatment.goal]
-    paid = [_cost(effect) for effect in treatment.dimensions if effect.verdict == "regressed"]
+    facts = {check.dimension: check for check in reversed(treatment.facts) if check.verdict == "regressed"}
+    paid = [harm_done(check) for check in reversed(facts.values())]
+    paid += [_cost(effect) for effect in treatment.dimensions if effect.verdict == "regressed"]
     basic = "; ".join(paid) or _BASICS.get(treatment.basic, "the basics are incomplete")
     if treatment.goal == "none":
         return f"in {treatment.arm}, {basic}"
     goal = f"{treatment.arm} {_GOALS.get(treatment.goal, 'is incomplete on its goal')} ({', '.join(goals)})"
     if treatment.basic == "none":
         return goal
-    return f"{goal}, {'but' if (treatment.goal == 'met') != (treatment.basic == 'held') else 'and'} {basic}"
+    both_alike = (treatment.goal == "met") == (treatment.basic == "held")
+    return f"{goal}, {'and' if both_alike else 'but'} {basic}"
 
 
 def _cost(effect: Effect) -> str:
-    text = movement(next(check for check in effect.checks if check.verdict == "regressed"))
+    text = movement(next(check for check in effect.all_checks if check.verdict == "regressed"))
     features = [feature_name(effect, feature) for feature in leading_features(effect)[:2]]
     return f"{text}, with a change in {' and in '.join(features)}" if features else text
 
@@ -51,10 +56,15 @@ def _cost(effect: Effect) -> str:
 def lines(found: Experiment, results: Mapping[str, Result]) -> list[str]:
     """When any treatment failed, only what failed is told in full."""
     failed = found.verdict not in _PASSING
-    told = found.problems[found.verdict == "incomplete" :] + [_arm(arm) for arm in found.arms]
+    told = list(found.problems)
+    if found.verdict == "incomplete":
+        # The summary holds the first.
+        del told[0]
+    told += [_arm(arm) for arm in found.arms]
     for treatment in found.treatments:
-        checks = [check for effect in treatment.dimensions for check in effect.checks]
+        checks = [check for effect in treatment.dimensions for check in effect.all_checks] + treatment.facts
         told += [f"{treatment.arm}: {treatment.verdict}", *table(checks, found.control, treatment.arm, found.alpha)]
+        told += how_to_allow(checks)
         if not (failed and treatment.verdict in _PASSING):
             told += _findings(treatment, results, failed)
     return told
@@ -88,7 +98,8 @@ def _arm(arm: ArmFigures) -> str:
 
 def _lowest(result: Result, dimension: str) -> str:
     scored = [(one.value, one) for one in judgments_of(result, dimension) if one.value is not None]
-    _, judgment = min(scored, key=lambda pair: pair[0])
+    worst = max if result[dimension].evaluator.dimension.lower_is_better else min
+    _, judgment = worst(scored, key=lambda pair: pair[0])
     return f"  {judgment_line(result, judgment)}"
 
 
@@ -101,4 +112,14 @@ def notes(found: Experiment) -> list[str]:
                 warnings.append(finding.text)
             elif finding.topic == "basic" and finding.dimension in open_ and found.verdict == "inconclusive":
                 told.append(f"Inconclusive in {treatment.arm}: {finding.text}")
+        if treatment.verdict in _PASSING:
+            told += [f"In {treatment.arm}: {note}" for note in _unsettled(treatment, found.alpha)]
     return warnings + told
+
+
+def _unsettled(treatment: Treatment, alpha: float) -> list[str]:
+    open_facts = [check for check in treatment.facts if check.counts and check.verdict == "inconclusive"]
+    notes = [undecided(check) for check in open_facts] + seen_notes(treatment.basic_checks, alpha)
+    if treatment.changes:
+        notes += change_notes(treatment.changes, treatment.basic_checks)
+    return notes

@@ -6,15 +6,10 @@ from collections.abc import Callable
 from ..._judging.timing import Latency
 from ..._model.errors import InputError
 from ..._model.gate import Gate
-from ..._model.text import count
 from ..arguments import within
 from ..outcome import conclude
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "n/a"
-    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:,.2f} s"
+from . import text
+from .result import LatencyResult
 
 
 def assert_latency(
@@ -42,35 +37,15 @@ def assert_latency(
     if not isinstance(latency, Latency):
         raise InputError(f"assert_latency was given a {type(latency).__name__}. Pass it rec_benchmark().")
 
-    findings = [_finding(name, getattr(latency, name), limit) for name, limit in limits.items()]
-    misses = [text for held, text in findings if not held]
-    causes = ", ".join(f"{n:,} {cause}" for cause, n in sorted(latency.causes.items()))
-    if latency.failures > max_failures:
-        misses.insert(0, f"{latency.failures:,} failed ({causes}), and max_failures is {max_failures}")
-    notes = [
-        f"{name} of {count(len(latency.seconds), 'call')} is just the slowest one; time {fewest} or more."
-        for name, fewest in (("p95", 20), ("p99", 100))
-        if name in limits and 0 < len(latency.seconds) < fewest
-    ]
-    if 0 < latency.failures <= max_failures:
-        notes.append(f"The times leave out {count(latency.failures, 'failed call')} ({causes}).")
+    found = LatencyResult(latency, limits, max_failures)
     gate = Gate(
         name="latency",
         set=latency.set,
         run="",
-        passed=not misses,
-        verdict="not measured" if not latency.seconds else "failed" if misses else "passed",
-        summary=f"Latency of judge {latency.judge} over {count(latency.calls, 'call')}: "
-        f"{'; '.join(misses or [text for _, text in findings])}.",
-        notes=notes,
-        data=latency.to_json() | {"limits": limits, "max_failures": max_failures},
+        passed=found.verdict == "passed",
+        verdict=found.verdict,
+        summary=text.summary(found),
+        notes=text.notes(found),
+        data=found.to_data(),
     )
     return conclude(gate)
-
-
-def _finding(name: str, value: float | None, limit: float) -> tuple[bool, str]:
-    if value is None:
-        return False, f"{name} was not measured"
-    if name == "throughput":
-        return value >= limit, f"throughput {value:.3g}/s is {'at least' if value >= limit else 'below'} {limit:g}/s"
-    return value <= limit, f"{name} {duration(value)} is {'within' if value <= limit else 'above'} {duration(limit)}"

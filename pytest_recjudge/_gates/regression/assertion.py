@@ -1,18 +1,22 @@
 """`assert_no_regression`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 
 from ..._files.labels import load_labels, load_reviews
-from ..._model.errors import InputError
 from ..._model.gate import Gate
-from ..._model.run import Result, Run
-from ..._project.run import ProjectRun, project_run
-from ..._scoring.pairing import Pairing, pair
-from ..arguments import Names, chosen_dimensions, chosen_slices, known, need_run, tolerance, within
+from ..._model.run import Run
+from ..._model.settings import GIT
+from ..._project.drift import stale_dimensions
+from ..._project.run import ProjectRun
+from ..._scoring.pairing import pair
+from ..arguments import Names, need_run
+from ..baselines import baseline_of, under_todays_evaluator
 from ..outcome import conclude
-from .analysis import Terms, compare, needing_rejudgment
-from .text import Account
+from ..verdicts import passes
+from .analysis import compare
+from .terms import Runs, checked_terms
+from .text import Text
 
 
 def assert_no_regression(
@@ -27,6 +31,8 @@ def assert_no_regression(
     strict: bool = False,
     slices: bool | Names = True,
     must_pass: Names = (),
+    top_k: int | None = None,
+    allow: Names = (),
     min_paired: float = 0.8,
     max_lost: float = 0.0,
 ) -> Gate:
@@ -44,78 +50,67 @@ def assert_no_regression(
         strict: Also fail where a drop larger than the margin cannot be ruled out.
         slices: Tags that must hold as the set must. True: any tag with five users may regress. False: no slices.
         must_pass: Request ids or tags. Such a request fails alone if it falls, or cannot be compared.
+        top_k: Keep only the scores of the first positions.
+        allow: Changes that are intended: length, repeats, seen, fields, category_runs, sameness, order, finer_value
+            or few.
         min_paired: The share of the baseline that must be compared.
         max_lost: The share of scores that may be lost to a failed judge or recommender.
     """
     __tracebackhide__ = True
     need_run("assert_no_regression", run)
     old = baseline_of(run, baseline)
-    names = chosen_dimensions(dimensions, run)
-    terms = Terms(
-        dimensions=list(dict.fromkeys(names + old.dimensions)) if dimensions is None else names,
-        tolerance=tolerance({name: run.evaluator(name).dimension for name in names}, margin, zero_margin, alpha),
-        slices=chosen_slices(slices, run, old),
-        must_pass=_must_pass(must_pass, run, old),
-        kappa_margin=within("kappa_margin", kappa_margin, 0, 1),
-        min_paired=within("min_paired", min_paired, 0, 1, ends="(]"),
-        max_lost=within("max_lost", max_lost, 0, 1),
+    terms = checked_terms(
+        run,
+        old,
+        dimensions=dimensions,
+        margin=margin,
+        zero_margin=zero_margin,
+        kappa_margin=kappa_margin,
+        alpha=alpha,
+        slices=slices,
+        must_pass=must_pass,
+        top_k=top_k,
+        allow=allow,
+        min_paired=min_paired,
+        max_lost=max_lost,
     )
-    pairing = pair(old, run)
-    stale = needing_rejudgment(old, run, names)
-    rejudged = under_todays_evaluator(old, run, pairing, stale) if stale else None
-    golden = run.project.config.golden if stale and isinstance(run, ProjectRun) else None
-    versions = _version(old), _version(run)
-    labels = load_labels(golden, run.set) if golden else []
-    reviews = load_reviews(golden, *versions) if golden else []
-    found = compare(old, run, pairing, terms, rejudged=rejudged, labels=labels, reviews=reviews)
+    runs = _runs(old, run, terms.dimensions)
+    found = compare(runs, terms)
 
-    account = Account(found, old, run, rejudged, versions, strict)
-    data = asdict(found)
-    data["pairing"]["paired"] = len(data["pairing"].pop("cases"))
+    text = Text(found, runs, (_version(old), _version(run)), strict)
     gate = Gate(
         name="no_regression",
         set=run.set,
         run=run.label,
         baseline=old.label,
-        passed=found.verdict == "held" or (found.verdict == "inconclusive" and not strict),
+        passed=passes(found.verdict, strict),
         verdict=found.verdict,
-        summary=account.summary(),
-        lines=account.lines(),
-        notes=account.notes(),
-        data=data,
+        summary=text.summary(),
+        lines=text.lines(),
+        notes=text.notes(),
+        data=found.to_data(),
     )
-    return conclude(gate, runs=(run,), baselines=(old, rejudged) if rejudged else (old,))
+    return conclude(gate, runs=(run,), baselines=(old, runs.rejudged) if runs.rejudged else (old,))
 
 
-def baseline_of(run: Run, baseline: str | Run | None) -> Run:
-    if baseline is run:
-        raise InputError("A run cannot be its own baseline. Name a recorded version, such as baseline='v1'.")
-    if isinstance(baseline, Run):
-        return baseline
-    if not isinstance(baseline, str | None):
-        raise InputError(f"baseline is {baseline!r}. Give a recorded version's name, such as 'v1', or a run.")
-    return project_run(run, "to find a recorded baseline").baseline(baseline)
-
-
-def under_todays_evaluator(baseline: Run, run: Run, pairing: Pairing, dimensions: Sequence[str]) -> Run | None:
-    """The baseline's side of each pair, scored as `run` was. None where that takes a judge and `run` has none."""
-    label = f"{baseline.label} rejudged for {run.label}"
-    results: dict[str, Result] = {case: run.results[case] for case in pairing.cases}
-    if pairing.lists_changed:
-        if not isinstance(run, ProjectRun):
-            return None
-        requests = [baseline.results[case].request for case in pairing.lists_changed]
-        results |= run.rejudge(requests, dimensions=dimensions, label=label).results
-    return Run(run.set, label, results)
+def _runs(old: Run, run: Run, dimensions: Sequence[str]) -> Runs:
+    """Labels and reviews are read only where an evaluator changed."""
+    pairing = pair(old, run)
+    stale = stale_dimensions(old, run, pairing, dimensions)
+    runs = Runs(baseline=old, run=run, pairing=pairing, stale=stale)
+    if not stale:
+        return runs
+    runs = replace(runs, rejudged=under_todays_evaluator(old, run, pairing, stale))
+    if not isinstance(run, ProjectRun):
+        return runs
+    golden = run.project.config.golden
+    reviews = load_reviews(golden, _version(old), _version(run))
+    if _version(old).startswith(GIT):
+        # Every pull request has the same review file, so a mark that cannot lapse would outlive its change.
+        reviews = [review for review in reviews if review.judgment is not None]
+    return replace(runs, labels=load_labels(golden, run.set), reviews=reviews)
 
 
 def _version(run: Run) -> str:
     """A live run's label may also name its recommender or judge."""
     return run.project.config.settings.version if isinstance(run, ProjectRun) and run.plan else run.label
-
-
-def _must_pass(given: Names, *runs: Run) -> set[str]:
-    requests = [result.request for run in runs for result in run]
-    choices = {name for request in requests for name in (request.id, *request.tags)}
-    names = set(known("must_pass", given, choices, f"a request id or tag in {runs[0].set}"))
-    return {request.id for request in requests if request.id in names or not names.isdisjoint(request.tags)}

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
@@ -13,18 +12,21 @@ from ..._model.run import Run
 from ..._model.text import count
 from ..._scoring.marks import DistinctMove, distinct_moves
 from ..._scoring.rescoring import rescored, same_scale
-from ..._stats.interval import TINY, jackknife, paired_difference
-from ..verdicts import Check, gravest, with_least_spread
+from ..._stats.interval import TINY, jackknife, paired_difference, with_least_spread
+from ..verdicts import Check, gravest
+from .result import EvaluatorChange, Moved
 
 #: Labels speak for the scores that have none only if there are this many, and this many of their scores moved.
 MIN_LABELLED = 10
 MIN_MOVED_LABELLED = 3
+#: This many labelled scores that all moved for the better are no accident.
+_UNANIMOUS = 5
 _KAPPA_COLLAPSE = 0.5
 _KEPT = 20
 Subject = tuple[str, str | None]
 
 
-class Both(NamedTuple):
+class Rescored(NamedTuple):
     """One subject under both evaluators."""
 
     old: Judgment
@@ -46,42 +48,7 @@ class Both(NamedTuple):
 
 class Vote(NamedTuple):
     mark: Mark | None
-    scores: Sequence[Both]
-
-
-@dataclass(frozen=True)
-class Moved:
-    case: str
-    item: str | None
-    position: int | None
-    before: float
-    after: float
-    label: float | None
-    mark: Mark | None
-
-
-@dataclass(kw_only=True)
-class EvaluatorChange:
-    """`improved`, `same` and `regressed` count distinct moves by their mark or, failing that, by their labels."""
-
-    basis: str
-    verdict: str
-    compared: int
-    moved: int
-    rescaled: bool
-    labelled: int
-    moved_labelled: int
-    stale_labels: int
-    label_source: str
-    improved: int
-    same: int
-    regressed: int
-    unreviewed: int
-    lapsed: int
-    #: Requests with a score that is marked or labelled as worse.
-    worse_cases: list[str]
-    worst: list[Moved]
-    caveats: list[str] = field(default_factory=list)
+    scores: Sequence[Rescored]
 
 
 def examine(
@@ -102,8 +69,10 @@ def examine(
     rescaled = not same_scale(baseline.evaluator(name).dimension, spec)
     # Labels are on one scale, so they cannot say how near the scores of another one were.
     joined = join(rejudged, name, [] if rescaled or not spec.levels else labels, [baseline, run])
-    given = {one.subject: [label.score for label in one.labels] for one in joined.scored}
-    subjects = list(_both(name, baseline, rejudged, given))
+    # Nor may labels that the old evaluator was trained on count in its favour.
+    learnt = set(join(baseline, name, joined.labels, [run]).trained_on) if joined.labels else set()
+    given = {one.subject: [label.score for label in one.labels if label not in learnt] for one in joined.scored}
+    subjects = list(_rescored(name, baseline, rejudged, given))
     moved = [one for one in subjects if rescaled or one.moved]
     labelled = [one for one in subjects if one.labels]
     moved_labelled = sum(bool(one.labels) for one in moved)
@@ -133,7 +102,8 @@ def examine(
         improved=counts["improved"],
         same=counts["same"],
         regressed=counts["regressed"],
-        unreviewed=0 if by_labels else counts[None],
+        unreviewed=counts[None],
+        constant=len({one.after for one in subjects}) == 1 < len({one.before for one in subjects}),
         lapsed=sum(1 for move in distinct if move.lapsed and not move.holding),
         worse_cases=sorted({one.new.case for vote in votes if vote.mark == "regressed" for one in vote.scores}),
         worst=_worst([vote.scores[0] for vote in votes], [vote.mark for vote in votes]),
@@ -142,15 +112,41 @@ def examine(
     return change, [_against_labels(name, labelled, margin, alpha)] if moved and by_labels else []
 
 
-def _both(name: str, baseline: Run, rejudged: Run, given: Mapping[Subject, Sequence[int]]) -> Iterator[Both]:
+def settle(change: EvaluatorChange, against_labels: Sequence[Check]) -> None:
+    """Give the verdict, once the check is decided. Labels speak for unlabelled scores only if they clear the judge."""
+    if not against_labels:
+        return
+    [check] = against_labels
+    verdicts = [change.verdict, check.verdict]
+    if check.verdict == "regressed" or _clears(check, change):
+        change.unreviewed = 0
+    elif change.unreviewed:
+        verdicts.append("unreviewed")
+    elif check.beyond_margin and change.regressed > change.improved:
+        # Every score that moved has a label or a mark, so this is a full count.
+        verdicts.append("regressed")
+    change.verdict = gravest(verdicts)
+
+
+def _clears(check: Check, change: EvaluatorChange) -> bool:
+    # Labels of one level cannot tell a good judge from one that always says that level.
+    if check.verdict != "held" or check.measure != "kappa" or change.constant:
+        return False
+    low = check.difference.low
+    if low is not None and low >= -check.margin - TINY:
+        return True
+    return check.fell == 0 and (check.rose or 0) >= _UNANIMOUS
+
+
+def _rescored(name: str, baseline: Run, rejudged: Run, given: Mapping[Subject, Sequence[int]]) -> Iterator[Rescored]:
     for old, new in rescored(name, baseline, rejudged):
         assert old.value is not None
         assert new.value is not None
         cluster = cluster_of(rejudged.results[new.case].request)
-        yield Both(old, new, old.value, new.value, cluster, given.get((new.case, new.item), ()))
+        yield Rescored(old, new, old.value, new.value, cluster, given.get((new.case, new.item), ()))
 
 
-def _votes(move: DistinctMove, moved: Sequence[Both]) -> list[Vote]:
+def _votes(move: DistinctMove, moved: Sequence[Rescored]) -> list[Vote]:
     """A mark is one vote, however many requests show the input. Failing that, each labelled score is one."""
     scores = [moved[place] for place in move.places]
     if move.mark:
@@ -162,7 +158,7 @@ def _votes(move: DistinctMove, moved: Sequence[Both]) -> list[Vote]:
     return votes
 
 
-def _repeats(name: str, moved: Sequence[Both], votes: Sequence[Vote]) -> list[str]:
+def _repeats(name: str, moved: Sequence[Rescored], votes: Sequence[Vote]) -> list[str]:
     if len(votes) == len(moved):
         return []
     return [f"An input that several requests show counts once, so {len(moved):,} moves of {name} are {len(votes):,}."]
@@ -178,7 +174,7 @@ def _unbound(reviews: Sequence[Review]) -> list[str]:
     ]
 
 
-def _mark_by_labels(one: Both) -> Mark:
+def _mark_by_labels(one: Rescored) -> Mark:
     return "regressed" if one.further > TINY else "improved" if one.further < -TINY else "same"
 
 
@@ -189,7 +185,7 @@ def _by_marks(counts: Counter[Mark | None]) -> str:
     return "inconclusive" if 0 < counts["regressed"] == counts["improved"] else "held"
 
 
-def _worst(moved: Sequence[Both], marks: Sequence[Mark | None]) -> list[Moved]:
+def _worst(moved: Sequence[Rescored], marks: Sequence[Mark | None]) -> list[Moved]:
     order = {"regressed": 0, None: 1, "same": 2, "improved": 3}
     found = [
         Moved(
@@ -206,7 +202,7 @@ def _worst(moved: Sequence[Both], marks: Sequence[Mark | None]) -> list[Moved]:
     return sorted(found, key=lambda one: (order[one.mark], -abs(one.after - one.before)))[:_KEPT]
 
 
-def _against_labels(name: str, labelled: Sequence[Both], margin: float, alpha: float) -> Check:
+def _against_labels(name: str, labelled: Sequence[Rescored], margin: float, alpha: float) -> Check:
     """Quadratic kappa, old against new on the same labels. Where that is undefined, the distance from them."""
     rows = [(label, one.before, one.after, one.cluster) for one in labelled for label in one.labels]
     fell = sum(any(abs(one.after - label) > abs(one.before - label) for label in one.labels) for one in labelled)
@@ -228,9 +224,10 @@ def _against_labels(name: str, labelled: Sequence[Both], margin: float, alpha: f
             after=fmean(new),
             difference=difference,
             margin=margin,
+            worse=1,
         )
         check.collapsed = check.harm >= 1
-    check.difference = with_least_spread(difference, check.difference.clusters / len(rows), len(rows), alpha)
+    check.difference = with_least_spread(difference, check.difference.clusters / len(rows), len(rows), 1 - alpha)
     check.fell, check.rose = fell, rose
     return check
 
@@ -244,13 +241,18 @@ def _kappas(rows: Sequence[tuple[int, float, float, str]]) -> tuple[tuple[float,
     levels = sorted({round(score) for row in rows for score in row[:3]})
     index = {level: position for position, level in enumerate(levels)}
     clusters = {cluster: position for position, cluster in enumerate(dict.fromkeys(row[3] for row in rows))}
+    # By cluster, evaluator, label and score.
     tables = np.zeros((len(clusters), 2, len(levels), len(levels)))
     for label, before, after, cluster in rows:
         for side, score in enumerate((before, after)):
             tables[clusters[cluster], side, index[label], index[round(score)]] += 1
-    whole = tables.sum(0)
+    whole = tables.sum(axis=0)
+    without_each = whole - tables
+    labels_by_level = without_each[:, 0].sum(axis=-1)
+    levels_labelled = (labels_by_level > 0).sum(axis=-1)
     # Against labels of one level, every judge has a kappa of 0.
-    if (((whole - tables)[:, 0].sum(-1) > 0).sum(-1) < 2).any():
+    if levels_labelled.min() < 2:
         return None
     before, after = figures(whole, levels)["kappa_quadratic"].tolist()
-    return (before, after), np.diff(figures(whole - tables, levels)["kappa_quadratic"])[:, 0].tolist()
+    kappas = figures(without_each, levels)["kappa_quadratic"]
+    return (before, after), (kappas[:, 1] - kappas[:, 0]).tolist()

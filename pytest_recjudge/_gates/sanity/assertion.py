@@ -1,51 +1,22 @@
 """`assert_judge_sane`: testing a judge with no labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from ..._model.errors import InputError
 from ..._model.evaluator import DimensionSpec
 from ..._model.fingerprint import digest
 from ..._model.gate import Gate
 from ..._model.run import Result, Run
-from ..._model.text import count, number
 from ..._project.run import ProjectRun, project_run
 from ..._scoring.pairing import was_asked
-from ..._stats.interval import TINY
 from ..arguments import check_choice, judged_dimensions, need_run, within
 from ..outcome import conclude
-from .probes import PROBES, Tally, change, suited
+from . import text
+from .probes import PROBES, change, suited
+from .result import ProbeResult, SanityResult
+from .tally import Tally
 
 _DEFAULT_FLOOR = 0.8
-#: Fewer trials than this can fail a probe, and cannot pass it.
-_MIN_TRIED = 3
-_MISSES_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class _Finding:
-    dimension: str
-    probe: str
-    tally: Tally
-    floor: float
-
-    @property
-    def rate(self) -> float | None:
-        return self.tally.followed / self.tally.tried if self.tally.tried else None
-
-    @property
-    def passed(self) -> bool | None:
-        if self.rate is not None and self.rate < self.floor - TINY:
-            return False
-        return True if self.tally.tried - self.tally.unscored >= _MIN_TRIED else None
-
-    @property
-    def skipped(self) -> str | None:
-        if self.passed is not None:
-            return None
-        why = max(self.tally.moot, key=self.tally.moot.__getitem__, default="too few requests allow the change")
-        return f"{why}, which leaves {self.tally.tried - self.tally.unscored} of the {_MIN_TRIED} trials needed"
 
 
 def assert_judge_sane(
@@ -78,17 +49,30 @@ def assert_judge_sane(
         raise InputError(f"sample={sample!r} is not a number of requests. Give 1 or more.")
     reworded = _paraphrases(run, names, paraphrase, required="paraphrase" in (named or ()))
 
-    findings: list[_Finding] = []
+    findings: list[ProbeResult] = []
     gaps = []
     for name in names:
         spec = run.evaluator(name).dimension
         required = {*(named or ()), *(["paraphrase"] if name in reworded else [])}
         chosen = required if named is not None else {*required, *suited(spec)}
         tallies, scores = _probe(run, spec, [probe for probe in PROBES if probe in chosen], reworded.get(name), sample)
-        own = [_Finding(name, probe, tally, floors.get(probe, _DEFAULT_FLOOR)) for probe, tally in tallies.items()]
+        own = [ProbeResult(name, probe, tally, floors.get(probe, _DEFAULT_FLOOR)) for probe, tally in tallies.items()]
         gaps += [f"{name}: {gap}" for gap in _gaps(own, required, scores)]
         findings += own
-    return conclude(_gate(run, names, findings, gaps), runs=(run,))
+    findings.sort(key=lambda one: one.passed is not False)
+    found = SanityResult(run.evaluator(names[0]).judge, names, findings, gaps)
+    gate = Gate(
+        name="judge_sane",
+        set=run.set,
+        run=run.label,
+        passed=found.verdict == "passed",
+        verdict=found.verdict,
+        summary=text.summary(found),
+        lines=text.lines(found),
+        notes=text.notes(found),
+        data=found.to_data(),
+    )
+    return conclude(gate, runs=(run,))
 
 
 def _paraphrases(
@@ -131,7 +115,7 @@ def _probe(
     return tallies, {j.value for j in judgments if was_asked(j) and j.value is not None}
 
 
-def _gaps(findings: Sequence[_Finding], required: set[str], scores: set[float]) -> list[str]:
+def _gaps(findings: Sequence[ProbeResult], required: set[str], scores: set[float]) -> list[str]:
     gaps = [
         f"{found.probe} was not tested: {found.skipped}"
         for found in findings
@@ -145,62 +129,3 @@ def _gaps(findings: Sequence[_Finding], required: set[str], scores: set[float]) 
             "If that is right for this set, add requests that deserve another score"
         )
     return gaps
-
-
-def _gate(run: Run, names: Sequence[str], findings: list[_Finding], gaps: Sequence[str]) -> Gate:
-    judge = run.evaluator(names[0]).judge
-    findings.sort(key=lambda found: found.passed is not False)
-    failed = [found for found in findings if found.passed is False]
-    tested = [found for found in findings if not found.skipped]
-    who = f"The judge {judge.name}" if judge else "The judge"
-    if failed:
-        summary = (
-            f"{who} failed {count(len(failed), 'probe')}: {', '.join(f'{f.probe} on {f.dimension}' for f in failed)}."
-        )
-    elif gaps:
-        summary = f"{who} is not shown to be sane. {gaps[0]}."
-    else:
-        summary = f"{who} passed the probes {', '.join(dict.fromkeys(f.probe for f in tested))} on {', '.join(names)}."
-    lines = []
-    for found in tested:
-        lines.append(_line(found))
-        lines += [f"  {miss}" for miss in found.tally.misses[:_MISSES_SHOWN] if not found.passed]
-    return Gate(
-        name="judge_sane",
-        set=run.set,
-        run=run.label,
-        passed=not (failed or gaps),
-        verdict="failed" if failed else "incomplete" if gaps else "passed",
-        summary=summary,
-        lines=[*lines, *(f"{gap}." for gap in (gaps if failed else gaps[1:]))],
-        notes=[
-            f"Not tested: {found.probe} on {found.dimension}: {found.skipped}." for found in findings if found.skipped
-        ]
-        + [_line(found) for found in tested if found.passed and found.tally.unscored],
-        data={"judge": judge and judge.model, "probes": [_figures(found) for found in findings]},
-    )
-
-
-def _line(found: _Finding) -> str:
-    tally = found.tally
-    unscored = f", {tally.unscored:,} with no score" if tally.unscored else ""
-    return (
-        f"{found.dimension}, {found.probe} (must be {PROBES[found.probe]}): followed {tally.followed:,} of "
-        f"{tally.tried:,}{unscored}, {number(found.rate, '.0%')}, floor {found.floor:.0%}."
-    )
-
-
-def _figures(found: _Finding) -> dict[str, Any]:
-    return {
-        "dimension": found.dimension,
-        "probe": found.probe,
-        "expect": PROBES[found.probe],
-        "tried": found.tally.tried,
-        "followed": found.tally.followed,
-        "unscored": found.tally.unscored,
-        "fell": found.tally.fell,
-        "rate": found.rate,
-        "floor": found.floor,
-        "passed": found.passed,
-        "skipped": found.skipped,
-    }

@@ -1,21 +1,16 @@
-"""Changes to a request whose right effect on a score is known, and the count of how often a judge follows.
+"""Changes to a request whose right effect on a score is known.
 
 Answers to probes are recorded in versions, so a change to the wording here makes users record again.
 """
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import cycle
-from statistics import fmean
 from typing import Literal
 
 from ..._model.evaluator import DimensionSpec
-from ..._model.judgment import Judgment
 from ..._model.request import Item, Request, User, cluster_of
-from ..._model.run import Result
-from ..._model.text import one_line
 
 Expect = Literal["lower", "same", "not higher"]
 PROBES: Mapping[str, Expect] = {
@@ -91,21 +86,29 @@ def _wants(request: Request) -> set[str]:
     return set(re.findall(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+", " ".join(filter(None, texts)).casefold()))
 
 
-def _for_other_users(requests: Sequence[Request]) -> list[Request]:
-    """Each list, shown to whoever has least in common with its user and was shown the least like it."""
+def strangers(requests: Sequence[Request], reach: int | None = None) -> list[tuple[Request, Request]]:
+    """Each request, with that of whoever has least in common with its user and was shown the least like it.
+
+    `reach` limits the search to so many of the requests that follow.
+    """
     people = [(request, _wants(request), {item.category or item.id for item in request.items}) for request in requests]
-    changed = []
+    found = []
     for turn, (request, wants, shown) in enumerate(people):
         # Among equals the next in line is taken, so that one user does not stand in for all.
-        strangers = [
-            (_overlap(wants, their_wants) + _overlap(shown, theirs), other)
-            for other, their_wants, theirs in people[turn:] + people[:turn]
-            if other.query != request.query or (other.user != request.user and cluster_of(other) != cluster_of(request))
-        ]
-        if strangers:
-            _, other = min(strangers, key=lambda stranger: stranger[0])
-            changed.append(request.model_copy(update={"user": other.user, "query": other.query}))
-    return changed
+        in_line = (people[(turn + step) % len(people)] for step in range(min(reach or len(people), len(people))))
+        candidates = []
+        for other, their_wants, theirs in in_line:
+            another_user = other.user != request.user and cluster_of(other) != cluster_of(request)
+            if another_user or other.query != request.query:
+                candidates.append((_overlap(wants, their_wants) + _overlap(shown, theirs), other))
+        if candidates:
+            _, stranger = min(candidates, key=lambda candidate: candidate[0])
+            found.append((request, stranger))
+    return found
+
+
+def _for_other_users(requests: Sequence[Request]) -> list[Request]:
+    return [own.model_copy(update={"user": other.user, "query": other.query}) for own, other in strangers(requests)]
 
 
 def _overlap(ours: set[str], theirs: set[str]) -> float:
@@ -148,65 +151,3 @@ def _reworded(request: Request, spec: DimensionSpec, reword: Callable[[str], str
 
     reach = len(request.items) if spec.scope == "item" else 1
     return request.model_copy(update={"items": [*map(edited, request.items[:reach]), *request.items[reach:]]})
-
-
-@dataclass
-class Tally:
-    """`tried` includes `unscored`. `moot` counts, by reason, the changes that prove nothing of the judge."""
-
-    tried: int = 0
-    followed: int = 0
-    unscored: int = 0
-    fell: int = 0
-    moot: dict[str, int] = field(default_factory=dict)
-    misses: list[str] = field(default_factory=list)
-
-    def add(self, probe: str, spec: DimensionSpec, before: Result, after: Sequence[Judgment]) -> None:
-        """A fall is asked of a request's mean, since one item may suit two users or never date."""
-        olds = before[spec.name].judgments
-        if len(olds) != len(after):
-            self.tried, self.unscored = self.tried + 1, self.unscored + 1
-            return
-        pairs = []
-        for old, new in zip(olds, after, strict=True):
-            if reason := _moot(probe, spec, old, new):
-                self.moot[reason] = self.moot.get(reason, 0) + 1
-            else:
-                pairs.append((old, new))
-        for trial in [pairs] if PROBES[probe] == "lower" and pairs else [[pair] for pair in pairs]:
-            self._count(PROBES[probe], trial)
-
-    def _count(self, expect: Expect, trial: Sequence[tuple[Judgment, Judgment]]) -> None:
-        self.tried += 1
-        scores = [(old.value, new.value) for old, new in trial if old.value is not None and new.value is not None]
-        first = trial[0][1]
-        subject = one_line("/".join(filter(None, [first.case, first.item if len(trial) == 1 else None])), 60)
-        if len(scores) < len(trial):
-            self.unscored += 1
-            failed = next(judgment for pair in trial for judgment in pair if judgment.value is None)
-            why = "a fallback judge stood in" if failed.fallback else failed.cause or failed.status
-            self.misses.append(f"{subject}: no score ({why}). {one_line(failed.reason, 160)}".rstrip())
-            return
-        old, new = (fmean(side) for side in zip(*scores, strict=True))
-        self.fell += new < old
-        if {"lower": new < old, "same": new == old, "not higher": new <= old}[expect]:
-            self.followed += 1
-        else:
-            self.misses.append(f"{subject}: {old:.3g} to {new:.3g}. {one_line(first.reason, 80)}".rstrip())
-
-
-def _moot(probe: str, spec: DimensionSpec, old: Judgment, new: Judgment) -> str | None:
-    if old.status not in ("scored", "judge_failed"):
-        return "the evidence is absent"
-    if "rule" in (old.source, new.source):
-        return "a rule answers before the judge is asked"
-    if old.value is None:
-        return None
-    same_question = old.key == new.key if old.key and new.key else old.input == new.input and probe != "paraphrase"
-    if same_question and probe != "repeat":
-        return "the judge is not shown the change"
-    if PROBES[probe] == "lower" and old.value <= spec.low:
-        return "the score is already the lowest"
-    if PROBES[probe] == "not higher" and old.value >= spec.high:
-        return "the score is already the highest"
-    return None

@@ -1,79 +1,8 @@
-// The gates that compare: a run with its baseline, and treatments with their control.
+// `assert_experiment`: treatments against their control.
 
-const { h, card, table, facts, disclosure, number, signed, percent, whole, count, words, gateViews } = recjudge;
-const { intervalChart, distributionChart, viewHref, findView, requestLink, verdictChip, verdictTone, change } = recjudge;
-
-const MEASURES = { mean: "Mean score", zeros: "Share of lowest scores", kappa: "Kappa with labels", distance: "Distance from labels" };
-const WORST_SHOWN = 6;
-const numeric = (...labels) => labels.map((label) => ({ label, numeric: true }));
-const confidence = (data) => `${percent(1 - data.alpha)} intervals`;
-const joined = (nodes) => nodes.map((node, index) => [index > 0 && ", ", node]);
-
-/** Tags that are only watched are left out until they regress. */
-function checksChart(checks, data) {
-  const rows = checks
-    .filter((check) => check.required || check.verdict === "regressed")
-    .map((check) => ({
-      ...check.difference,
-      label: MEASURES[check.measure] + (check.slice == null ? "" : ` in ${check.slice}`),
-      note: `${number(check.before)} → ${number(check.after)} · ${check.verdict}`,
-      tone: check.verdict === "held" ? "" : verdictTone(check),
-    }));
-  return rows.length > 0 && intervalChart(rows, { format: signed, axis: confidence(data) });
-}
-
-function evaluatorChange(gate, { dimension, evaluator, lists_part, judge_part }, data) {
-  const parts = [[lists_part, "Due to the lists"], [judge_part, "Due to the judge"]].filter(([part]) => part);
-  const row = (one) => [
-    [requestLink(gate, one.case, { dimension, position: one.position, side: "before" }), " ", h("span.muted", one.item)],
-    ...[one.before, one.after, one.label].map((score) => (score == null ? "" : recjudge.scoreText(score))),
-    one.mark ?? "unreviewed",
-  ];
-  const marks = ["improved", "same", "regressed", "unreviewed", "lapsed"]
-    .filter((mark) => evaluator[mark])
-    .map((mark) => `${whole(evaluator[mark])} ${mark}`);
-  return [
-    h("h3", "The evaluator changed ", verdictChip(evaluator)),
-    h(
-      "div.columns.roomy",
-      facts([
-        ["Scores that moved", `${whole(evaluator.moved)} of ${whole(evaluator.compared)}`],
-        ["Of those", marks.join(", ")],
-        ["Labelled", evaluator.labelled ? `${whole(evaluator.labelled)}, with ${evaluator.label_source}` : null],
-      ]),
-      parts.length > 0 && intervalChart(parts.map(([part, label]) => ({ ...part, label })), { format: signed, axis: confidence(data) }),
-    ),
-    evaluator.worst.length > 0 && table(["Request", ...numeric("Old judge", "New judge", "Label"), "Mark"], evaluator.worst.slice(0, 2 * WORST_SHOWN).map(row)),
-  ];
-}
-
-function dimensionChange(gate, one) {
-  const { dimension, changed, worst } = one;
-  // The lists are compared under one evaluator, so their evidence is in the baseline as it was judged again.
-  const lists = changed.some((what) => what !== "lists") ? { ...gate, baseline: gate.data.rejudged } : gate;
-  const row = (fall) => [requestLink(lists, fall.case, { dimension }), number(fall.before), number(fall.after), change(fall.after - fall.before)];
-  const view = findView(lists);
-  const falls = worst.length > 0 && [
-    table(["Fell most", ...numeric(gate.baseline, gate.run, "Change")], worst.slice(0, WORST_SHOWN).map(row)),
-    view && h("p.onward", h("a", { href: viewHref("requests", view, { sort: "change", dimension }) }, "All requests, by their fall →")),
-  ];
-  return card(
-    [dimension, " ", verdictChip(one), " ", h("span.muted.subtitle", count(one.pairs, "pair"), changed.length > 0 && ` · changed: ${changed.join(", ")}`)],
-    h("div.columns.roomy", h("div", checksChart(one.checks, gate.data)), falls && h("div", falls)),
-    one.evaluator && evaluatorChange(gate, one, gate.data),
-  );
-}
-
-const gravestFirst = (parts) => ["bad", "warn", "good"].flatMap((tone) => parts.filter((part) => verdictTone(part) === tone));
-const problems = (data) => data.problems.map((problem) => h("p.notice.bad", problem));
-
-gateViews.no_regression = (gate) => [
-  problems(gate.data),
-  gate.data.must_pass.map(({ case: id, dimension, before, after }) =>
-    h("p.notice.bad", "Must-pass ", requestLink(gate, id, { dimension }), `: ${dimension} fell from ${number(before)} to ${number(after)}.`),
-  ),
-  gravestFirst(gate.data.dimensions).map((one) => dimensionChange(gate, one)),
-];
+const { h, card, table, disclosure, number, signed, whole, words, gateViews } = recjudge;
+const { intervalChart, distributionChart, requestLink, verdictChip, verdictTone } = recjudge;
+const { numeric, confidence, joined, gravestFirst, problems, checksChart, factsCard } = recjudge.checks;
 
 function shiftChart(title, shifts, data) {
   const row = ({ name, before, after, difference, moved }) => ({
@@ -122,7 +51,7 @@ function treatmentDimension(gate, treatment, one) {
   const details = () => [
     h(
       "div.columns.roomy",
-      h("div", h("h3", "Checks"), checksChart(one.checks, data), armDistributions(arms, one.dimension)),
+      h("div", h("h3", "Checks"), checksChart(one, data), armDistributions(arms, one.dimension)),
       shiftTable("Features of the lists", one.features, data),
       shiftChart("By position", one.by_position, data),
       shiftChart("By tag", one.by_tag, data),
@@ -171,6 +100,9 @@ function armsCard({ arms }) {
 
 gateViews.experiment = (gate) => [
   problems(gate.data),
-  gravestFirst(gate.data.treatments).map((treatment) => treatmentCard(gate, treatment)),
+  gravestFirst(gate.data.treatments).map((treatment) => [
+    treatmentCard(gate, treatment),
+    factsCard(gate, treatment.facts, { before: gate.data.control, now: treatment.arm }),
+  ]),
   armsCard(gate.data),
 ];

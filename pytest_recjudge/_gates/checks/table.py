@@ -1,0 +1,60 @@
+"""Checks as a table."""
+
+from collections.abc import Sequence
+
+from ..._model.text import one_line
+from ..verdicts import Check
+from .text import change, figure, measure_words, subject
+
+_ROWS = 16
+
+
+def table(checks: Sequence[Check], old: str, new: str, alpha: float) -> list[str]:
+    telling = _telling(checks)
+    if not telling:
+        return []
+    regressed_first = sorted(range(len(telling)), key=lambda index: telling[index].verdict != "regressed")
+    shown = [telling[index] for index in sorted(regressed_first[:_ROWS])]
+    rows = [["", one_line(old, 20), one_line(new, 20), f"change [{100 * (1 - alpha):g}% interval]", "margin", "p", ""]]
+    for check, above in zip(shown, [None, *shown], strict=False):
+        rows.append(_row(check, above))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip("<>><>><", widths, strict=True)]
+    lines = ["  " + "  ".join(map(format, row, formats)).rstrip() for row in rows]
+    if len(telling) > len(shown):
+        lines.append(f"  … and {len(telling) - len(shown):,} more in the report.")
+    return lines
+
+
+def _telling(checks: Sequence[Check]) -> list[Check]:
+    """Each dimension's mean, and whatever else did not hold. What only repeats the whole set's news is left out."""
+    whole = {(check.dimension, check.verdict) for check in checks if check.family == "scores"}
+
+    def tells(check: Check) -> bool:
+        if check.family == "scores":
+            return check.measure != "zeros" or check.verdict not in ("held", "incomplete")
+        if not check.counts or check.verdict == "held":
+            return False
+        return check.family == "facts" or (check.dimension, check.verdict) not in whole
+
+    return list(filter(tells, checks))
+
+
+def _row(check: Check, above: Check | None) -> list[str]:
+    name = subject(check)
+    if above and above.dimension == check.dimension and check.family != "facts":
+        name = f"  {measure_words(check)}"
+    verdict, p = check.verdict, _p_value(check.p_adjusted)
+    if check.collapsed:
+        verdict += " (needs no test)"
+    elif check.gained and verdict == "held":
+        # Its p-value is that of harm, and would read as if nothing had happened.
+        verdict, p = "held (a gain)", ""
+    before, after, margin = (figure(value, check) for value in (check.before, check.after, check.margin))
+    return [name, before, after, change(check.difference, check), margin, p, verdict]
+
+
+def _p_value(p: float | None) -> str:
+    if p is None:
+        return ""
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
