@@ -278,7 +278,7 @@ def test_only_two_runs_can_be_compared():
 def test_dropping_bad_items_for_nothing_is_called_out():
     found = gate([[2, 1, 1, 0]] * 5, [[2]] * 5)
     assert found.verdict == "regressed"
-    assert "the lists are shorter (items in a list fell from 4.00 to 1.00)" in found.summary
+    assert "the lists are shorter (items per list fell from 4.00 to 1.00)" in found.summary
 
 
 def test_a_run_with_no_scores_never_passes():

@@ -43,7 +43,7 @@ def _telling(checks: Sequence[Check]) -> list[Check]:
 def _row(check: Check, above: Check | None) -> list[str]:
     name = subject(check)
     if above and above.dimension == check.dimension and check.family != "facts":
-        name = f"  {measure_words(check)}"
+        name = f"  {measure_words(check).rstrip(',')}"
     verdict, p = check.verdict, _p_value(check.p_adjusted)
     if check.collapsed:
         verdict += " (needs no test)"

@@ -14,14 +14,14 @@ _OF_A_DIMENSION = {
     "order_gain": "gain from its order",
     "finer": "finer value",
     "finer_order": "rank-weighted finer value",
-    "finer_order_gain": "finer value's gain from its order",
+    "finer_order_gain": "gain from its order, in the finer value,",
     "large_falls": "large falls against large rises",
     "far_below": "share of requests far below the median",
 }
 _OF_THE_LISTS = {
-    "length": "items in a list",
-    "repeats": "repeated items in a list",
-    "seen": "items of the user's history in a list",
+    "length": "items per list",
+    "repeats": "repeated items per list",
+    "seen": "seen items per list",
     "category_runs": "neighbours of one category",
     "commonest_item": "the commonest item's share of lists",
     "commonest_first": "the commonest item's share of first places",

@@ -5,9 +5,10 @@ versions, so a change to what a fault does makes users record again.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 from ..._model.fingerprint import digest
@@ -97,27 +98,34 @@ def _in_front(first: Items, request: Request) -> Items:
     return [*first, *rest][: len(request.items)]
 
 
+def _unseen(items: Iterable[Item], request: Request) -> Items:
+    """Enough to fill the list. A fault keeps the seen filter on, or the gate would catch it for that alone."""
+    history = request.user.history if request.user else None
+    seen = {entry.id for entry in history or ()}
+    return list(islice((item for item in items if item.id not in seen), len(request.items)))
+
+
 def _random_on_top(feeds: Feeds, request: Request) -> Items:
-    return _in_front([feeds.any_item(request.id)], request)
+    return _in_front(_unseen([feeds.any_item(request.id)], request), request)
 
 
 def _pinned_on_top(feeds: Feeds, request: Request) -> Items:
-    return _in_front([feeds.any_item("pinned")], request)
+    return _in_front(_unseen([feeds.any_item("pinned")], request), request)
 
 
 def _popular_list(feeds: Feeds, request: Request) -> Items:
-    return feeds.commonest_first[: len(request.items)]
+    return _in_front(_unseen(feeds.commonest_first, request), request)
 
 
 def _other_users_list(feeds: Feeds, request: Request) -> Items:
-    return _in_front(feeds.strangers_lists.get(request.id, []), request)
+    return _in_front(_unseen(feeds.strangers_lists.get(request.id, []), request), request)
 
 
 def _one_category(feeds: Feeds, request: Request) -> Items | None:
     category = request.items[0].category
     if category is None:
         return None
-    return _in_front(feeds.by_category[category][: len(request.items)], request)
+    return _in_front(_unseen(feeds.by_category[category], request), request)
 
 
 def _seen_item(feeds: Feeds, request: Request) -> Items | None:

@@ -135,7 +135,7 @@ class Text:
         for check in self.found.facts:
             if check.verdict == "regressed" and check.cases and check.dimension != "sameness":
                 worse = count(check.fell or 0, "list")
-                lines.append(f"In {fact_words(check.measure)}, {worse} got worse, such as {some(check.cases[:3])}.")
+                lines.append(f"{worse} got worse in {fact_words(check.measure)}, such as {some(check.cases[:3])}.")
         for broken in self.found.broken:
             went = f"{fact_words(broken.measure)} went {from_to(broken.before, broken.after)}"
             lines.append(f"  {one_line(broken.case, 60)} (must pass): {went}")
