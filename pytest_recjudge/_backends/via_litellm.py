@@ -4,7 +4,7 @@ import threading
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from .._judging.ports import Reply, Spend
@@ -20,6 +20,8 @@ _SELF_CONTAINED = {
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_MODE": "PRODUCTION",
 }
+# A reply's form is checked here whatever was asked for, and the others are not for the model.
+_MAY_BE_DROPPED = {"response_format", "messages", "allowed_openai_params", "api_version", "organization", "user"}
 _importing = threading.Lock()
 
 
@@ -50,35 +52,56 @@ class LitellmTransport:
             self._used = True
 
     async def send(self, arguments: Mapping[str, Any], key: Callable[[], str | None]) -> Reply:
-        settings = self._settings
-        # The client insists on a key, and must not send OpenAI's to someone else's server.
-        placeholder = "none" if settings.api_base and settings.model.startswith("openai/") else None
         # pydantic warns of litellm's own types, which under `-W error` would fail the call. Each test resets filters.
         warnings.filterwarnings("ignore", "Items? .* on TypedDict class", UserWarning, "pydantic")
+        self._refuse_silent_changes(arguments)
         try:
-            response = await _litellm().acompletion(
-                model=settings.model,
-                api_base=settings.api_base,
-                api_key=key() or placeholder,
-                # The caller retries and holds the deadline.
-                max_retries=0,
-                num_retries=0,
-                timeout=settings.timeout + 5,
-                # A recommender in this process may have given litellm callbacks that send prompts elsewhere.
-                **{"no-log": True, **arguments},
-            )
+            response = await _litellm().acompletion(api_key=key() or self._placeholder_key(), **self._own(arguments))
         except Exception as error:
-            # litellm's exceptions share no base class, and the class for a status varies by provider.
-            headers = getattr(error, "litellm_response_headers", None) or {}
-            # Its advice is to drop the parameter, after which the recorded ones would not be the effective ones.
-            message = str(error).partition("To drop ")[0]
-            # On Gemini's route, a garbled reply is reported as a fault in the request.
-            status = 200 if "Error converting to valid response" in message else getattr(error, "status_code", None)
-            raise ProviderError(status, message, headers.get("retry-after"), _unreachable(error)) from None
+            raise _provider_error(error) from None
         spend = self._spend(response)
         if not response.choices:
             return Reply("", spend)
         return replace(read_completion(_as_completion(response)), spend=spend)
+
+    def _placeholder_key(self) -> str | None:
+        """The client insists on a key, and must not send OpenAI's to someone else's server."""
+        return "none" if self._settings.api_base and self._settings.model.startswith("openai/") else None
+
+    def _own(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The call's arguments, with those that shut out what a recommender in this process set in litellm."""
+        settings = self._settings
+        own = {
+            "model": settings.model,
+            "api_base": settings.api_base,
+            # The caller retries and holds the deadline.
+            "max_retries": 0,
+            "num_retries": 0,
+            "timeout": settings.timeout + 5,
+            # Its callbacks may send prompts elsewhere, and its cache would make every repeat the same.
+            "no-log": True,
+            "caching": False,
+            "cache": {"no-cache": True, "no-store": True},
+        }
+        if "top_logprobs" in arguments and settings.model.startswith("gemini/"):
+            # litellm can translate it for Gemini, and leaves it off this route's list.
+            own["allowed_openai_params"] = ["top_logprobs"]
+        return {**own, **arguments}
+
+    def _refuse_silent_changes(self, arguments: Mapping[str, Any]) -> None:
+        """These two settings of litellm hold for the whole process, and no argument of a call overrides them."""
+        litellm, model = _litellm(), self._settings.model
+        if litellm.model_alias_map.get(model, model) != model:
+            raise ProviderError(400, f"invalid model: litellm.model_alias_map would send {model} to another one")
+        if litellm.drop_params:
+            names = [name for name in arguments if name in litellm.OPENAI_CHAT_COMPLETION_PARAMS]
+            own = self._own(arguments)
+            params = {name: own[name] for name in [*names, "allowed_openai_params"] if name in own}
+            dropped = _dropped(model, self._settings.api_base, params)
+            if dropped:
+                raise ProviderError(
+                    400, f"unsupported parameter {dropped} for {model}, which litellm.drop_params would leave out"
+                )
 
     def _spend(self, response: Any) -> Spend:
         usage = dict(getattr(response, "usage", None) or {})
@@ -95,7 +118,8 @@ class LitellmTransport:
 
     def listed_price(self) -> Price | None:
         try:
-            listed = _litellm().get_model_info(self._settings.model)
+            # For an Ollama model litellm asks the server, and without api_base it would ask one on this machine.
+            listed = _litellm().get_model_info(self._settings.model, api_base=self._settings.api_base)
         except Exception:
             return None
         prices = listed.get("input_cost_per_token"), listed.get("output_cost_per_token")
@@ -108,12 +132,45 @@ class LitellmTransport:
         self._used = False
 
 
-def _unreachable(error: BaseException) -> bool:
-    """litellm reports a failure to connect as HTTP 500, and the truth is further down the chain."""
-    chain = [error]
-    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
-        chain.append(cause)
-    return any(type(link).__name__.startswith("ClientConnector") for link in chain)
+def _dropped(model: str, api_base: str | None, params: Mapping[str, Any]) -> str | None:
+    """The first parameter that makes no difference to what litellm would send."""
+    litellm = _litellm()
+    try:
+        name, provider, _, _ = litellm.get_llm_provider(model, api_base=api_base)
+        translate = partial(litellm.get_optional_params, model=name, custom_llm_provider=provider)
+        with_all = translate(**params)
+        for left_out in params.keys() - _MAY_BE_DROPPED:
+            others = {name: value for name, value in params.items() if name != left_out}
+            if params[left_out] is not None and translate(**others) == with_all:
+                return left_out
+    except Exception as error:
+        raise _provider_error(error) from None
+    return None
+
+
+def _provider_error(error: Exception) -> ProviderError:
+    """litellm's exceptions share no base class, and the truth is often further down their chain."""
+    chain = _causes(error)
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    # Its advice is to drop the parameter, after which the recorded ones would not be the effective ones.
+    message = str(error).partition("To drop ")[0]
+    status = getattr(error, "status_code", None)
+    if "Error converting to valid response" in message:
+        # On Gemini's route, a garbled reply is reported as a fault in the request.
+        status = 200
+    # A failure to connect is reported as HTTP 500.
+    unreachable = any(type(link).__name__.startswith("ClientConnector") for link in chain)
+    body = " ".join(str(link.body) for link in chain if getattr(link, "body", None))
+    return ProviderError(status, message, headers.get("retry-after"), unreachable, body)
+
+
+def _causes(error: BaseException) -> list[Any]:
+    chain: list[BaseException] = []
+    link: BaseException | None = error
+    while link and link not in chain:
+        chain.append(link)
+        link = link.__cause__ or link.__context__
+    return chain
 
 
 def _as_completion(response: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import random
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from .._model.growth import known_fields
@@ -14,6 +14,7 @@ from .._model.report import Usage
 from .backend import Backend
 from .budget import Budget
 from .ports import Adapted, Fault, Question, Reply, Unreachable, Value
+from .prompts import fence
 from .replies import ended_its_turn
 from .sharing import RUN_SECONDS, Sharing
 
@@ -24,6 +25,9 @@ _LONGEST_RETRY_AFTER = 120.0
 _HEAD_START = 2.0
 #: Questions in a row that used up their retries while the judge answered nothing at all, before it counts as down.
 _OUTAGE = 32
+#: Questions in a row that were refused, in whatever words, before the judge itself is suspected.
+_RUN_OF_REFUSALS = 10
+_REFUSALS = frozenset({"refused", "rejected", "too_long"})
 #: How long a judge in a long-lived process stays stopped.
 _REST_SECONDS = 10.0
 _LATENCIES_KEPT = 10_000
@@ -77,28 +81,63 @@ class Caller:
         self._first_call: asyncio.Event | None = None
         self._replies = 0
         self._given_up = 0
+        self._refused = 0
+        #: Clear while a run of refusals is looked into, which new questions wait for.
+        self._not_in_doubt = _set_event()
 
     async def answer(self, question: Question) -> Value | Failure:
-        replies_before, retries = self._replies, 0
+        """Tries until the answer is valid or the retries are used up, and stops a judge that answers nothing."""
+        await self._not_in_doubt.wait()
+        replies_before = self._replies
+        attempt = await self._attempt_with_retries(question)
+        fault = attempt.outcome
+        if not isinstance(fault, Fault):
+            self._refused = 0
+            return fault
+        if fault.cause in _REFUSALS:
+            await self._count_refusal(question, fault)
+        elif fault.retry and self._replies == replies_before:
+            self._count_silence(fault)
+        return self.stopped or Failure(fault.cause, str(fault), attempt.reply.text if attempt.reply else None)
+
+    async def _attempt_with_retries(self, question: Question) -> Attempt:
+        retries = 0
         while True:
             attempt = await self.attempt(question)
             fault = attempt.outcome
-            if not isinstance(fault, Fault):
-                return fault
-            if self.stopped:
-                return self.stopped
-            if not fault.retry or retries == self._settings.retries or (fault.wait or 0) > _LONGEST_RETRY_AFTER:
-                break
+            if not isinstance(fault, Fault) or self.stopped or not fault.retry:
+                return attempt
+            if retries == self._settings.retries or (fault.wait or 0) > _LONGEST_RETRY_AFTER:
+                return attempt
+            # A reply that was no answer says nothing about load, so it is asked again at once.
             if attempt.reply is None and not self.draining:
                 await asyncio.sleep(_pause(fault, retries))
             retries += 1
-        if fault.retry and self._replies == replies_before:
-            self._given_up += 1
-            if isinstance(fault, Unreachable):
-                self._stop(fault.cause, str(fault))
-            elif self._given_up >= max(_OUTAGE, self.concurrency):
-                self._stop(fault.cause, f"it answered none of the last {self._given_up} questions ({fault})")
-        return self.stopped or Failure(fault.cause, str(fault), attempt.reply.text if attempt.reply else None)
+
+    def _count_silence(self, fault: Fault) -> None:
+        self._given_up += 1
+        if isinstance(fault, Unreachable):
+            self._stop(fault.cause, str(fault))
+        elif self._given_up >= max(_OUTAGE, self.concurrency):
+            self._stop(fault.cause, f"it answered none of the last {self._given_up} questions ({fault})")
+
+    async def _count_refusal(self, question: Question, fault: Fault) -> None:
+        """A run of refusals may lie in the questions: a rerun asks only those that were refused before.
+
+        So the judge is stopped only if it also refuses a question with no evidence in it.
+        """
+        self._refused += 1
+        if self._refused != _RUN_OF_REFUSALS or self.stopped:
+            return
+        self._not_in_doubt.clear()
+        try:
+            outcome = (await self.attempt(replace(question, evidence=fence("")))).outcome
+        finally:
+            self._refused = 0
+            self._not_in_doubt.set()
+        if isinstance(outcome, Fault) and outcome.cause in _REFUSALS:
+            why = f"it refused {_RUN_OF_REFUSALS} questions in a row, and an empty one too ({fault})"
+            self._stop(fault.cause, why)
 
     async def attempt(self, question: Question) -> Attempt:
         """One try, with no retry."""
@@ -127,6 +166,7 @@ class Caller:
         """After this it can be used again, on another loop."""
         await self.backend.close()
         self.draining = False
+        self._not_in_doubt = _set_event()
         self.places = asyncio.Semaphore(self.concurrency)
         if not self._replies:
             self._first_call = None
@@ -145,7 +185,9 @@ class Caller:
     async def _call(self, question: Question) -> tuple[Reply, float]:
         if self._first_call is None:
             self._first_call = asyncio.Event()
-            asyncio.get_running_loop().call_later(_HEAD_START, self._first_call.set)
+            # Under a limit on cost the others wait for its bill, since hidden reasoning can multiply that.
+            if self._budget.max_cost is None:
+                asyncio.get_running_loop().call_later(_HEAD_START, self._first_call.set)
         else:
             await self._first_call.wait()
         try:
@@ -206,6 +248,12 @@ class Caller:
         self.usage.latencies.append(round(seconds, 4))
         self.usage.spend(reply.spend.prompt_tokens, reply.spend.completion_tokens, reply.spend.cost)
         return reply, seconds
+
+
+def _set_event() -> asyncio.Event:
+    event = asyncio.Event()
+    event.set()
+    return event
 
 
 def _pause(fault: Fault, retries: int) -> float:

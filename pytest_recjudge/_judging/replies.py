@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,8 @@ _LANDMARK = re.compile(
 _NEXT_ANSWER = re.compile(r"\n(?:#+ )?(?:Assistant|AI|Model|Response) ?:|<evidence>", re.IGNORECASE)
 _STATED_SCORE = re.compile(r"(?:score|分数|评分|得分)[\"'*\s]{0,6}[:：=][\"'*\s]{0,6}(-?\d{1,9}(?:\.\d{1,9})?)", re.I)
 _NUMERAL = re.compile(r"[+-]?\d{1,9}(?:\.\d{1,18})?")
+# Marks with no width that spell nothing. The joiners are left, since emoji and Persian need them.
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 # Far more than a sound reply holds; it bounds the work on a runaway one.
 _MOST_BROKEN_OBJECTS = 50
 
@@ -31,10 +34,18 @@ def invalid(message: str) -> Fault:
     return Fault("invalid_reply", message, retry=True)
 
 
+def visible(text: str) -> str:
+    """A key, an id or a numeral without what cannot be seen in it."""
+    if not text.isascii():
+        text = "".join(character for character in text if unicodedata.category(character) != "Cf")
+    return text.strip()
+
+
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
-        if found.setdefault(key.strip().lower(), value) is not value and found[key.strip().lower()] != value:
+        earlier = found.setdefault(visible(key).lower(), value)
+        if earlier is not value and earlier != value:
             raise invalid(f"the reply is ambiguous: it gives {one_line(key, 40)!r} twice")
     return found
 
@@ -63,7 +74,8 @@ def _first_turn(text: str) -> _Turn:
                 # Decoding passes over the whole object, so a landmark inside one of its strings stays text.
                 found, at = _DECODER.raw_decode(text, landmark.start())
             except (ValueError, RecursionError):
-                if (broken := broken + 1) > _MOST_BROKEN_OBJECTS:
+                broken += 1
+                if broken > _MOST_BROKEN_OBJECTS:
                     raise invalid("the reply is not valid JSON") from None
                 unclosed = len(turn.prose)
                 turn.prose += landmark[0]
@@ -72,7 +84,8 @@ def _first_turn(text: str) -> _Turn:
             if unclosed is None or "}" in turn.prose[unclosed:]:
                 turn.objects.append(found)
         elif landmark.lastgroup == "thought":
-            if not (end := re.compile(_THOUGHT_END, re.IGNORECASE).search(text, at)):
+            end = re.compile(_THOUGHT_END, re.IGNORECASE).search(text, at)
+            if not end:
                 raise Fault("truncated", "the reply ends inside its reasoning; raise max_tokens", retry=True)
             at = end.end()
         elif landmark.lastgroup == "thought_end":
@@ -99,8 +112,9 @@ def ended_its_turn(text: str) -> bool:
 def _answers(text: str, key: str) -> tuple[list[dict[str, Any]], str]:
     if not text.strip():
         raise invalid("the reply is empty")
-    turn = _first_turn(text)
-    if not (answers := [found for found in turn.objects if key in found]):
+    turn = _first_turn(_INVISIBLE.sub("", text))
+    answers = [found for found in turn.objects if key in found]
+    if not answers:
         raise invalid(f"the reply holds no JSON object with {key!r}")
     return answers, turn.prose
 
@@ -114,8 +128,8 @@ def find_object(text: str, key: str) -> dict[str, Any]:
 
 
 def read_number(value: object, name: str) -> float:
-    if isinstance(value, str) and _NUMERAL.fullmatch(value.strip()):
-        return float(value)
+    if isinstance(value, str) and _NUMERAL.fullmatch(visible(value)):
+        return float(visible(value))
     if (type(value) is int and abs(value) < 2**53) or (type(value) is float and math.isfinite(value)):
         return float(value)
     raise invalid(f"the {name} is {one_line(repr(value), 40)}, which is not a number")
@@ -152,7 +166,7 @@ def parse_grades(text: str, ids: Sequence[str], levels: Collection[int], *, conf
     grades = find_object(text, "grades")["grades"]
     if not isinstance(grades, list) or not all(isinstance(grade, dict) for grade in grades):
         raise invalid("'grades' is not a list of objects")
-    given = [str(grade.get("id")) for grade in grades]
+    given = [visible(str(grade.get("id"))) for grade in grades]
     if sorted(given) != sorted(ids):
         raise invalid(f"the reply must grade each of the ids {list(ids)} once, but grades {one_line(str(given))}")
     return {"answers": [read_grade(grades[given.index(wanted)], levels, confidence=confidence) for wanted in ids]}

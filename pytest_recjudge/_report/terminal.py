@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from .._model.gate import Gate
+from .._model.judgment import Judgment
 from .._model.report import Report, Usage
 from .._model.run import Run
 from .._model.text import count, number, one_line, printable
@@ -28,25 +29,36 @@ def money(cost: float | None) -> str:
 
 
 def run_lines(run: Run) -> list[str]:
-    rows = [["dimension", "mean", "coverage", ""]]
-    for name in run.dimensions:
-        scores = run[name]
-        absent = Counter(
-            f"from fallback judge {j.fallback}" if j.fallback else j.status + (f" ({j.cause})" if j.cause else "")
-            for j in scores.judgments
-            if j.value is None
-        )
-        # Never rounded up to 100%.
-        share = min(scores.coverage or 0, 0.999) if absent else scores.coverage
-        why = ", ".join(f"{n:,} {kind}" for kind, n in sorted(absent.items()))
-        rows.append([name, number(scores.score), number(share, ".1%").replace(".0%", "%"), why])
-    errors = sum(result.error is not None for result in run)
     title = f"{run.set}, {run.label}: {count(len(run), 'request')}"
-    return [
-        title + (f", the recommender failed on {errors:,}" if errors else ""),
-        *(table(rows, "  ") if rows[1:] else []),
-        *(f"  {note}" for note in run.notes),
-    ]
+    if len({result.request.arm for result in run}) > 1:
+        title += ", all arms together"
+    errors = sum(result.error is not None for result in run)
+    if errors:
+        title += f", the recommender failed on {errors:,}"
+    lines = [title]
+    rows = [_dimension_row(run, name) for name in run.dimensions]
+    if rows:
+        lines += table([["dimension", "mean", "coverage", ""], *rows], "  ")
+    return lines + [f"  {note}" for note in run.notes]
+
+
+def _dimension_row(run: Run, name: str) -> list[str]:
+    scores = run[name]
+    absent = Counter(_why_absent(judgment) for judgment in scores.judgments if judgment.value is None)
+    share = scores.coverage
+    if absent:
+        # Never rounded up to 100%.
+        share = min(share or 0, 0.999)
+    why = ", ".join(f"{n:,} {kind}" for kind, n in sorted(absent.items()))
+    return [name, number(scores.score), number(share, ".1%").replace(".0%", "%"), why]
+
+
+def _why_absent(judgment: Judgment) -> str:
+    if judgment.fallback:
+        return f"from fallback judge {judgment.fallback}"
+    if judgment.cause:
+        return f"{judgment.status} ({judgment.cause})"
+    return judgment.status
 
 
 def usage_lines(usage: Usage, *, dry_run: bool = False) -> list[str]:

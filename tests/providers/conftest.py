@@ -16,11 +16,12 @@ def ask(project, judge_server, monkeypatch):
     monkeypatch.setenv("JUDGE_KEY", KEY)
     project.rubric("quality")
 
-    def judge(wire, items=1, options=None, **settings):
+    def judge(wire, items=1, options=None, requests=None, others=None, **settings):
         table = {"api_base": wire.api_base(judge_server), "api_key_env": "JUDGE_KEY", **wire.settings, **settings}
-        project.configure({"main": {name: value for name, value in table.items() if value is not None}}, judge="main")
+        table = {name: value for name, value in table.items() if value is not None}
+        project.configure({"main": table, **(others or {})}, judge="main")
         opened = Project(load_config(project.root), options)
-        judgments = opened.evaluate(make_plan(opened, feed(1, items), ["quality"])).judgments
+        judgments = opened.evaluate(make_plan(opened, requests or feed(1, items), ["quality"])).judgments
         return judgments, opened.judge().caller.usage
 
     return judge

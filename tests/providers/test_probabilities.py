@@ -45,7 +45,7 @@ def test_gemini_gives_its_probabilities_in_a_form_of_its_own(ask, judge_server):
         return answer
 
     judge_server.reply = reply
-    (judgment,), _ = ask(ROUTES["gemini"], model="gemini/unlisted", **READ)
+    (judgment,), _ = ask(ROUTES["gemini"], **READ)
     assert judgment.reason.startswith("expected level 1.30")
 
 
