@@ -5,19 +5,23 @@ import threading
 import time
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from .._model.errors import FatalError
 from .._model.evaluator import Evaluator
+from .._model.judgment import Judgment
 from .._model.request import Request
 from .._model.run import Result, Scores
 from .answers import AnswerBook
 from .dimension import Dimension, Grading, evaluator_of
+from .filling import Catalog, check_known, served
 from .judge import Inquiry, Judge
-from .recommenders import Recommender, Recommending
+from .outputs import BadList
+from .own_metrics import OwnMetric
+from .recommenders import LiveRecommender, Recommending
 
 T = TypeVar("T")
 
@@ -35,11 +39,13 @@ class Plan:
     requests: Sequence[Request]
     dimensions: Sequence[Dimension]
     judge: Judge
-    recommender: Recommender | None = None
+    recommender: LiveRecommender | None = None
     #: Above 0, the same questions are asked again under other keys.
     repeat: int = 0
     #: Where given, `requests` are those of the set that have one of these.
     tags: frozenset[str] = frozenset()
+    #: Fills in the ids that the recommender returns. `requests` are filled in already.
+    catalog: Catalog | None = None
     #: The key of its run. A copy with other requests or another judge is another run, so it gets a new one.
     key: str = field(default_factory=lambda: uuid4().hex, init=False)
     _futures: dict[str, "Future[Result]"] = field(default_factory=dict, init=False, repr=False)
@@ -53,7 +59,31 @@ class Plan:
         """How many requests to work on at once."""
         items = max((len(request.items) for request in self.requests[:50]), default=0) or 1
         judgments = sum(items if dimension.spec.scope == "item" else 1 for dimension in self.dimensions)
-        return max(4, _LOOK_AHEAD * self.judge.concurrency * self.judge.spec.pack // max(judgments, 1))
+        for_the_judge = _LOOK_AHEAD * self.judge.concurrency * self.judge.spec.pack // max(judgments, 1)
+        if self.recommender is None or self.recommender.settings.concurrency is None:
+            return max(4, for_the_judge)
+        settings = self.recommender.settings
+        return max(4, for_the_judge, 2 * self.recommender.settings.concurrency * (settings.batch or 1))
+
+    @cached_property
+    def asks_a_judge(self) -> bool:
+        return any(evaluator.judge for evaluator in self.evaluators)
+
+    @cached_property
+    def ids_suffice(self) -> bool:
+        return all(getattr(dimension, "ids_suffice", False) for dimension in self.dimensions)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {request.id: place for place, request in enumerate(self.requests)}
+
+    def batch_of(self, request: Request) -> Sequence[Request]:
+        """The requests that go to the recommender with this one. They are the same in every process."""
+        size = self.recommender and self.recommender.settings.batch
+        if not size:
+            return [request]
+        start = self._places[request.id] // size * size
+        return self.requests[start : start + size]
 
 
 class Engine:
@@ -110,24 +140,70 @@ class Engine:
 
     async def judge_request(self, plan: Plan, request: Request) -> Result:
         """For work that is already on the engine's loop, such as one round of a longer exchange."""
-        if plan.recommender:
-            served = await self._recommending.serve(plan.recommender, request)
-            if isinstance(served, str):
-                return Result(plan.set, request.model_copy(update={"items": [], "behavior": {}}), {}, served)
-            request = served
-        elif not request.items and request.generations is None and "items" not in request.unavailable:
-            return Result(plan.set, request, {}, "the recommender returned an empty list")
-        judged = self._book.mode != "refresh" and any(evaluator.judge for evaluator in plan.evaluators)
-        recorded = self._book.recordings.of_case(plan.set, request.id) if judged else {}
+        listed = await self._with_list(plan, request)
+        if isinstance(listed, Result):
+            return listed
+        graded = await self._grade(plan, listed)
+        if plan.requests and request.id == plan.requests[0].id:
+            await self._store_own_figures(plan, graded)
+        scores = [Scores(evaluator, judgments) for evaluator, judgments in zip(plan.evaluators, graded, strict=True)]
+        return Result(plan.set, listed, {entry.evaluator.dimension.name: entry for entry in scores})
+
+    async def _with_list(self, plan: Plan, request: Request) -> Request | Result:
+        """The request with the list to judge, or the result that says why it has none."""
+        if plan.recommender is None:
+            if not request.items and request.generations is None and "items" not in request.unavailable:
+                return Result(plan.set, request, {}, "the recommender returned an empty list")
+            try:
+                if plan.catalog:
+                    check_known(request.items, request.catalog_rows, plan.catalog)
+            except BadList as fault:
+                return Result(plan.set, request, {}, f"the recommender {fault}")
+            return request
+        lists = []
+        try:
+            for outcome in await self._recommending.lists(plan.recommender, request, plan.batch_of(request)):
+                if isinstance(outcome, str):
+                    raise BadList(outcome)
+                lists.append(outcome)
+            return served(request, lists, plan.catalog, ids_suffice=plan.ids_suffice)
+        except BadList as fault:
+            empty = request.model_copy(update={"items": [], "draws": [], "behavior": {}})
+            return Result(plan.set, empty, {}, f"the recommender {plan.recommender.name} {fault}")
+
+    async def _grade(self, plan: Plan, request: Request) -> list[list[Judgment]]:
+        """Each dimension's judgments: those of the request's list, and then those of any further draws."""
+        if not request.draws:
+            return await self._grade_one_list(plan, request)
+        drawn = [request.model_copy(update={"items": items, "draws": []}) for items in [request.items, *request.draws]]
+        graded, *further = await asyncio.gather(*(self._grade_one_list(plan, one) for one in drawn))
+        for draw, more in enumerate(further, start=2):
+            for judgments, of_this_draw in zip(graded, more, strict=True):
+                judgments += [replace(judgment, draw=draw) for judgment in of_this_draw]
+        return graded
+
+    async def _grade_one_list(self, plan: Plan, request: Request) -> list[list[Judgment]]:
+        may_replay = plan.asks_a_judge and self._book.mode != "refresh"
+        recorded = self._book.recordings.of_case(plan.set, request.id) if may_replay else {}
         work = [
             dimension.grade(Grading(request, plan.judge, Inquiry(plan.set, evaluator, recorded), plan.repeat))
             for dimension, evaluator in zip(plan.dimensions, plan.evaluators, strict=True)
         ]
         # A task costs more than a rule does, so only what may wait for a judge gets one.
-        waits = len(work) > 1 and any(evaluator.judge for evaluator in plan.evaluators)
-        graded = await asyncio.gather(*work) if waits else [await one for one in work]
-        scores = [Scores(evaluator, judgments) for evaluator, judgments in zip(plan.evaluators, graded, strict=True)]
-        return Result(plan.set, request, {entry.evaluator.dimension.name: entry for entry in scores})
+        if len(work) > 1 and plan.asks_a_judge:
+            return await asyncio.gather(*work)
+        return [await one for one in work]
+
+    async def _store_own_figures(self, plan: Plan, graded: Sequence[list[Judgment]]) -> None:
+        """A user's function of the set cannot be stored, so the first request carries what it gave."""
+        for dimension, judgments in zip(plan.dimensions, graded, strict=True):
+            if not (isinstance(dimension, OwnMetric) and dimension.of_set):
+                continue
+            alone = replace(plan, dimensions=[dimension])
+            listed = await asyncio.gather(*(self._with_list(plan, request) for request in plan.requests))
+            requests = [request for request in listed if isinstance(request, Request)]
+            judged = [(request, (await self._grade(alone, request))[0]) for request in requests]
+            judgments[0] = dimension.store_figure(judgments[0], judged)
 
     def close(self, judges: Sequence[Judge], *, drain: bool) -> None:
         """With `drain`, calls in flight finish first. The engine starts again when it is next used."""

@@ -10,7 +10,7 @@ from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
 from .dimension import Dimension, Grading
-from .ranking import split_metric
+from .metrics import split_metric
 
 _QUESTIONS = {
     "precision": "What share of the first {k} places hold a passage that is at least partly relevant?",

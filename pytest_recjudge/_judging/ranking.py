@@ -1,24 +1,21 @@
-"""Ranking metrics against a request's held-out `truth`. No judge is asked, so none sees it."""
+"""Ranking metrics against a request's held-out `truth`."""
 
 import math
-import re
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, partial
 from typing import Any
 
-from pydantic import JsonValue, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from .._model.errors import InputError
-from .._model.evaluator import DimensionSpec
-from .._model.fingerprint import fingerprint
-from .._model.judgment import Judgment
 from .._model.request import Id, Request
 from .._model.text import count, one_line
-from .dimension import Dimension, Grading
+from .metrics import Measured, Metric, Unmeasured, first_items, metric_spec, need
 
 #: True id to its gain, which is above 0, in the truth's own order. It is never empty.
 Gains = Mapping[Any, float]
+#: True id to its rank, from 1.
+Hits = Mapping[Any, int]
 
 
 def ranks_of_hits(ranked: Iterable[Hashable], gains: Gains) -> dict[Any, int]:
@@ -30,7 +27,32 @@ def ranks_of_hits(ranked: Iterable[Hashable], gains: Gains) -> dict[Any, int]:
     return hits
 
 
-def _ndcg(hits: Mapping[Any, int], gains: Gains, k: int) -> float:
+def _hit(hits: Hits, gains: Gains, k: int) -> float:
+    return float(bool(hits))
+
+
+def _first_truth_hit(hits: Hits, gains: Gains, k: int) -> float:
+    return float(next(iter(gains)) in hits)
+
+
+def _precision(hits: Hits, gains: Gains, k: int) -> float:
+    return len(hits) / k
+
+
+def _recall(hits: Hits, gains: Gains, k: int) -> float:
+    return len(hits) / len(gains)
+
+
+def _reciprocal_rank(hits: Hits, gains: Gains, k: int) -> float:
+    return 1 / min(hits.values()) if hits else 0.0
+
+
+def _average_precision(hits: Hits, gains: Gains, k: int) -> float:
+    precisions = [found / rank for found, rank in enumerate(sorted(hits.values()), start=1)]
+    return math.fsum(precisions) / len(gains)
+
+
+def _ndcg(hits: Hits, gains: Gains, k: int) -> float:
     best = sorted(gains.values(), reverse=True)[:k]
     ideal = math.fsum(gain / best[0] / math.log2(rank + 1) for rank, gain in enumerate(best, start=1))
     return math.fsum(gains[hit] / best[0] / math.log2(rank + 1) for hit, rank in hits.items()) / ideal
@@ -40,104 +62,93 @@ def _ndcg(hits: Mapping[Any, int], gains: Gains, k: int) -> float:
 class Formula:
     question: str
     #: From the hits among the first k, the gains and k.
-    score: Callable[[Mapping[Any, int], Gains, int], float]
+    score: Callable[[Hits, Gains, int], float]
+    #: The order within the first k matters.
+    in_order: bool = False
 
 
 FORMULAS = {
-    "pass": Formula("Is any true item among the first {k}?", lambda hits, gains, k: float(bool(hits))),
-    "position1_pass": Formula(
-        "Is the first true item among the first {k}?", lambda hits, gains, k: float(next(iter(gains)) in hits)
-    ),
-    "recall": Formula(
-        "What share of the true items is among the first {k}?", lambda hits, gains, k: len(hits) / len(gains)
-    ),
-    "ndcg": Formula("How close are the first {k} to the best order of the true items?", _ndcg),
+    "hit": Formula("Is any true item among the first {k}?", _hit),
+    "pass": Formula("Is any true item among the first {k}?", _hit),
+    "position1_pass": Formula("Is the first true item among the first {k}?", _first_truth_hit),
+    "precision": Formula("What share of the first {k} places hold a true item?", _precision),
+    "recall": Formula("What share of the true items is among the first {k}?", _recall),
+    "mrr": Formula("How early in the first {k} does a true item come?", _reciprocal_rank, in_order=True),
+    "map": Formula("How early in the first {k} do all the true items come?", _average_precision, in_order=True),
+    "ndcg": Formula("How close are the first {k} to the best order of the true items?", _ndcg, in_order=True),
 }
 
 
-def describe_hits(hits: Mapping[Any, int], gains: Gains, k: int) -> str:
+def describe_hits(hits: Hits, gains: Gains, k: int) -> str:
     where = f", the best at rank {min(hits.values())}" if hits else ""
     return f"{len(hits)} of {count(len(gains), 'true id')} among the first {k}{where}"
 
 
-def split_metric(name: str, formulas: Container[str]) -> tuple[str, int] | None:
-    """('recall', 10) for 'recall@10'; None for a name that is not one of `formulas`."""
-    formula, _, k = name.partition("@")
-    if formula not in formulas:
+def ranking_metric(formula: str, k: int) -> Metric:
+    spec = metric_spec(f"{formula}@{k}", FORMULAS[formula].question.format(k=k), ["ranking", formula, k])
+    return Metric(spec, partial(_measure, formula, k))
+
+
+def _measure(formula: str, k: int, request: Request) -> Measured:
+    gains = _gains_of(request)
+    ranked = [item.id for item in first_items(request, k, in_order=FORMULAS[formula].in_order)]
+    # A recorded version sorts the keys of an object, so their order cannot be relied on.
+    if formula == "position1_pass" and isinstance(request.truth, dict) and len(gains) > 1:
+        raise Unmeasured("a truth of gains has no first item; give a list of ids")
+    hits = ranks_of_hits(ranked, gains)
+    score = FORMULAS[formula].score(hits, gains, k)
+    return Measured(score, describe_hits(hits, gains, k), [ranked, list(gains.items())])
+
+
+def auc_metric() -> Metric:
+    spec = metric_spec("auc", "How often does a true item come before an item that is not true?", ["ranking", "auc"])
+    return Metric(spec, _measure_auc)
+
+
+def _measure_auc(request: Request) -> Measured:
+    """A true item that the list lacks comes after every other, so that dropping it cannot help."""
+    gains = _gains_of(request)
+    ranked = list(dict.fromkeys(item.id for item in first_items(request, None, in_order=True)))
+    true_so_far = others = in_order = 0
+    for item in ranked:
+        if item in gains:
+            true_so_far += 1
+        else:
+            others += 1
+            in_order += true_so_far
+    if not others:
+        raise Unmeasured("every item of the list is true, so no pair can be out of order")
+    pairs = len(gains) * others
+    reason = f"the true item comes first in {in_order:,} of {count(pairs, 'pair')}"
+    return Measured(in_order / pairs, reason, [ranked, sorted(gains)])
+
+
+@cache
+def _truths() -> TypeAdapter[list[str] | dict[str, float] | str]:
+    return TypeAdapter(list[Id] | dict[str, float] | Id)
+
+
+def _gains_of(request: Request) -> Gains:
+    need(request, "truth", "items", "items.id")
+    if request.truth is None:
+        raise Unmeasured("the request has no truth")
+    given = _read_truth(request.truth)
+    if given is None or not all(map(math.isfinite, given.values())):
+        shown = one_line(repr(request.truth), 60)
+        raise Unmeasured(f"truth is {shown}; give a list of item ids, or item id to gain", "judge_failed")
+    gains = {item: gain for item, gain in given.items() if gain > 0}
+    if not gains:
+        raise Unmeasured("its truth names no item with a gain")
+    return gains
+
+
+def _read_truth(truth: object) -> dict[str, float] | None:
+    if truth == "":
+        return {}
+    try:
+        read = _truths().validate_python(truth)
+    except ValidationError:
         return None
-    if not re.fullmatch(r"[1-9][0-9]{0,4}", k):
-        raise InputError(f"{name!r} needs a whole number from 1 to 99999 after the @, as in '{formula}@10'.")
-    return formula, int(k)
-
-
-@dataclass(frozen=True)
-class _RankingDimension:
-    formula: str
-    k: int
-
-    @cached_property
-    def spec(self) -> DimensionSpec:
-        return DimensionSpec(
-            name=f"{self.formula}@{self.k}",
-            question=FORMULAS[self.formula].question.format(k=self.k),
-            scope="request",
-            kind="basic",
-            low=0,
-            high=1,
-            fingerprint=fingerprint(["ranking", self.formula, self.k]),
-            judged=False,
-        )
-
-    @cached_property
-    def _truths(self) -> TypeAdapter[list[str] | dict[str, float] | str]:
-        return TypeAdapter(list[Id] | dict[str, float] | Id)
-
-    async def grade(self, grading: Grading) -> list[Judgment]:
-        return [grading.judgment(**self._fields(grading.request))]
-
-    def _fields(self, request: Request) -> dict[str, Any]:
-        for path in ("truth", "items", "items.id"):
-            if path in request.unavailable:
-                return {"status": request.unavailable[path], "reason": f"{path} is unavailable"}
-        if (gains := self._gains(request.truth)) is None:
-            reason = f"truth is {one_line(repr(request.truth), 60)}; give a list of item ids, or item id to gain"
-            return {"status": "judge_failed", "cause": "rule_error", "reason": reason}
-        if absent := self._absent(request, gains):
-            return {"status": "missing_input", "reason": absent}
-        ranked = [item.id for item in request.items[: self.k]]
-        hits = ranks_of_hits(ranked, gains)
-        return {
-            "status": "scored",
-            "score": FORMULAS[self.formula].score(hits, gains, self.k),
-            "reason": describe_hits(hits, gains, self.k),
-            "source": "rule",
-            "input": fingerprint([ranked, list(gains.items())]),
-        }
-
-    def _gains(self, truth: JsonValue) -> Gains | None:
-        try:
-            read = [] if truth in (None, "") else self._truths.validate_python(truth)
-        except ValidationError:
-            return None
-        if isinstance(read, dict):
-            finite = all(map(math.isfinite, read.values()))
-            return {item: gain for item, gain in read.items() if gain > 0} if finite else None
-        return dict.fromkeys([read] if isinstance(read, str) else read, 1.0)
-
-    def _absent(self, request: Request, gains: Gains) -> str | None:
-        if not gains:
-            return "the request has no truth" if request.truth is None else "its truth names no item with a gain"
-        if not request.items:
-            return "the request has no items"
-        if not request.ordered and (self.formula == "ndcg" or self.k < len(request.items)):
-            return "the items' order was not logged (ordered is false)"
-        # A recorded version sorts the keys of an object, so their order cannot be relied on.
-        if self.formula == "position1_pass" and isinstance(request.truth, dict) and len(gains) > 1:
-            return "a truth of gains has no first item; give a list of ids"
-        return None
-
-
-def ranking_dimension(name: str) -> Dimension | None:
-    """`pass@k`, `position1_pass@k`, `recall@k` or `ndcg@k`. None for any other name."""
-    metric = split_metric(name, FORMULAS)
-    return _RankingDimension(*metric) if metric else None
+    if isinstance(read, dict):
+        return read
+    return dict.fromkeys([read] if isinstance(read, str) else read, 1.0)

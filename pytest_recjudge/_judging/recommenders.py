@@ -1,145 +1,162 @@
-"""Calls a live recommender once for each request of a run."""
+"""`Recommender`, and the one call that it gets for each request of a run, whatever the number of workers."""
 
 import asyncio
-import inspect
 import json
-import traceback
-from collections.abc import Callable, Iterable, Mapping
-from copy import deepcopy
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
-from pydantic import ValidationError
-
+from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.request import Item, Request, sparse
-from .._model.text import one_line
+from .calls import name_of
+from .lanes import Lanes, Outcome
 from .sharing import RUN_SECONDS, Sharing
 from .worker import Worker
-
-_ASYNC_CALLS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
 class Recommender:
+    """A recommender's function, and how to call it.
+
+    Args:
+        function: From a request to its ordered items, sync or async.
+        batch: The function takes a list of at most this many requests, and returns a list for each.
+        concurrency: Calls at once, over all workers. Left out: in each process, one sync call or 16 async ones.
+        timeout: Seconds after which a call is given up.
+        retries: How often a call that raised or timed out is made again.
+        samples: Lists to draw for each request. Their scores are averaged.
+    """
+
+    function: Callable[[Any], Any]
+    _: KW_ONLY
+    batch: int | None = None
+    concurrency: int | None = None
+    timeout: float | None = None
+    retries: int = 0
+    samples: int = 1
+
+    def __post_init__(self) -> None:
+        if not callable(self.function) or isinstance(self.function, Recommender):
+            raise InputError(f"Recommender was given {self.function!r}. Give a function from a request to its items.")
+        for name in ("batch", "concurrency"):
+            if getattr(self, name) is not None:
+                self._check_whole(name, least=1)
+        self._check_whole("retries", least=0)
+        self._check_whole("samples", least=1)
+        if self.timeout is not None and not (isinstance(self.timeout, Real) and 0 < self.timeout < math.inf):
+            raise InputError(f"Recommender was given timeout={self.timeout!r}. Give seconds above 0, such as 30.")
+
+    def _check_whole(self, name: str, least: int) -> None:
+        value = getattr(self, name)
+        if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+            raise InputError(f"Recommender was given {name}={value!r}. Give a whole number from {least} up.")
+
+    def __call__(self, asked: Any) -> Any:
+        return self.function(asked)
+
+
+@dataclass(frozen=True)
+class LiveRecommender:
     """`key` is the same in every process of a run, and differs between recommenders."""
 
-    function: Callable[[Request], Any]
+    settings: Recommender = field(compare=False)
     key: str
 
     @property
     def name(self) -> str:
-        function = getattr(self.function, "func", self.function)
-        return str(getattr(function, "__name__", type(function).__name__))
-
-
-class _BadList(Exception):
-    pass
+        return name_of(self.settings.function)
 
 
 class Recommending:
     def __init__(self, sharing: Sharing) -> None:
         self._sharing = sharing
-        # One thread, since a recommender need not be safe to call from several.
-        self._worker = Worker("recommender")
-        self._places = asyncio.Semaphore(_ASYNC_CALLS_AT_ONCE)
-        self._lists: dict[str, asyncio.Task[Request | str]] = {}
+        # One thread for all that ask for no more, since they need not be safe to call from several.
+        self._common_thread = Worker("recommender")
+        self._common_turn = asyncio.Lock()
+        self._lanes: dict[str, Lanes] = {}
+        #: By a list's name in the run: the task that gets it, perhaps with others.
+        self._lists: dict[str, asyncio.Task[Mapping[str, Outcome]]] = {}
 
-    async def serve(self, recommender: Recommender, request: Request) -> Request | str:
-        """The request with the recommender's items, or why there are none."""
-        name = self._sharing.in_run(f"list:{fingerprint([recommender.key, sparse(request)])}")
-        if name not in self._lists:
-            self._lists[name] = asyncio.create_task(self._once(name, recommender, request))
-        return await asyncio.shield(self._lists[name])
+    async def lists(self, recommender: LiveRecommender, request: Request, batch: Sequence[Request]) -> list[Outcome]:
+        """One for each draw. `batch` holds the requests to ask about in the same call, this one among them."""
+        names = self._names(recommender, request)
+        if any(name not in self._lists for name in names):
+            self._begin(recommender, batch)
+        tasks = [self._lists[name] for name in names]
+        return [(await asyncio.shield(task))[name] for name, task in zip(names, tasks, strict=True)]
 
-    async def _once(self, name: str, recommender: Recommender, request: Request) -> Request | str:
+    def _names(self, recommender: LiveRecommender, request: Request) -> list[str]:
+        asked = fingerprint([recommender.key, sparse(request)])
+        return [self._sharing.in_run(f"list:{asked}:{draw}") for draw in range(recommender.settings.samples)]
+
+    def _begin(self, recommender: LiveRecommender, batch: Sequence[Request]) -> None:
+        if recommender.key not in self._lanes:
+            common = self._common_thread, self._common_turn
+            self._lanes[recommender.key] = Lanes(recommender, self._sharing, *common)
+        lanes = self._lanes[recommender.key]
+        get = self._get_with_others if self._sharing.distributed else self._get_alone
+        names_by_draw = zip(*(self._names(recommender, request) for request in batch), strict=True)
+        for names in names_by_draw:
+            wanted = {name: request for name, request in zip(names, batch, strict=True) if name not in self._lists}
+            if wanted:
+                task = asyncio.create_task(get(lanes, wanted))
+                self._lists.update(dict.fromkeys(wanted, task))
+
+    async def _get_alone(self, lanes: Lanes, wanted: Mapping[str, Request]) -> Mapping[str, Outcome]:
+        async with lanes.places:
+            outcomes = await lanes.call(list(wanted.values()))
+        return dict(zip(wanted, outcomes, strict=True))
+
+    async def _get_with_others(self, lanes: Lanes, wanted: Mapping[str, Request]) -> Mapping[str, Outcome]:
+        """Whichever process leases a list calls for it, and all of them read it from the store."""
         sharing = self._sharing
-        if not sharing.distributed:
-            async with self._places:
-                return await self._call(recommender, request)
-        while not (stored := sharing.store.get([name])):
-            async with self._places:
-                if lease := sharing.acquire(name):
-                    try:
-                        if not sharing.store.get([name]):
-                            served = await self._call(recommender, request)
-                            entry = json.dumps(served if isinstance(served, str) else sparse(served))
-                            sharing.store.put({name: entry}, RUN_SECONDS)
-                    finally:
-                        sharing.release(lease)
-            if not lease:
-                await sharing.wait_for([name])
-        loaded = json.loads(stored[name])
-        return loaded if isinstance(loaded, str) else Request.model_validate(loaded)
+        while len(stored := sharing.store.get(wanted)) < len(wanted):
+            missing = {name: request for name, request in wanted.items() if name not in stored}
+            async with lanes.places:
+                leased_any = await self._call_for_leased(lanes, missing)
+            if not leased_any:
+                await sharing.wait_for(missing)
+        return {name: _decoded(entry) for name, entry in stored.items()}
 
-    async def _call(self, recommender: Recommender, request: Request) -> Request | str:
-        # What happened after the request must not inform the answer to it.
-        asked = request.model_copy(update={"behavior": {}, "truth": None}, deep=True)
+    async def _call_for_leased(self, lanes: Lanes, missing: Mapping[str, Request]) -> bool:
+        sharing = self._sharing
+        leases = {}
         try:
-            output = await self._worker.run(lambda: _copied(recommender.function(asked)))
-            if inspect.isawaitable(output):
-                output = _copied(await output)
-            if inspect.isasyncgen(output):
-                output = [_copied_entry(entry) async for entry in output]
-            items = _items(output, request)
-        except _BadList as error:
-            return f"the recommender {recommender.name} {error}"
-        except (Exception, SystemExit) as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            return f"the recommender {recommender.name} raised {error!r} at {frame.filename}:{frame.lineno}"
-        try:
-            # Logged behaviour was a response to the logged list.
-            return Request.model_validate({**dict(request), "items": items, "behavior": {}, "ordered": True})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            why = fault["msg"]
-            if fault["type"] == "extra_forbidden":
-                why = f"an item has no such field. Put it under attributes, or use {', '.join(Item.model_fields)}"
-            return f"the recommender {recommender.name} returned a bad list: {_where(fault['loc'])}{why}"
+            for name in missing:
+                lease = sharing.acquire(name)
+                # Another process is at this batch, and taking turns with it would split the batch.
+                if lease is None:
+                    break
+                leases[name] = lease
+            stored = sharing.store.get(leases) if leases else {}
+            if ours := [name for name in leases if name not in stored]:
+                outcomes = await lanes.call([missing[name] for name in ours])
+                sharing.store.put(dict(zip(ours, map(_encoded, outcomes), strict=True)), RUN_SECONDS)
+        finally:
+            for lease in leases.values():
+                sharing.release(lease)
+        return bool(leases)
 
     def close(self) -> None:
-        self._worker.close()
-        self._places = asyncio.Semaphore(_ASYNC_CALLS_AT_ONCE)
+        self._common_thread.close()
+        self._common_turn = asyncio.Lock()
+        for lanes in self._lanes.values():
+            lanes.close()
+        self._lanes = {}
         self._lists = {name: task for name, task in self._lists.items() if task.done() and not task.cancelled()}
 
 
-def _where(location: Iterable[int | str]) -> str:
-    path = ".".join(map(str, location))
-    return f"{path}: " if path else ""
+def _encoded(outcome: Outcome) -> str:
+    if isinstance(outcome, str):
+        return json.dumps(outcome)
+    return json.dumps([entry if isinstance(entry, str) else sparse(entry) for entry in outcome])
 
 
-def _is_list(output: Any) -> bool:
-    return isinstance(output, Iterable) and not isinstance(output, str | bytes | Mapping | set | frozenset)
-
-
-def _copied(output: Any) -> Any:
-    """The list as it is now. The next call may sort the same pool, or write on the same items."""
-    if inspect.isawaitable(output) or not _is_list(output):
-        return output
-    return [_copied_entry(entry) for entry in output]
-
-
-def _copied_entry(entry: Any) -> Any:
-    if isinstance(entry, Mapping):
-        entry = dict(entry)
-    return deepcopy(entry)
-
-
-def _items(output: Any, request: Request) -> list[Item | Mapping[str, Any]]:
-    if not _is_list(output):
-        raise _BadList(f"returned {one_line(repr(output), 60)}; return an ordered list of items")
-    logged = {item.id: item for item in request.items}
-    items: list[Item | Mapping[str, Any]] = []
-    for entry in output:
-        if isinstance(entry, Item | Mapping):
-            items.append(entry)
-        elif str(entry) in logged:
-            items.append(logged[str(entry)])
-        else:
-            raise _BadList(
-                f"returned {one_line(repr(entry), 60)}; return Items, dicts such as "
-                '{"id": …, "title": …}, or ids of the request\'s own items'
-            )
-    if not items:
-        raise _BadList("returned an empty list")
-    return items
+def _decoded(text: str) -> Outcome:
+    outcome = json.loads(text)
+    if isinstance(outcome, str):
+        return outcome
+    return [entry if isinstance(entry, str) else Item.model_validate(entry) for entry in outcome]

@@ -1,11 +1,15 @@
 """Judgments gathered by dimension, by request and by set."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any
 from uuid import uuid4
 
+from .._scoring.rows import flat_rows
 from .._scoring.statistic import RequestValue
-from .._scoring.statistics import statistic_of
+from .._scoring.statistics import scores_requests, statistic_of
 from .._scoring.values import request_values, usable
 from .errors import InputError, suggest
 from .evaluator import DimensionSpec, Evaluator
@@ -28,8 +32,11 @@ class Scores:
 
     @property
     def score(self) -> float | None:
-        """The mean of what was scored, else None."""
-        return statistic_of(self.evaluator.dimension).value(usable(self.judgments))
+        """The mean of what was scored, else None. On a metric of the whole set, a request has none."""
+        spec = self.evaluator.dimension
+        if not scores_requests(spec):
+            return None
+        return statistic_of(spec).value(usable(self.judgments))
 
     @property
     def coverage(self) -> float | None:
@@ -103,6 +110,12 @@ class RunScores:
         return f"<score={self.score} coverage={self.coverage}>"
 
 
+def _warnings(dimension: str, judgments: Sequence[Judgment]) -> list[str]:
+    """A judge may say of an input that it is, for example, far from what it learnt on."""
+    warned = Counter(one.detail["warning"] for one in judgments if one.detail and "warning" in one.detail)
+    return [f"{dimension}: {n:,} of {len(judgments):,} inputs are {warning}." for warning, n in warned.items()]
+
+
 @dataclass(repr=False, eq=False)
 class Run:
     """A set as judged, by request id. `label` describes it to people: its version, judge or recommender."""
@@ -143,7 +156,26 @@ class Run:
     def notes(self) -> list[str]:
         """What its dimensions say about their own scores."""
         found = {id(scores.evaluator): scores.evaluator for result in self for scores in result.dimensions.values()}
-        return list(dict.fromkeys(line for evaluator in found.values() for line in evaluator.notes))
+        notes = list(dict.fromkeys(line for evaluator in found.values() for line in evaluator.notes))
+        judged = dict.fromkeys(evaluator.dimension.name for evaluator in found.values() if evaluator.judge)
+        for name in judged:
+            notes += _warnings(name, self[name].judgments)
+        return notes
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A flat dict for each judgment, and for each request with no list, as pandas and Polars take them."""
+        return flat_rows(self)
+
+    def write_html(self, path: str | PathLike[str]) -> None:
+        """Write the HTML report of this run. A gate's report also shows the baseline."""
+        from .._report.notebook import write_run
+
+        write_run(self, path)
+
+    def _repr_html_(self) -> str:
+        from .._report.notebook import run_summary
+
+        return run_summary(self)
 
     def evaluator(self, dimension: str) -> Evaluator:
         """The one evaluator behind a dimension. A version that was recorded again only in part has none."""

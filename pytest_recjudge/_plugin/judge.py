@@ -1,12 +1,12 @@
 """The `rec_judge` fixture."""
 
-from collections.abc import Sequence
+from typing import cast
 
 import pytest
 
-from .._judging.dimension import Dimension
 from .._model.run import Run
-from .._project.plans import Requests, make_plan
+from .._project.catalog import TableCatalog
+from .._project.plans import Dimensions, Requests, make_plan
 from .runner import Runner
 
 
@@ -20,13 +20,12 @@ class BoundJudge:
         self.name: str = spec.name
         self.model: str = spec.model
 
-    def evaluate(
-        self, requests: Requests, dimensions: Sequence[str | Dimension] | None = None, *, name: str | None = None
-    ) -> Run:
-        """As `pytest_recjudge.evaluate`, with this judge and, by default, the marker's dimensions."""
+    def evaluate(self, requests: Requests, dimensions: Dimensions | None = None, *, name: str | None = None) -> Run:
+        """As `pytest_recjudge.evaluate`, with this judge and, by default, the marker's dimensions and catalogue."""
         project = self._runner.project
         dimensions = dimensions or (self._plan.dimensions if self._plan else None)
-        return project.evaluate(make_plan(project, requests, dimensions, judge=self.name, name=name))
+        catalog = cast("TableCatalog | None", self._plan.catalog) if self._plan else None
+        return project.evaluate(make_plan(project, requests, dimensions, judge=self.name, catalog=catalog, name=name))
 
     def __repr__(self) -> str:
         return f"<judge {self.name} ({self.model})>"

@@ -1,16 +1,14 @@
 """From `recjudge` markers to plans."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import pytest
 
-from .._judging.dimension import Dimension
 from .._judging.engine import Plan
 from .._model.errors import InputError
-from .._model.request import Request
-from .._project.plans import Requests, as_recommender, make_plan
+from .._project.plans import CatalogSource, Dimensions, RecommenderSource, Requests, make_plan
 from .._project.project import Project
 
 
@@ -19,7 +17,7 @@ class Markers:
         self._project = project
         # Each entry holds its marker or function, so that no other object can take its id.
         self._plans: dict[int, tuple[pytest.Mark, Plan]] = {}
-        self._recommenders: list[Callable[[Request], Any]] = []
+        self._recommenders: list[RecommenderSource] = []
 
     @property
     def has_recommenders(self) -> bool:
@@ -36,7 +34,7 @@ class Markers:
             except TypeError as error:
                 raise InputError(
                     f"{node.nodeid}: the recjudge marker: {error}. "
-                    "It takes a set, then dimensions=, judge=, recommender=, tags= and name=."
+                    "It takes a set, then dimensions=, judge=, recommender=, catalog=, tags= and name=."
                 ) from None
             self._plans[id(marker)] = marker, self._shared(self._make(*marker.args, **marker.kwargs))
         return self._plans[id(marker)][1]
@@ -44,19 +42,33 @@ class Markers:
     def _make(
         self,
         set: Requests,
-        dimensions: Sequence[str | Dimension] | None = None,
+        dimensions: Dimensions | None = None,
         *,
         judge: str | None = None,
-        recommender: Callable[[Request], Any] | None = None,
+        recommender: RecommenderSource | None = None,
+        catalog: CatalogSource | None = None,
         tags: str | Sequence[str] | None = None,
         name: str | None = None,
     ) -> Plan:
-        if recommender is not None and recommender not in self._recommenders:
+        return make_plan(
+            self._project,
+            set,
+            dimensions,
+            judge=judge,
+            recommender=recommender,
+            recommender_key=self._key_of(recommender),
+            catalog=catalog,
+            tags=tags,
+            name=name,
+        )
+
+    def _key_of(self, recommender: RecommenderSource | None) -> str | None:
+        """Every worker collects in the same order, so a number names the same recommender in each."""
+        if not (callable(recommender) or isinstance(recommender, Path)):
+            return None
+        if recommender not in self._recommenders:
             self._recommenders.append(recommender)
-        # Every worker collects in the same order, so the number names the same function in each.
-        key = str(self._recommenders.index(recommender)) if recommender is not None else ""
-        live = as_recommender(recommender, key)
-        return make_plan(self._project, set, dimensions, judge=judge, recommender=live, tags=tags, name=name)
+        return str(self._recommenders.index(recommender))
 
     def _shared(self, plan: Plan) -> Plan:
         """An equal plan that another marker made, so that both wait for the same results; else this one."""
@@ -90,6 +102,7 @@ def _conflict(first: Plan, second: Plan) -> bool:
     requests = {request.id: request for request in first.requests}
     return (
         first.recommender != second.recommender
+        or (first.recommender is not None and first.catalog is not second.catalog)
         or any(evaluators.get(e.dimension.name, e.fingerprint) != e.fingerprint for e in second.evaluators)
         or any((same := requests.get(r.id, r)) is not r and same != r for r in second.requests)
     )

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
+from uuid import uuid4
 
 from pydantic import ValidationError
 
@@ -10,11 +11,18 @@ from .._files.reading import explain
 from .._files.sets import read_set
 from .._judging.dimension import Dimension
 from .._judging.engine import Plan
-from .._judging.recommenders import Recommender
+from .._judging.outputs import is_frame
+from .._judging.own_metrics import OwnMetric, metric
+from .._judging.recommenders import LiveRecommender, Recommender
 from .._model.errors import InputError, suggest
 from .._model.request import Request
+from .._model.text import one_line
+from .catalog import TableCatalog, filled_set, open_catalog
+from .dimensions import depends_on_set, find_dimension
+from .frames import Frame, frame_requests, frame_table
 from .project import Project
 from .run import distinct
+from .written_lists import WrittenLists
 
 
 @runtime_checkable
@@ -34,7 +42,12 @@ class Source(Protocol):
         """Those to judge where none are named."""
 
 
-Requests: TypeAlias = str | Path | Source | Iterable[Request | Mapping[str, Any]]
+Requests: TypeAlias = str | Path | Source | Frame | Iterable[Request | Mapping[str, Any]]
+#: Names, or a user's own metrics.
+Dimensions: TypeAlias = Sequence[str | Dimension | Callable[[Request], Any]]
+#: A function, a `Recommender`, or the lists that a job wrote.
+RecommenderSource: TypeAlias = Callable[[Any], Any] | Path
+CatalogSource: TypeAlias = str | Path | Frame | TableCatalog
 
 
 def _validated(number: int, request: Request | Mapping[str, Any]) -> Request:
@@ -51,6 +64,8 @@ def _load(project: Project, source: Requests) -> tuple[str, Sequence[Request]]:
         return source.stem, read_set(project.config.root / source)
     if isinstance(source, Source):
         return source.name, distinct(source.requests(project))
+    if is_frame(source):
+        return "requests", frame_requests(cast("Frame", source))
     if isinstance(source, Request | Mapping) or not isinstance(source, Iterable):
         raise InputError(f"A {type(source).__name__} is not a set. Give a set's name, a Path or a list of requests.")
     return "requests", distinct(_validated(number, request) for number, request in enumerate(source, start=1))
@@ -63,49 +78,101 @@ def _tagged(requests: Sequence[Request], wanted: frozenset[str], set_name: str) 
     return [request for request in requests if wanted.intersection(request.tags)]
 
 
-def _among(
-    own: Sequence[Dimension], wanted: Sequence[str | Dimension] | None, set_name: str
-) -> Sequence[str | Dimension]:
+def _among(own: Sequence[Dimension], wanted: Dimensions | None, set_name: str) -> Dimensions:
     """With a pack's set, a name means one of the pack's dimensions."""
     if wanted is None:
         return own
     by_name = {dimension.spec.name: dimension for dimension in own}
-    listed = [wanted] if isinstance(wanted, str) else wanted
+    listed = _listed(wanted)
     if unknown := [name for name in listed if isinstance(name, str) and name not in by_name]:
         raise InputError(f"{set_name} has no dimension {unknown[0]!r}. {suggest(unknown[0], by_name)}")
     return [by_name[name] if isinstance(name, str) else name for name in listed]
 
 
+def _listed(dimensions: Dimensions | Dimension | None) -> Dimensions:
+    """One dimension may stand for a list of it."""
+    if isinstance(dimensions, str | Dimension) or callable(dimensions):
+        return [dimensions]
+    return list(dimensions or [])
+
+
+def _catalog(project: Project, given: CatalogSource | None) -> TableCatalog | None:
+    if given is None:
+        given = project.config.settings.catalog
+    if given is None or isinstance(given, TableCatalog):
+        return given
+    if isinstance(given, str | Path):
+        return open_catalog(project.config.root / given)
+    if is_frame(given):
+        return TableCatalog(frame_table(given, "catalog frame"))
+    raise InputError(f"catalog is {one_line(repr(given), 60)}. Give the path of a table of items, or a data frame.")
+
+
+def _dimensions(
+    project: Project, wanted: Dimensions | None, requests: Sequence[Request], catalog: TableCatalog | None
+) -> list[Dimension]:
+    found: list[str | Dimension] = []
+    for one in _listed(wanted):
+        if isinstance(one, str) and depends_on_set(one):
+            found.append(find_dimension(project.config, one, project.dimension, requests, catalog))
+        elif callable(one) and not isinstance(one, Dimension):
+            found.append(metric(one))
+        else:
+            found.append(one)
+    return project.dimensions(found)
+
+
 def make_plan(
     project: Project,
     source: Requests,
-    dimensions: Sequence[str | Dimension] | None = None,
+    dimensions: Dimensions | None = None,
     *,
     judge: str | None = None,
-    recommender: Recommender | None = None,
+    recommender: RecommenderSource | None = None,
+    recommender_key: str | None = None,
+    catalog: CatalogSource | None = None,
     tags: str | Sequence[str] | None = None,
     name: str | None = None,
 ) -> Plan:
-    set_name, requests = _load(project, source)
+    """Plans with one `recommender_key` share the recommender's lists. Left out, it is called afresh."""
+    set_name, whole_set = _load(project, source)
     wanted = frozenset([tags] if isinstance(tags, str) else tags or ())
-    if tags is not None:
-        requests = _tagged(requests, wanted, set_name)
+    requests = whole_set if tags is None else _tagged(whole_set, wanted, set_name)
     if not requests:
         raise InputError(f"There are no requests in {set_name}, so there is nothing to judge. Add some.")
+    items = _catalog(project, catalog)
+    if items is not None:
+        requests = filled_set(requests, items)
+
+    if isinstance(recommender, Path):
+        recommender = WrittenLists(project.config.root / recommender, whole_set)
+    live = as_recommender(recommender, recommender_key or uuid4().hex)
+
     if isinstance(source, Source):
         dimensions = _among(project.dimensions(source.dimensions(project)), dimensions, set_name)
+    # From the whole set, so that a request's score does not depend on the tags that chose it.
+    loaded = _dimensions(project, dimensions, whole_set, items)
+    if live:
+        loaded = [one.with_behavior_of(requests) if isinstance(one, OwnMetric) else one for one in loaded]
+
     differences = [
         source.label if isinstance(source, Source) else None,
         set_name if name not in (None, set_name) and set_name != "requests" else None,
-        recommender.name if recommender else None,
+        live.name if live else None,
         judge if judge != project.config.settings.judge else None,
     ]
-    label = project.config.settings.version + (f" ({text})" if (text := ", ".join(filter(None, differences))) else "")
-    loaded = project.dimensions(dimensions or [])
-    return Plan(name or set_name, label, requests, loaded, project.judge(judge), recommender, tags=wanted)
+    label = project.config.settings.version
+    if described := ", ".join(filter(None, differences)):
+        label += f" ({described})"
+    return Plan(name or set_name, label, requests, loaded, project.judge(judge), live, tags=wanted, catalog=items)
 
 
-def as_recommender(function: Callable[[Request], Any] | None, key: str) -> Recommender | None:
-    if function is not None and not callable(function):
-        raise InputError(f"recommender={function!r} is not a function. Give one from a request to its ordered items.")
-    return Recommender(function, key) if function is not None else None
+def as_recommender(function: Callable[[Any], Any] | None, key: str) -> LiveRecommender | None:
+    if function is None:
+        return None
+    if not callable(function):
+        raise InputError(
+            f"recommender={one_line(repr(function), 60)} is not a function. Give one from a request to its ordered "
+            "items, or the Path of the lists that a job wrote."
+        )
+    return LiveRecommender(function if isinstance(function, Recommender) else Recommender(function), key)

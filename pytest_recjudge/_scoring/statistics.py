@@ -6,10 +6,21 @@ from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .auc import Auc
 from .means import MEAN
+from .sets import Coverage, Gini, OwnFigure, Personalization, SetStatistic
 from .statistic import Statistic
 
 #: By `DimensionSpec.statistic`, which versions and reports store.
-_STATISTICS: Mapping[str, Statistic] = {"mean": MEAN, "auc": Auc()}
+_STATISTICS: Mapping[str, Statistic] = {
+    "mean": MEAN,
+    "auc": Auc(),
+    "coverage": Coverage(),
+    "gini": Gini(),
+    "personalization": Personalization(),
+    "own": OwnFigure(),
+}
+
+#: The users' functions that this process has run, by their dimension's fingerprint. A spec is plain data.
+own_figures: dict[str, OwnFigure] = {}
 
 
 def statistic_of(spec: DimensionSpec) -> Statistic:
@@ -18,4 +29,9 @@ def statistic_of(spec: DimensionSpec) -> Statistic:
             f"{spec.name} was recorded with the statistic {spec.statistic!r}, which this release lacks. "
             "Upgrade pytest-recjudge."
         )
-    return _STATISTICS[spec.statistic]
+    return own_figures.get(spec.fingerprint) or _STATISTICS[spec.statistic]
+
+
+def scores_requests(spec: DimensionSpec) -> bool:
+    """False for a metric of the set, whose judgments only mark their lists as counted. Such a mark is never shown."""
+    return not isinstance(statistic_of(spec), SetStatistic)

@@ -106,6 +106,9 @@ def run_sessions(
     if type(rounds) is not int or rounds < 1 or type(seed) is not int:
         raise InputError(f"rounds is {rounds!r} and seed is {seed!r}. Give whole numbers, and at least 1 round.")
     recommender = plan.recommender.name
+    # A user is shown one list in a round, and acts on that one.
+    one_draw = replace(plan.recommender.settings, samples=1)
+    plan = replace(plan, recommender=replace(plan.recommender, settings=one_draw))
     plan = replace(plan, set=name or f"{plan.set}-simulated-{re.sub('[<>]', '', recommender)}", tags=frozenset())
     with project:
         sessions = play(

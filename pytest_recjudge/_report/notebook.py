@@ -1,0 +1,110 @@
+"""A run or a gate outside pytest: its HTML report, and the summary that Jupyter shows."""
+
+import weakref
+from collections.abc import Iterable, Sequence
+from html import escape
+from os import PathLike
+from pathlib import Path
+
+from .._model.gate import Gate
+from .._model.report import Report
+from .._model.run import Run
+from .._model.text import count, number, printable
+from .._stats.interval import Interval
+from .gathering import Finding, Gathering, RunName
+
+_COLOURS = {"good": "#1a7f37", "warn": "#bf8700", "bad": "#cf222e"}
+_LEFT = 'style="text-align:left"'
+
+#: By the id of a gate that is still alive: its runs and its baselines. A gate itself is plain data, and is stored.
+_evidence: dict[int, tuple[Sequence[Run], Sequence[Run]]] = {}
+
+
+def keep_evidence(gate: Gate, runs: Sequence[Run], baselines: Sequence[Run]) -> None:
+    if runs or baselines:
+        _evidence[id(gate)] = runs, baselines
+        weakref.finalize(gate, _evidence.pop, id(gate), None)
+
+
+def write_run(run: Run, path: str | PathLike[str]) -> None:
+    _write(path, Report(runs=[run]))
+
+
+def write_gate(gate: Gate, path: str | PathLike[str]) -> None:
+    runs, baselines = _evidence.get(id(gate), ((), ()))
+    named = [(RunName.of(run), run) for run in runs]
+    named += [(RunName.of(run, is_baseline=True), run) for run in baselines]
+    gathering = Gathering()
+    for order, (name, run) in enumerate(named):
+        for result in run:
+            gathering.add(name, result, order)
+    _write(path, Report(*gathering.finish([Finding(gate, [name for name, _ in named])])))
+
+
+def _write(path: str | PathLike[str], report: Report) -> None:
+    from .html import write_html
+
+    write_html(Path(path), report)
+
+
+def run_summary(run: Run) -> str:
+    from .figures import percent, run_mean
+
+    title = f"{run.set}, {run.label}: {count(len(run), 'request')}"
+    rows = []
+    for name in run.dimensions:
+        figure = run_mean(run, name)
+        cells = [name, number(figure.value, ".4g"), _ends(figure), percent(run[name].coverage)]
+        rows.append(_row("td", cells))
+    header = _row("th", ["Dimension", "Score", "95% interval", "Scored"])
+    table = f"<table><thead>{header}</thead><tbody>{''.join(rows)}</tbody></table>" if rows else ""
+    return _block(f"<p><strong>{_text(title)}</strong></p>{table}{_paragraphs([*_gaps(run), *run.notes])}")
+
+
+def _gaps(run: Run) -> list[str]:
+    """Why there are no scores where there are none, by one example each."""
+    gaps = []
+    if failed := [result for result in run if result.error]:
+        gaps.append(f"No list for {count(len(failed), 'request')}, such as {failed[0].request.id}: {failed[0].error}")
+    for name in run.dimensions:
+        if unscored := [judgment for judgment in run[name].judgments if judgment.score is None]:
+            first = unscored[0]
+            gaps.append(f"{name} lacks {count(len(unscored), 'score')}, such as in {first.case}: {first.reason}")
+    return gaps
+
+
+def gate_summary(gate: Gate) -> str:
+    if not gate.passed:
+        tone = "bad"
+    elif gate.verdict == "inconclusive":
+        tone = "warn"
+    else:
+        tone = "good"
+    verdict = f'<strong style="color:{_COLOURS[tone]}">{_text(gate.verdict)}</strong>'
+    lines = "\n".join(map(_text, gate.lines))
+    evidence = f'<pre style="overflow-x:auto;white-space:pre">{lines}</pre>' if lines else ""
+    return _block(f"<p>{verdict} {_text(gate.summary)}</p>{evidence}{_paragraphs(gate.notes)}")
+
+
+def _block(content: str) -> str:
+    # Or Jupyter would read the text between two dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))
+
+
+def _paragraphs(lines: Iterable[str]) -> str:
+    return "".join(f"<p>{_text(line)}</p>" for line in lines)
+
+
+def _row(tag: str, cells: Sequence[str]) -> str:
+    first, *others = map(_text, cells)
+    return f"<tr><{tag} {_LEFT}>{first}</{tag}>{''.join(f'<{tag}>{cell}</{tag}>' for cell in others)}</tr>"
+
+
+def _ends(figure: Interval) -> str:
+    if figure.low is None:
+        return "n/a"
+    return f"{number(figure.low, '.4g')} to {number(figure.high, '.4g')}"
