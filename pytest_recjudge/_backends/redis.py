@@ -3,12 +3,13 @@
 import os
 import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 import redis
 from redis.backoff import NoBackoff
+from redis.exceptions import AskError, ClusterCrossSlotError, ClusterError
 from redis.retry import Retry
 
 from .._model.errors import FatalError, InputError
@@ -22,6 +23,7 @@ _COUNTER_SECONDS = 7 * 24 * 3600
 _KEYS_A_QUERY = 500
 _PREFIX = f"recjudge:{FORMAT}:"
 _ENTRY, _LEASE, _COUNTER = (f"{_PREFIX}{kind}:" for kind in ("entry", "lease", "counter"))
+_CLUSTER_ERRORS = (ClusterError, ClusterCrossSlotError, AskError)
 
 _NOW = "local clock = redis.call('TIME'); local now = clock[1] * 1000 + clock[2] / 1000\n"
 _ACQUIRE = """
@@ -75,6 +77,7 @@ class RedisStore:
         )
         self._fault = ""
         self._down_until = 0.0
+        self._is_checked = False
 
     def get(self, keys: Collection[str]) -> dict[str, str]:
         return {key: text.partition(" ")[2] for key, text in self._read(keys)}
@@ -137,16 +140,28 @@ class RedisStore:
             for batch in _batches(names):
                 self._client.unlink(*batch)
 
+    def _refuse_cluster(self) -> None:
+        """Before any judge is paid. A cluster would refuse only later, at a command whose keys lie in two slots."""
+        # A server may forbid INFO. A cluster is then known by its first refusal.
+        with suppress(redis.ResponseError):
+            if self._client.info("cluster").get("cluster_enabled"):
+                raise ClusterError("it is a node of a cluster")
+        self._is_checked = True
+
     @contextmanager
     def _server(self) -> Iterator[None]:
         if time.monotonic() < self._down_until:
             raise FatalError(self._fault)
         try:
+            if not self._is_checked:
+                self._refuse_cluster()
             yield
         except (redis.RedisError, OSError, ValueError) as error:
             remedy = "Check the server, and `cache` in [tool.recjudge]"
             if isinstance(error, redis.AuthenticationError):
                 remedy = f"Put its password in {PASSWORD_VARIABLE}"
+            elif isinstance(error, _CLUSTER_ERRORS) or "cluster mode" in str(error):
+                remedy = "Redis Cluster is not supported: set `cache` in [tool.recjudge] to a single Redis server"
             self._fault = f"The Redis cache at {self.place} cannot be used: {str(error).rstrip('.')}. {remedy}."
             self._down_until = time.monotonic() + _DOWN_SECONDS
             raise FatalError(self._fault) from None

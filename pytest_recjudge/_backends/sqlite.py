@@ -10,6 +10,8 @@ from pathlib import Path
 from .._model.errors import FatalError
 
 FORMAT = 1
+# The first with tables WITHOUT ROWID.
+_OLDEST_SQLITE = (3, 8, 2)
 _KEYS_A_QUERY = 500
 _BUSY_SECONDS = 30.0
 _SWEEP_SECONDS = 600.0
@@ -102,9 +104,13 @@ class SqliteStore:
             self._connection = None
 
     def _count(self, update: str, name: str, first: float, step: float) -> float:
-        upsert = f"INSERT INTO counters VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET total = {update} RETURNING total"
+        # Three statements in one transaction, since RETURNING needs SQLite 3.35, which many servers lack.
+        values = (name, first, time.time(), step)
         with self._database() as database:
-            return float(database.execute(upsert, (name, first, time.time(), step)).fetchall()[0][0])
+            changed = database.execute(f"UPDATE counters SET total = {update} WHERE name = ?1", values)
+            if not changed.rowcount:
+                database.execute("INSERT INTO counters VALUES (?, ?, ?)", values[:3])
+            return float(database.execute("SELECT total FROM counters WHERE name = ?", [name]).fetchall()[0][0])
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
@@ -121,6 +127,11 @@ class SqliteStore:
                 ) from None
 
     def _open(self) -> sqlite3.Connection:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise FatalError(
+                f"The cache needs SQLite 3.8.2 or later, and this Python has {sqlite3.sqlite_version}. Use a Python "
+                "with a newer one, or set `cache` in [tool.recjudge] to a redis:// address."
+            )
         if not self.path.parent.is_dir():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             (self.path.parent / ".gitignore").write_text("*\n", encoding="utf-8")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from .._files.cells import quoted, read_id
+from .._files.cells import NULL_MARKS, quoted, read_id
 from .._files.columns import Spelling, read_text_cell
 from .._files.problems import Problems
 from .._files.reading import shown
@@ -57,6 +57,7 @@ def _rows(path: Path, names: tuple[str, ...], least: int, spelling: Spelling) ->
                 f"{shown(path)}:{line}: the line has {len(cells)} fields. "
                 f"MIND has {len(names)}, separated by tabs: {', '.join(names)}."
             )
+        cells = ["" if cell in NULL_MARKS else cell for cell in cells]
         yield line, cells + [""] * (len(names) - len(cells))
 
 

@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
 from .._files.cells import quoted, read_id
 from .._files.columns import Column, Spelling, read_text_cell
+from .._files.json_sets import whole_text
 from .._files.problems import Problems
 from .._files.reading import shown
+from .._files.rows import Rows, lines
 from .._files.structures import read_list
+from .._files.tables import Table
 from .._model.errors import InputError
 from .._model.request import Item, Request, User
 from .imported import Imported, build_request
@@ -21,18 +24,26 @@ LIKED = 4.0
 _TAGS_SHOWN = 8
 _NOT_GENRES = ("(no genres listed)", "IMAX")
 _ARTICLE_LAST = re.compile(r"^([^(]+), (The|An?)(?= \(|$)")
+_DAT_COLUMNS = {
+    "movies": ["movieId", "title", "genres"],
+    "ratings": ["userId", "movieId", "rating", "timestamp"],
+    "tags": ["userId", "movieId", "tag", "timestamp"],
+}
 
 #: Film to its tags, oldest first.
 Tags = Mapping[str, Sequence[tuple[datetime, str]]]
 
 
 def import_movielens(folder: Path, cutting: Cutting, sampling: Sampling, spelling: Spelling) -> Imported:
-    for name in ("movies.csv", "ratings.csv"):
-        if not (folder / name).is_file():
-            raise InputError(f"{shown(folder)}: there is no {name}. Give the folder of a MovieLens edition in CSV.")
-    films = _films(folder / "movies.csv", spelling)
-    timelines = _ratings(folder / "ratings.csv", films, spelling)
-    tags = _tags(folder / "tags.csv", spelling) if (folder / "tags.csv").is_file() else {}
+    movies, ratings, tagged = (_file(folder, name) for name in ("movies", "ratings", "tags"))
+    if movies is None or ratings is None:
+        name = "movies" if movies is None else "ratings"
+        raise InputError(
+            f"{shown(folder)}: there is no {name}.csv or {name}.dat. Give the folder of an edition that has one."
+        )
+    films = _films(movies, spelling)
+    timelines = _ratings(ratings, films, spelling)
+    tags = _tags(tagged, spelling) if tagged else {}
     imported = Imported(catalog=list(films.values()))
     imported.notes += [
         f"Read {sum(map(len, timelines.values())):,} ratings by {len(timelines):,} users, "
@@ -45,8 +56,43 @@ def import_movielens(folder: Path, cutting: Cutting, sampling: Sampling, spellin
     return imported
 
 
-def _rows(path: Path, names: Sequence[str], spelling: Spelling) -> tuple[list[Column], Iterator[tuple[int, list[str]]]]:
-    table = spelling.open(path, names)
+def _file(folder: Path, name: str) -> Path | None:
+    paths = (folder / f"{name}{suffix}" for suffix in (".csv", ".dat", ".csv.gz", ".dat.gz"))
+    return next(filter(Path.is_file, paths), None)
+
+
+def _dat_table(path: Path, spelling: Spelling) -> Table:
+    """The editions 1M and 10M have no header, and :: between fields."""
+    names = _DAT_COLUMNS[path.name.partition(".")[0]]
+    encoding = spelling.encoding
+    if path.name.startswith("movies") and encoding == Spelling.encoding:
+        encoding = _encoding_of_titles(path)
+
+    def rows() -> Rows:
+        for number, line in enumerate(lines(path, encoding), start=1):
+            cells = line.rstrip("\r\n").split("::")
+            # A title or a tag, which is next to last, may hold the separator.
+            text = len(names) - 2
+            if len(cells) > len(names) and names[text] != "rating":
+                cells[text:-1] = ["::".join(cells[text:-1])]
+            if len(cells) != len(names) and line.strip():
+                raise InputError(f"{shown(path)}:{number}: cannot read the line. Write it as {'::'.join(names)}.")
+            yield number, cells
+
+    return Table(path, names, 0, rows)
+
+
+def _encoding_of_titles(path: Path) -> str:
+    """10M is in UTF-8, and 1M in Latin-1."""
+    try:
+        whole_text(path)
+    except InputError:
+        return "latin-1"
+    return Spelling.encoding
+
+
+def _rows(path: Path, names: Sequence[str], spelling: Spelling) -> tuple[list[Column], Rows]:
+    table = _dat_table(path, spelling) if ".dat" in path.suffixes else spelling.open(path, names)
     columns = [Column(table, table.require(name), spelling) for name in names]
     return columns, ((line, [cells[column.index] for column in columns]) for line, cells in table.rows())
 
@@ -80,7 +126,7 @@ def _ratings(path: Path, films: Mapping[str, Item], spelling: Spelling) -> dict[
         for line, (user, film, rating, time) in rows:
             try:
                 if (film := read_id(film)) not in films:
-                    raise ValueError(f"movies.csv has no film {quoted(film)}. Use the files of one edition.")
+                    raise ValueError(f"the edition has no film {quoted(film)}. Use the files of one edition.")
                 if rating not in signals:
                     signals[rating] = (ratings.number(rating),)
                 if signals[rating] == (None,) or not (user := read_id(user)):

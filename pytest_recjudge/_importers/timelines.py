@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import accumulate
 from typing import NamedTuple
 
 from .._files.columns import Column
@@ -17,6 +18,8 @@ class Event(NamedTuple):
     time: datetime
     item: str
     signals: tuple[float | None, ...]
+    #: False for an item that was shown and passed over, which is no part of a history.
+    chosen: bool = True
 
 
 def unix_time(cell: str, column: Column) -> datetime:
@@ -30,7 +33,7 @@ def unix_time(cell: str, column: Column) -> datetime:
 
 
 class Cut(NamedTuple):
-    """`past` is strictly before `time`, and `following` is not."""
+    """`past` is what the user chose strictly before `time`, and `following` is not before it."""
 
     id: str
     user: str
@@ -50,8 +53,9 @@ class Cutting:
     at: datetime | None = None
 
     def _starts(self, events: Sequence[Event]) -> Iterator[tuple[int, datetime, int]]:
-        """Each request's first event, its time, and the length of its past."""
+        """Each request's first event, its time, and how many events are before that."""
         times = [event.time for event in events]
+        chosen_among_first = [0, *accumulate(event.chosen for event in events)]
         if self.at is None:
             starts = range(len(events) - self.length, -1, -self.length)
         else:
@@ -59,7 +63,8 @@ class Cutting:
         for n, start in enumerate(starts[: self.per_user]):
             time = self.at if self.at and n == 0 else times[start]
             # What shares the cut's second may have come after it, so it is not history.
-            if (known := bisect_left(times, time)) >= self.min_history:
+            known = bisect_left(times, time)
+            if chosen_among_first[known] >= self.min_history:
                 yield start, time, known
 
     def cuts(self, timelines: Mapping[str, list[Event]], sampling: Sampling, imported: Imported) -> Iterator[Cut]:
@@ -82,4 +87,5 @@ class Cutting:
         chosen = sampling.choose(found)
         for key, (user, start, time, known) in found.items():
             if key in chosen:
-                yield Cut(key, user, time, timelines[user][:known], timelines[user][start : start + self.length])
+                past = [event for event in timelines[user][:known] if event.chosen]
+                yield Cut(key, user, time, past, timelines[user][start : start + self.length])

@@ -7,20 +7,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .._files.cells import quoted
+from .._files.cells import quoted, read_id
 from .._files.columns import Spelling, read_text_cell
 from .._files.json_sets import decode_json
 from .._files.labels import read_labels
 from .._files.problems import Problems
 from .._files.reading import shown
 from .._files.rows import cell_text, lines
+from .._files.tables import name_key
 from .._files.trec import RUN, is_qrels, trec_rows
 from .._model.errors import InputError
 from .._model.labels import Label
 from .._model.text import count
 from .imported import Imported, build_request
-from .layout import Wishes, listed
+from .layout import listed
 from .sampling import Sampling
+from .wishes import Wishes
 
 _JSON_IDS = ("id", "_id", "docid", "doc_id", "pid", "qid", "query_id")
 _JSON_TEXTS = ("text", "contents", "passage", "body", "query")
@@ -39,11 +41,10 @@ class TrecFiles:
 def import_trec(
     files: TrecFiles, depth: int | None, wishes: Wishes, sampling: Sampling, spelling: Spelling
 ) -> Imported:
-    pooled = is_qrels(files.run, spelling.encoding)
+    pooled = _holds_grades(files.run, spelling)
+    dimension = wishes.dimension or "relevance"
     graded = [
-        read_labels(
-            path, dimension=wishes.dimension, levels=wishes.levels, source=wishes.source, encoding=spelling.encoding
-        )
+        read_labels(path, dimension=dimension, levels=wishes.levels, source=wishes.source, encoding=spelling.encoding)
         for path in ((files.run, *files.qrels) if pooled else files.qrels)
     ]
     gains = _by_query(graded[0]) if graded else {}
@@ -79,6 +80,12 @@ def import_trec(
     return imported
 
 
+def _holds_grades(path: Path, spelling: Spelling) -> bool:
+    """TREC's qrels, or BEIR's, which have a header."""
+    first_line = next(lines(path, spelling.encoding), "")
+    return is_qrels(path, spelling.encoding) or "corpusid" in name_key(first_line)
+
+
 def _by_query(labels: list[Label]) -> dict[str, dict[str, int]]:
     gains: dict[str, dict[str, int]] = defaultdict(dict)
     for label in labels:
@@ -88,19 +95,34 @@ def _by_query(labels: list[Label]) -> dict[str, dict[str, int]]:
 
 
 def _ranked(path: Path, spelling: Spelling) -> dict[str, list[str]]:
-    """By falling score, as trec_eval orders a run; the rank column only settles ties."""
-    runs: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
+    """As trec_eval orders a run: by falling score, and ties by falling document id. The rank column is ignored."""
+    runs: dict[str, dict[str, float]] = defaultdict(dict)
+    file = shown(path)
     with Problems() as problems:
-        for line, (query, _, document, rank, score, _) in trec_rows(path, RUN, spelling.encoding):
+        for line, (query, _, document, _, score, _) in trec_rows(path, RUN, spelling.encoding):
             try:
-                order = -float(score.replace(",", ".")), float(rank)
-            except ValueError:
-                order = math.nan, math.nan
-            if any(map(math.isnan, order)):
-                problems.add(f"{shown(path)}:{line}: the rank and the score must be numbers. Write: {' '.join(RUN)}")
-            elif runs[query].setdefault(document, order) is not order:
-                problems.add(f"{shown(path)}:{line}: {quoted(document)} is twice under {quoted(query)}. Keep one.")
-    return {query: sorted(ranked, key=ranked.__getitem__) for query, ranked in runs.items()}
+                scores = runs[read_id(query)]
+                document = read_id(document)
+                if document in scores:
+                    raise ValueError(f"{quoted(document)} is twice under {quoted(query)}. Keep one.")
+                scores[document] = _score(score)
+            except ValueError as error:
+                problems.add(f"{file}:{line}: {error}")
+    return {query: _best_first(scores) for query, scores in runs.items()}
+
+
+def _score(cell: str) -> float:
+    try:
+        score = float(cell.replace(",", "."))
+    except ValueError:
+        score = math.nan
+    if math.isnan(score):
+        raise ValueError(f"the score {quoted(cell)} is not a number. Write the line as: {' '.join(RUN)}")
+    return score
+
+
+def _best_first(scores: Mapping[str, float]) -> list[str]:
+    return sorted(scores, key=lambda document: (scores[document], document), reverse=True)
 
 
 def _texts(
@@ -135,13 +157,11 @@ def _text_lines(path: Path, spelling: Spelling) -> Iterator[tuple[str, dict[str,
                 title = record.get("title")
             else:
                 (key, text), title = line.split("\t", 1), None
+            key = read_id(cell_text(key))
         except ValueError as error:
-            cause = f" ({str(error).partition('. ')[0]})" if line.startswith("{") else ""
+            cause = f" ({str(error).partition('. ')[0]})" if line.startswith("{") or "\t" in line else ""
             raise InputError(
                 f"{shown(path)}:{number}: cannot read the line{cause}. Write an id, a tab and the text, "
                 'or JSON with "id", "text" and perhaps "title".'
             ) from None
-        yield (
-            cell_text(key).strip(),
-            {"title": read_text_cell(cell_text(title)), "text": read_text_cell(cell_text(text))},
-        )
+        yield key, {"title": read_text_cell(cell_text(title)), "text": read_text_cell(cell_text(text))}

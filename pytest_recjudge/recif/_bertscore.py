@@ -12,6 +12,7 @@ from .._judging.worker import Worker
 from .._model.fingerprint import canonical, digest, fingerprint
 from .._model.text import one_line
 from .._project.project import Project
+from ._files import text_digest
 
 #: From a generated text and a true one to their F1.
 Measure = Callable[[str, str], float]
@@ -106,8 +107,11 @@ class BertScore:
 def _contents(folder: Path) -> str:
     digests = {}
     for path in filter(Path.is_file, folder.glob("[!.]*")):
-        with path.open("rb") as file:
-            digests[path.name] = file_digest(file, "sha256").hexdigest()
+        if path.suffix in (".json", ".txt", ".md"):
+            digests[path.name] = text_digest(path)
+        else:
+            with path.open("rb") as file:
+                digests[path.name] = file_digest(file, "sha256").hexdigest()
     return fingerprint(digests)
 
 

@@ -1,9 +1,10 @@
 """The benchmark's files: generations, results folders and the map from semantic ids to item ids."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from hashlib import file_digest
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ RANKING_TASKS = ("video", "ad", "product", "interactive", "label_cond")
 JUDGED_TASKS = ("item_understand", "rec_reason")
 TASKS = (*RANKING_TASKS, "label_pred", *JUDGED_TASKS)
 _PATTERN = "*_generated.json"
+_BLOCK = 2**20
 
 
 def check_task(name: str) -> str:
@@ -136,8 +138,19 @@ def _read_id_map(path: Path, edition: tuple[int, int]) -> IdMap:
         check_ended(cursor)
     if not items:
         raise InputError(f"{shown(path)}: the map is empty. Give the benchmark's sid2pid.json or sid2iid.json.")
-    with path.open("rb") as file:
-        return IdMap(items, file_digest(file, "sha256").hexdigest()[:16])
+    return IdMap(items, text_digest(path)[:16])
+
+
+def text_digest(path: Path) -> str:
+    """SHA-256 of the bytes, less the CRLF and the byte-order mark that a Windows checkout or editor may add."""
+    digest = sha256()
+    # Latin-1 gives every byte back as it was, and text mode makes the line ends LF.
+    with path.open(encoding="latin-1") as file:
+        block = file.read(_BLOCK).removeprefix(BOM_UTF8.decode("latin-1"))
+        while block:
+            digest.update(block.encode("latin-1"))
+            block = file.read(_BLOCK)
+    return digest.hexdigest()
 
 
 def item_id(value: object) -> str:

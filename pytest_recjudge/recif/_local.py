@@ -28,12 +28,15 @@ _CODEBOOK = 8192
 
 def _semantic_id(text: str) -> str:
     """A generation without its markers. What is then no id matches nothing, and still takes its place."""
-    before, marker, after = text.partition("<|sid_begin|>")
-    return (after if marker else before).partition("<|sid_end|>")[0].strip()
+    _, marker, after = text.partition("<|sid_begin|>")
+    if not marker:
+        return text.strip()
+    return after.partition("<|sid_end|>")[0].strip()
 
 
 def _item(semantic_id: str, id_map: IdMap) -> str | None:
-    if not (found := SEMANTIC_ID.fullmatch(semantic_id)):
+    """Of the first id in the text, whatever stands around it."""
+    if not (found := SEMANTIC_ID.search(semantic_id)):
         return None
     a, b, c = map(int, found.groups())
     # A code past the codebook would land on the number of another id.

@@ -22,7 +22,9 @@ _parse = partial(parse_grade, levels=REASON_LEVELS)
 
 def refined(text: str) -> str:
     _, marker, rest = text.rpartition("精炼推理")
-    return _LEADING_MARKS.sub("", rest) if marker else text
+    if not marker:
+        return text
+    return _LEADING_MARKS.sub("", rest) or text
 
 
 @dataclass(frozen=True)

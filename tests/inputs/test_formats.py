@@ -34,6 +34,7 @@ def test_mind(importing):
     assert not first.ordered
     assert "N9" in importing.output
     assert ids(importing("mind", "behaviors.tsv", "news.tsv", "--history", 1)[0].user.history) == ["N2"]
+    assert [request.truth for request in importing("mind", ".", "--truth", "click")] == [["N3"], None]
 
 
 @pytest.fixture
@@ -84,10 +85,56 @@ def test_recbole(importing):
     )
     importing.write("d/d.user", "user_id:token\tage:token\n1\t24\n")
     (request,) = importing("recbole", "d", *CUT)
-    assert request.user.history == [Item(id="7", title='"Old" one', category="War")]
+    assert request.user.history == [Item(id="7", title='"Old" one', category="War", attributes={"class": ["War"]})]
     assert request.user.attributes == {"age": 24}
-    assert request.items == [Item(id="8", title="Next", category="Drama War"), Item(id="9")]
+    assert request.items == [
+        Item(id="8", title="Next", category="Drama", attributes={"class": ["Drama", "War"]}),
+        Item(id="9"),
+    ]
     assert (request.behavior, request.ordered) == ({"8": {"rating": 5}, "9": {"rating": 3}}, False)
+
+
+def test_what_a_recbole_user_passed_over_is_no_history(importing):
+    rows = ["1\t5\t1\t10", "1\t6\t0\t10", "1\t7\t0\t20", "1\t8\t0\t30", "1\t9\t1\t30"]
+    rows += ["2\t5\t0\t10", "2\t8\t1\t30", "2\t9\t1\t30"]
+    importing.write("d/d.inter", "\n".join(["user_id:token\titem_id:token\tlabel:float\ttimestamp:float", *rows]))
+    importing.write("d/d.item", "item_id:token\tmovie_name:token_seq\ttype:token_seq\n5\tToy Story\tComedy War\n")
+    (request,) = importing("recbole", "d", *CUT)
+    film = Item(id="5", title="Toy Story", category="Comedy", attributes={"type": ["Comedy", "War"]})
+    assert (request.user.history, ids(request.items), request.truth) == ([film], ["8", "9"], ["9"])
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8"])
+def test_movielens_dat_editions(importing, encoding):
+    importing.write("ml/movies.dat", "1::Misérables, The (1995)::War|Drama\n2::A::B (1996)::War\n3::C::War\n", encoding)
+    importing.write("ml/ratings.dat", "7::1::5::100\r\n7::2::3.5::200\r\n7::3::4::300\r\n")
+    importing.write("ml/tags.dat", "8::3::good::ish::50\n")
+    (request,) = importing("movielens", "ml", *CUT, "--truth", "rating")
+    assert [item.title for item in (*request.user.history, *request.items)] == [
+        "The Misérables (1995)",
+        "A::B (1996)",
+        "C",
+    ]
+    assert (request.items[1].text, request.truth) == ("Genres: War. Tags: good::ish.", {"2": 3.5, "3": 4})
+
+
+def test_a_run_is_ordered_as_trec_eval_does(importing):
+    importing.write("run.txt", "1.0 Q0 d10 1 2 r trailing words\n1 Q0 d9 2 2 r\n1 Q0 d2 - 2.0 r\n1 Q0 d1 4 3 r\n")
+    (request,) = importing("trec", "run.txt")
+    assert (request.id, ids(request.items)) == ("1", ["d1", "d9", "d2", "d10"])
+
+
+def test_beir(importing):
+    importing.write("qrels/test.tsv", "query-id\tcorpus-id\tscore\nq1\ta\t0\nq1\tb\t2\n")
+    importing.write("queries.jsonl", '{"_id": "q1", "text": "why", "metadata": {}}\n')
+    (request,) = importing("trec", "qrels/test.tsv", "--queries", "queries.jsonl")
+    assert (request.query, request.truth, request.ordered) == ("why", {"a": 0, "b": 2}, False)
+    (request,) = importing("table", "qrels/test.tsv")
+    assert (ids(request.items), request.ordered) == (["a", "b"], False)
+    assert [(label.dimension, label.score) for label in load_labels(Path("golden"), "feed")] == [
+        ("relevance", 0),
+        ("relevance", 2),
+    ]
 
 
 def test_trec(importing):

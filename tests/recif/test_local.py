@@ -2,10 +2,13 @@
 
 import json
 import math
+from hashlib import sha256
 
 import pytest
 
 from pytest_recjudge import RecjudgeError, assert_no_regression, assert_scores, evaluate, recif
+from pytest_recjudge.recif._files import read_id_map
+from pytest_recjudge.recif._reason import refined
 
 from .files import figures, marked, number, sample, scored, sid, write
 
@@ -93,6 +96,28 @@ def test_a_changed_map_is_another_evaluator(tmp_path):
     assert [name for name in after.dimensions if after.evaluator(name) != before.evaluator(name)] == after.dimensions[
         6:
     ]
+
+
+def test_a_windows_checkout_of_the_map_is_the_same_evaluator(tmp_path):
+    text = json.dumps({number(1): [{"pid": 7, "count_after_downsample": 1}]}, indent=1).encode()
+    samples = [sample(marked(1), sid(1), metadata={"answer_pid": [7]})]
+    path = tmp_path / "sid2pid.json"
+    path.write_bytes(text)
+    assert read_id_map(path).fingerprint == sha256(text).hexdigest()[:16]
+    before = scored(tmp_path, "video", samples)
+    path.write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
+    assert scored(tmp_path, "video", samples).evaluator("pid_pass@1") == before.evaluator("pid_pass@1")
+
+
+@pytest.mark.parametrize("generation", [f"{sid(1)} and more", sid(1) + sid(2), f"{sid(1)}<|sid_end|>"])
+def test_text_after_an_id_is_a_miss_but_its_item_a_hit(tmp_path, generation):
+    id_map(tmp_path, {1: [(7, 1)]})
+    run = scored(tmp_path, "video", [sample(marked(1), generation, metadata={"answer_pid": [7]})], k=1)
+    assert (run["pass@1"].score, run["pid_pass@1"].score) == (0, 1)
+
+
+def test_a_reason_that_ends_at_its_marker_is_taken_whole():
+    assert (refined("喜欢露营。精炼推理：\n"), refined("想。精炼推理：露营")) == ("喜欢露营。精炼推理：\n", "露营")
 
 
 def test_item_truth_that_is_absent_or_broken(tmp_path):

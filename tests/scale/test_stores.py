@@ -13,7 +13,7 @@ from pytest_recjudge._backends import redis as redis_store
 from pytest_recjudge._backends.stores import open_store
 from pytest_recjudge._model.errors import FatalError, InputError
 
-from .support import judged, prepare, until
+from .support import free_port, judged, prepare, until
 
 
 @pytest.fixture
@@ -161,3 +161,16 @@ def test_a_frozen_redis_is_waited_for_once(start_redis, tmp_path, monkeypatch):
             with pytest.raises(FatalError, match="Timeout"):
                 store.get(["key"])
         assert time.monotonic() - started < 8
+
+
+def test_a_redis_cluster_is_refused_by_name(start_redis, tmp_path):
+    # Its own port for the cluster's bus, since the default may be past 65535.
+    server = start_redis("--cluster-enabled", "yes", "--cluster-port", str(free_port()))
+    with closing(open_store(server.url, tmp_path)) as store, pytest.raises(FatalError, match="Redis Cluster is not"):
+        store.get(["key"])
+
+
+def test_an_old_sqlite_is_refused_by_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 7, 17))
+    with pytest.raises(FatalError, match=r"needs SQLite 3\.8\.2"):
+        open_store(".recjudge", tmp_path).get(["key"])
