@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from ._gates.regression.assertion import assert_no_regression
     from ._gates.sanity.assertion import assert_judge_sane
     from ._gates.scores.assertion import assert_scores
+    from ._judging.own_metrics import metric
+    from ._judging.recommenders import Recommender
     from ._model.errors import RecjudgeError
     from ._model.gate import Gate, GateFailure
     from ._model.judgment import Judgment
@@ -25,6 +27,7 @@ __all__ = [
     "Item",
     "Judgment",
     "RecjudgeError",
+    "Recommender",
     "Request",
     "Result",
     "Run",
@@ -39,6 +42,7 @@ __all__ = [
     "assert_scores",
     "evaluate",
     "load_version",
+    "metric",
 ]
 
 # pytest imports this package on every run, so nothing loads until it is named.
@@ -48,6 +52,7 @@ _HOMES = {
     "Item": "_model.request",
     "Judgment": "_model.judgment",
     "RecjudgeError": "_model.errors",
+    "Recommender": "_judging.recommenders",
     "Request": "_model.request",
     "Result": "_model.run",
     "Run": "_model.run",
@@ -62,6 +67,7 @@ _HOMES = {
     "assert_scores": "_gates.scores.assertion",
     "evaluate": "_project.api",
     "load_version": "_project.api",
+    "metric": "_judging.own_metrics",
 }
 
 

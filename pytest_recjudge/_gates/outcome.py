@@ -7,6 +7,7 @@ from dataclasses import replace
 from .._model.gate import Gate, GateFailure
 from .._model.run import Run
 from .._model.text import printable
+from .._report.notebook import keep_evidence
 
 Listener = Callable[[Gate, tuple[Run, ...], tuple[Run, ...]], None]
 
@@ -32,6 +33,7 @@ def conclude(gate: Gate, *, runs: tuple[Run, ...] = (), baselines: tuple[Run, ..
         lines=[printable(line) for line in gate.lines],
         notes=[printable(note) for note in gate.notes],
     )
+    keep_evidence(gate, runs, baselines)
     if _listeners:
         _listeners[-1](gate, runs, baselines)
     if not gate.passed:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Any
 
 
@@ -32,6 +33,17 @@ class Gate:
     expected: bool = False
     #: The pytest node id, which the plugin fills in.
     test: str | None = None
+
+    def write_html(self, path: str | PathLike[str]) -> None:
+        """Write the HTML report of this gate, with its runs and baseline."""
+        from .._report.notebook import write_gate
+
+        write_gate(self, path)
+
+    def _repr_html_(self) -> str:
+        from .._report.notebook import gate_summary
+
+        return gate_summary(self)
 
 
 class GateFailure(AssertionError):

@@ -38,7 +38,7 @@ def same_fingerprint(baseline: Run, run: Run, name: str) -> bool:
 
 def _code_drifted(baseline: Run, run: Run, pairing: Pairing, name: str) -> bool:
     """A fingerprint cannot see all that code depends on, such as a data file. So its answers are compared too."""
-    changed = set(pairing.lists_changed)
+    changed = set(pairing.inputs_changed)
     code = _users_code(run, name)
     for case in pairing.cases:
         then = baseline.results[case]

@@ -7,9 +7,10 @@ from statistics import fmean
 
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
-from .._model.request import same_context, same_list
+from .._model.request import Request, same_context, same_list
 from .._model.run import Result, Run, Scores
 from .._model.text import one_line
+from .catalog_edits import catalog_edits, with_edits
 from .statistic import RequestValue
 from .statistics import statistic_of
 from .values import request_value, usable
@@ -26,6 +27,13 @@ class Pairing:
     resampled: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     baseline_errors: list[str] = field(default_factory=list)
+    #: Those in which the catalogue has other fields for an item. That is no change of the list or the user.
+    catalog_changed: list[str] = field(default_factory=list)
+
+    @property
+    def inputs_changed(self) -> list[str]:
+        """The pairs whose two sides a judge may see differently."""
+        return list(dict.fromkeys(self.lists_changed + self.catalog_changed))
 
 
 def pair(baseline: Run, run: Run) -> Pairing:
@@ -41,17 +49,27 @@ def pair(baseline: Run, run: Run) -> Pairing:
         elif new.request.unavailable.get("generations") == "fetch_failed":
             # A sample that cannot be read is a lost score, not another sample.
             found.cases.append(case)
-        elif not same_context(old.request, new.request):
-            found.resampled.append(case)
         else:
-            found.cases.append(case)
-            if _ids(old) != _ids(new) or not same_list(old.request, new.request):
-                found.lists_changed.append(case)
+            _pair_requests(old.request, new.request, found)
     return found
 
 
-def _ids(result: Result) -> list[str]:
-    return [item.id for item in result.request.items]
+def _pair_requests(old: Request, new: Request, found: Pairing) -> None:
+    edits = catalog_edits(old, new)
+    old = with_edits(old, edits)
+    if not same_context(old, new):
+        found.resampled.append(new.id)
+        return
+    found.cases.append(new.id)
+    if edits:
+        found.catalog_changed.append(new.id)
+    # The ids settle most cases, and quickly.
+    if _ids(old) != _ids(new) or not same_list(old, new):
+        found.lists_changed.append(new.id)
+
+
+def _ids(request: Request) -> list[str]:
+    return [item.id for item in request.items]
 
 
 def some(names: Sequence[str], shown: int = 3) -> str:

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from pytest_recjudge import load_version
 from tests.report.browser import browser, visit  # noqa: F401
 from tests.support.server import by_hash
 
@@ -64,7 +65,7 @@ def test_outputs(rec_snapshot):
     calls = judge_server.take()
     assert calls
     assert not any("fatigue" in call.prompt or "click" in call.evidence for call in calls)
-    assert (feed.golden / "versions/v1/feed-simulated-varied/u0-round-1.json").is_file()
+    assert "u0-round-1" in load_version("v1", "feed-simulated-varied").results
     shutil.rmtree(feed.root / ".recjudge")
     feed.pytest("--recjudge-mode=replay").assert_outcomes(passed=1)
     assert judge_server.take() == []

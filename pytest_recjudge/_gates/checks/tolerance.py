@@ -24,10 +24,11 @@ class Tolerance:
         return 1 - self.alpha
 
     def margin(self, spec: DimensionSpec, baseline: float, scale: float) -> float:
-        """By default 2.5% of the scale; less where scores are small, as recall's are, and that would be most of one."""
+        """By default 2.5% of the scale; less where a figure is small, as recall is, or already near its worst."""
         if spec.name in self.margins:
             return self.margins[spec.name]
-        return min(_MARGIN_OF_SCALE * scale, _MARGIN_OF_BASELINE * (baseline - spec.low))
+        room = min(baseline - spec.low, abs(spec.worst - baseline))
+        return min(_MARGIN_OF_SCALE * scale, _MARGIN_OF_BASELINE * room)
 
 
 def span_of(values: Sequence[float]) -> float:

@@ -71,8 +71,13 @@ class Fault:
                 continue
             items = self.spoil(feeds, request)
             if items and list(items) != request.items:
-                changed.append(request.model_copy(update={"items": list(items)}))
+                changed.append(request.model_copy(update={"items": list(items), "draws": self._draws(feeds, request)}))
         return changed
+
+    def _draws(self, feeds: Feeds, request: Request) -> list[list[Item]]:
+        """With `samples=`, the fault strikes each of the further lists too."""
+        drawn = [request.model_copy(update={"items": items}) for items in request.draws]
+        return [list(self.spoil(feeds, one) or one.items) for one in drawn]
 
 
 def _reversed(_: Feeds, request: Request) -> Items | None:

@@ -3,7 +3,7 @@
 from ..._model.evaluator import Evaluator
 from ..._model.run import Run
 from ..._model.text import count
-from ..._scoring.pairing import line_up, some
+from ..._scoring.pairing import Pairing, line_up, some
 from ..._scoring.rescoring import same_scale
 from ..._scoring.statistics import statistic_of
 from ..._stats.interval import TINY
@@ -63,7 +63,7 @@ def compare(runs: Runs, terms: Terms) -> Comparison:
 def _compare_dimensions(found: Comparison, runs: Runs, terms: Terms) -> None:
     compared: set[str] = set()
     for name in terms.dimensions:
-        change = DimensionChange(dimension=name, changed=["lists"] if runs.pairing.lists_changed else [])
+        change = DimensionChange(dimension=name, changed=_inputs_changed(runs.pairing))
         found.dimensions.append(change)
         if name not in runs.run:
             change.problems.append(
@@ -75,6 +75,11 @@ def _compare_dimensions(found: Comparison, runs: Runs, terms: Terms) -> None:
         if old is not None:
             compared |= examine_lists(change, old, runs, terms, found.changes.few)
     found.problems += _uncompared(runs.baseline, runs.run, compared, terms)
+
+
+def _inputs_changed(pairing: Pairing) -> list[str]:
+    causes = {"lists": pairing.lists_changed, "catalog": pairing.catalog_changed}
+    return [cause for cause, cases in causes.items() if cases]
 
 
 def _what_differs(now: Evaluator, then: Evaluator | None) -> list[str]:

@@ -42,7 +42,7 @@ def _parts(dimension: DimensionChange) -> list[str]:
     name = dimension.dimension
     if dimension.judge_part is None:
         return []
-    if "lists" not in dimension.changed:
+    if not dimension.inputs_changed:
         return [f"The evaluator alone moved the mean of {name} by {change(dimension.judge_part)}."]
     if dimension.lists_part is None:
         return []

@@ -7,7 +7,7 @@ from ..._model.text import count
 from ..._scoring.means import Mean
 from ..._scoring.pairing import Paired, Pairing, first_places, line_up, some
 from ..._scoring.statistic import RequestValue
-from ..._scoring.statistics import statistic_of
+from ..._scoring.statistics import scores_requests, statistic_of
 from ..._scoring.values import zero_share
 from ..._stats.interval import TINY
 from ..checks.changes import FewLists
@@ -50,12 +50,20 @@ def examine_lists(change: DimensionChange, old: Run, runs: Runs, terms: Terms, f
     if change.before is None:
         change.before, change.coverage_before = checks[0].before, found.covered(0)
 
-    change.worst = _worst(compared)
-    change.must_pass = [fall for pair in compared.sides.pairs() if (fall := _must_pass_fall(compared, terms, *pair))]
+    if scores_requests(spec):
+        change.worst = _worst(compared)
+        change.must_pass = [
+            fall for pair in compared.sides.pairs() if (fall := _must_pass_fall(compared, terms, *pair))
+        ]
     change.caveats += _caveats(compared, found, runs.pairing)
     change.hidden = _hidden(compared, runs.pairing)
     if runs.pairing.lists_changed:
         change.saturated = _saturation(compared)
+    tested = {check.slice for check in checks}
+    scored_tags = {tag for one in found.new for tag in one.request.tags}
+    for tag in sorted(scored_tags - tested):
+        if terms.slices.get(tag):
+            change.problems.append(f"In the slice {tag!r}, {name} {statistic.needs}. Add samples.")
     gaps = [case for case in dict.fromkeys([*found.unseen, *found.thinned]) if case in terms.must_pass]
     if gaps:
         change.problems.append(f"{name} is not scored in full on both sides of must-pass {some(gaps)}.")
@@ -95,7 +103,7 @@ def _must_pass_fall(compared: Compared, terms: Terms, then: RequestValue, now: R
 
 
 def _caveats(compared: Compared, found: Paired, pairing: Pairing) -> list[str]:
-    name, changed, caveats = compared.spec.name, set(pairing.lists_changed), []
+    name, changed, caveats = compared.spec.name, set(pairing.inputs_changed), []
     moved = [now.request.id for then, now in compared.sides.pairs() if abs(now.value - then.value) > TINY]
     unsteady = [case for case in moved if case not in changed]
     if unsteady and compared.spec.judged:

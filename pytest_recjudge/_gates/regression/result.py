@@ -90,6 +90,14 @@ class DimensionChange:
     def all_checks(self) -> list[Check]:
         return self.checks + self.further_checks
 
+    @property
+    def evaluator_changes(self) -> list[str]:
+        return [cause for cause in self.changed if cause not in ("lists", "catalog")]
+
+    @property
+    def inputs_changed(self) -> bool:
+        return self.changed != self.evaluator_changes
+
 
 @dataclass(kw_only=True)
 class Comparison:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..._model.run import Run
 from ..._model.text import count, one_line
 from ..._report.lines import cut_to_screen, judgment_line, unscored_lines
+from ..._scoring.catalog_edits import CatalogEdit, catalog_edits, describe_edits
 from ..._scoring.pairing import judgments_of, some
 from ..checks.gaps import unpaired
 from ..checks.notes import change_notes, how_to_allow, seen_notes
@@ -95,7 +96,7 @@ class Text:
     def _tabled(self) -> list[Check]:
         checks = []
         for dimension in self.found.dimensions:
-            if dimension.evaluator and "lists" not in dimension.changed:
+            if dimension.evaluator and not dimension.inputs_changed:
                 # Its lists were compared with themselves.
                 checks += [check for check in dimension.checks if check.measure in ("kappa", "distance")]
             else:
@@ -106,7 +107,7 @@ class Text:
         names = [dimension.dimension for dimension in self.found.dimensions if dimension.problems]
         results = list(self.runs.run)
         if self.runs.rejudged:
-            results += [self.runs.rejudged.results[case] for case in self.found.pairing.lists_changed]
+            results += [self.runs.rejudged.results[case] for case in self.found.pairing.inputs_changed]
         entries = ((result, one) for result in results for name in names for one in judgments_of(result, name))
         return unscored_lines(entry for entry in entries if entry[1].value is None)
 
@@ -116,10 +117,11 @@ class Text:
         if lists:
             which = f" ({some(lists)})" if len(lists) <= 5 else ""
             parts.append(f"the lists of {len(lists):,} of {count(len(pairing.cases), 'request')}{which}")
-        judged = [dimension for dimension in self.found.dimensions if dimension.changed not in ([], ["lists"])]
+        if pairing.catalog_changed:
+            parts.append("the catalogue")
+        judged = [dimension for dimension in self.found.dimensions if dimension.evaluator_changes]
         for one in judged:
-            what = ", ".join(part for part in one.changed if part != "lists")
-            parts.append(f"the evaluator of {one.dimension} ({what})")
+            parts.append(f"the evaluator of {one.dimension} ({', '.join(one.evaluator_changes)})")
         if not parts:
             return "Changed: neither the lists nor the evaluator."
         if not lists:
@@ -199,6 +201,7 @@ class Text:
         is_open = found.verdict in ("held", "inconclusive")
         notes = self._inconclusive() if found.verdict == "inconclusive" else []
         notes += self._not_compared()
+        notes += self._catalog()
         for dimension in found.dimensions:
             notes += dimension.caveats
             if dimension.hidden and dimension.verdict != "regressed":
@@ -232,6 +235,13 @@ class Text:
         if errors and self.found.verdict != "incomplete":
             notes.append(f"Not compared: {count(len(errors), 'request')} whose recommender failed ({some(errors)}).")
         return notes
+
+    def _catalog(self) -> list[str]:
+        cases = self.found.pairing.catalog_changed
+        edits: dict[str, CatalogEdit] = {}
+        for case in cases:
+            edits |= catalog_edits(self.runs.baseline.results[case].request, self.runs.run.results[case].request)
+        return [describe_edits(edits, len(cases))] if edits else []
 
     def _saturated(self) -> list[str]:
         saturated = [one for one in self.found.dimensions if one.saturated]

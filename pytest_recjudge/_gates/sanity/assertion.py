@@ -1,6 +1,7 @@
 """`assert_judge_sane`: testing a judge with no labels."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ..._model.errors import InputError
 from ..._model.evaluator import DimensionSpec
@@ -94,7 +95,7 @@ def _probe(
     run: ProjectRun, spec: DimensionSpec, probes: Sequence[str], reworded: str | None, sample: int
 ) -> tuple[dict[str, Tally], set[float]]:
     """Each probe's tally, and the scores that the judge gave where a score was free to differ."""
-    results = [result for result in run if spec.name in result.dimensions]
+    results = [_first_draw(result) for result in run if spec.name in result]
     # By hash, so that a request added to the set changes little of the sample and of what was recorded.
     results.sort(key=lambda result: (not any(map(was_asked, result[spec.name].judgments)), digest(result.request.id)))
     tallies = {probe: Tally() for probe in probes}
@@ -113,6 +114,16 @@ def _probe(
                 lowered.append(list(after))
     judgments = [j for group in [results, *lowered] for result in group for j in result[spec.name].judgments]
     return tallies, {j.value for j in judgments if was_asked(j) and j.value is not None}
+
+
+def _first_draw(result: Result) -> Result:
+    """With `samples=`, one list of a request is enough to probe the judge."""
+    if not result.request.draws:
+        return result
+    dimensions = {}
+    for name, scores in result.dimensions.items():
+        dimensions[name] = replace(scores, judgments=[one for one in scores.judgments if one.draw is None])
+    return replace(result, request=result.request.model_copy(update={"draws": []}), dimensions=dimensions)
 
 
 def _gaps(findings: Sequence[ProbeResult], required: set[str], scores: set[float]) -> list[str]:

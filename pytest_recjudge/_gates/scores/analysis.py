@@ -9,7 +9,7 @@ from ..._model.errors import InputError
 from ..._model.evaluator import DimensionSpec
 from ..._model.run import Run
 from ..._model.text import count
-from ..._scoring.statistics import statistic_of
+from ..._scoring.statistics import scores_requests, statistic_of
 from ..._scoring.values import request_values
 from ..._stats.interval import TINY
 from ..checks.text import decimals
@@ -40,6 +40,8 @@ class _Column:
         return value < floor - TINY
 
     def missing(self, floor: float) -> list[Entry]:
+        if not scores_requests(self.spec):
+            return []
         return [(result, judgment) for result, judgment in self.scored if self.misses(judgment.score or 0, floor)]
 
     def miss_in_words(self, value: float, floor: float, places: int = 2) -> str:
@@ -85,11 +87,12 @@ def _column(run: Run, name: str, top_k: int | None) -> _Column:
 
 def _examine_dimension(column: _Column, answered: float, found: ScoresResult) -> None:
     name, limits = column.spec.name, found.limits
+    has_zeros = column.scored and scores_requests(column.spec)
     figures = DimensionFigures(
         score=column.figure,
         floor=limits.floors.get(name),
         coverage=column.coverage * answered,
-        zero_share=len(column.zeros) / len(column.scored) if column.scored else None,
+        zero_share=len(column.zeros) / len(column.scored) if has_zeros else None,
         max_zero_share=0 if name in limits.vetoed else limits.zero_shares.get(name),
     )
     gaps = _gaps(column, found)
@@ -129,15 +132,17 @@ def _gaps(column: _Column, found: ScoresResult) -> list[str]:
 
 def _faults(column: _Column, figures: DimensionFigures, found: ScoresResult) -> list[str]:
     name, worst, faults = column.spec.name, column.spec.worst, []
-    if figures.score is None or figures.zero_share is None:
+    if figures.score is None:
         return []
     if figures.floor is not None and column.misses(figures.score, figures.floor):
         faults.append(f"{name} is {column.miss_in_words(figures.score, figures.floor)}")
         found.culprits += column.missing(figures.floor)
     if figures.max_zero_share is None:
         return faults
-    if math.isinf(worst):
-        raise InputError(f"{name} has no worst score, so a veto or max_zero_share could never fail. Give it a floor.")
+    if figures.zero_share is None or math.isinf(worst):
+        raise InputError(
+            f"No request can get a worst {name}, so a veto or max_zero_share could never fail. Give it a floor."
+        )
     if figures.zero_share > figures.max_zero_share + TINY:
         if name in found.limits.vetoed:
             faults.append(f"veto: {name} has {count(len(column.zeros), 'score')} of {worst:g}")

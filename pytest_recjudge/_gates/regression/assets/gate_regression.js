@@ -34,7 +34,7 @@ function evaluatorChange(gate, { dimension, evaluator, lists_part, judge_part },
 function dimensionChange(gate, one) {
   const { dimension, changed, worst } = one;
   // The lists are compared under one evaluator, so their evidence is in the baseline as it was judged again.
-  const lists = changed.some((what) => what !== "lists") ? { ...gate, baseline: gate.data.rejudged } : gate;
+  const lists = changed.some((what) => what !== "lists" && what !== "catalog") ? { ...gate, baseline: gate.data.rejudged } : gate;
   const view = findView(lists);
   const scale = view?.dimensions.find(({ name }) => name === dimension);
   const row = (fall) => [requestLink(lists, fall.case, { dimension }), number(fall.before), number(fall.after), change(fall.after - fall.before, scale)];
