@@ -4,7 +4,9 @@ import json
 import sqlite3
 import threading
 import weakref
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -37,8 +39,8 @@ class TableCatalog:
                 f"{table.place(table.header_line)}: no column of the catalogue holds the items' ids. Name it item_id. "
                 f"The columns are: {listed([name for name in table.names if name])}."
             )
-        self._table = table
         self._layout = lay_out(table, "items", Wishes(), Spelling())
+        self._table = self._layout.table
         self._used: dict[str, CatalogRow | None] = {}
         # Tests read it while the engine's thread does.
         self._reading = threading.Lock()
@@ -108,8 +110,10 @@ class TableCatalog:
     def _item(self, line: int, cells: list[str]) -> Item:
         """A row is read by itself, so that an item is the same whichever others a run uses."""
         row = line, cells
+        # The reader takes columns out of its layout.
+        layout = replace(self._layout, item_attributes=[*self._layout.item_attributes], left_out=defaultdict(list))
         with Problems() as problems:
-            entry = EntryReader(self._layout, [row], Zones(), problems).read(row)
+            entry = EntryReader(layout, [row], Zones(), problems).read(row)
         fields: dict[str, Any] = item_fields(entry)
         try:
             return Item.model_validate(fields)
