@@ -168,13 +168,22 @@ def _rare(judgment: Judgment) -> dict[str, Any]:
     return {name: value for name, value in zip(_RARE, values, strict=True) if value is not None} if any(values) else {}
 
 
-def _searchable(view: View, case: str) -> str:
-    words: list[str | None] = [case]
-    for result in _sides(view, case).values():
-        request = result.request
-        words += [request.user.id if request.user else None, request.query, request.arm, *request.tags]
-        words += [word for item in request.items for word in (item.id, item.title, item.category, item.author)]
-    return "\n".join(filter(None, dict.fromkeys(words)))
+def _searchable(view: View, case: str) -> dict[str, str]:
+    """For each kind of field, its distinct values on both sides, one a line."""
+    requests = [result.request for result in _sides(view, case).values()]
+    items = [item for request in requests for item in request.items]
+    fields: dict[str, Sequence[str | None]] = {
+        "request": [case],
+        "user": [request.user.id for request in requests if request.user],
+        "query": [request.query for request in requests],
+        "arm": [request.arm for request in requests],
+        "tag": [tag for request in requests for tag in request.tags],
+        "title": [item.title for item in items],
+        "category": [item.category for item in items],
+        "author": [item.author for item in items],
+        "item": [item.id for item in items],
+    }
+    return {kind: "\n".join(filter(None, dict.fromkeys(values))) for kind, values in fields.items() if any(values)}
 
 
 def _worst(view: View, rows: Sequence[dict[str, Any]], judgments: int) -> set[str]:

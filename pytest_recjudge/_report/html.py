@@ -15,7 +15,9 @@ from .page import render_page
 from .standing import standing
 from .views import views_of
 
-_PAGES = ("links", "dimensions", "summaries", "scores", "requests", "walk", "request", "judgment", "gate", "judges")
+#: In the order in which they run: each takes what it needs from those before it.
+_PARTS = ("links", "dimensions", "summaries", "search", "walk")
+_PAGES = ("scores", "requests", "request", "judgment", "gate", "judges")
 
 
 @collector_paused()
@@ -23,7 +25,7 @@ def write_html(path: Path, report: Report, history: Sequence[Run] = ()) -> None:
     """`history` holds the recorded versions, oldest first, for the trend."""
     # Each gate and task pack draws itself by such a file, so that nothing here imports it.
     gate_views = sorted(Path(__file__).parents[1].glob("**/assets/gate_*"))
-    assets = ["charts.css", "charts.js", "report/report.css", *(f"report/{name}.js" for name in _PAGES)]
+    assets = ["charts.css", "charts.js", "report/report.css", *(f"report/{name}.js" for name in _PARTS + _PAGES)]
     stands, trend = standing(report), list(trend_figures(history))
     page = render_page(
         "report.html",

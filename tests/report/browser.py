@@ -1,27 +1,56 @@
-"""Fixtures that open a page in real headless Chromium."""
+"""Fixtures that open a page in a real headless browser: Chromium, or with RECJUDGE_TEST_BROWSER=firefox, Firefox."""
 
+import os
 import shutil
+from contextlib import closing
 
 import pytest
+
+#: Runs a test that uses `visit` in each browser.
+in_both_browsers = pytest.mark.parametrize("visit", ["chromium", "firefox"], indirect=True)
+
+_PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
+
+
+class Browsers:
+    """The system's own browsers, each started when it is first needed."""
+
+    def __init__(self, playwright):
+        self._playwright = playwright
+        self._running = {}
+
+    def new_context(self, name=None, **options):
+        name = name or os.environ.get("RECJUDGE_TEST_BROWSER", "chromium")
+        if name not in self._running:
+            self._running[name] = self._launch(name)
+        return self._running[name].new_context(**options)
+
+    def close(self):
+        for running in self._running.values():
+            running.close()
+
+    def _launch(self, name):
+        program = next(filter(None, map(shutil.which, _PROGRAMS[name])), None)
+        if not program:
+            pytest.skip(f"{name} is not on PATH")
+        if name == "chromium":
+            return self._playwright.chromium.launch(executable_path=program)
+        # This channel speaks WebDriver BiDi, and so needs no patched Firefox.
+        return self._playwright.firefox.launch(channel="moz-firefox", executable_path=program)
 
 
 # Playwright keeps an event loop running in this thread, which would break asyncio.run in other packages' tests.
 @pytest.fixture(scope="package")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("chromium is not on PATH")
     api = pytest.importorskip("playwright.sync_api")
-    with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser
-        browser.close()
+    with api.sync_playwright() as playwright, closing(Browsers(playwright)) as browsers:
+        yield browsers
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, request):
     """Open a file. The test fails if any page logs an error, opens a dialog or asks the network for anything."""
-    context = browser.new_context()
+    context = browser.new_context(getattr(request, "param", None))
     context.set_default_timeout(15_000)
     faults = []
     context.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))

@@ -44,5 +44,5 @@ def test_next_keeps_to_the_list_and_back_closes_the_panel(show, red):
 def test_a_search_shows_what_matched(show, red):
     tab = show(red, "#/requests")
     tab.get_by_label("Search").fill("ON 摄影, 14")
-    expect(tab.locator(".matches div").first).to_have_text("Notes on 摄影, part 14")
+    expect(tab.locator(".matches div").first).to_have_text("title Notes on 摄影, part 14")
     expect(tab.locator(".matches div").first.locator("mark")).to_have_text(["on", "摄影,", "14"])

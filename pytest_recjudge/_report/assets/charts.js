@@ -37,10 +37,10 @@ function intervalMark(row, x, reference) {
 
 /**
  * One estimate a row: { label, value, low, high, href, tone, note }. Any figure may be null.
- * `reference` draws a line, at 0 unless it is given or null.
+ * `reference` draws a line, at 0 unless it is given or null. The axis also covers `include`.
  */
-function intervalChart(rows, { reference = 0, format = number, axis = "" } = {}) {
-  const x = scale([reference, ...rows.flatMap((row) => [row.value, row.low, row.high])]);
+function intervalChart(rows, { reference = 0, include = [], format = number, axis = "" } = {}) {
+  const x = scale([reference, ...include, ...rows.flatMap((row) => [row.value, row.low, row.high])]);
   const ticks = x.ticks.map((tick) => h("text", { x: `${x.at(tick)}%`, y: 14 }, x.label(tick)));
   const lines = rows.map((row) =>
     h(

@@ -3,7 +3,9 @@
 const SVG_TAGS = new Set(["svg", "g", "line", "circle", "rect", "text", "title"]);
 // Control characters other than tab and line ends, and the marks that reverse the direction of text.
 const UNPRINTABLE = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
-const MOST_PHONE_COLUMNS = 3;
+// What a row can hold on a phone.
+const PHONE_COLUMNS = 3;
+const PHONE_CHARACTERS = 30;
 
 function visible(text) {
   return text.replace(UNPRINTABLE, (character) => {
@@ -86,10 +88,11 @@ function table(headings, rows) {
     const label = labels[column]?.textContent ?? labels[column];
     return h(`td${align(column)}`, { "data-label": label }, content);
   };
-  const head = labels.map((label, column) => h(`th${align(column)}`, { scope: "col" }, label));
+  const head = h("tr", labels.map((label, column) => h(`th${align(column)}`, { scope: "col" }, label)));
   const body = rows.map((row) => h("tr", row.map(cell)));
-  const kind = headings.length > MOST_PHONE_COLUMNS ? "table.stacks" : "table";
-  return h("div.scroll", h(kind, h("thead", h("tr", head)), h("tbody", body)));
+  const isLong = (row) => row.textContent.length > PHONE_CHARACTERS;
+  const isWide = headings.length > PHONE_COLUMNS && [head, ...body].some(isLong);
+  return h("div.scroll", h(isWide ? "table.stacks" : "table", h("thead", head), h("tbody", body)));
 }
 
 /** Names and values; a pair without a value is left out. */

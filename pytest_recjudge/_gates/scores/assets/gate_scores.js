@@ -1,12 +1,14 @@
 // `assert_scores` on a whole set: each dimension against its limits, and its worst requests.
 
-const { h, load, card, table, facts, number, percent, gateViews } = recjudge;
+const { h, load, card, table, facts, number, percent, distributionChart, gateViews } = recjudge;
 const { findView, requestLink, worstRequestsHref, merit, worstWords, verdictChip } = recjudge;
 
 const WORST_SHOWN = 6;
 
 const tenths = (share) => `${number(100 * share, 1)}%`;
 const beside = (value, limit) => [h("strong", value), limit && h("span.muted", ` · ${limit}`)];
+// The report's own figures are of whole lists. An older report does not say whether the gate's are.
+const coversWholeLists = (gate) => gate.data.top_k === null;
 
 function figures(found, dimension) {
   const { score, floor, coverage, zero_share, max_zero_share } = found;
@@ -29,7 +31,7 @@ function worstRequests(gate, view, rows, dimension) {
     [requestLink(gate, row.id, { dimension: dimension.name }), h("div.small.muted.clamp", row.preview)],
     number(row.scores[column]),
   ];
-  const headings = [`${worstWords(dimension).end} requests`, { label: gate.data.top_k ? "Whole list" : "Score", numeric: true }];
+  const headings = [`${worstWords(dimension).end} requests`, { label: coversWholeLists(gate) ? "Score" : "Whole list", numeric: true }];
   const onward = h("a", { href: worstRequestsHref(view, dimension, { sort: "score" }) }, "All requests, worst first →");
   return scored.length > 0 && h("div", table(headings, scored.slice(0, WORST_SHOWN).map(line)), h("p.onward", onward));
 }
@@ -37,9 +39,13 @@ function worstRequests(gate, view, rows, dimension) {
 function dimensionCard(gate, view, rows, name, found) {
   const dimension = view?.dimensions.find((one) => one.name === name);
   const { top_k } = gate.data;
+  const distribution = dimension && coversWholeLists(gate) && [
+    h("h3", "Distribution of scores"),
+    distributionChart(dimension.bins, [{ name, counts: dimension.now.counts }]),
+  ];
   return card(
     [name, " ", found.verdict && verdictChip(found), " ", top_k && h("span.muted.subtitle", `top ${top_k} of each list`)],
-    h("div.columns.roomy", figures(found, dimension), dimension && worstRequests(gate, view, rows, dimension)),
+    h("div.columns.roomy", h("div", figures(found, dimension), distribution), dimension && worstRequests(gate, view, rows, dimension)),
   );
 }
 

@@ -1,10 +1,9 @@
 // The table of requests: search, filter and sort. Its state lives in the address.
 
 const { h, fill, load, number, whole, count, pages } = recjudge;
-const { viewHref, pageHeading, select, change, merit, hasChanges, worstWords } = recjudge;
+const { viewHref, pageHeading, select, change, merit, hasChanges, worstWords, search, matchesCell } = recjudge;
 
 const PAGE_ROWS = 50;
-const MATCHES_SHOWN = 3;
 const CHANGES = { changed: "With a new list", added: "Added", dropped: "Dropped", resampled: "With other user state" };
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -40,37 +39,9 @@ function sorted(rows, view, { sort, dimension, reverse }) {
   return [...known.sort((a, b) => key(a) - key(b)), ...unknown];
 }
 
-const searchTerms = (state) => (state.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-
-/** After a search, each row carries the text that was searched: one id, title, category or author a line. */
 async function matching(rows, view, state, filter) {
-  const terms = searchTerms(state);
-  let found = rows;
-  if (terms.length) {
-    const texts = await load(`search-${view.index}`);
-    found = rows.map((row, index) => ({ ...row, searched: texts[index] }));
-    found = found.filter((row) => {
-      const text = row.searched.toLowerCase();
-      return terms.every((term) => text.includes(term));
-    });
-  }
+  const found = await search(rows, view, state.q);
   return sorted(filter ? found.filter(filter) : found, view, state);
-}
-
-function marked(line, terms) {
-  const escaped = terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  // A split on a captured pattern puts the matches at the odd places.
-  const parts = line.split(new RegExp(`(${escaped.join("|")})`, "i"));
-  return parts.map((part, index) => (index % 2 ? h("mark", part) : part));
-}
-
-/** The lines that the search found, those with the most terms first. */
-function matches(row, terms) {
-  const hits = (line) => terms.filter((term) => line.toLowerCase().includes(term)).length;
-  const lines = row.searched.split("\n").filter(hits).sort((a, b) => hits(b) - hits(a));
-  const shown = lines.slice(0, MATCHES_SHOWN).map((line) => h("div", marked(line, terms)));
-  const more = lines.length - shown.length;
-  return h("td.matches.small", shown, more > 0 && h("div.muted", `and ${whole(more)} more`));
 }
 
 function flags(row) {
@@ -92,7 +63,7 @@ function requestRow(row, view, state) {
     return h(kind, { "data-name": dimension.name }, number(row.scores[column]), shift);
   };
   const name = h("td", h("a.request", { href: address }, row.id), flags(row), h("div.small.muted", about));
-  const preview = row.searched ? matches(row, searchTerms(state)) : h("td.preview.muted", row.preview);
+  const preview = row.searched ? matchesCell(row, state.q) : h("td.preview.muted", row.preview);
   return h("tr", name, preview, view.dimensions.map(cell));
 }
 
@@ -105,7 +76,7 @@ function headings(rows, view, state, update) {
     return h(dimension ? "th.numeric" : "th", { scope: "col", "aria-sort": active && order }, h("button.sort", { onclick, value: label }, label, arrow));
   };
   const by = (dimension) => (state.sort === "change" && hasChanges(dimension) ? "change" : "score");
-  const previewHeading = searchTerms(state).length ? "What matched" : rows.some((row) => row.preview) && "Top of the list";
+  const previewHeading = state.q?.trim() ? "What matched" : rows.some((row) => row.preview) && "Top of the list";
   return h(
     "tr",
     heading("Request", state.sort === "id", "id", null),
@@ -159,7 +130,7 @@ pages.requests = async (parameters, view) => {
     if ("page" in changes) scrollTo(0, 0);
   }
 
-  const search = h("input", {
+  const field = h("input", {
     type: "search",
     value: state.q,
     placeholder: "Search ids, users, titles, authors",
@@ -173,7 +144,7 @@ pages.requests = async (parameters, view) => {
     update({ sort, dimension, reverse: null });
   });
   await draw();
-  const tools = h("div.toolbar", search, select("Filter", choices, state.show, (show) => update({ show })), order, tally);
+  const tools = h("div.toolbar", field, select("Filter", choices, state.show, (show) => update({ show })), order, tally);
   return [pageHeading("Requests", "requests", view), h("section.card", tools, results)];
 };
 

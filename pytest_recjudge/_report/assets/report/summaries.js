@@ -28,7 +28,10 @@ function differences(view, dimensions) {
 
 function levelChart(rows, dimensions) {
   const what = dimensions.every((dimension) => dimension.per_request) ? "mean" : "figure";
-  return intervalChart(rows, { reference: dimensions[0].low, axis: `${what}, 95% interval` });
+  const [{ low, high, levels }] = dimensions;
+  // A recall of 0.004 would be lost on an axis that ran to 1.
+  const include = levels.length ? [high] : [];
+  return intervalChart(rows, { reference: low, include, axis: `${what}, 95% interval` });
 }
 
 const about = (dimension) => scaleText(dimension) + (dimension.kind === "goal" ? " · goal" : "");

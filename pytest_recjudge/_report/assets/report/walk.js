@@ -1,6 +1,6 @@
 // Previous and Next on a request's page. They follow the list that the reader came from.
 
-const { whole, viewHref, readAddress } = recjudge;
+const { whole, viewHref, readAddress, findView } = recjudge;
 
 const BACK_NAMES = { overview: "Overview", gate: "The gate" };
 
@@ -44,9 +44,14 @@ function placeOf(id) {
   return walk.ids[walk.at] === id ? walk.at : walk.ids.indexOf(id);
 }
 
+function isInWalk(id, view) {
+  const at = placeOf(id);
+  return at >= 0 && findView(readAddress(walk.addressAt(at)).parameters) === view;
+}
+
 /** The way back and the neighbours of a request. One that was reached from no list has those of the whole set. */
 function walkFrom(id, rows, view, dimension) {
-  if (placeOf(id) < 0) walk = tableWalk(rows, view, { dimension });
+  if (!isInWalk(id, view)) walk = tableWalk(rows, view, { dimension });
   const at = placeOf(id);
   walk.at = at;
   return {
