@@ -43,7 +43,10 @@ def run(args: Namespace) -> int:
         report = _of_versions(config, args.sources, args.set)
     if args.set or args.case:
         report = _narrowed(report, args.set, args.case)
-    history = [] if args.case else read_history(config.golden, {run.set for run in report.runs})
+    history = []
+    if not args.case:
+        sets = {run.set for run in report.runs}
+        history = read_history(config.golden, sets, skipped=lambda message: print(printable(message)))
     write_html(args.out, report, history)
     print(printable(f"Wrote {args.out}."))
     if args.markdown:

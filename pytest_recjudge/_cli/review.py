@@ -14,6 +14,7 @@ from .._model.labels import Label
 from .._model.run import Run
 from .._model.settings import GIT, review_stem
 from .._model.text import count, printable
+from .._project.drift import stale_dimensions
 from .._project.options import Options
 from .._project.project import Project
 from .._project.run import ProjectRun
@@ -138,6 +139,9 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
         return f"Nothing to review: no score of {old} moved under another evaluator. `recjudge diff` compares lists."
     folder = _folder(project.config, "reviews")
     marks = load_reviews(golden, old, new)
+    if old.startswith(GIT):
+        # The gate ignores these, since they may be left from another pull request. The page must not revive them.
+        marks = [mark for mark in marks if mark.judgment is not None]
     cards = write_changes_page(args.out, old, new, found, marks, folder=folder, rater=args.rater.strip())
     judges = sorted({_judge_name(change) for change in found})
     said = (
@@ -165,10 +169,12 @@ def _other_file_warning(config: Config, old: str, new: str) -> str:
 
 
 def _changes(baseline: ProjectRun, later: ProjectRun | None, dimension: str, judge: str | None) -> list[Change]:
-    then = baseline.evaluator(dimension).fingerprint
     for rejudged in _rejudgments(baseline, later, dimension, judge):
-        differs = dimension in rejudged.dimensions and rejudged.evaluator(dimension).fingerprint != then
-        if differs and (found := list(changes(baseline, rejudged, dimension))):
+        # As the gate asks it: a rule can change with no change of fingerprint.
+        if not stale_dimensions(baseline, rejudged, pair(baseline, rejudged), [dimension]):
+            continue
+        found = list(changes(baseline, rejudged, dimension))
+        if found:
             return found
     return []
 
@@ -180,9 +186,13 @@ def _rejudgments(baseline: ProjectRun, later: ProjectRun | None, dimension: str,
     if baseline.evaluator(dimension).dimension.rubric and (judge or later is None or later.label == settings.version):
         for name in [judge] if judge else [None, settings.judge]:
             yield baseline.rejudge([result.request for result in baseline], dimensions=[dimension], judge=name)
-    if later is None or (recorded := later.evaluator(dimension)) == baseline.evaluator(dimension):
+    if later is None:
         return
-    rejudged = under_todays_evaluator(baseline, later, pair(baseline, later), [dimension]) or ()
+    pairing = pair(baseline, later)
+    if not stale_dimensions(baseline, later, pairing, [dimension]):
+        return
+    recorded = later.evaluator(dimension)
+    rejudged = under_todays_evaluator(baseline, later, pairing, [dimension]) or ()
     # Changed lists were judged by today's evaluator, which may no longer be the recorded one.
     alike = [result for result in rejudged if result[dimension].evaluator.fingerprint == recorded.fingerprint]
     yield Run(later.set, later.label, {result.request.id: result for result in alike})

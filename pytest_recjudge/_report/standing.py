@@ -47,13 +47,25 @@ class GateGroup:
             return f"{verdict}, as expected"
         if self.test_failed and not self.failed:
             return f"{verdict}, but its test failed"
+        if self._has_gain and not self.failed:
+            return f"{verdict}, with a gain"
         return verdict
+
+    @property
+    def _undecided(self) -> bool:
+        return not self.per_request and self.first.verdict == "inconclusive"
+
+    @property
+    def _has_gain(self) -> bool:
+        if self.first.name != "no_regression":
+            return False
+        return any(dimension.get("gained") for dimension in self.first.data.get("dimensions", ()))
 
     @property
     def tone(self) -> Literal["good", "warn", "bad"]:
         if any(not gate.expected for gate in self.failed):
             return "bad"
-        if self.failed or self.test_failed or self.verdict == "inconclusive":
+        if self.failed or self.test_failed or self._undecided:
             return "warn"
         return "good"
 

@@ -3,8 +3,10 @@
 import os
 import shutil
 from contextlib import closing
+from importlib.metadata import version
 
 import pytest
+from packaging.version import Version
 
 #: Runs a test that uses `visit` in each browser.
 in_both_browsers = pytest.mark.parametrize("visit", ["chromium", "firefox"], indirect=True)
@@ -35,6 +37,8 @@ class Browsers:
             pytest.skip(f"{name} is not on PATH")
         if name == "chromium":
             return self._playwright.chromium.launch(executable_path=program)
+        if Version(version("playwright")) >= Version("1.65"):
+            pytest.skip("Playwright 1.65 and later send a command that Firefox ESR lacks. Install 'playwright<1.65'.")
         # This channel speaks WebDriver BiDi, and so needs no patched Firefox.
         return self._playwright.firefox.launch(channel="moz-firefox", executable_path=program)
 
@@ -71,6 +75,8 @@ def visit(browser, request):
 
 def save(tab, folder):
     """Put the file that a review page saves in `folder`, and return its name."""
+    if tab.context.browser.browser_type.name == "firefox":
+        pytest.skip("Playwright is not told of a download that a page makes in Firefox")
     with tab.expect_download() as download:
         tab.keyboard.press("d")
     download.value.save_as(folder / download.value.suggested_filename)

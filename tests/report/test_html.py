@@ -13,6 +13,7 @@ from pytest_recjudge._model.run import Result, Run, Scores
 from pytest_recjudge._report import evidence, page
 from pytest_recjudge._report.html import write_html
 
+from .browser import in_both_browsers
 from .feeds import DIVERSITY, JUDGE, QUALITY, evaluator, gate, grade, judged, narrowed, report_of, request
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -27,6 +28,7 @@ def red():
     return replace(report, gates=[*report.gates, *floors])
 
 
+@in_both_browsers
 def test_three_clicks_lead_from_a_fall_to_the_reason(show, visit, red, tmp_path):
     tab = show(red)
     expect(tab.locator("h1")).to_have_text("2 of 2 gates failed")

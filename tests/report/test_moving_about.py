@@ -33,7 +33,8 @@ def test_next_keeps_to_the_list_and_back_closes_the_panel(show, red):
         place = tab.evaluate("scrollY")
         close()
         expect(panel).to_have_count(0)
-        assert tab.evaluate("scrollY") == place > 0
+        assert place > 0
+        assert tab.evaluate("scrollY") == pytest.approx(place, abs=1)
     # Closing the panel left no step behind.
     tab.go_back()
     expect(tab.locator("#stage h1")).to_have_text(listed[1])

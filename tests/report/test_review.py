@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from collections import Counter
 
 import pytest
@@ -73,6 +74,9 @@ def test_blind_labels_survive_a_reload_and_reach_the_kappa_gate(recorded, visit)
     shown = visit(recorded.root / "recjudge-report.html", "#/gate?n=0")
     expect(shown.locator(".matrix .agreed")).to_have_text(["4", "4", "4"])
     expect(shown.locator("#stage")).to_contain_text("12 comparisons with labels by people")
+    shown.locator(".matrix .agreed a").last.click()
+    shown.locator('#stage a[href^="#/request?"]').first.click()
+    expect(shown.get_by_role("dialog")).to_contain_text("Labelled 2 by model 甲")
 
     assert recorded.cli("review", "--unlabelled") == 0
     expect(visit(recorded.root / "recjudge-review.html").locator("#tally")).to_have_text("0 of 6 answered")
@@ -185,6 +189,35 @@ def test_newer_marks_win_and_an_input_that_many_requests_show_is_one_vote(projec
     project.write("golden/reviews/v1..v1.csv", "case,dimension,mark\n")
     assert project.cli("review", "v1", "v2") == 0
     assert "Only pytest --recjudge-version=v2 will read it" in capsys.readouterr().out
+
+
+def test_a_rule_that_changed_with_its_data_file_is_reviewed_against_a_git_baseline(project, visit):
+    project.set(feed(3, 1))
+    project.write("worth.txt", "2")
+    project.write(
+        "golden/worth_rules.py",
+        """
+        def rule(evidence):
+            with open("worth.txt") as file:
+                return int(file.read()), "As the file says."
+        """,
+    )
+    project.rubric("quality", rule="worth_rules:rule")
+    project.tests(TESTS.replace('"v1"', '"git:HEAD"'))
+    project.pytest("-k", "outputs", "--snapshot-update").assert_outcomes(passed=3)
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init", "-q"], ["add", "golden"], [*author, "commit", "-qm", "Record v1"]):
+        subprocess.run(["git", *command], cwd=project.root, check=True)
+
+    project.write("worth.txt", "1")
+    assert project.report("-k", "no_regression")[1]["gates"][0]["verdict"] == "unreviewed"
+    assert project.cli("review", "git:HEAD", "v1", "--rater", "model") == 0
+    tab = visit(project.root / "recjudge-review.html")
+    expect(tab.locator("#tally")).to_have_text("0 of 3 answered")
+    tab.keyboard.type("iii")
+    assert save(tab, project.golden / "reviews") == "git-HEAD..v1.csv"
+    project.pytest("-k", "no_regression").assert_outcomes(passed=1)
+    assert project.cli("report", "git:HEAD", "v1") == 0
 
 
 def test_uncertain_labels_are_saved_for_training_alone(project, visit):

@@ -12,7 +12,7 @@ from pytest_recjudge._files.labels import load_labels, load_reviews
 from pytest_recjudge._model.labels import Label, Review, change_fingerprint
 from pytest_recjudge._report.review import changes, write_changes_page, write_labelling_page
 
-from .browser import save
+from .browser import in_both_browsers, save
 from .feeds import DIVERSITY, QUALITY, judged, request
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -43,11 +43,19 @@ def marking(tmp_path, visit):
     return open_page
 
 
-def test_a_double_click_answers_once_and_clearing_can_be_undone(labelling, tmp_path):
+@in_both_browsers
+def test_a_double_click_answers_once(labelling, visit):
+    tab = labelling()
+    tab.locator(".choice").last.dblclick()
+    expect(tab.locator("#tally")).to_have_text("1 of 4 answered")
+    tab.locator(".choice").last.click()
+    expect(tab.locator("#tally")).to_have_text("2 of 4 answered")
+
+
+def test_unsaved_work_shows_and_clearing_can_be_undone(labelling, tmp_path):
     tab = labelling()
     tally, unsaved, clear = tab.locator("#tally"), tab.locator("#unsaved"), tab.locator("#restart")
-    tab.locator(".choice").last.dblclick()
-    expect(tally).to_have_text("1 of 4 answered")
+    tab.keyboard.press("2")
     expect(unsaved).to_have_text("1 change not saved")
     save(tab, tmp_path)
     expect(tab.locator("#message")).to_contain_text("Saved 1 answer")

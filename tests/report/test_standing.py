@@ -70,6 +70,12 @@ def test_the_summary_gives_the_same_difference_as_the_gate(tmp_path):
     assert row in markdown(tmp_path, report)
 
 
+def test_a_gain_is_shown_as_one(tmp_path):
+    varied, narrow = narrowed(40)
+    report = report_of(lambda: assert_no_regression(varied, narrow, dimensions=["diversity"]))
+    assert "| ✅ held, with a gain |" in markdown(tmp_path, report)
+
+
 def test_thousands_of_failures_still_fit_a_comment(tmp_path):
     each = [gate(case=f"r{n}", passed=False, test=f"t.py::test_floor[r{n}]") for n in range(3000)]
     summary = markdown(tmp_path, Report(SOUND, gates=each))

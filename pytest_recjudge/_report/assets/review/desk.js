@@ -3,7 +3,7 @@
 const { h, fill, load, onKeys, card, say, store, Progress, moveSharedRecord, downloadCsv } = recjudge;
 const { choices, answerName, evidenceCard, sidesOf, lapsedNotice, rubricNotes, pageNotices, projectLine } = recjudge;
 
-const DOUBLE_TAP_MS = 350;
+const DOUBLE_CLICK_MS = 400;
 const ARMED_MS = 4000;
 
 const work = await load("work");
@@ -22,7 +22,6 @@ const foundNameless = new Progress(work, "").ownCount();
 let justAnswered = null;
 /** Where to go on after such a note. */
 let resumeAt = null;
-let answeredAt = -Infinity;
 let disarming = null;
 
 function go(index, answered = null) {
@@ -56,10 +55,13 @@ function answer(value) {
 
 /** The second half of a double click or tap would land on the next card, which nobody has read. */
 function answerByClick(event, value) {
-  const isSecondTap = event.pointerType === "touch" && event.timeStamp - answeredAt < DOUBLE_TAP_MS;
-  if (event.detail > 1 || isSecondTap) return;
-  answeredAt = event.timeStamp;
+  if (event.detail > 1) return;
   answer(value);
+  // Firefox counts clicks afresh on a new element, and phones may not count them at all.
+  for (const button of stage.querySelectorAll(".choice")) {
+    button.disabled = true;
+    setTimeout(() => (button.disabled = false), DOUBLE_CLICK_MS);
+  }
 }
 
 function answerByKey(event, key) {
