@@ -1,9 +1,10 @@
 """Whole processes against a stand-in judge on loopback, beside pydantic-evals and hand-written pytest + litellm.
 
-python benchmarks/speed.py [PART ...]
+python benchmarks/speed.py [PART ...] [--release CHECKOUT]
 
 Rivals take turns within each round, and figures are medians. pydantic-evals is installed into a virtual environment
-of its own, unless --peer-python names one that has it. The exit status is 1 if a target is missed.
+of its own, unless --peer-python names one that has it. With --release, that checkout runs the cold and warm parts too.
+The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -29,7 +30,7 @@ REQUESTS, AT_ONCE, DELAY = 1000, 64, 0.2
 FLOOR = REQUESTS / AT_ONCE * DELAY
 FOUR = ["content_quality", "interest_match", "diversity", "novelty"]
 # Plugins that only our own tests need would pad every baseline.
-PYTEST = [sys.executable, "-m", "pytest", "-q", "-pno:hypothesispytest", "-pno:asyncio"]
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-pno:hypothesispytest", "-pno:asyncio", "-pno:rerunfailures"]
 OURS = [*PYTEST, "test_floor.py"]
 
 
@@ -42,10 +43,12 @@ class Timing:
 
 
 class Bench:
-    def __init__(self, folder, port, rounds, peer_python):
+    def __init__(self, folder, port, rounds, peer_python, release):
         self.folder, self.rounds, self.peer_python = folder, rounds, peer_python
         self.address = f"http://127.0.0.1:{port}"
         self.missed = 0
+        #: What to put before a command so that it runs the release.
+        self.as_release = ["env", f"PYTHONPATH={release.resolve()}"] if release else None
 
     def calls(self, delay=None):
         """Since the last time."""
@@ -124,30 +127,49 @@ def cold(bench):
         "hand-written pytest + litellm": (folder, [*PYTEST, "-pno:recjudge", "test_by_hand.py"]),
         f"pydantic-evals {version}": (folder, [python, SUPPORT.resolve() / "with_pydantic_evals.py"]),
     }
-    direct, litellm, by_hand, peer = bench.race(rivals, calls=REQUESTS, cold=True)
-    bench.target("direct / floor", direct.seconds / FLOOR, 1.75)
+    if release := bench.as_release:
+        rivals["the release, direct"] = folder, [*release, *OURS]
+        rivals["the release, through litellm"] = folder, [*release, *OURS, "--recjudge-judge=litellm"]
+    direct, litellm, by_hand, peer, *released = bench.race(rivals, calls=REQUESTS, cold=True)
+    for name, ours, theirs in zip(["direct", "through litellm"], [direct, litellm], released, strict=False):
+        bench.target(f"{name} / the release", ours.seconds / theirs.seconds, 1)
+    bench.target("direct / floor", direct.seconds / FLOOR, 1.4)
+    bench.target("through litellm / pydantic-evals", litellm.seconds / peer.seconds, 1)
     bench.target("direct / pydantic-evals", direct.seconds / peer.seconds, 0.5)
     bench.target("through litellm / hand-written", litellm.seconds / by_hand.seconds, 1)
+
+
+def warm_and_replay(bench, name, prefix):
+    """Two rivals, for which a cache is filled and a version recorded."""
+    rows = projects.requests(REQUESTS, 1)
+    cached, recorded = (bench.project(f"{name} {kind}", rows, FOUR[:1]) for kind in ("cached", "recorded"))
+    bench.run(cached, [*prefix, *OURS])
+    bench.run(recorded, [*prefix, *PYTEST, "test_record.py", "--snapshot-update"])
+    shutil.rmtree(recorded / ".recjudge")
+    return {
+        f"{name}, warm cache": (cached, [*prefix, *OURS]),
+        f"{name}, replay": (recorded, [*prefix, *OURS, "--recjudge-mode=replay"]),
+    }
 
 
 def warm(bench):
     print(f"Warm and replay: the same {REQUESTS:,} requests.")
     bench.calls(0)
-    folder, recorded = one_call_each(bench), bench.project("recorded", projects.requests(REQUESTS, 1), FOUR[:1])
+    folder = one_call_each(bench)
     by_hand = [*PYTEST, "-pno:recjudge", "test_by_hand.py"]
-    bench.run(folder, OURS)
     bench.run(folder, by_hand)
-    bench.run(recorded, [*PYTEST, "test_record.py", "--snapshot-update"])
-    shutil.rmtree(recorded / ".recjudge")
     rivals = {
         "empty parametrized tests": (folder, [*PYTEST, "-pno:recjudge", "test_empty.py"]),
-        "pytest-recjudge, warm cache": (folder, OURS),
-        "pytest-recjudge, replay": (recorded, [*OURS, "--recjudge-mode=replay"]),
         "hand-written, warm cache": (folder, by_hand),
+        **warm_and_replay(bench, "pytest-recjudge", []),
     }
-    empty, *ours, _ = bench.race(rivals, calls=0, rounds=3 * bench.rounds)
-    for name, timing in zip(["warm", "replay"], ours, strict=True):
-        bench.target(f"{name} / empty tests", timing.seconds / empty.seconds, 2)
+    if bench.as_release:
+        rivals |= warm_and_replay(bench, "the release", bench.as_release)
+    empty, _, cached, replayed, *released = bench.race(rivals, calls=0, rounds=3 * bench.rounds)
+    for name, ours, theirs in zip(["warm", "replay"], [cached, replayed], released, strict=False):
+        bench.target(f"{name} / the release", ours.seconds / theirs.seconds, 1)
+    for name, timing in [("warm", cached), ("replay", replayed)]:
+        bench.target(f"{name} / empty tests", timing.seconds / empty.seconds, 1.4)
         bench.target(f"{name}, MB", timing.megabytes, 150)
 
 
@@ -218,6 +240,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peer-python", help="a Python that has pydantic-evals and the openai client")
+    parser.add_argument("--release", type=Path, metavar="CHECKOUT", help="an earlier release, to compare with")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="build the projects here, and leave them")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
@@ -227,7 +250,8 @@ def main():
     server = subprocess.Popen([sys.executable, SUPPORT / "server.py"], stdout=subprocess.PIPE)
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            bench = Bench(args.keep or Path(scratch), int(server.stdout.readline()), args.rounds, args.peer_python)
+            port = int(server.stdout.readline())
+            bench = Bench(args.keep or Path(scratch), port, args.rounds, args.peer_python, args.release)
             for part in args.parts or PARTS:
                 globals()[part](bench)
     finally:

@@ -11,8 +11,6 @@ from .._model.growth import check_format
 from .._model.text import one_line
 from .reading import read_text, shown
 
-FORMAT = 1
-
 
 @contextmanager
 def intact(path: Path) -> Iterator[None]:

@@ -48,7 +48,7 @@ def result_diff(old: Result, new: Result) -> list[str]:
     found = moves(old, new)
     for name in dict.fromkeys(side.dimension for move in found for side in (move.old, move.new) if side):
         lines.append(f"{name}: {number(old[name].score)} → {number(new[name].score)}")
-    if "list" in changes:
+    if "list" in changes or "catalogue" in changes:
         lines += cut_to_screen(ListChange(old, new).lines())
     lines += _move_lines(found, SCREEN)
     if changes and not found:

@@ -7,6 +7,7 @@ from .._model.request import Item
 from .._model.run import Result
 from .._model.text import count, number, one_line
 from .._scoring.changes import ItemChange, item_changes
+from .._scoring.statistics import scores_requests
 from .lines import cut_to_screen
 
 
@@ -17,7 +18,8 @@ class ListChange:
         self.items = item_changes(old.request, new.request)
         history = (new.request.user and new.request.user.history) or ()
         self._seen = {item.id for item in history} if self.items else set()
-        self._dimensions = [name for name in new.dimensions if name in old]
+        shared = [name for name in new.dimensions if name in old]
+        self._dimensions = [name for name in shared if scores_requests(new[name].evaluator.dimension)]
 
     def is_from_history(self, change: ItemChange) -> bool:
         return change.kind == "entered" and change.item.id in self._seen
@@ -65,7 +67,7 @@ def _title(item: Item) -> str:
 def _item_scores(result: Result, position: int) -> str:
     scores = []
     for judgment in result.judgments:
-        if judgment.position == position:
+        if judgment.position == position and judgment.draw is None:
             outcome = judgment.status if judgment.score is None else f"{judgment.score:.3g}"
             scores.append(f"{judgment.dimension} {outcome}")
     return ", ".join(scores)

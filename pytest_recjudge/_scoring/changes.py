@@ -9,6 +9,8 @@ from typing import Literal
 from .._model.judgment import Judgment
 from .._model.request import Item, Request, same_context, same_list
 from .._model.run import Result
+from .catalog_edits import catalog_edits, with_edits
+from .statistics import scores_requests
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,21 +80,24 @@ def _positions(items: Sequence[Item]) -> dict[tuple[str, int], int]:
 
 
 def input_changes(old: Result, new: Result) -> list[str]:
-    changes = []
-    if not same_context(old.request, new.request):
+    edits = catalog_edits(old.request, new.request)
+    then = with_edits(old.request, edits)
+    changes = ["catalogue"] if edits else []
+    if not same_context(then, new.request):
         changes.append("user state or time")
-    if not same_list(old.request, new.request):
+    if not same_list(then, new.request):
         changes.append("list")
     return changes
 
 
-def _by_item(judgments: Iterable[Judgment]) -> dict[tuple[str | None, int], Judgment]:
+def _by_item(judgments: Iterable[Judgment]) -> dict[tuple[int | None, str | None, int], Judgment]:
     """An item that is shown twice is two entries."""
-    seen: Counter[str | None] = Counter()
+    seen: Counter[tuple[int | None, str | None]] = Counter()
     entries = {}
     for judgment in judgments:
-        seen[judgment.item] += 1
-        entries[judgment.item, seen[judgment.item]] = judgment
+        subject = judgment.draw, judgment.item
+        seen[subject] += 1
+        entries[*subject, seen[subject]] = judgment
     return entries
 
 
@@ -106,7 +111,7 @@ def moves(old: Result, new: Result) -> list[Move]:
     """In the dimensions that both have."""
     found = []
     for name, scores in new.dimensions.items():
-        if name not in old.dimensions:
+        if name not in old.dimensions or not scores_requests(scores.evaluator.dimension):
             continue
         evaluator = scores.evaluator.changes_from(old.dimensions[name].evaluator)
         for before, after in paired(old.dimensions[name].judgments, scores.judgments):

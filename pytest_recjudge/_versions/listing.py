@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._model.judgment import Judgment
-from .._model.run import Result
+from .._model.run import Result, Scores
 from .._model.stored import natural_order
 from .._scoring.pairing import some
+from .._scoring.statistics import scores_requests
 from .damage import VERSION_FORMAT, Faults, conflicted, damaged, has_conflict, parse_stored
 from .store import utf8
 from .trees import Tree
@@ -66,14 +67,18 @@ def unrecorded_line(case: str, dimensions: Sequence[str]) -> Line:
 
 def overview(result: Result) -> dict[str, Any]:
     """What a line shows of its record."""
-    scores: dict[str, Any] = {}
-    for name in sorted(result.dimensions):
-        judgments = result.dimensions[name].judgments
-        if len(judgments) == 1 and judgments[0].position is None:
-            scores[name] = _brief(judgments[0])
-        else:
-            scores[name] = [_brief(judgment) for judgment in judgments]
+    scores = {name: _shown_scores(result.dimensions[name]) for name in sorted(result.dimensions)}
     return {"id": result.request.id, "items": [item.id for item in result.request.items], "scores": scores}
+
+
+def _shown_scores(scores: Scores) -> object:
+    """Of the first list, where several were drawn."""
+    judgments = [judgment for judgment in scores.judgments if judgment.draw is None]
+    if not scores_requests(scores.evaluator.dimension) and scores.coverage:
+        return "counted"
+    if len(judgments) == 1 and judgments[0].position is None:
+        return _brief(judgments[0])
+    return [_brief(judgment) for judgment in judgments]
 
 
 def _brief(judgment: Judgment) -> float | str:

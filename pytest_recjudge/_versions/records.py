@@ -1,6 +1,6 @@
 """A result as parts of the store.
 
-    record      {"request": {…, "user": USER, "items": [ITEM, …]},
+    record      {"request": {…, "user": USER, "items": [ITEM, …], "draws": [[ITEM, …], …]},
                  "dimensions": {name: {"evaluator": fingerprint, "judgments": JUDGMENTS}}}
     user        {…, "history": [ITEM, …]}
     item        {…}
@@ -33,10 +33,12 @@ class RecordWriter:
     def write(self, result: Result) -> str:
         """Gives the record's name."""
         request = result.request
-        fields = _fields(request, without={"user", "items"})
+        fields = _fields(request, without={"user", "items", "draws"})
         if request.user is not None:
             fields["user"] = self._user(request.user)
         fields["items"] = [self._item(item) for item in request.items]
+        if request.draws:
+            fields["draws"] = [[self._item(item) for item in items] for items in request.draws]
         dimensions = {name: self._scores(result.dimensions[name]) for name in sorted(result.dimensions)}
         return self._store.put({"request": fields, "dimensions": dimensions})
 
@@ -69,6 +71,8 @@ class RecordReader:
         record = self._store.get(name)
         fields = record["request"]
         fields["items"] = self._items_named(fields["items"])
+        if "draws" in fields:
+            fields["draws"] = [self._items_named(names) for names in fields["draws"]]
         if "user" in fields:
             fields["user"] = self._user(fields["user"])
         request = request_from_json(fields)
@@ -91,6 +95,7 @@ class RecordReader:
         """The record and all that it names."""
         record = self._store.get(name)
         parts = [name, *record["request"]["items"]]
+        parts += [item for items in record["request"].get("draws", ()) for item in items]
         parts += [stored["judgments"] for stored in record["dimensions"].values()]
         if user := record["request"].get("user"):
             parts += [user, *self._store.get(user).get("history", ())]
