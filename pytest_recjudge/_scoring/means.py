@@ -1,6 +1,7 @@
 """Statistics whose figure is a mean over requests. They differ in how a request's judgments give its value."""
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -47,18 +48,13 @@ class Mean(_MeanOfRequests):
     finer: bool = False
 
     def value(self, judgments: Sequence[Judgment]) -> float | None:
-        if self.finer:
-            found = [finer_value(judgment) for judgment in judgments]
-        else:
-            found = [judgment.score for judgment in judgments]
-        numbers = [number for number in found if number is not None]
-        if not numbers or len(numbers) < len(found):
+        numbers = _finer_values(judgments) if self.finer else [one.score for one in judgments if one.score is not None]
+        if not numbers:
             return None
         if not self.by_rank:
             return math.fsum(numbers) / len(numbers)
         weights = [1 / (judgment.position or 1) for judgment in judgments]
-        total = math.fsum(number * weight for number, weight in zip(numbers, weights, strict=True))
-        return total / math.fsum(weights)
+        return math.fsum(map(operator.mul, numbers, weights)) / math.fsum(weights)
 
 
 @dataclass(frozen=True)
@@ -71,6 +67,17 @@ class ShareOf(_MeanOfRequests):
         if not judgments:
             return None
         return [judgment.score for judgment in judgments].count(self.score) / len(judgments)
+
+
+def _finer_values(judgments: Sequence[Judgment]) -> list[float]:
+    """Of all of them, or of none."""
+    values = []
+    for judgment in judgments:
+        value = finer_value(judgment)
+        if value is None:
+            return []
+        values.append(value)
+    return values
 
 
 def finer_value(judgment: Judgment) -> float | None:

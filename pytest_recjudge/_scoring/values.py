@@ -12,7 +12,7 @@ from .statistics import statistic_of
 
 def usable(judgments: Iterable[Judgment]) -> list[Judgment]:
     """Those with a score on the dimension's own scale: not failed, not missing, and not a fallback judge's."""
-    return [judgment for judgment in judgments if judgment.value is not None]
+    return [judgment for judgment in judgments if judgment.score is not None and not judgment.fallback]
 
 
 def request_value(statistic: Statistic, request: Request, judgments: Iterable[Judgment]) -> RequestValue | None:
@@ -28,12 +28,6 @@ def request_values(statistic: Statistic, judged: Iterable[tuple[Request, Iterabl
     """Of those requests that have one."""
     found = (request_value(statistic, request, judgments) for request, judgments in judged)
     return [value for value in found if value is not None]
-
-
-def zero_share(value: RequestValue, spec: DimensionSpec) -> float:
-    """The share of a request's scores that are the worst of the scale."""
-    scores = [judgment.score for judgment in value.judgments]
-    return scores.count(spec.worst) / len(scores)
 
 
 def set_interval(spec: DimensionSpec, values: Sequence[RequestValue], confidence: float = 0.95) -> Interval:

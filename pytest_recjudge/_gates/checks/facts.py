@@ -196,7 +196,7 @@ def _across(sides: Sides, values: Callable[[Sequence[set[str]]], list[float]], l
     revalued = []
     for side in (sides.old, sides.new):
         lists = [{item.id for item in one.request.items[:length]} for one in side]
-        revalued.append([one._replace(value=value) for one, value in zip(side, values(lists), strict=True)])
+        revalued.append([one.with_value(value) for one, value in zip(side, values(lists), strict=True)])
     return replace(sides, old=revalued[0], new=revalued[1])
 
 

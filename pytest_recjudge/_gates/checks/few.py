@@ -76,8 +76,8 @@ def _large_falls(compared: Compared) -> list[Check]:
         rose, fell = [], []
         for then, now in sides.pairs():
             harm = (now.value - then.value) * worse
-            rose.append(then._replace(value=float(harm <= -large)))
-            fell.append(now._replace(value=float(harm >= large)))
+            rose.append(then.with_value(float(harm <= -large)))
+            fell.append(now.with_value(float(harm >= large)))
         tails = Sides(rose, fell, paired=True)
     else:
         middle = median(one.value for one in [*sides.old, *sides.new])
@@ -97,21 +97,22 @@ def _large_falls(compared: Compared) -> list[Check]:
     # Scores near the top of a scale can fall further than they can rise, so some excess is no sign of harm.
     check.slack = check.before / 4
     check.margin = max(check.margin, check.before / 2)
-    check.collapsed = sides.paired and check.beyond_margin and _some_are_ruined(compared, check.rose or 0)
+    if sides.paired and check.beyond_margin:
+        check.collapsed = _some_are_ruined(compared, large, check.rose or 0)
     return [check]
 
 
-def _some_are_ruined(compared: Compared, large_rises: int) -> bool:
+def _some_are_ruined(compared: Compared, large: float, large_rises: int) -> bool:
     """Several requests lost nearly all, and next to none gained. Among few users, no test could confirm that."""
-    ruined = sum(_is_ruined(compared, then, now) for then, now in compared.sides.pairs())
+    ruined = sum(_is_ruined(compared, large, then, now) for then, now in compared.sides.pairs())
     if ruined < max(_FEWEST_RUINED, 4 * large_rises):
         return False
     return compared.fewest_scores >= _FEWEST_SCORES or ruined >= _RUINED_BY_CHANCE * len(compared.sides.new)
 
 
-def _is_ruined(compared: Compared, then: RequestValue, now: RequestValue) -> bool:
+def _is_ruined(compared: Compared, large: float, then: RequestValue, now: RequestValue) -> bool:
     harm = (now.value - then.value) * compared.worse
-    if not compared.spec.bounded or harm < _large_fall(compared):
+    if not compared.spec.bounded or harm < large:
         return False
     if harm >= _RUIN * compared.scale - TINY:
         return True

@@ -66,6 +66,9 @@ def _gain_from_order(weighted: Check, ranked: Reading, plain: Reading) -> list[C
 
     Where all items are good, a reversed ranking costs less than the margin, and is a broken ranking all the same.
     """
+    least = _LEAST_ORDER_MARGIN * ranked.margin
+    if weighted.harm <= least:
+        return []
     statistic = plain.sides.statistic
     gains = ranked.sides.valued(lambda one: one.value - (statistic.value(one.judgments) or 0.0))
     check = ranked.check(gains, "further", ranked.margin)
@@ -73,7 +76,7 @@ def _gain_from_order(weighted: Check, ranked: Reading, plain: Reading) -> list[C
         return []
     check.measure = f"{ranked.measure}_gain"
     half_of_the_gain = -check.worse * check.before / 2
-    check.margin = min(max(half_of_the_gain, _LEAST_ORDER_MARGIN * ranked.margin), ranked.margin)
+    check.margin = min(max(half_of_the_gain, least), ranked.margin)
     # The gain also shrinks when the end of a list gets better, and that is no harm.
     if weighted.harm <= check.margin:
         return []
@@ -84,7 +87,9 @@ def _ordered(compared: Compared) -> Sides | None:
     """The requests whose positions mean something."""
     if compared.spec.scope != "item":
         return None
-    sides = compared.sides.valued(lambda one: one.value if one.request.ordered else None)
+    sides = compared.sides
+    if not all(one.request.ordered for one in [*sides.old, *sides.new]):
+        sides = sides.valued(lambda one: one.value if one.request.ordered else None)
     if not any(len(one.judgments) > 1 for one in [*sides.old, *sides.new]):
         return None
     return sides

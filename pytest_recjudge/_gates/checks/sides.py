@@ -40,19 +40,19 @@ class Sides:
 
     def valued(self, value: Callable[[RequestValue], float | None], statistic: Statistic = MEAN) -> "Sides":
         """With another value for each request. One that has none is left out, and so is its partner."""
-
-        def revalued(one: RequestValue) -> RequestValue | None:
-            number = value(one)
-            if number is None:
-                return None
-            return RequestValue(one.request, one.cluster, number, one.judgments)
-
-        old = [revalued(one) for one in self.old]
-        new = [revalued(one) for one in self.new]
-        if not self.paired:
-            return Sides(list(filter(None, old)), list(filter(None, new)), False, statistic)
-        whole = [(then, now) for then, now in zip(old, new, strict=True) if then and now]
-        return Sides([then for then, _ in whole], [now for _, now in whole], True, statistic)
+        old: list[RequestValue] = []
+        new: list[RequestValue] = []
+        if self.paired:
+            for then, now in self.pairs():
+                before, after = value(then), value(now)
+                if before is not None and after is not None:
+                    old.append(then.with_value(before))
+                    new.append(now.with_value(after))
+        else:
+            for side, kept in ((self.old, old), (self.new, new)):
+                numbers = map(value, side)
+                kept += [one.with_value(n) for one, n in zip(side, numbers, strict=True) if n is not None]
+        return Sides(old, new, self.paired, statistic)
 
     def under(self, statistic: Statistic) -> "Sides":
         """The same judgments under another statistic."""

@@ -8,7 +8,6 @@ from ..._scoring.means import Mean
 from ..._scoring.pairing import Paired, Pairing, first_places, line_up, some
 from ..._scoring.statistic import RequestValue
 from ..._scoring.statistics import scores_requests, statistic_of
-from ..._scoring.values import zero_share
 from ..._stats.interval import TINY
 from ..checks.changes import FewLists
 from ..checks.dimension import dimension_checks
@@ -75,13 +74,14 @@ def _harm(compared: Compared, then: RequestValue, now: RequestValue) -> float:
 
 
 def _more_zeros(compared: Compared, then: RequestValue, now: RequestValue) -> float:
-    return zero_share(now, compared.spec) - zero_share(then, compared.spec)
+    zeros = compared.zeros.statistic
+    return (zeros.value(now.judgments) or 0.0) - (zeros.value(then.judgments) or 0.0)
 
 
 def _worst(compared: Compared) -> list[Fall]:
     falls = []
-    for then, now in compared.sides.pairs():
-        harm, more_zeros = _harm(compared, then, now), _more_zeros(compared, then, now)
+    for (then, now), (old_zeros, new_zeros) in zip(compared.sides.pairs(), compared.zeros.pairs(), strict=True):
+        harm, more_zeros = _harm(compared, then, now), new_zeros.value - old_zeros.value
         if harm > TINY or more_zeros > TINY:
             falls.append((-round(harm, 9), -more_zeros, now.request.id, then.value, now.value))
     return [Fall(case, compared.spec.name, before, after) for _, _, case, before, after in sorted(falls)[:_KEPT]]
