@@ -1,5 +1,6 @@
 """An LLM as a backend: what every transport has in common."""
 
+import asyncio
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -76,12 +77,17 @@ class ChatBackend(Backend):
         await self._transport.start()
 
     async def call(self, question: Question) -> Reply:
-        return await self.complete(question, self._settings.params, self._format)
+        return await self.complete(question, self.written_params())
 
-    async def complete(self, question: Question, params: Mapping[str, Any], form: str) -> Reply:
-        """One call with these parameters, which asks for JSON in one of `_FORMATS`. Raises `Fault`."""
+    def written_params(self) -> dict[str, Any]:
+        """For a call whose reply is read as text."""
+        return dict(self._settings.params)
+
+    async def complete(self, question: Question, params: Mapping[str, Any], *, as_json: bool = True) -> Reply:
+        """One call with these parameters. Raises `Fault`."""
+        form = self._format if as_json else "off"
         has_system_role = self._has_system_role
-        messages = _messages(question, has_system_role)
+        messages = await _messages(question, has_system_role)
         try:
             reply = await self._send({"messages": messages, **params, **_format_argument(form, question)})
             reply = await self._cut_prompts.checked(reply, messages, self._send)
@@ -142,10 +148,17 @@ def _key_prefix(judge: str, repeat: int, instructions: str) -> str:
     return digest(canonical([judge, repeat, instructions]), 64)
 
 
-def _messages(question: Question, has_system_role: bool) -> list[dict[str, Any]]:
-    if has_system_role:
-        return question.messages
-    return [{"role": "user", "content": f"{question.instructions}\n\n{question.evidence}"}]
+async def _messages(question: Question, has_system_role: bool) -> list[dict[str, Any]]:
+    messages: list[dict[str, Any]] = question.messages
+    if not has_system_role:
+        messages = [{"role": "user", "content": f"{question.instructions}\n\n{question.evidence}"}]
+    if question.pictures:
+        parts: list[dict[str, Any]] = []
+        for picture in question.pictures:
+            url = await asyncio.to_thread(picture.url)
+            parts.append({"type": "image_url", "image_url": {"url": url}})
+        messages[-1]["content"] = [*parts, {"type": "text", "text": messages[-1]["content"]}]
+    return messages
 
 
 def _format_argument(form: str, question: Question) -> dict[str, Any]:

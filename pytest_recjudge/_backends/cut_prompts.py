@@ -55,7 +55,10 @@ class CutPrompts:
     def _is_suspect(self, counted: int, messages: Messages) -> bool:
         if counted < _USUAL_CONTEXTS[0] - 1:
             return False
-        size = sum(len(str(message["content"]).encode(errors="replace")) for message in messages)
+        if not isinstance(messages[-1]["content"], str):
+            # The size of a picture says nothing about its tokens.
+            return counted in self._suspect_counts
+        size = sum(len(message["content"].encode(errors="replace")) for message in messages)
         if size > _MOST_BYTES_A_TOKEN * counted:
             return True
         # No tokenizer makes more tokens than there are bytes.
@@ -63,7 +66,8 @@ class CutPrompts:
 
     def _longer(self, messages: Messages) -> dict[str, Any]:
         *earlier, last = messages
-        padded = {**last, "content": last["content"] + _PADDING}
+        padding = _PADDING if isinstance(last["content"], str) else [{"type": "text", "text": _PADDING}]
+        padded = {**last, "content": last["content"] + padding}
         return {"messages": [*earlier, padded], **with_token_limit(self._params, 1)}
 
 

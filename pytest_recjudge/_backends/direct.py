@@ -1,6 +1,7 @@
 """A self-hosted OpenAI-compatible endpoint, without litellm's cost in start-up and CPU."""
 
 import json
+import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -17,14 +18,15 @@ if TYPE_CHECKING:
 class DirectTransport:
     route = "direct"
 
-    def __init__(self, settings: JudgeSettings) -> None:
+    def __init__(self, settings: JudgeSettings, *, own_process: bool) -> None:
+        self._own_process = own_process
         self._url = f"{settings.api_base}/chat/completions"
         self._model = settings.model.partition("/")[2]
         self._session: aiohttp.ClientSession | None = None
 
     async def start(self) -> None:
         if self._session is None:
-            with collector_paused():
+            with collector_paused(freeze=self._own_process and "aiohttp" not in sys.modules):
                 import aiohttp
             # The caller sets both the deadline and the concurrency.
             connector = aiohttp.TCPConnector(limit=0)

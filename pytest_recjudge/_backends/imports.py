@@ -7,13 +7,18 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
-    """An import makes a great many objects and next to no garbage, so collecting meanwhile is wasted work."""
+def collector_paused(*, freeze: bool) -> Iterator[None]:
+    """An import makes a great many objects and next to no garbage, so collecting meanwhile is wasted work.
+
+    `freeze` also spares them every later collection, and the one at exit. It is for a process of our own.
+    """
     collecting = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        if freeze:
+            gc.freeze()
         if collecting:
             gc.enable()
 

@@ -1,5 +1,6 @@
 """Chooses the backend for a judge's settings."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._judging.backend import Backend
@@ -8,20 +9,32 @@ from .._model.judge_settings import JudgeSettings
 from .chat import ChatBackend, Transport
 from .direct import DirectTransport
 from .embedded.backend import EmbeddedBackend
+from .embedded.editions import Recorded
 from .probabilities import ProbabilityBackend
 from .via_litellm import LitellmTransport
 
 
-def open_backend(name: str, settings: JudgeSettings, store: Store, root: Path) -> Backend:
+@dataclass(frozen=True)
+class Host:
+    """The project and the process that a backend works in."""
+
+    store: Store
+    root: Path
+    recorded: Recorded = field(default_factory=Recorded)
+    #: False in a user's server or notebook, where nothing process-wide may be changed.
+    own_process: bool = False
+
+
+def open_backend(name: str, settings: JudgeSettings, host: Host) -> Backend:
     if settings.kind == "embedded":
-        return EmbeddedBackend(name, settings, store, root)
+        return EmbeddedBackend(name, settings, host.store, host.root, host.recorded)
     if settings.reading == "probabilities":
-        return ProbabilityBackend(name, settings, _transport(settings))
-    return ChatBackend(name, settings, _transport(settings))
+        return ProbabilityBackend(name, settings, _transport(settings, host))
+    return ChatBackend(name, settings, _transport(settings, host))
 
 
-def _transport(settings: JudgeSettings) -> Transport:
+def _transport(settings: JudgeSettings, host: Host) -> Transport:
     self_hosted = settings.api_base and settings.model.startswith(("openai/", "hosted_vllm/"))
     if self_hosted and settings.direct:
-        return DirectTransport(settings)
-    return LitellmTransport(settings)
+        return DirectTransport(settings, own_process=host.own_process)
+    return LitellmTransport(settings, own_process=host.own_process)

@@ -68,9 +68,15 @@ class ProbabilityBackend(ChatBackend):
         if question.exhibit is None:
             return await super().call(question)
         asked = replace(question, instructions=self._instructions_for(question.exhibit))
-        reply = await self.complete(asked, level_params(self._settings, question.exhibit.rubric.levels), "off")
+        reply = await self.complete(asked, level_params(self._settings, question.exhibit.rubric.levels), as_json=False)
         # It is cut off on purpose.
         return replace(reply, flaw=None) if reply.flaw == "truncated" else reply
+
+    def written_params(self) -> dict[str, Any]:
+        params = super().written_params()
+        # OpenAI refuses it in a call that asks for no log-probabilities.
+        params.pop("top_logprobs", None)
+        return params
 
     def read(self, question: Question, reply: Reply) -> Value:
         if question.exhibit is None:

@@ -1,5 +1,6 @@
 """Any provider that litellm knows."""
 
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Mapping
@@ -27,7 +28,7 @@ _importing = threading.Lock()
 
 @cache
 def _litellm() -> Any:
-    with _importing, collector_paused(), environment(_SELF_CONTAINED, also_restore=("TIKTOKEN_CACHE_DIR",)):
+    with _importing, environment(_SELF_CONTAINED, also_restore=("TIKTOKEN_CACHE_DIR",)):
         import litellm
         from litellm.anthropic_beta_headers_manager import get_unsupported_headers
 
@@ -40,7 +41,8 @@ def _litellm() -> Any:
 class LitellmTransport:
     route = "litellm"
 
-    def __init__(self, settings: JudgeSettings) -> None:
+    def __init__(self, settings: JudgeSettings, *, own_process: bool) -> None:
+        self._own_process = own_process
         self._settings = settings
         self._used = False
         self._importer = Worker("litellm")
@@ -48,8 +50,12 @@ class LitellmTransport:
     async def start(self) -> None:
         if not self._used:
             # Seconds of work, which would run down the deadlines of other judges' calls.
-            await self._importer.run(_litellm)
+            await self._importer.run(self._import)
             self._used = True
+
+    def _import(self) -> None:
+        with collector_paused(freeze=self._own_process and "litellm" not in sys.modules):
+            _litellm()
 
     async def send(self, arguments: Mapping[str, Any], key: Callable[[], str | None]) -> Reply:
         # pydantic warns of litellm's own types, which under `-W error` would fail the call. Each test resets filters.

@@ -140,7 +140,17 @@ class Caller:
             self._stop(fault.cause, why)
 
     async def attempt(self, question: Question) -> Attempt:
-        """One try, with no retry."""
+        """One try, with no retry. A fatal fault stops the judge."""
+        attempt = await self.attempt_aside(question)
+        if attempt.reply:
+            self.parameters = attempt.reply.parameters
+        fault = attempt.outcome
+        if isinstance(fault, Fault) and fault.fatal:
+            return replace(attempt, outcome=self._stop(fault.cause, str(fault)))
+        return attempt
+
+    async def attempt_aside(self, question: Question) -> Attempt:
+        """One try within the limits, whose outcome has no bearing on other questions."""
         try:
             await self.backend.start()
             if self.backend.abilities.local:
@@ -148,13 +158,13 @@ class Caller:
             else:
                 reply, seconds = await self._call(question)
         except Fault as fault:
-            return Attempt(self._heed(fault))
+            return Attempt(fault)
         try:
-            _check_whole(reply)
+            check_whole(reply)
             return Attempt(self.backend.read(question, reply), reply, seconds)
         except Fault as fault:
             self.usage.failed_calls += 1
-            return Attempt(self._heed(fault), reply, seconds)
+            return Attempt(fault, reply, seconds)
 
     def recover(self) -> None:
         """In a process with no end, a stop lapses and old timings go."""
@@ -170,9 +180,6 @@ class Caller:
         self.places = asyncio.Semaphore(self.concurrency)
         if not self._replies:
             self._first_call = None
-
-    def _heed(self, fault: Fault) -> Fault:
-        return self._stop(fault.cause, str(fault)) if fault.fatal else fault
 
     def _stop(self, cause: Cause, why: str) -> Fault:
         if not self.stopped:
@@ -244,7 +251,8 @@ class Caller:
         finally:
             self.in_flight.discard(asyncio.current_task())
         seconds = time.perf_counter() - started
-        self._replies, self._given_up, self.parameters = self._replies + 1, 0, reply.parameters
+        self._replies += 1
+        self._given_up = 0
         self.usage.latencies.append(round(seconds, 4))
         self.usage.spend(reply.spend.prompt_tokens, reply.spend.completion_tokens, reply.spend.cost)
         return reply, seconds
@@ -262,7 +270,7 @@ def _pause(fault: Fault, retries: int) -> float:
     return max(fault.wait or 0, min(first * 2.0 ** min(retries, 20), _LONGEST_BACKOFF) * random.uniform(1, 1.5))
 
 
-def _check_whole(reply: Reply) -> None:
+def check_whole(reply: Reply) -> None:
     if reply.flaw is None or (reply.flaw == "truncated" and _ran_on(reply.text)):
         return
     message = _FLAWS.get(reply.flaw, "the provider broke off its reply")

@@ -9,7 +9,7 @@ from .._model.evaluator import Evaluator
 from .._model.judgment import Cause, Source
 from .answers import AnswerBook
 from .caller import Caller, Failure
-from .ports import Question, Value
+from .ports import Fault, Question, Value
 
 #: From the indexes of several questions to one that asks them all, and whose value is {"answers": [...]}.
 Packer = Callable[[Sequence[int]], Question]
@@ -99,6 +99,22 @@ class Judge:
         if self._fallback:
             await _stand_in(self._fallback, answers, questions, inquiry, repeat)
         return answers
+
+    async def ask_aside(self, question: Question) -> Value | None:
+        """An answer that no score depends on. It is cached and never recorded, and a failure to get it is no fault."""
+        if self._book.mode == "replay" or self._dry_run:
+            return None
+        key = self._backend.key(question, 0)
+        kept = self._known.get(key) or self._book.cached([key]).get(key)
+        if kept:
+            return None if isinstance(kept, Failure) else kept
+        async with self.caller.places:
+            outcome = (await self.caller.attempt_aside(question)).outcome
+        if isinstance(outcome, Fault):
+            return None
+        self._known[key] = outcome
+        self._book.save({key: outcome})
+        return outcome
 
     def _answer(self, key: str, question: Question, outcome: Value | Failure) -> Answer:
         source = self.abilities.source

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from .._model.evaluator import DimensionSpec, Evaluator
+from .._model.evaluator import DimensionSpec, Evaluator, JudgeSpec
 from .._model.judgment import Cause
 from .._model.rubric import Rubric
 
@@ -24,6 +24,14 @@ class Exhibit:
 
 
 @dataclass(frozen=True, slots=True)
+class Picture:
+    """A picture that goes with a question. The question's evidence must name its content, for that is the cache key."""
+
+    #: Gives an address or a data URL. It is called off the loop, and only for a call that is really made.
+    url: Callable[[], str]
+
+
+@dataclass(frozen=True, slots=True)
 class Question:
     """One call's worth of work. `instructions` is the fixed part, which is sent first."""
 
@@ -34,6 +42,7 @@ class Question:
     parse: Callable[[str], Value]
     #: None for a question that is no rubric's, or that packs several.
     exhibit: Exhibit | None = None
+    pictures: Sequence[Picture] = ()
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -126,3 +135,6 @@ class Recordings(Protocol):
         """In the current version and the baseline, or in every version."""
 
     def evaluators(self, dimension: str) -> list[Evaluator]: ...
+
+    def judges(self) -> list[JudgeSpec]:
+        """Of the current version, and then of the baseline."""

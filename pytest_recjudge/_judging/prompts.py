@@ -11,7 +11,7 @@ from .._model.fingerprint import canonical
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .._model.rubric import Example, Limits, Rubric
-from .evidence import Evidence, is_empty, subjects
+from .evidence import Evidence, Subject, is_empty, subjects
 
 
 @dataclass(frozen=True)
@@ -184,15 +184,29 @@ def grade_schema(rubric: Rubric, ids: Sequence[str] = ()) -> dict[str, Any]:
 
 def show_evidence(rubric: Rubric, request: Request, judgments: Sequence[Judgment]) -> list[str]:
     """The message that follows the instructions, for each of one dimension's judgments on a request."""
-    found = subjects(rubric, request)
-    shared = evidence_lines(within(rubric.limits, found[0].shared)[0])
-    owns = (evidence_lines(within(rubric.limits, found[(j.position or 1) - 1].own)[0], j.features) for j in judgments)
-    return [fence(shared + own) for own in owns]
+    by_draw: dict[int | None, tuple[list[Subject], str]] = {}
+    messages = []
+    for judgment in judgments:
+        if judgment.draw not in by_draw:
+            found = subjects(rubric, _as_drawn(request, judgment.draw))
+            shared, _ = within(rubric.limits, found[0].shared)
+            by_draw[judgment.draw] = found, evidence_lines(shared)
+        found, shared_lines = by_draw[judgment.draw]
+        own, _ = within(rubric.limits, found[(judgment.position or 1) - 1].own)
+        messages.append(fence(shared_lines + evidence_lines(own, judgment.features)))
+    return messages
+
+
+def _as_drawn(request: Request, draw: int | None) -> Request:
+    if draw is None:
+        return request
+    return request.model_copy(update={"items": request.draws[draw - 2]})
 
 
 def show_prompts(rubric: Rubric, request: Request, judgments: Sequence[Judgment]) -> list[str]:
     """What an LLM is asked for each judgment on its own."""
-    task = instructions(rubric)
+    by_level = any("probabilities" in (judgment.detail or {}) for judgment in judgments)
+    task = level_instructions(rubric) if by_level else instructions(rubric)
     return [f"{task}\n\n{evidence}" for evidence in show_evidence(rubric, request, judgments)]
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from numbers import Real
 from typing import Any, cast
@@ -35,6 +35,16 @@ class _FunctionError(Exception):
     pass
 
 
+@dataclass
+class _Asking:
+    """One request's questions. The three lists run side by side."""
+
+    shared_lines: str = ""
+    own_lines: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    fields: list[dict[str, Any]] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class RubricDimension:
     name: str
@@ -62,32 +72,41 @@ class RubricDimension:
 
     async def grade(self, grading: Grading) -> list[Judgment]:
         found = subjects(self.rubric, grading.request)
+        fields = [self._settle(subject) for subject in found]
+        asking = self._asking(found, fields)
+        if asking.questions:
+            answers = await grading.grade(asking.questions, partial(self._pack, asking.shared_lines, asking.own_lines))
+            for settled, answer in zip(asking.fields, answers, strict=True):
+                self._check_level(answer)
+                settled.update(scored_fields(answer))
+        judgments = []
+        for subject, settled in zip(found, fields, strict=True):
+            item = subject.item.id if subject.item else None
+            judgments.append(grading.judgment(item=item, position=subject.position, input=subject.input, **settled))
+        return judgments
+
+    def questions(self, request: Request) -> list[Question]:
+        """Those that a judge would be asked."""
+        found = subjects(self.rubric, request)
+        return self._asking(found, [self._settle(subject) for subject in found]).questions
+
+    def _asking(self, found: Sequence[Subject], fields: Sequence[dict[str, Any]]) -> _Asking:
+        """A question for each subject that code left unsettled, whose fields then note what the limits cut."""
+        asking = _Asking()
+        unsettled = [(subject, own) for subject, own in zip(found, fields, strict=True) if "status" not in own]
+        if not unsettled:
+            return asking
         shared, shared_cut = prompts.within(self.rubric.limits, found[0].shared)
-        shared_lines = prompts.evidence_lines(shared)
-        fields: list[dict[str, Any]] = []
-        asked: list[dict[str, Any]] = []
-        questions, own_lines = [], []
-        for subject in found:
-            settled = self._settle(subject)
-            fields.append(settled)
-            if "status" in settled:
-                continue
+        asking.shared_lines = prompts.evidence_lines(shared)
+        for subject, settled in unsettled:
             own, own_cut = prompts.within(self.rubric.limits, subject.own)
             settled["cut"] = shared_cut + own_cut or None
             lines = prompts.evidence_lines(own, settled["features"])
             exhibit = Exhibit(self.spec, self.rubric, {**shared, **own}, settled["features"])
-            own_lines.append(lines)
-            questions.append(self._question(shared_lines + lines, exhibit))
-            asked.append(settled)
-        if questions:
-            answers = await grading.grade(questions, partial(self._pack, shared_lines, own_lines))
-            for settled, answer in zip(asked, answers, strict=True):
-                self._check_level(answer)
-                settled.update(scored_fields(answer))
-        return [
-            grading.judgment(item=subject.item and subject.item.id, position=subject.position, input=subject.input, **f)
-            for subject, f in zip(found, fields, strict=True)
-        ]
+            asking.own_lines.append(lines)
+            asking.questions.append(self._question(asking.shared_lines + lines, exhibit))
+            asking.fields.append(settled)
+        return asking
 
     def settled(self, request: Request) -> list[dict[str, Any]]:
         """For each subject, the fields that code gives, with no judge asked."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from .._backends.judges import open_backend
+from .._backends.judges import Host, open_backend
 from .._backends.sqlite import SqliteStore
 from .._files.labels import load_labels
 from .._gates.agreement.data import ends
@@ -94,7 +94,7 @@ class JudgeBenchmark:
         project = self._project
         _, settings = project.config.judge(judge.spec.name)
         with TemporaryDirectory() as folder, closing(SqliteStore(Path(folder))) as store:
-            backend = open_backend(judge.spec.name, settings, store, project.config.root)
+            backend = open_backend(judge.spec.name, settings, Host(store, project.config.root))
             try:
                 yield Caller(backend, settings, project.sharing, Budget(project.sharing))
             finally:

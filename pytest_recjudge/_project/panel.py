@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from .._backends.judges import open_backend
+from .._backends.embedded.editions import Recorded
+from .._backends.judges import Host, open_backend
 from .._backends.python import PythonBackend
 from .._files.config import Config
 from .._files.functions import load_function
@@ -44,4 +45,7 @@ class Panel:
             place = f"pyproject.toml: [tool.recjudge.judges.{name}]"
             load = partial(load_function, settings.target, config, place, settings.version)
             return PythonBackend(name, settings, load)
-        return open_backend(name, settings, self._book.sharing.store, config.root)
+        book, options = self._book, self._options
+        recorded = Recorded(book.recordings.judges, replaying=book.mode == "replay", recording=options.recording)
+        host = Host(book.sharing.store, config.root, recorded, options.own_process)
+        return open_backend(name, settings, host)

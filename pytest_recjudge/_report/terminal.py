@@ -38,7 +38,8 @@ def run_lines(run: Run) -> list[str]:
     lines = [title]
     rows = [_dimension_row(run, name) for name in run.dimensions]
     if rows:
-        lines += table([["dimension", "mean", "coverage", ""], *rows], "  ")
+        all_means = all(run.evaluator(name).dimension.statistic == "mean" for name in run.dimensions)
+        lines += table([["dimension", "mean" if all_means else "score", "coverage", ""], *rows], "  ")
     return lines + [f"  {note}" for note in run.notes]
 
 

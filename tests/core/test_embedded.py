@@ -1,12 +1,14 @@
 """The real encoder, which is downloaded once."""
 
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 
 from pytest_recjudge import evaluate
+from pytest_recjudge._backends.embedded import backend, models
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -53,11 +55,7 @@ def test_accents_and_emoji_are_readable():
     assert None not in scores("relevance", request("Café crème ☕ 🔥 ⛺", "Tent 🏕️", query="coffee"))
 
 
-def test_cut_points_and_a_folder_can_be_configured(project):
-    for name in ("config.json", "tokenizer.json", "onnx/model.onnx"):
-        link = project.root / "models" / "mini" / name
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", name)).resolve())
+def test_cut_points_and_a_folder_can_be_configured(project, folder):
     project.configure({"own": {"model": "embedded/models/mini", "cuts": {"relevance": [0.98, 0.99]}}})
     asked = request("Choosing a tent", query="how to choose a tent")
     assert (scores("relevance", asked), scores("relevance", asked, judge="own")) == ([2], [0])
@@ -70,3 +68,101 @@ def test_a_model_that_needs_the_extra_says_so(project, monkeypatch):
     [judgment] = evaluate([request("Tents", query="tents")], ["relevance"]).judgments
     assert judgment.score is None
     assert "pytest-recjudge[sentence-transformers]" in judgment.reason
+
+
+@pytest.fixture
+def folder(project):
+    """The default encoder as a model in a folder, which is the project's judge."""
+    for name in ("config.json", "tokenizer.json", "onnx/model.onnx"):
+        link = project.root / "models" / "mini" / name
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", name)).resolve())
+    project.configure({"own": {"model": "embedded/models/mini"}}, judge="own")
+    return project.root / "models" / "mini"
+
+
+def tents(**options):
+    """The evaluator's fingerprint, and the judgment."""
+    run = evaluate([request("Choosing a tent", query="camping gear")], ["relevance"], **options)
+    return run.evaluator("relevance").fingerprint, run.judgments[0]
+
+
+def pool_by_first_token(folder):
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text('{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}')
+
+
+def test_a_folder_is_known_by_its_content_and_pooled_as_it_says(folder):
+    before, mean = tents()
+    (folder / "README.md").write_text("A model card.")
+    assert tents()[0] == before
+    pool_by_first_token(folder)
+    after, first_token = tents()
+    assert after != before
+    # This model was trained on the mean, and its first tokens all lie close together.
+    assert first_token.detail["similarity"] > mean.detail["similarity"] + 0.1
+
+
+RECORD = """
+    @pytest.mark.recjudge("feed", dimensions=["relevance"])
+    def test_record(rec_result, rec_snapshot):
+        assert rec_result == rec_snapshot
+"""
+
+
+def test_a_version_replays_without_the_folder(project, folder):
+    project.set([request("Choosing a tent", query="camping gear")])
+    project.tests(RECORD)
+    project.pytest("--snapshot-update").assert_outcomes(passed=1)
+    shutil.rmtree(folder)
+    project.pytest("--recjudge-mode=replay").assert_outcomes(passed=1)
+
+
+def test_a_version_that_knew_the_folder_by_name_replays_until_the_folder_changes(project, folder, monkeypatch):
+    project.set([request("Choosing a tent", query="camping gear")])
+    project.tests(RECORD)
+    with monkeypatch.context() as by_name:
+        by_name.setattr(backend, "edition_of", lambda *_: None)
+        project.pytest("--snapshot-update").assert_outcomes(passed=1)
+        recorded, _ = tents()
+    project.pytest("--recjudge-mode=replay").assert_outcomes(passed=1)
+    assert tents()[0] == recorded
+    (folder / "training_args.json").write_text("{}")
+    assert tents()[0] != recorded
+
+
+@pytest.fixture
+def offline_hub(tmp_path, monkeypatch):
+    """Puts files of the model acme/mini into an empty cache of the hub, which is out of reach."""
+    real = Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "config.json")).parent
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    models.load_model.cache_clear()
+
+    def put(revision, commit, *names):
+        repository = tmp_path / "models--acme--mini"
+        (repository / "refs").mkdir(parents=True, exist_ok=True)
+        (repository / "refs" / revision).write_text(commit)
+        for name in names:
+            link = repository / "snapshots" / commit / name
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to((real / name if (real / name).exists() else real / "config.json").resolve())
+        return repository / "snapshots" / commit
+
+    yield put
+    models.load_model.cache_clear()
+
+
+def test_a_revision_pins_a_model(project, offline_hub):
+    files = ("config.json", "tokenizer.json", "onnx/model.onnx")
+    offline_hub("v1", "a" * 40, *files)
+    pool_by_first_token(offline_hub("main", "b" * 40, *files))
+    project.configure({"pinned": {"model": "embedded/acme/mini@v1"}, "newest": {"model": "embedded/acme/mini"}})
+    pinned, newest = (tents(judge=name)[1].detail["similarity"] for name in ("pinned", "newest"))
+    assert newest > pinned + 0.1
+
+
+def test_a_cached_model_with_no_onnx_file_loads_offline(offline_hub, monkeypatch):
+    offline_hub("main", "a" * 40, "config.json", "tokenizer.json", "model.safetensors")
+    monkeypatch.setattr(models, "_SentenceTransformer", lambda name, cross_encoder: (name, cross_encoder))
+    assert models.load_model("acme/mini") == ("acme/mini", False)

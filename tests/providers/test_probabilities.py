@@ -1,6 +1,7 @@
 """Grades that are read from one token's probabilities."""
 
 import math
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from pytest_recjudge._backends.probabilities import level_probabilities
 from pytest_recjudge._judging import caller
 from pytest_recjudge._judging.ports import Fault, Token
 from pytest_recjudge._project.options import Options
+from pytest_recjudge._project.reasons import with_reasons
 from pytest_recjudge.relevance import RelevanceFilter
 
 from ..scale.support import causes
@@ -134,3 +136,35 @@ def test_any_candidates_give_a_distribution_or_a_failure(candidates):
         return
     assert min(shares.values()) >= 0
     assert sum(shares.values()) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.fixture
+def explain(project, judge_server):
+    """Judges three items, and gives the first with its reason, and the judge."""
+    project.use(judge_server, **READ)
+    project.rubric("quality")
+
+    def run():
+        judged = evaluate(feed(1, 3), ["quality"])
+        (result,) = judged
+        (judgment,) = with_reasons(judged.project, [(result, result.judgments[0])])
+        assert replace(judgment, reason=result.judgments[0].reason) == result.judgments[0]
+        return judgment, judged.project.judge()
+
+    return run
+
+
+def test_a_reason_is_fetched_once_and_only_where_it_is_asked_for(explain, judge_server):
+    judge_server.reply = lambda call: likely(UNSURE) if "logprobs" in call.body else {"reason": "Apt.", "score": 0}
+    for _ in range(2):
+        judgment, _ = explain()
+        assert (judgment.score, judgment.reason[:26]) == (2, "Apt. (expected level 1.30,")
+    assert len(judge_server.calls) == 4
+    assert judge_server.calls[-1].evidence.endswith('"Post 0-0"\n</evidence>\nlevel: 2')
+
+
+def test_a_reason_that_cannot_be_had_harms_nothing(explain, judge_server):
+    judge_server.reply = lambda call: likely(UNSURE) if "logprobs" in call.body else ROUTES["direct"].wrong_key("")
+    judgment, judge = explain()
+    assert judgment.reason.startswith("expected level")
+    assert judge.caller.stopped is None

@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import gzip
 import json
 import random
 import threading
@@ -120,7 +121,9 @@ def test_no_file_holds_the_key_even_when_the_server_echoes_it(project, judge_ser
     judge_server.reply = echo
     outputs = [f"--recjudge-{kind}=out.{kind}" for kind in ("json", "html", "markdown")]
     outcome = project.pytest("--snapshot-update", "--junitxml=out.xml", "--showlocals", *outputs)
-    assert "Bearer [key]" in (project.golden / "versions/v1/feed/r1.json").read_text()
+    stored = b"".join(gzip.decompress(path.read_bytes()) for path in project.golden.glob("versions/_store/*.gz"))
+    assert b"Bearer [key]" in stored
+    assert b"sesame" not in stored
     assert "sesame" not in outcome.stdout.str()
     assert not [path for path in project.root.rglob("*") if path.is_file() and b"sesame" in path.read_bytes()]
 

@@ -12,6 +12,8 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from pytest_recjudge import load_version
+
 from ..support.server import Raw, by_hash
 from .support import LEAN, TESTS, judged, prepare, running, running_pytest, until
 
@@ -136,8 +138,8 @@ def test_socket_workers_that_share_only_redis_pay_once_and_give_the_serial_verdi
         spread, spread_report = project.report(*options, "--snapshot-update")
     assert len(judge_server.calls) == spread_report["usage"]["calls"] == 36
     assert judge_server.peak <= 5
-    assert len(list(project.golden.glob("versions/v1/feed/*.json"))) == 12
-    assert not [*tmp_path.glob("*/golden/versions/**/*.json"), *tmp_path.glob("*/.recjudge")]
+    assert len(load_version("v1", "feed")) == 12
+    assert not [*tmp_path.glob("*/golden/versions"), *tmp_path.glob("*/.recjudge")]
 
     serial, serial_report = project.report("--recjudge-mode=refresh")
     assert serial.parseoutcomes()["failed"] == spread.parseoutcomes()["failed"] > 0

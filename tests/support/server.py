@@ -47,13 +47,13 @@ def completion(content, finish_reason="stop", usage=True):
     return Raw(200, body)
 
 
-def likely(*positions):
+def likely(*positions, finish_reason="length"):
     """A reply with log-probabilities. Each position maps its candidate tokens to their probabilities."""
     content = []
     for candidates in positions:
         entries = [{"token": token, "logprob": math.log(p), "bytes": None} for token, p in candidates.items()]
         content.append({**max(entries, key=lambda entry: entry["logprob"]), "top_logprobs": entries})
-    reply = completion("".join(position["token"] for position in content), "length")
+    reply = completion("".join(position["token"] for position in content), finish_reason)
     reply.body["choices"][0]["logprobs"] = {"content": content}
     return reply
 

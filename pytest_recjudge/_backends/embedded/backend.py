@@ -11,6 +11,7 @@ from ..._model.judge_settings import DEFAULT_ENCODER, JudgeSettings
 from ..batching import BatchingBackend, GradeBatch
 from .calibration import calibration_fingerprint
 from .comparison import Comparison, comparison_of, method_of
+from .editions import Recorded, edition_of
 
 _COMPARED = [part.name for part in fields(Comparison)]
 _NEEDS_AN_LLM = (
@@ -22,19 +23,25 @@ _NEEDS_AN_LLM = (
 class EmbeddedBackend(BatchingBackend):
     abilities = Abilities(source="embedded", local=True, measures_similarity=True)
 
-    def __init__(self, name: str, settings: JudgeSettings, store: Store, root: Path) -> None:
+    def __init__(self, name: str, settings: JudgeSettings, store: Store, root: Path, recorded: Recorded) -> None:
         super().__init__()
         self._model = settings.target or DEFAULT_ENCODER
         self._cuts = settings.cuts
         self._store = store
         self._root = root
-        self.identity = fingerprint([self._model, self._cuts, calibration_fingerprint(self._model)])
+        parts: list[object] = [self._model, self._cuts, calibration_fingerprint(self._model)]
+        params: dict[str, object] = {"cuts": self._cuts} if self._cuts else {}
+        edition = edition_of(self._model, root, store, recorded)
+        if edition:
+            parts.append(edition)
+            params["edition"] = edition
+        self.identity = fingerprint(parts)
         self.spec = JudgeSpec(
             name=name,
             backend="embedded",
             model=self._model,
             fingerprint=fingerprint([self.identity, settings.repeats]),
-            params={"cuts": self._cuts} if self._cuts else {},
+            params=params,
         )
 
     def key(self, question: Question, repeat: int) -> str:

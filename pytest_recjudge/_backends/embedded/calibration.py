@@ -37,7 +37,16 @@ _KNOWN = {
 
 
 def calibration(model: str, *, cross_encoder: bool) -> Calibration:
-    return _KNOWN.get(model, _ANY_CROSS_ENCODER if cross_encoder else _ANY_ENCODER)
+    return _KNOWN.get(_unpinned(model), _ANY_CROSS_ENCODER if cross_encoder else _ANY_ENCODER)
+
+
+def is_known(model: str) -> bool:
+    """Whether it is one of those that were calibrated here. None of them needs a pooling of its own."""
+    return _unpinned(model) in _KNOWN
+
+
+def _unpinned(model: str) -> str:
+    return model.partition("@")[0]
 
 
 def calibration_fingerprint(model: str) -> str:

@@ -10,6 +10,7 @@ from ..._judging.ports import Store
 from ..._model.fingerprint import digest
 from .calibration import calibration
 from .folders import content_fingerprint, folder_of
+from .hub import MEAN
 from .models import Array, load_model
 
 _MOST_UNREADABLE = 0.3
@@ -26,8 +27,9 @@ class Encoder:
             self._identity = content_fingerprint(folder)
             self.model = load_model(str(folder), self._identity)
         else:
-            self._identity = name
             self.model = load_model(name)
+            # Vectors under the bare name are means.
+            self._identity = name if self.model.pooling == MEAN else f"{name} {self.model.pooling}"
         self.calibration = calibration(name, cross_encoder=self.model.cross_encoder)
         self._store = store
         self._vectors: dict[str, Array] = {}

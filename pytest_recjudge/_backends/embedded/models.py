@@ -1,4 +1,4 @@
-"""Loads a model from the hub or a folder. The hub is contacted only for files that are not here yet."""
+"""Loads and runs a model from the hub or a folder."""
 
 import json
 import unicodedata
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from ..._judging.ports import Fault
+from .calibration import is_known
+from .hub import FIRST_TOKEN, MEAN, find_file, name_and_revision, onnx_weights, pooling_of
 
 Array = NDArray[np.float32]
 
@@ -24,6 +26,8 @@ class Model:
     """A bi-encoder has `encode`, and a cross-encoder `score`."""
 
     cross_encoder = False
+    #: The pooling that is done here. sentence-transformers does its own.
+    pooling = MEAN
     tokenizer: Tokenizer
 
     def encode(self, texts: Sequence[str]) -> Array:
@@ -52,9 +56,10 @@ class Model:
 
 
 class _OnnxEncoder(Model):
-    def __init__(self, weights: Path, tokenizer: Path) -> None:
+    def __init__(self, weights: Path, tokenizer: Path, pooling: str) -> None:
         import onnxruntime
 
+        self.pooling = pooling
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # Spinning threads would take the cores from pytest's other workers.
@@ -68,9 +73,9 @@ class _OnnxEncoder(Model):
         # Texts of like length share a batch, so that little of it is padding.
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
         batches = [[texts[index] for index in order[at : at + _BATCH]] for at in range(0, len(order), _BATCH)]
-        return np.concatenate([self._mean_of_tokens(batch) for batch in batches])[np.argsort(order)]
+        return np.concatenate([self._pooled(batch) for batch in batches])[np.argsort(order)]
 
-    def _mean_of_tokens(self, texts: list[str]) -> Array:
+    def _pooled(self, texts: list[str]) -> Array:
         encodings = self.tokenizer.encode_batch(texts)
         given = {
             "input_ids": np.array([encoding.ids for encoding in encodings], dtype=np.int64),
@@ -78,6 +83,8 @@ class _OnnxEncoder(Model):
             "token_type_ids": np.array([encoding.type_ids for encoding in encodings], dtype=np.int64),
         }
         tokens = self._session.run(None, {wanted.name: given[wanted.name] for wanted in self._session.get_inputs()})[0]
+        if self.pooling == FIRST_TOKEN:
+            return np.asarray(tokens[:, 0], dtype=np.float32)
         mask = given["attention_mask"][..., None]
         return np.asarray((tokens * mask).sum(axis=1) / mask.sum(axis=1), dtype=np.float32)
 
@@ -90,10 +97,11 @@ class _SentenceTransformer(Model):
             message = f"{name} needs an extra. Install pytest-recjudge[sentence-transformers]"
             raise Fault("unsupported", message, fatal=True) from None
         kind = sentence_transformers.CrossEncoder if cross_encoder else sentence_transformers.SentenceTransformer
+        name, revision = name_and_revision(name)
         try:
-            self._model: Any = kind(name, local_files_only=True)
+            self._model: Any = kind(name, revision=revision, local_files_only=True)
         except (OSError, ValueError):
-            self._model = kind(name)
+            self._model = kind(name, revision=revision)
         self.cross_encoder = cross_encoder
         self.tokenizer = Tokenizer.from_str(self._model.tokenizer.backend_tokenizer.to_str())
 
@@ -105,21 +113,6 @@ class _SentenceTransformer(Model):
         return np.asarray(logits, np.float32)
 
 
-def _file(model: str, name: str) -> Path | None:
-    if Path(model).is_dir():
-        return path if (path := Path(model, name)).is_file() else None
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    # The hub's cache also remembers that a file does not exist.
-    if (cached := try_to_load_from_cache(model, name)) is not None:
-        return Path(cached) if isinstance(cached, str) else None
-    try:
-        return Path(hf_hub_download(model, name))
-    except RemoteEntryNotFoundError:
-        return None
-
-
 @lru_cache(maxsize=2)
 def load_model(model: str, content: str | None = None) -> Model:
     """An ONNX export runs on onnxruntime. Anything else needs sentence-transformers.
@@ -127,14 +120,7 @@ def load_model(model: str, content: str | None = None) -> Model:
     `content` is the fingerprint of a folder, so that one whose files have changed is loaded again.
     """
     try:
-        config = _file(model, "config.json")
-        architectures = json.loads(config.read_bytes()).get("architectures", []) if config else []
-        cross_encoder = any(name.endswith("ForSequenceClassification") for name in architectures)
-        if not cross_encoder and not model.startswith("sentence-transformers/"):
-            weights, tokenizer = _file(model, "onnx/model.onnx"), _file(model, "tokenizer.json")
-            if weights and tokenizer:
-                return _OnnxEncoder(weights, tokenizer)
-        return _SentenceTransformer(model, cross_encoder=cross_encoder)
+        return _load(model)
     except Fault:
         raise
     except Exception as error:
@@ -142,3 +128,17 @@ def load_model(model: str, content: str | None = None) -> Model:
         said = str(error).partition("\n")[0]
         message = f"{model} could not be loaded ({said}). Check the name and the network, or name a local folder"
         raise Fault("unavailable", message, fatal=True) from None
+
+
+def _load(model: str) -> Model:
+    config = find_file(model, "config.json")
+    architectures = json.loads(config.read_bytes()).get("architectures", []) if config else []
+    if any(name.endswith("ForSequenceClassification") for name in architectures):
+        return _SentenceTransformer(model, cross_encoder=True)
+    if not model.startswith("sentence-transformers/"):
+        pooling = MEAN if is_known(model) else pooling_of(model)
+        weights = onnx_weights(model) if pooling in (MEAN, FIRST_TOKEN) else None
+        tokenizer = find_file(model, "tokenizer.json") if weights else None
+        if weights and tokenizer:
+            return _OnnxEncoder(weights, tokenizer, pooling)
+    return _SentenceTransformer(model, cross_encoder=False)
