@@ -4,6 +4,7 @@ import re
 import unicodedata
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 
 from .text import one_line
@@ -13,8 +14,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Digits before the point to microseconds a unit: seconds, milli-, micro- and nanoseconds, from 1973 to 2286.
 _UNITS = {digits + more: Decimal(1000) ** (2 - n) for n, digits in enumerate((9, 12, 15, 18)) for more in (0, 1)}
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:length]: n for n, name in enumerate(_MONTH_NAMES.split(), start=1) for length in (3, 4, 9)}
+# These two say what may be read. dateutil alone would fill in a missing day, or swap a day and a month.
 _DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?([-/., 年]+)(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 月]+(\d{1,4}) ?[日号]?",
@@ -35,18 +35,16 @@ class AmbiguousDateError(ValueError):
 
 def read_time(value: object, order: DateOrder | None = None) -> datetime:
     """A time with the zone that it states, if any. Raises ValueError with the remedy."""
+    if isinstance(value, datetime):
+        return _in_range(value)
     if isinstance(value, date):
-        return _in_range(value if isinstance(value, datetime) else datetime(value.year, value.month, value.day))
+        return datetime(value.year, value.month, value.day)
     text = str(value).strip()
-    if text[4:5] == "-" == text[7:8] and text[10:11] in ("", "T", " "):
-        try:
-            moment = datetime.fromisoformat(text)
-        except ValueError:
-            pass
-        else:
-            return _in_range(moment)
+    if iso := _from_iso(text):
+        return _in_range(iso)
+    plain = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     try:
-        return _in_range(_spelt(" ".join(unicodedata.normalize("NFKC", text).lower().split()), order))
+        return _in_range(_spelt(plain, order))
     except AmbiguousDateError:
         raise AmbiguousDateError(
             f"{text!r} could have its day or its month first. Write it as 2026-05-01, "
@@ -61,6 +59,19 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime:
             f"'{one_line(text, 50)}' is not a time{f' in the order {order}' if order else ''}. "
             "Write it as 2026-05-01T09:00:00+08:00, or as Unix seconds or milliseconds."
         ) from None
+
+
+def _from_iso(text: str) -> datetime | None:
+    has_dashes = text[4:5] == "-" and text[7:8] == "-"
+    if not has_dashes or text[10:11] not in ("", "T", " "):
+        return None
+    # As BigQuery writes every time.
+    if text.endswith(" UTC") and text[13:14] == ":" and text[-5].isdigit():
+        text = text.removesuffix(" UTC") + "Z"
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return None
 
 
 def order_shown_by(text: str) -> DateOrder | None:
@@ -84,15 +95,19 @@ def _in_range(moment: datetime) -> datetime:
     return moment
 
 
+# The rows of a log repeat their times, and dateutil is slow.
+@lru_cache(maxsize=4096)
 def _spelt(text: str, order: DateOrder | None) -> datetime:
     if number := _NUMBER.fullmatch(text):
         return _from_number(number[1], number[2] or "0")
     if re.match(r"\d{8}[t ]\d", text):
         return datetime.fromisoformat(text.upper())
-    if not (match := _DATE.match(text)):
+    written = _DATE.match(text)
+    if not written:
         raise ValueError(text)
-    day = datetime(*_year_month_day(match[1], match[3], match[4], match[2], order))
-    return _at_clock(day, rest) if (rest := text[match.end() :]) else day
+    day = _day(written, order)
+    rest = text[written.end() :]
+    return _at_clock(day, rest) if rest else day
 
 
 def _from_number(whole: str, fraction: str) -> datetime:
@@ -104,37 +119,66 @@ def _from_number(whole: str, fraction: str) -> datetime:
     return from_unix(Decimal(f"{whole}.{fraction}") * _UNITS[len(whole)] / 1_000_000)
 
 
-def _year_month_day(a: str, b: str, c: str, separator: str, order: DateOrder | None) -> tuple[int, int, int]:
-    if len(a) == 4 and a.isdigit():
-        order = "ymd"
-    elif a in _MONTHS or (b in _MONTHS and len(c) == 4):
-        order = "mdy" if a in _MONTHS else "dmy"
-    elif order is None and len(c) == 4:
+def _order_of(first: str, separator: str, second: str, third: str, given: DateOrder | None) -> DateOrder:
+    if len(first) == 4 and first.isdigit():
+        return "ymd"
+    if first.isalpha():
+        return "mdy"
+    if second.isalpha() and len(third) == 4:
+        return "dmy"
+    if given:
+        return given
+    if len(third) == 4:
+        if shown := order_shown_by(f"{first}/{second}/{third}"):
+            return shown
         # Dates with dots are written day first everywhere.
-        order = order_shown_by(f"{a}/{b}/{c}") or ("dmy" if int(a) == int(b) or separator == "." else None)
-    if order is None:
-        raise AmbiguousDateError
-    parts = dict(zip(order, (a, b, c), strict=True))
-    if len(parts["y"]) not in (2, 4):
-        raise ValueError(parts["y"])
-    year = int(parts["y"]) if len(parts["y"]) == 4 else datetime.strptime(parts["y"], "%y").year
-    return year, _MONTHS.get(parts["m"]) or int(parts["m"]), int(parts["d"])
+        if int(first) == int(second) or separator == ".":
+            return "dmy"
+    raise AmbiguousDateError
+
+
+def _day(written: re.Match[str], given: DateOrder | None) -> datetime:
+    first, separator, second, third = written.groups()
+    order = _order_of(first, separator, second, third, given)
+    parts = dict(zip(order, (first, second, third), strict=True))
+    year = parts["y"]
+    if len(year) == 2:
+        year = str(datetime.strptime(year, "%y").year)
+    if len(year) != 4:
+        raise ValueError(year)
+    return datetime(int(year), _month(parts["m"]), int(parts["d"]))
+
+
+@lru_cache(maxsize=64)
+def _month(name: str) -> int:
+    if name.isdigit():
+        return int(name)
+    from dateutil.parser import parserinfo
+
+    # It knows Sept, but not Febr.
+    month: int | None = parserinfo().month(name[:3] if len(name) == 4 else name)
+    if month is None:
+        raise ValueError(name)
+    return month
 
 
 def _at_clock(day: datetime, text: str) -> datetime:
-    if not (clock := _CLOCK.fullmatch(text)):
+    # Imported here, since ISO and Unix times never need it.
+    from dateutil.parser import parse
+
+    clock = _CLOCK.fullmatch(text)
+    if not clock:
         raise ValueError(text)
-    hour = int(clock["hour"])
-    if half := clock["before"] or clock["after"]:
-        afternoon = half in ("p", "下午")
-        if hour > 12 and not afternoon:
-            raise ValueError(text)
-        hour = hour if hour > 12 else hour % 12 + 12 * afternoon
-    offset = timedelta(hours=int(clock["hours"] or 0), minutes=int(clock["minutes"] or 0))
-    return day.replace(
-        hour=hour,
-        minute=int(clock["minute"] or 0),
-        second=int(clock["second"] or 0),
-        microsecond=int((clock["fraction"] or "").ljust(6, "0")[:6]),
-        tzinfo=timezone(-offset if clock["sign"] == "-" else offset) if clock["sign"] or clock["utc"] else None,
-    )
+    part = clock.groupdict(default="0")
+    plain = f"{part['hour']}:{part['minute']}:{part['second']}.{part['fraction']}"
+    half = clock["before"] or clock["after"]
+    if half in ("a", "上午"):
+        plain += " am"
+    elif half and int(part["hour"]) <= 12:
+        plain += " pm"
+    # Always a bare offset: to dateutil, GMT+8 is eight hours behind GMT.
+    if clock["sign"] or clock["utc"]:
+        plain += f" {clock['sign'] or '+'}{part['hours']}:{part['minutes']}"
+    moment: datetime = parse(plain, default=day)
+    offset = moment.utcoffset()
+    return moment if offset is None else moment.replace(tzinfo=timezone(offset))

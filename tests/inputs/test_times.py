@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -25,6 +27,7 @@ from pytest_recjudge._model.times import read_time
         ("May 1st, 2026 at 9:00 PM", "2026-05-01T21:00:00"),
         ("Fri, 01 May 2026 09:00:00 -0330", "2026-05-01T09:00:00-03:30"),
         ("2026-05-01 09:00:00.123456789 UTC", "2026-05-01T09:00:00.123456+00:00"),
+        ("1 Sept 2026 13:05 PM", "2026-09-01T13:05:00"),
         ("2026-05-01 09:00 GMT+8", "2026-05-01T09:00:00+08:00"),
     ],
 )
@@ -38,6 +41,9 @@ def test_spellings(text, expected):
         ("01/02/2026", "--date-order"),
         ("5/1/26", "--date-order"),
         ("46143.375", "spreadsheet"),
+        ("May 2026", "not a time"),
+        ("Sat 5 2026", "not a time"),
+        ("2026/13/5", "not a time"),
         ("2026", "not a time"),
         ("2026050109", "not a time"),
         ("2026-02-30", "not a time"),
@@ -50,6 +56,15 @@ def test_spellings(text, expected):
 def test_what_is_unclear_is_refused(text, cause):
     with pytest.raises(ValueError, match=cause):
         read_time(text)
+
+
+def test_iso_and_unix_times_import_no_parser():
+    code = (
+        "import sys; from pytest_recjudge._model.times import read_time;"
+        "read_time('2026-05-01T09:00:00Z'); read_time('2026-05-01 09:00 UTC'); read_time(1777597200);"
+        "sys.exit('dateutil' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
