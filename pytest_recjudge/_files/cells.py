@@ -28,7 +28,8 @@ NULL_MARKS = frozenset(
 )
 #: These mean no value too, but may also be a title or a region.
 NULL_WORDS = frozenset({"NA", "N/A", "n/a", "nan", "null", "None", "undefined"})
-_NO_VALUE = frozenset({"", "-", "--", "–", "—", "nil", *(word.casefold() for word in NULL_MARKS | NULL_WORDS)})
+_NO_NUMBER = frozenset({"-", "--", "–", "—", "nil", "inf", "-inf", "infinity", "-infinity"})
+_NO_VALUE = frozenset({"", *_NO_NUMBER, *(word.casefold() for word in NULL_MARKS | NULL_WORDS)})
 _FORMULA_ERROR = re.compile(
     r"#(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|WERT|BEZUG|ZAHL|VALEUR|NOMBRE)!"
     r"|#(?:NAME|NOM)\?|#¡\w+!|#GETTING_DATA|#{4,}|Err:5[0-9][0-9]"
@@ -47,6 +48,8 @@ def guarded(text: str) -> str:
 def _needs_guard(text: str) -> bool:
     # Nor may text that looks like no value, or like a damaged id, be read back as one.
     if _NEEDS_GUARD.search(text) or text in NULL_MARKS or is_formula_error(text):
+        return True
+    if text != text.strip(_INVISIBLE) or (text.isdecimal() and not text.isascii()):
         return True
     return any(form.fullmatch(text) for form in (_ROUNDED_ID, _GROUPED_ID, _WRAPPED_ID))
 
@@ -68,6 +71,12 @@ def is_formula_error(cell: str) -> bool:
     return cell.startswith(("#", "Err:")) and _FORMULA_ERROR.fullmatch(cell) is not None
 
 
+def holds_no_label(cell: str) -> bool:
+    """Stricter than for other numbers: 'None' may be the lowest level, and an error stands where a grade was."""
+    folded = cell.strip().casefold()
+    return folded in _NO_VALUE and folded not in _NO_NUMBER and folded != "none"
+
+
 def has_no_value(cell: str) -> bool:
     """For numbers, times and lists: as a title, 'NA' is text."""
     cell = cell.strip()
@@ -76,13 +85,17 @@ def has_no_value(cell: str) -> bool:
 
 def read_id(cell: str) -> str:
     """12.0 and ="12" are 12, and 007 stays 007. An id that has lost digits is refused."""
-    if cell.isalnum():
+    if cell.isalnum() and cell.isascii():
         return cell
     if _is_guarded(cell):
         return cell[1:]
     cell = cell.strip(_INVISIBLE).strip()
     if wrapped := _WRAPPED_ID.fullmatch(cell):
         cell = wrapped[wrapped.lastindex or 0]
+    if cell.isdecimal():
+        return unicodedata.normalize("NFKC", cell)
+    if _ROUNDED_ID.fullmatch(cell):
+        cell = _with_every_digit(cell)
     floated = _FLOATED_ID.fullmatch(cell)
     if _ROUNDED_ID.fullmatch(cell) or (floated and abs(float(floated[1])) >= 2**53):
         raise ValueError(f"the id {quoted(cell)} was rounded as a number. Export the column again as text.")
@@ -95,6 +108,14 @@ def read_id(cell: str) -> str:
     if floated:
         return floated[1]
     return "" if cell in NULL_MARKS else cell
+
+
+def _with_every_digit(scientific: str) -> str:
+    """1.03E+02 is 103. Any that may have lost a digit, also as a float32, is left as it is."""
+    mantissa, _, exponent = scientific.replace(",", ".").lower().partition("e")
+    value = float(f"{mantissa}e{exponent}")
+    is_exact = value.is_integer() and abs(value) < 2**24 and len(mantissa.partition(".")[2]) >= int(exponent)
+    return str(int(value)) if is_exact else scientific
 
 
 def read_single_id(cell: str) -> str:

@@ -13,7 +13,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from .._model.times import DateOrder, order_shown_by, read_time
-from .cells import has_no_value, is_formula_error, quoted
+from .cells import NULL_WORDS, has_no_value, is_formula_error, quoted
 from .structures import structure_in
 from .tables import Table, open_table
 
@@ -60,6 +60,13 @@ def read_text_cell(cell: str) -> str | None:
     if not text or is_formula_error(text):
         return None
     return text
+
+
+def _attribute_text(cell: str) -> str | None:
+    # NA and None may be a region and a level.
+    if cell in NULL_WORDS and cell not in ("NA", "None"):
+        return None
+    return read_text_cell(cell)
 
 
 def _plain(cell: str) -> str:
@@ -112,7 +119,7 @@ class Column:
     def _mark_of(self, cell: str) -> DecimalMark:
         marks = _marks(cell)
         if not marks or (self.spelling.decimal and self.spelling.decimal not in marks):
-            raise ValueError(f"{quoted(cell)} is not a number. Correct it, or leave the column out with --drop.")
+            raise ValueError(f"{quoted(cell)} is not a number. Correct it, or import without the column, by --drop.")
         if len(marks) == 1 or not ("," in cell or "." in cell):
             return marks[0]
         # 1.234 is plain where nothing suggests decimal commas; semicolons do.
@@ -120,7 +127,10 @@ class Column:
         typed = plain if self.table.delimiter is None else None
         if mark := self.spelling.decimal or typed or self._decimal_mark or plain:
             return mark
-        raise ValueError(f"{quoted(cell)} could be a fraction or thousands. Give --decimal point or --decimal comma.")
+        raise ValueError(
+            f"{quoted(cell)} could be a fraction or thousands. Write it as 1234.5, "
+            "or import it with --decimal point or --decimal comma."
+        )
 
     def kind(self, cells: Iterable[str]) -> Kind:
         """The one type that all of `cells` have; else text."""
@@ -150,7 +160,7 @@ class Column:
                 return bool(value)
             return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
-        return read_text_cell if kind == "text" else typed
+        return _attribute_text if kind == "text" else typed
 
     def holds_numbers(self, cells: Iterable[str]) -> bool:
         """Whether any of `cells` does. The others are then faults, and not a reason to lose the column."""

@@ -14,7 +14,7 @@ from .._model.errors import InputError, suggest
 from .._model.labels import Label, LabelSource, Mark, Review, spelling_key
 from .._model.request import Record
 from .._model.settings import review_stem
-from .cells import has_no_value, is_formula_error, quoted, read_id, read_whole, unguarded
+from .cells import holds_no_label, quoted, read_id, read_whole, unguarded
 from .label_columns import EXPECTED, NAMES, LabelColumns, find_columns, may_hold_grades
 from .label_tools import chosen, with_a_row_for_each_answer
 from .packing import COMPRESSED_SUFFIXES, plain_name
@@ -232,9 +232,7 @@ def read_score(cell: str, levels: Mapping[str, int], remedy: str) -> int | None:
     name = level_key(unguarded(cell)) if whole is None else str(whole)
     if name in levels:
         return levels[name]
-    # 'None' may be the lowest level, and an error stands where a grade was.
-    is_blank = has_no_value(cell) and name not in ("none", "nil", "-") and not is_formula_error(cell.strip())
-    if whole is None and not is_blank:
+    if whole is None and not holds_no_label(cell):
         known = f" The names so far: {', '.join(levels)}." if levels else ""
         raise ValueError(f"{quoted(cell)} is neither a whole number nor a level's name.{known} {remedy}")
     return whole

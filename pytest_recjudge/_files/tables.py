@@ -23,6 +23,8 @@ from .writing import replacing
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _HEADER_SEARCH = 30
+# A table that was copied from a chat ends in a fence.
+_NO_ROW = ("", "```")
 # A row of a folder is numbered by its part and its line there.
 _LINES_A_PART = 2**40
 UNREAD_SUFFIXES = {
@@ -94,7 +96,7 @@ class Table:
                 continue
             if not NULL_MARKS.isdisjoint(cells):
                 cells = ["" if cell in NULL_MARKS else cell for cell in cells]
-            if not "".join(cells).strip() or cells == header:
+            if "".join(cells).strip() in _NO_ROW or cells == header:
                 continue
             if len(cells) != width:
                 if "".join(cells[width:]).strip():

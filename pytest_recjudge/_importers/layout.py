@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from .._files.columns import Column, Spelling
+from .._files.rows import Rows
 from .._files.tables import Table, name_key, words
 from .._model.errors import InputError
 from .names import (
@@ -19,6 +20,7 @@ from .names import (
     LIST_MAKER,
     LISTS,
     MODEL_SCORE,
+    TOTALS,
     USER_FIELDS,
     hidden_as,
     is_users,
@@ -55,6 +57,18 @@ class Layout:
     #: Columns that are no field, but may tell two lists apart, or may hold the order of one.
     list_makers: list[Column] = field(default_factory=list)
     other_scores: list[Column] = field(default_factory=list)
+    #: The lines that `rows` has left out as sums.
+    total_lines: set[int] = field(default_factory=set)
+
+    def rows(self) -> Rows:
+        """The table's, less any row of sums: one that says so in its first cell, and fills no field but the score."""
+        fields = [columns for name, columns in self.fields.items() if name != "score"]
+        others = [column.index for columns in fields for column in columns if column.index]
+        for line, cells in self.table.rows():
+            if cells[0].strip() in TOTALS and others and not any(cells[index].strip() for index in others):
+                self.total_lines.add(line)
+            else:
+                yield line, cells
 
     @property
     def has_order(self) -> bool:

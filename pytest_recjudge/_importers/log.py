@@ -15,11 +15,11 @@ from .._model.errors import InputError, suggest
 from .._model.fingerprint import digest, instant
 from .._model.text import count
 from .assembly import Assembly
+from .fields import field_reader
 from .imported import Imported
 from .layout import Layout, listed, open_layout
-from .names import TOTALS
 from .ordering import Shown
-from .records import Entry, EntryReader, Row, Zones, field_reader, read_joined
+from .records import Entry, EntryReader, Row, Zones, read_joined
 from .sampling import Sampling
 from .wishes import Wishes
 
@@ -51,7 +51,6 @@ class _Source:
                 f"{shown(log.path)}: the column {name!r} gives the arm. Leave out --arm, or --drop {name}."
             )
         self.key_fields = _key_fields(layout)
-        self.total_lines: set[int] = set()
         # Rows are numbered by file, so their numbers need the file's name even where the arm is the same.
         self._prefix = f"{log.arm}-" if log.arm else ""
         self._prefix += "" if self.key_fields else prefix
@@ -74,15 +73,6 @@ class _Source:
 
         return key
 
-    def _rows(self) -> Iterator[Row]:
-        """A row of sums says so in its first cell, and fills no field."""
-        others = [column.index for columns in self.layout.fields.values() for column in columns if column.index]
-        for line, cells in self.layout.table.rows():
-            if cells[0].strip() in TOTALS and others and not any(cells[index].strip() for index in others):
-                self.total_lines.add(line)
-            else:
-                yield line, cells
-
     def keyed_rows(self, problems: Problems) -> Iterator[tuple[str, int, list[str]]]:
         table = self.layout.table
         key_of = self._key_reader() if self.key_fields else None
@@ -90,7 +80,7 @@ class _Source:
         is_line_a_request = self.layout.has_lists and "request_id" not in self.layout.fields
         lists: Counter[str] = Counter()
         number, last_line = 0, None
-        for line, cells in self._rows():
+        for line, cells in self.layout.rows():
             is_new = line != last_line or not self.layout.has_lists
             number, last_line = number + is_new, line
             try:
@@ -189,8 +179,9 @@ def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones:
     reader = EntryReader(source.layout, rows, zones, problems)
     entries = [reader.read(row) for row in rows]
     notes += reader.describe()
-    if source.total_lines:
-        notes.append(f"  left out as totals: {listed([f'line {line}' for line in sorted(source.total_lines)])}")
+    if totals := sorted(source.layout.total_lines):
+        lines = [f"line {source.layout.table.place(line).rpartition(':')[2]}" for line in totals]
+        notes.append(f"  left out as totals: {listed(lines)}")
     grouping = " and ".join(source.key_fields)
     if source.layout.has_lists:
         notes.append(f"  {count(total, 'item')}, from a list in each row")
@@ -211,7 +202,7 @@ def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones:
     for key, (_, cells), entry, scored in zip(keys, rows, entries, scores, strict=True):
         if source.log.arm:
             entry.fields["arm"] = source.log.arm
-        assembly.add(key, Shown(entry, cells, scored, source.layout, items, users))
+        assembly.add(key, Shown(entry, cells, scored, reader.layout, items, users))
 
 
 def _refuse_unused(sources: Sequence[_Source], wishes: Wishes) -> None:

@@ -24,7 +24,7 @@ _MOST_DEPTH = 8
 
 
 def _columns_with(table: Table, test: Callable[[str], bool]) -> set[int]:
-    found = set()
+    found: set[int] = set()
     for _, cells in islice(table.rows(), _ROWS_SEEN):
         found.update(index for index, cell in enumerate(cells) if test(cell))
     return found
@@ -80,8 +80,8 @@ def with_objects_opened(table: Table, wishes: Wishes, items: str | None = None) 
                     flat.append(cell)
             yield line, flat
 
-    names = [name for index, own in enumerate(table.names) for name in inner.get(index, [own])]
-    return replace(table, names=names, source=rows)
+    header = [name for index, own in enumerate(table.names) for name in inner.get(index, [own])]
+    return replace(table, names=header, source=rows)
 
 
 class ItemLists:

@@ -60,7 +60,7 @@ class Ordering:
         _require_one_maker(rows)
         if layout.has_lists:
             return rows, True
-        if any("score" in row.entry.fields for row in rows):
+        if "score" in layout.fields:
             return self._by_score(rows), True
         if layout.other_scores and self._not_followed.issuperset(layout.other_scores):
             name = layout.other_scores[0].name

@@ -1,23 +1,23 @@
 """The rows of a laid-out table as fields, attributes and signals."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from .._files.cells import NULL_WORDS, has_no_value, quoted, read_id, read_single_id, read_whole
-from .._files.columns import Column, Kind, read_text_cell
+from .._files.cells import NULL_WORDS, has_no_value, quoted, read_id
+from .._files.columns import Column, Kind
 from .._files.problems import Problems
 from .._files.reading import shown
-from .._files.structures import keys_in, read_ids, read_list, structure_in
+from .._files.structures import keys_in, structure_in
+from .fields import TIMES, field_reader, of_cell
 from .layout import Layout, listed, stored_name
-from .names import REQUEST_FIELDS, Hidden, hidden_as, is_named
+from .names import Hidden, hidden_as
 
 Row = tuple[int, list[str]]
-_IDS = ("request_id", "user_id", "item_id", "author", "arm")
 _KEY = re.compile(r"""[{,]\s*["']?(\w+)["']?\s*(?::|=|->)""")
-TIMES = ("time", "published_at", "expires_at")
 _NEVER_TEXT = ("user_id", "author", "history", "score", *TIMES)
 _TEXTS = ("query", "profile", "title", "text", "category")
 
@@ -31,63 +31,6 @@ class Entry:
     item_attributes: dict[str, Any]
     user_attributes: dict[str, Any]
     behavior: dict[str, Any]
-
-
-def _position(cell: str) -> int | None:
-    if (whole := read_whole(cell)) is None:
-        raise ValueError(
-            f"{quoted(cell)} is not a position. Give every row a whole number, "
-            "or order the items by a falling score with --map score=COLUMN."
-        )
-    return whole
-
-
-def _id_reader(name: str, index: int) -> Callable[[list[str]], str | None]:
-    # 'None' may name an arm, and 'NA' an item. As a user, either would make one person of all who have no id.
-    absent = {"arm": frozenset[str](), "item_id": NULL_WORDS - {"NA"}}.get(name, NULL_WORDS) | {""}
-
-    def read(cells: list[str]) -> str | None:
-        found = read_single_id(cells[index])
-        return None if found in absent else found
-
-    return read
-
-
-def _tags(column: Column, cell: str) -> list[str]:
-    """Under a name such as is_new, the tag 1 would say nothing, so it is is_new:1."""
-    if is_named(column.name, REQUEST_FIELDS["tags"]):
-        return read_list(cell)
-    return [f"{stored_name(column)}:{read_id(value)}" for value in read_list(cell, "|")]
-
-
-def _category(cell: str) -> str | None:
-    """Of a list, the first."""
-    if isinstance(structure_in(cell), list) and (cell.strip() in ("[]", "{}") or any(mark in cell for mark in ",'\"")):
-        return next(iter(read_list(cell)), None)
-    return read_text_cell(cell)
-
-
-def field_reader(name: str, columns: Sequence[Column]) -> Callable[[list[str]], Any]:
-    """Reads a field from a row's cells: None, or an empty list, where it is blank."""
-    first, indices = columns[0], [column.index for column in columns]
-    if name in _IDS:
-        if len(indices) == 1:
-            return _id_reader(name, first.index)
-        return lambda cells: "-".join(read_single_id(cells[index]) for index in indices)
-    if name in TIMES:
-        return lambda cells: first.time(" ".join(cells[index] for index in indices))
-    if name == "position":
-        return _of_cell(first, _position)
-    if name == "score":
-        return _of_cell(first, first.number)
-    if name == "category" and len(indices) == 1:
-        return _of_cell(first, _category)
-    if name == "tags":
-        return lambda cells: [tag for column in columns for tag in _tags(column, cells[column.index])]
-    if name in ("interests", "history"):
-        split = read_ids if name == "history" else read_list
-        return lambda cells: [part for index in indices for part in split(cells[index])]
-    return lambda cells: "\n".join(filter(None, (read_text_cell(cells[index]) for index in indices))) or None
 
 
 class Zones:
@@ -136,62 +79,81 @@ def _were_rounded(ids: Iterable[str]) -> bool:
     return len(tails) >= 6 and not tails.strip("0") and any(one[12:15] != "000" for one in long)
 
 
+def _cells(column: Column, rows: Sequence[Row]) -> set[str]:
+    return {cells[column.index] for _, cells in rows}
+
+
+def _field_columns(layout: Layout, names: Iterable[str]) -> list[Column]:
+    return [column for name in names for column in layout.fields.get(name, [])]
+
+
+def _checked_by_values(layout: Layout, rows: Sequence[Row]) -> Layout:
+    """A copy, without the signals and attributes that these rows show to be something else."""
+    left_out = defaultdict(list, {why: list(names) for why, names in layout.left_out.items()})
+    behavior = {}
+    for signal, column in layout.behavior.items():
+        held = _cells(column, rows)
+        if column.holds_numbers(held) or all(map(has_no_value, held)):
+            behavior[signal] = column
+        else:
+            left_out["as behaviour that is not a number"].append(column.name)
+
+    def may_be_shown(column: Column) -> bool:
+        if column in layout.asked_for:
+            return True
+        hidden = "an arm" if _tells_the_arm(column, layout, rows) else _hidden_inside(_cells(column, rows))
+        if hidden:
+            left_out[f"as looking like {hidden}"].append(column.name)
+        return not hidden
+
+    of_items = list(filter(may_be_shown, layout.item_attributes))
+    of_users = list(filter(may_be_shown, layout.user_attributes))
+    arms = [column for column in layout.item_attributes if column.name in left_out.get("as looking like an arm", ())]
+    return replace(
+        layout,
+        behavior=behavior,
+        item_attributes=of_items,
+        user_attributes=of_users,
+        list_makers=[*layout.list_makers, *arms],
+        left_out=left_out,
+    )
+
+
 class EntryReader:
     """Reads the chosen rows of one table. An attribute takes the type that all of its cells there have."""
 
     def __init__(self, layout: Layout, rows: Sequence[Row], zones: Zones, problems: Problems) -> None:
-        self.layout, self._zones, self._problems = layout, zones, problems
-        self._file = shown(layout.table.path)
-
-        def cells(column: Column) -> set[str]:
-            return {row[column.index] for _, row in rows}
-
-        for signal, column in list(layout.behavior.items()):
-            if not column.holds_numbers(held := cells(column)) and not all(map(has_no_value, held)):
-                layout.left_out["as behaviour that is not a number"].append(layout.behavior.pop(signal).name)
-        for attributes in (layout.item_attributes, layout.user_attributes):
-            for column in [column for column in attributes if column not in layout.asked_for]:
-                hidden = "an arm" if _tells_the_arm(column, layout, rows) else _hidden_inside(cells(column))
-                if hidden:
-                    attributes.remove(column)
-                    layout.left_out[f"as looking like {hidden}"].append(column.name)
-                if hidden == "an arm":
-                    layout.list_makers.append(column)
-        for name in ("user_id", "item_id"):
-            for column in layout.fields.get(name, []):
-                if _were_rounded(cells(column)):
-                    problems.add(
-                        f"{self._file}: {column.name}: every long id has only zeros after its 15th digit, as when a "
-                        "spreadsheet has rounded it. Export the column again as text."
-                    )
+        self.layout = layout = _checked_by_values(layout, rows)
+        self._rows, self._zones, self._problems = rows, zones, problems
+        for column in _field_columns(layout, ("user_id", "item_id")):
+            if _were_rounded(_cells(column, rows)):
+                problems.add(
+                    f"{shown(layout.table.path)}: {column.name}: every long id has only zeros after its 15th digit, "
+                    "as when a spreadsheet has rounded it. Export the column again as text."
+                )
         self._kinds: dict[Column, Kind] = {
-            column: "text" if stored_name(column).endswith("_id") else column.kind(cells(column))
+            column: "text" if stored_name(column).endswith("_id") else column.kind(_cells(column, rows))
             for column in (*layout.item_attributes, *layout.user_attributes)
         }
-        self._odd = {
-            column: column.odd_one_out(cells(column)) for column, kind in self._kinds.items() if kind == "text"
-        }
-        # A word such as null, where it cannot be text, is this file's mark for no value in every column.
-        strict = [column for name in _NEVER_TEXT for column in layout.fields.get(name, [])]
-        strict += [*layout.behavior.values(), *(column for column, kind in self._kinds.items() if kind != "text")]
-        self._null_words = NULL_WORDS.intersection(cell for column in strict for cell in cells(column))
-        self._spared = {column.index for name in ("item_id", "arm") for column in layout.fields.get(name, [])}
-        self._doubtful = {
-            column.name: min(found)
-            for column in (column for name in _TEXTS for column in layout.fields.get(name, []))
-            if (found := (cells(column) & NULL_WORDS) - self._null_words)
-        }
+        self._null_words = self._find_null_words()
+        self._spared = {column.index for column in _field_columns(layout, ("item_id", "arm"))}
         self._parts = [
             [(name, columns[0], field_reader(name, columns)) for name, columns in layout.fields.items()],
             [self._attribute(column) for column in layout.item_attributes],
             [self._attribute(column) for column in layout.user_attributes],
-            [(signal, column, _of_cell(column, column.number)) for signal, column in layout.behavior.items()],
+            [(signal, column, of_cell(column, column.number)) for signal, column in layout.behavior.items()],
         ]
+
+    def _find_null_words(self) -> frozenset[str]:
+        """A word such as null, where it cannot be text, is this file's mark for no value in every column."""
+        typed = [column for column, kind in self._kinds.items() if kind != "text"]
+        never_text = [*_field_columns(self.layout, _NEVER_TEXT), *self.layout.behavior.values(), *typed]
+        return NULL_WORDS.intersection(cell for column in never_text for cell in _cells(column, self._rows))
 
     def _attribute(self, column: Column) -> tuple[str, Column, Callable[[list[str]], Any]]:
         name = stored_name(column)
         read = (lambda cell: read_id(cell) or None) if name.endswith("_id") else column.reader(self._kinds[column])
-        return name, column, _of_cell(column, read)
+        return name, column, of_cell(column, read)
 
     def read(self, row: Row) -> Entry:
         line, cells = row
@@ -219,29 +181,30 @@ class EntryReader:
             source = "+".join(column.name for column in columns)
             return name if source == name else f"{name} = {source}"
 
-        def typed(columns: Sequence[Column]) -> list[str]:
-            reasons = {column: f", because of {quoted(cell)}" for column, cell in self._odd.items() if cell}
-            return [f"{stored_name(column)} ({self._kinds[column]}{reasons.get(column, '')})" for column in columns]
+        def typed(column: Column) -> str:
+            kind = self._kinds[column]
+            odd = column.odd_one_out(_cells(column, self._rows)) if kind == "text" else None
+            reason = f", because of {quoted(odd)}" if odd else ""
+            return f"{stored_name(column)} ({kind}{reason})"
 
+        doubtful = [
+            f"{quoted(word)} in {column.name}"
+            for column in _field_columns(layout, _TEXTS)
+            for word in sorted(_cells(column, self._rows) & (NULL_WORDS - self._null_words))
+        ]
         lines = {
             "matched": ", ".join(matched(name, columns) for name, columns in layout.fields.items()),
             "behavior": ", ".join(matched(name, [column]) for name, column in layout.behavior.items()),
             "labels": ", ".join(column.name for column in layout.labels),
             # In full: these are what a judge may be shown.
-            "item attributes": ", ".join(typed(layout.item_attributes)),
-            "user attributes": ", ".join(typed(layout.user_attributes)),
+            "item attributes": ", ".join(map(typed, layout.item_attributes)),
+            "user attributes": ", ".join(map(typed, layout.user_attributes)),
             "read as blank": ", ".join(sorted(self._null_words)),
-            "kept as text, though it may mean no value": ", ".join(
-                f"{quoted(word)} in {name}" for name, word in self._doubtful.items()
-            ),
+            "kept as text, though it may mean no value": ", ".join(doubtful),
             **{f"left out {why}": listed(names) for why, names in layout.left_out.items()},
         }
         sheet = f", sheet {layout.table.sheet}" if layout.table.sheet else ""
-        return [self._file + sheet, *(f"  {title}: {text}" for title, text in lines.items() if text)]
-
-
-def _of_cell(column: Column, read: Callable[[str], Any]) -> Callable[[list[str]], Any]:
-    return lambda cells: read(cells[column.index])
+        return [shown(layout.table.path) + sheet, *(f"  {title}: {text}" for title, text in lines.items() if text)]
 
 
 def read_joined(
@@ -251,7 +214,7 @@ def read_joined(
     key, noun = ("item_id", "items") if layout.role == "items" else ("user_id", "users")
     id_of = field_reader(key, layout.fields[key])
     rows = []
-    for line, cells in layout.table.rows():
+    for line, cells in layout.rows():
         try:
             if id_of(cells) in wanted:
                 rows.append((line, cells))

@@ -46,7 +46,7 @@ class Review:
 def spelling_key(name: str) -> str:
     """The same for two spellings of a dimension or a rater, such as 'Interest Match' and 'interest_match'."""
     folded = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"[\s_-]+", "_", folded.strip())
+    return re.sub(r"[\s_-]+", "_", folded.strip().rstrip(".。"))
 
 
 def change_fingerprint(old: Judgment, new: Judgment) -> str:

@@ -25,6 +25,7 @@ from .._model.rubric import Rubric
 from .._model.settings import Settings
 from .._model.text import count
 from .._versions import versions
+from .catalog import filled_set, open_catalog
 
 
 @dataclass(frozen=True)
@@ -119,11 +120,18 @@ class _Check:
                 find_set(self._golden, path.stem)
             self._unread_sets.add(path.stem)
             with findings.gathering():
-                self._set(path, read_set(path))
+                self._set(path, self._filled(read_set(path)))
                 self._unread_sets.remove(path.stem)
         for table in files_in(self._golden / "sets", TABLE_SUFFIXES):
             if table.stem not in {path.stem for path in paths}:
                 findings.warnings.append(f"{shown(table)}: a table is not a set. Run `recjudge import table` on it.")
+
+    def _filled(self, requests: list[Request]) -> list[Request]:
+        """With what the project's catalogue says of their items. Where it is faulty, as they are."""
+        if catalog := self._config.settings.catalog:
+            with self._findings.gathering():
+                return filled_set(requests, open_catalog(self._config.root / catalog))
+        return requests
 
     def _set(self, path: Path, requests: Sequence[Request]) -> None:
         findings = self._findings

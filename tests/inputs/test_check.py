@@ -56,6 +56,16 @@ def test_it_reads_each_recorded_file_and_calls_no_judge(project, judge_server, c
     assert (status, output.count("merge conflict"), len(judge_server.calls)) == (1, 2, calls)
 
 
+def test_it_fills_a_set_in_from_the_catalogue(project, capsys):
+    project.configure(catalog="items.csv")
+    project.set([{"id": "r", "items": [12]}])
+    assert "no such catalogue" in check(project, capsys)[1]
+    project.write("items.csv", 'item_id,title,author\n12,Tent,"[""ann"", ""bo""]"\n')
+    status, output = check(project, capsys)
+    assert status == 0
+    assert re.search(r"content_quality +0\n", output)
+
+
 def test_nothing_to_check_is_not_a_pass(project, capsys):
     assert check(project, capsys)[0] == 1
     project.golden.mkdir()

@@ -101,14 +101,23 @@ def test_a_word_that_may_be_a_title_replaces_no_other(importing):
 
 
 def test_a_formula_error_does_not_retype_its_column(importing):
-    first, second = importing.log("item_id,title,price,ctr\na,#REF!,#VALUE!,#DIV/0!\nb,Lamp,2.5,0.5\n")
+    first, second = importing.log("item_id,title,price,ctr\na,#REF!,#VALUE!,inf\nb,Lamp,2.5,0.5\n```\n")
     assert (first.items, first.behavior) == ([Item(id="a")], {})
     assert second.items[0].attributes == {"price": 2.5}
 
 
 @pytest.mark.parametrize(
     ("cell", "expected"),
-    [('="007"', "007"), ("'007", "007"), ("np.int64(7)", "7"), ("b'a1'", "a1"), ("7.000000", "7"), ("\u200b7", "7")],
+    [
+        ('="007"', "007"),
+        ("'007", "007"),
+        ("np.int64(7)", "7"),
+        ("b'a1'", "a1"),
+        ("7.000000", "7"),
+        ("\u200b7", "7"),
+        ("１２", "12"),
+        ("1.03E+02", "103"),
+    ],
 )
 def test_wrapped_ids(cell, expected):
     assert read_id(cell) == expected

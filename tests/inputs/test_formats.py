@@ -6,6 +6,7 @@ import pytest
 
 from pytest_recjudge._files.labels import load_labels
 from pytest_recjudge._model.request import Item, sparse
+from pytest_recjudge._project.catalog import open_catalog
 
 CUT = ("--length", 2, "--min-history", 1)
 
@@ -62,6 +63,7 @@ def test_movielens_shows_nothing_from_the_request_time_on(importing, movielens):
     assert "1 user of 2" in importing.output
     catalog = Path("films.jsonl").read_text().splitlines()
     assert (len(catalog), json.loads(catalog[0])) == (6, sparse(request.user.history[0]))
+    assert open_catalog(Path("films.jsonl")).find(["1"])["1"].item == request.user.history[0]
     (other,) = movielens(0.5)
     assert (other.user, other.items) == (request.user, request.items)
 

@@ -1,0 +1,77 @@
+"""Reading one field of a request, a user or an item from a row's cells."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .._files.cells import NULL_WORDS, quoted, read_id, read_single_id, read_whole
+from .._files.columns import Column, read_text_cell
+from .._files.structures import read_ids, read_list, structure_in
+from .layout import stored_name
+from .names import REQUEST_FIELDS, is_named
+
+_IDS = ("request_id", "user_id", "item_id", "author", "arm")
+TIMES = ("time", "published_at", "expires_at")
+
+
+def of_cell(column: Column, read: Callable[[str], Any]) -> Callable[[list[str]], Any]:
+    return lambda cells: read(cells[column.index])
+
+
+def _position(cell: str) -> int | None:
+    if (whole := read_whole(cell)) is None:
+        raise ValueError(
+            f"{quoted(cell)} is not a position. Give every row a whole number, "
+            "or order the items by a falling score with --map score=COLUMN."
+        )
+    return whole
+
+
+def _id_reader(name: str, index: int) -> Callable[[list[str]], str | None]:
+    # 'None' may name an arm, and 'NA' an item. As a user, either would make one person of all who have no id.
+    absent = {"arm": frozenset[str](), "item_id": NULL_WORDS - {"NA"}}.get(name, NULL_WORDS) | {""}
+
+    def read(cells: list[str]) -> str | None:
+        cell = _first_if_listed(cells[index]) if name == "author" else cells[index]
+        found = read_single_id(cell)
+        return None if found in absent else found
+
+    return read
+
+
+def _tags(column: Column, cell: str) -> list[str]:
+    """Under a name such as is_new, the tag 1 would say nothing, so it is is_new:1."""
+    if is_named(column.name, REQUEST_FIELDS["tags"]):
+        return read_list(cell)
+    return [f"{stored_name(column)}:{read_id(value)}" for value in read_list(cell, "|")]
+
+
+def _first_if_listed(cell: str) -> str:
+    """An item has one category and one author. [Ad] and [deleted] are no lists."""
+    if any(mark in cell for mark in ",'\"") or cell in ("[]", "{}"):
+        entries = structure_in(cell)
+        if isinstance(entries, list) or entries == {}:
+            return next(iter(read_list(cell)), "")
+    return cell
+
+
+def field_reader(name: str, columns: Sequence[Column]) -> Callable[[list[str]], Any]:
+    """Reads a field from a row's cells: None, or an empty list, where it is blank."""
+    first, indices = columns[0], [column.index for column in columns]
+    if name in _IDS:
+        if len(indices) == 1:
+            return _id_reader(name, first.index)
+        return lambda cells: "-".join(read_single_id(cells[index]) for index in indices)
+    if name in TIMES:
+        return lambda cells: first.time(" ".join(cells[index] for index in indices))
+    if name == "position":
+        return of_cell(first, _position)
+    if name == "score":
+        return of_cell(first, first.number)
+    if name == "category" and len(indices) == 1:
+        return lambda cells: read_text_cell(_first_if_listed(cells[first.index]))
+    if name == "tags":
+        return lambda cells: [tag for column in columns for tag in _tags(column, cells[column.index])]
+    if name in ("interests", "history"):
+        split = read_ids if name == "history" else read_list
+        return lambda cells: [part for index in indices for part in split(cells[index])]
+    return lambda cells: "\n".join(filter(None, (read_text_cell(cells[index]) for index in indices))) or None
