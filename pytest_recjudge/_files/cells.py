@@ -10,14 +10,24 @@ _WHOLE = re.compile(r"([+-]?[0-9]+)(?:[.,]0+)?")
 # 12.000 is left alone: it may be twelve thousand.
 _FLOATED_ID = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,](?:0{1,2}|0{4,})")
 _ROUNDED_ID = re.compile(r"-?[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+")
-_GROUPED_ID = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]{0,2}(?:[. \xa0][0-9]{3}){2,}")
+# A spreadsheet shows a long number in groups, and 3-1 as a date.
+_FORMATTED_ID = re.compile(
+    r"[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]{0,2}(?:[. \xa0][0-9]{3}){2,}"
+    r"|[0-9]{1,2}-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+)
 # What keeps an id as text in a spreadsheet, and what Python prints around one.
 _WRAPPED_ID = re.compile(
     r"""="(.*)"|'([0-9]+)|b'(.*)'|(?:(?:np|numpy)\.\w+|tensor|Decimal|UUID|ObjectId)\(['"]?(.*?)['"]?\)"""
 )
-# Neither [deleted] nor a GUID in braces is one.
 _COLLECTION = re.compile(
-    r"""\[(?=\]|.*[,'"0-9]).*\]|\{(?=[0-9]*\}|.*[,:=]).*\}|\((?=.*,).*\)|\w*\d(?:, ?\w*\d)+""", re.S
+    r"""
+      \[ (?= \] | .*[,'"0-9] ) .* \]        # [11, 12], but not [deleted]
+    | \{ (?= [0-9]*\} | .*[,:=] ) .* \}     # {"id": 1} and {11}, but not a GUID in braces
+    | \( (?= .*, ) .* \)
+    | \w*\d (?: ,\ ?\w*\d )+                # a1,a2
+    | \d+ (?: [|;\ ]\d+ ){2,}               # 11|12|13
+    """,
+    re.VERBOSE | re.DOTALL,
 )
 _INVISIBLE = " \t\r\n\xa0\u3000\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"
 
@@ -25,6 +35,7 @@ _INVISIBLE = " \t\r\n\xa0\u3000\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"
 NULL_MARKS = frozenset(
     {"\\N", "\\\\N", "NULL", "(null)", "(NULL)", "[NULL]", "[null]", "<null>", "<NULL>", "<nil>", "ᴺᵁᴸᴸ"}
     | {"__HIVE_DEFAULT_PARTITION__", "NaN", "NaT", "<NA>", "#N/A", "#N/A N/A", "#NV", "#N/D", "#N/B", "#Н/Д"}
+    | {"0000-00-00", "0000-00-00 00:00:00"}
 )
 #: These mean no value too, but may also be a title or a region.
 NULL_WORDS = frozenset({"NA", "N/A", "n/a", "nan", "null", "None", "undefined"})
@@ -51,7 +62,7 @@ def _needs_guard(text: str) -> bool:
         return True
     if text != text.strip(_INVISIBLE) or (text.isdecimal() and not text.isascii()):
         return True
-    return any(form.fullmatch(text) for form in (_ROUNDED_ID, _GROUPED_ID, _WRAPPED_ID))
+    return any(form.fullmatch(text) for form in (_ROUNDED_ID, _FORMATTED_ID, _WRAPPED_ID))
 
 
 def _is_guarded(cell: str) -> bool:
@@ -99,8 +110,8 @@ def read_id(cell: str) -> str:
     floated = _FLOATED_ID.fullmatch(cell)
     if _ROUNDED_ID.fullmatch(cell) or (floated and abs(float(floated[1])) >= 2**53):
         raise ValueError(f"the id {quoted(cell)} was rounded as a number. Export the column again as text.")
-    if _GROUPED_ID.fullmatch(cell):
-        raise ValueError(f"the id {quoted(cell)} is formatted as a number. Export the column again as text.")
+    if _FORMATTED_ID.fullmatch(cell):
+        raise ValueError(f"the id {quoted(cell)} is formatted as a number or a date. Export the column again as text.")
     if is_formula_error(cell):
         raise ValueError(
             f"the id {quoted(cell)} is a spreadsheet's error. Restore the id, and keep the column as text."
@@ -123,7 +134,8 @@ def read_single_id(cell: str) -> str:
     found = read_id(cell)
     if not found.isalnum() and _COLLECTION.fullmatch(found):
         raise ValueError(
-            f"{quoted(cell)} is a list or an object, and not one id. Export one id a cell, or leave the column out."
+            f"{quoted(cell)} is a list or an object, and not one id. "
+            "Export one id a cell, or a JSON list of ids under a name such as item_ids."
         )
     return found
 

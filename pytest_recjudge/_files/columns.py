@@ -13,7 +13,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from .._model.times import DateOrder, order_shown_by, read_time
-from .cells import NULL_WORDS, has_no_value, is_formula_error, quoted
+from .cells import NULL_MARKS, NULL_WORDS, has_no_value, is_formula_error, quoted
 from .structures import structure_in
 from .tables import Table, open_table
 
@@ -57,7 +57,7 @@ class Spelling:
 def read_text_cell(cell: str) -> str | None:
     """Line ends inside a cell are made LF, so that saving a file elsewhere changes no fingerprint."""
     text = cell.replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n").strip()
-    if not text or is_formula_error(text):
+    if not text or text in NULL_MARKS or is_formula_error(text):
         return None
     return text
 

@@ -5,7 +5,7 @@ import csv
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .cells import NULL_MARKS, NULL_WORDS, has_no_value, quoted, read_single_id
@@ -133,34 +133,43 @@ def split(text: str, separators: str) -> list[str]:
     return text.split() if separator == " " else text.split(separator)
 
 
-def read_list(cell: str, separators: str = _TEXT_SEPARATORS) -> list[str]:
-    """The filled entries of a list, or of values with separators between them."""
+def read_list(cell: str, separators: str = _TEXT_SEPARATORS, key_names: Sequence[str] = ()) -> list[str]:
+    """The filled entries of a list, or of values with separators between them. An object gives one of `key_names`."""
     cell = cell.strip()
     entries = read_structure(cell)
     if entries is None and cell[:1] + cell[-1:] in ("[]", "{}") and not cell.count("]") > 1:
         raise ValueError(f'cannot read the list {quoted(cell)}. Write it as JSON, such as ["a", "b"].')
     if entries is None:
         entries = [] if has_no_value(cell) and cell != "NA" else split(cell, separators)
+    if key_names and isinstance(entries, list):
+        entries = [_under(entry, key_names) for entry in entries]
     if entries and (isinstance(entries, dict) or any(isinstance(entry, dict | list) for entry in entries)):
         raise ValueError(f"{quoted(cell)} holds objects or lists, and not plain values. Export only the values.")
     texts = (cell_text(entry).strip() for entry in entries)
     return [text for text in texts if text and text not in NULL_MARKS]
 
 
+def _under(entry: Any, key_names: Sequence[str]) -> Any:
+    if isinstance(entry, dict):
+        return next((entry[name] for name in key_names if name in entry), entry)
+    return entry
+
+
 def read_ids(cell: str) -> list[str]:
-    entries = read_list(cell, ID_SEPARATORS)
+    entries = read_list(cell, ID_SEPARATORS, ("item_id", "id"))
     if len(entries) == 1 and '"' not in cell and "'" not in cell:
         entries = entries[0].split()
     return [read_single_id(entry) for entry in entries if entry not in NULL_WORDS]
 
 
 def keys_in(value: object) -> Iterator[str]:
-    """The keys of every object in a value, at any depth."""
+    """The keys of every object in a value, at any depth. That of {"key": "click", "value": 1} is click."""
     pending = [value]
     while pending:
         current = pending.pop()
         if isinstance(current, dict):
             yield from current
+            yield from (current[name] for name in ("key", "type") if isinstance(current.get(name), str))
             pending += current.values()
         elif isinstance(current, list):
             pending += current

@@ -179,7 +179,7 @@ def item_fields(*entries: Entry | None) -> dict[str, Any]:
     for entry in filter(None, entries):
         for name, value in entry.fields.items():
             # A title that may be an export's word for none replaces no other.
-            if name in ITEM_FIELDS and not (name in item and value in NULL_WORDS):
+            if name in ITEM_FIELDS and not (name in item and str(value) in NULL_WORDS):
                 item[name.removeprefix("item_")] = value
         item["attributes"] |= entry.item_attributes
     return item

@@ -1,5 +1,6 @@
 """Reading one field of a request, a user or an item from a row's cells."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from .layout import stored_name
 from .names import REQUEST_FIELDS, is_named
 
 _IDS = ("request_id", "user_id", "item_id", "author", "arm")
+_BEFORE_ADDRESS = re.compile(r"[,; ] ?(?=https?://)")
 TIMES = ("time", "published_at", "expires_at")
 
 
@@ -33,6 +35,8 @@ def _id_reader(name: str, index: int) -> Callable[[list[str]], str | None]:
     def read(cells: list[str]) -> str | None:
         cell = _first_if_listed(cells[index]) if name == "author" else cells[index]
         found = read_single_id(cell)
+        if name in ("item_id", "user_id") and found.endswith("T00:00:00"):
+            raise ValueError(f"the id {quoted(found)} was turned into a date. Export the column again as text.")
         return None if found in absent else found
 
     return read
@@ -43,6 +47,13 @@ def _tags(column: Column, cell: str) -> list[str]:
     if is_named(column.name, REQUEST_FIELDS["tags"]):
         return read_list(cell)
     return [f"{stored_name(column)}:{read_id(value)}" for value in read_list(cell, "|")]
+
+
+def _images(cell: str) -> list[str]:
+    """An address may hold commas, so one separates only where another address follows."""
+    if structure_in(cell) is None:
+        cell = _BEFORE_ADDRESS.sub("|", cell)
+    return read_list(cell, "|\n")
 
 
 def _first_if_listed(cell: str) -> str:
@@ -69,6 +80,8 @@ def field_reader(name: str, columns: Sequence[Column]) -> Callable[[list[str]], 
         return of_cell(first, first.number)
     if name == "category" and len(indices) == 1:
         return lambda cells: read_text_cell(_first_if_listed(cells[first.index]))
+    if name == "images":
+        return lambda cells: [image for index in indices for image in _images(cells[index])] or None
     if name == "tags":
         return lambda cells: [tag for column in columns for tag in _tags(column, cells[column.index])]
     if name in ("interests", "history"):

@@ -117,8 +117,10 @@ def _free_columns(layout: Layout, wishes: Wishes, spelling: Spelling) -> dict[in
 def _without_owner(name: str) -> str:
     """item.price is the attribute price, and engagement.like the signal like."""
     owner, _, inner = name.partition(".")
-    is_signal = hidden_as(inner) == "behaviour"
-    if is_signal or owner_of(owner) in ("item", "user") or owner == "attributes":
+    last = name.rpartition(".")[2]
+    if hidden_as(last) == "behaviour" and not is_users(name):
+        return _plain_name(last)
+    if owner_of(owner) in ("item", "user") or owner == "attributes":
         return _plain_name(inner.removeprefix("attributes."))
     return _plain_name(name)
 
@@ -157,7 +159,12 @@ def _take_field(layout: Layout, free: dict[int, Column], name: str, aliases: Seq
         owners = [owner for owner in owners if owner_of(owner) == "user"]
     elif name in ITEM_FIELDS or name in ("position", "score"):
         owners = [owner for owner in owners if owner_of(owner) == "item"]
-    elif name != "click":
+    elif name == "click":
+        # Also deeper, as in items.feedback.clicked.
+        parents = sorted({column.name.rpartition(".")[0] for column in free.values()})
+        owners += [parent for parent in parents if hidden_as(parent) == "behaviour"]
+        owners = [owner for owner in owners if not is_users(f"{owner}.")]
+    else:
         owners = [owner for owner in owners if name_key(owner) in ("request", name)]
     inner = [*aliases, *_INNER_NAMES.get(name, ())]
     return _take(free, [f"{owner}.{alias}" for alias in inner for owner in owners])
@@ -190,7 +197,9 @@ def _take_prefixed(layout: Layout, free: dict[int, Column]) -> None:
 def _take_mapped(layout: Layout, free: dict[int, Column], wishes: Wishes) -> None:
     table, columns = layout.table, dict(free)
     for name, source in wishes.mapped.items():
-        found = [table.find(source)] if source in table.names else [table.find(part) for part in source.split("+")]
+        parts = [source] if source in table.names else source.split("+")
+        # Of an object, the field of that name is meant, or its id.
+        found = [table.find(part, f"{part}.{name}", f"{part}.id") for part in parts]
         taken = [columns[index] for index in found if index in columns]
         if len(taken) < len(found) or not _place_mapped(layout, name, taken):
             continue

@@ -48,6 +48,10 @@ ITEM_FIELDS = {
     "author_type": _names("author_type creator_type 作者类型"),
     "published_at": _names("published_at publish_time published publish_date published_date pub_date 发布时间"),
     "expires_at": _names("expires_at expire_time expires expiry expiry_date 过期时间"),
+    "images": _names(
+        "images image image_urls image_url image_paths image_path image_file img img_url cover cover_url cover_image "
+        "thumbnail thumbnail_url pictures picture photos photo photo_url poster_url poster_path 图片 封面"
+    ),
 }
 FIELDS = {
     **REQUEST_FIELDS,
@@ -69,6 +73,7 @@ LISTS = {
     "text": _names("texts descriptions"),
     "category": _names("categories item_categories"),
     "author": _names("authors author_ids"),
+    "images": _names("images image_urls covers thumbnails"),
     "position": _names("positions ranks"),
     "click": _names(
         "clicks clicked_ids clicked_items clicked_item_ids clicked_item_id clicked_item article_ids_clicked"

@@ -120,7 +120,7 @@ class ItemLists:
         value = structure_in(cell)
         if isinstance(value, list):
             return [cell_text(entry) for entry in value]
-        if value is None and self._separator:
+        if value is None and self._separator and not cell.startswith(("[", "{")):
             return split(cell, self._separator)
         return None
 

@@ -55,7 +55,10 @@ class Ordering:
             return self._by_position(rows), True
         has_query = any("query" in row.entry.fields for row in rows) or "query" not in layout.fields
         if layout.is_search and has_query and not layout.has_order:
-            self._seen["had a query and no position column; the set says that positions mean nothing"] += 1
+            note = "had a query and no position column; the set says that positions mean nothing"
+            if layout.other_scores:
+                note += f". To order by {layout.other_scores[0].name}, give --map score={layout.other_scores[0].name}"
+            self._seen[note] += 1
             return rows, False
         _require_one_maker(rows)
         if layout.has_lists:

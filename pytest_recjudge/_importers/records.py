@@ -18,6 +18,7 @@ from .names import Hidden, hidden_as
 
 Row = tuple[int, list[str]]
 _KEY = re.compile(r"""[{,]\s*["']?(\w+)["']?\s*(?::|=|->)""")
+_PATH = re.compile(r"/|\.[A-Za-z]")
 _NEVER_TEXT = ("user_id", "author", "history", "score", *TIMES)
 _TEXTS = ("query", "profile", "title", "text", "category")
 
@@ -64,7 +65,7 @@ def _tells_the_arm(column: Column, layout: Layout, rows: Sequence[Row]) -> bool:
 def _hidden_inside(cells: Iterable[str]) -> Hidden | None:
     """Why a column must not be an attribute, though its name is harmless: an object in it has such a key."""
     for cell in cells:
-        if "{" in cell:
+        if "{" in cell and cell.lstrip().startswith(("{", "[")):
             # The keys of an object that cannot be read are looked for in its text.
             keys = keys_in(structure_in(cell) or dict.fromkeys(_KEY.findall(cell)))
             if hidden := next(filter(None, map(hidden_as, keys)), None):
@@ -77,6 +78,11 @@ def _were_rounded(ids: Iterable[str]) -> bool:
     long = [one for one in ids if len(one) > 15 and one.isdigit()]
     tails = "".join(one[15:] for one in long)
     return len(tails) >= 6 and not tails.strip("0") and any(one[12:15] != "000" for one in long)
+
+
+def _may_be_paths(cells: Iterable[str]) -> bool:
+    filled = [cell for cell in cells if not has_no_value(cell) and cell != "[]"]
+    return not filled or any(_PATH.search(cell) for cell in filled)
 
 
 def _cells(column: Column, rows: Sequence[Row]) -> set[str]:
@@ -106,11 +112,18 @@ def _checked_by_values(layout: Layout, rows: Sequence[Row]) -> Layout:
             left_out[f"as looking like {hidden}"].append(column.name)
         return not hidden
 
-    of_items = list(filter(may_be_shown, layout.item_attributes))
+    fields, item_attributes = dict(layout.fields), layout.item_attributes
+    if "profile" in fields and not all(map(may_be_shown, fields["profile"])):
+        del fields["profile"]
+    # A book's cover may be 'hard'.
+    if "images" in fields and not _may_be_paths(_cells(fields["images"][0], rows)):
+        item_attributes = [*item_attributes, *fields.pop("images")]
+    of_items = list(filter(may_be_shown, item_attributes))
     of_users = list(filter(may_be_shown, layout.user_attributes))
     arms = [column for column in layout.item_attributes if column.name in left_out.get("as looking like an arm", ())]
     return replace(
         layout,
+        fields=fields,
         behavior=behavior,
         item_attributes=of_items,
         user_attributes=of_users,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from numbers import Real
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
@@ -96,6 +97,15 @@ class Item(Record):
     published_at: Time = None
     expires_at: Time = None
     attributes: Attributes = Field(default_factory=dict)
+    images: list[str] = Field(default_factory=list, description="Files relative to the project, or http(s) addresses.")
+
+    @field_validator("images", mode="before", json_schema_input_type=list[str] | str | None)
+    @classmethod
+    def _images_are_listed(cls, images: object) -> object:
+        if not isinstance(images, list | tuple):
+            images = [images]
+        named = [image.as_posix() if isinstance(image, PurePath) else image for image in images]
+        return [image for image in named if image is not None and str(image).strip()]
 
 
 class User(Record):

@@ -124,7 +124,20 @@ def test_wrapped_ids(cell, expected):
 
 
 @pytest.mark.parametrize(
-    "cell", ["1E+17", "1.2e17", "9007199254740992.0", "1,234,567", "#NAME?", "[11, 12]", '{"id": 1}', "{1,2}", "a1,a2"]
+    "cell",
+    [
+        "1E+17",
+        "1.2e17",
+        "9007199254740992.0",
+        "1,234,567",
+        "#NAME?",
+        "[11, 12]",
+        '{"id": 1}',
+        "{1,2}",
+        "a1,a2",
+        "1|2|3",
+        "1-Mar",
+    ],
 )
 def test_what_is_not_one_whole_id_is_refused(cell):
     with pytest.raises(ValueError, match=r"xport|Restore"):
@@ -166,7 +179,7 @@ def test_lists_in_a_cell(cell, expected):
     assert read_list(cell) == expected
 
 
-@pytest.mark.parametrize("cell", ["[0 1 ... 8 9]", "['a' 'b' ... 'z']", "[1, 2, 3...", '[{"id": 1}]', "['a, 'b']"])
+@pytest.mark.parametrize("cell", ["[0 1 ... 8 9]", "['a' 'b' ... 'z']", "[1, 2, 3...", '[{"sku": 1}]', "['a, 'b']"])
 def test_a_list_that_is_cut_or_not_plain_is_refused(cell):
     with pytest.raises(ValueError, match=r"cut short|plain values|cannot read"):
         read_ids(cell)
@@ -197,12 +210,20 @@ def test_a_row_for_each_request(importing, text):
 
 
 def test_what_stands_beside_a_list(importing):
-    row = {"user_id": "u", "history": [7, 8], "items": [11, 12], "price": [3, 4], "rating": [None, 5], "dwell": 30}
+    row = {
+        "user_id": "u",
+        "history": [7, {"id": 8}],
+        "items": [11, 12],
+        "price": [3, 4],
+        "rating": [None, 5],
+        "dwell": 30,
+    }
     first, second, empty = records(importing, [row, row | {"items": [12, 11]}, {"user_id": "v", "items": []}])
     assert lists([first, second, empty]) == {"u": ["11", "12"], "u~2": ["12", "11"], "v": []}
     assert [item.attributes for item in first.items] == [{"price": 3}, {"price": 4}]
     assert ([item.id for item in first.user.history], first.behavior) == (["7", "8"], {"12": {"rating": 5}})
     assert "not of one item: dwell" in importing.output
+    assert "not one id" in importing.log_refusal('user_id,recs\nu,"[{11, 0.9}, {12, 0.8}]"\n')
     assert "an entry for each of the 3" in importing.log_refusal("item_ids,clicks\n[11 12 13],[0 1]\n")
 
 
@@ -213,12 +234,14 @@ def test_objects_in_cells(importing):
         "engagement": {"click": "1"},
         "extra": {"colour": "red", "dwell_s": 4, "variant": "b", "screen": "home"},
         "events": [{"liked": True}],
+        "params": [{"key": "click", "value": 1}],
+        "profile": {"recent": [{"dwell": 3}]},
     }
     (request,) = records(importing, [row], "--map", "user.screen=extra.screen")
     assert request.user == User(id="77", interests=["tea"], attributes={"screen": "home", "age": 30})
     attributes = {"stats": {"stock": 2}, "extra": {"colour": "red"}}
     assert request.items == [Item(id="9007199254740993", title="Kettle", attributes=attributes)]
-    assert list(request.behavior["9007199254740993"].values()) == [1, 0.5, 4]
+    assert request.behavior == {"9007199254740993": {"click": 1, "ctr": 0.5, "dwell_s": 4}}
 
 
 @pytest.mark.parametrize("cell", ['{""click"": 1, ""size"": 2}', "{'click': 1, 'size': 2}", "{click=1, size=2}"])
@@ -254,6 +277,26 @@ def test_columns_as_user_attributes_and_tags(importing):
     )
     assert request.user.attributes == {"os": "android", "cohort": 2024}
     assert (request.tags, request.items) == (["platform:android", "is_new:1", "x", "y"], [Item(id="a")])
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("https://cdn.example/w_1,h_2/a.jpg", ["https://cdn.example/w_1,h_2/a.jpg"]),
+        ("https://a.example/1, https://a.example/2", ["https://a.example/1", "https://a.example/2"]),
+        ("['a, b.png' 'c.png']", ["a, b.png", "c.png"]),
+        ("a.png|b.png", ["a.png", "b.png"]),
+        ("", []),
+    ],
+)
+def test_pictures(importing, cell, expected):
+    (request,) = importing.log(f'item_id,image_url\na,"{cell}"\n')
+    assert request.items == [Item(id="a", images=expected)]
+
+
+def test_a_cover_that_is_no_picture_and_a_picture_that_is_no_list(importing):
+    assert importing.log("item_id,cover\na,hard\n")[0].items == [Item(id="a", attributes={"cover": "hard"})]
+    assert (Item(id="a", images="a.png").images, Item(id="a", images=[" ", None]).images) == (["a.png"], [])
 
 
 def test_a_query_that_found_nothing_is_kept(importing):
