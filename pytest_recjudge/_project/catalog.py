@@ -20,9 +20,11 @@ from .._files.problems import Problems
 from .._files.reading import explain, shown
 from .._files.tables import Table
 from .._importers.assembly import item_fields
-from .._importers.layout import Wishes, lay_out, listed
+from .._importers.fields import field_reader
+from .._importers.layout import lay_out, listed
 from .._importers.names import ITEM_FIELDS
-from .._importers.records import EntryReader, Zones, field_reader
+from .._importers.records import EntryReader, Zones
+from .._importers.wishes import Wishes
 from .._judging.filling import CatalogRow, fill, is_bare
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
@@ -61,7 +63,7 @@ class TableCatalog:
         fields = self._layout.fields
         id_of = field_reader("item_id", fields["item_id"])
         author_of = field_reader("author", fields["author"]) if "author" in fields else lambda cells: None
-        for line, cells in self._table.rows():
+        for line, cells in self._layout.rows():
             try:
                 item, author = id_of(cells), author_of(cells)
                 if item is None:

@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from itertools import compress
 from statistics import fmean
 from typing import Any, ClassVar, NamedTuple
 
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
 from .._model.request import Request
-from .._stats import exposure
 from .._stats.interval import Interval
 from .._stats.resampling import groups_of, resampled
 from .statistic import RequestValue
@@ -24,11 +25,20 @@ class Counted(NamedTuple):
     draw: int | None
 
 
+#: The figure of some of the lists, given whether each is kept.
+FigureOfPart = Callable[[Sequence[bool]], float | None]
+
+
 class Replicates(NamedTuple):
     """A figure, and what it is without each group of users in turn. `without` is empty if any of those is undefined."""
 
     figure: float | None
     without: Sequence[float] = ()
+
+
+class _Draw(NamedTuple):
+    clusters: Sequence[str]
+    figure_of: FigureOfPart
 
 
 class SetStatistic(ABC):
@@ -38,14 +48,14 @@ class SetStatistic(ABC):
     needs: ClassVar[str] = "is a figure of a whole set, and needs the lists of at least three users"
 
     @abstractmethod
-    def compute(self, lists: Sequence[Counted]) -> float | None:
-        """The figure of one list for each request."""
+    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
+        """`lists` holds one list for each request."""
 
     def value(self, judgments: Sequence[Judgment]) -> float | None:
         return judgments[0].score if judgments else None
 
     def figure(self, values: Sequence[RequestValue]) -> float | None:
-        return self._mean_over_draws(_draws_of(values))
+        return _mean_over_draws(self._draws_of(values))
 
     def interval(self, values: Sequence[RequestValue], confidence: float = 0.95) -> Interval:
         figure, without = self.replicates(values)
@@ -63,40 +73,42 @@ class SetStatistic(ABC):
         return resampled(after.figure - before.figure, changes, [one.cluster for one in new], confidence)
 
     def replicates(self, values: Sequence[RequestValue]) -> Replicates:
-        draws = _draws_of(values)
-        figure = self._mean_over_draws(draws)
+        draws = self._draws_of(values)
+        figure = _mean_over_draws(draws)
         if figure is None:
             return Replicates(None)
         clusters = [one.cluster for one in values]
-        group_of = dict(zip(clusters, groups_of(clusters), strict=True))
+        groups = defaultdict(set)
+        for cluster, group in zip(clusters, groups_of(clusters), strict=True):
+            groups[group].add(cluster)
         without = []
-        for group in sorted(set(group_of.values())):
-            rest = [[one for one in lists if group_of[one.cluster] != group] for lists in draws]
-            other = self._mean_over_draws(rest)
+        for group in sorted(groups):
+            other = _mean_over_draws(draws, left_out=groups[group])
             if other is None:
                 return Replicates(figure)
             without.append(other)
         return Replicates(figure, without)
 
-    def _mean_over_draws(self, draws: Sequence[Sequence[Counted]]) -> float | None:
-        """Pooled, four draws would cover as much of a catalogue as four times the users."""
-        figures = []
-        for lists in draws:
-            users = {one.cluster for one in lists}
-            figure = self.compute(lists) if len(users) > 1 else None
-            if figure is None:
-                return None
-            figures.append(figure)
-        return fmean(figures) if figures else None
+    def _draws_of(self, values: Sequence[RequestValue]) -> list[_Draw]:
+        """Every request's first list, then every request's second, and so on."""
+        draws = defaultdict(list)
+        for one in values:
+            for judgment in one.judgments:
+                draws[judgment.draw].append(Counted(one.request, one.cluster, judgment.detail or {}, judgment.draw))
+        return [_Draw([one.cluster for one in lists], self.prepare(lists)) for lists in draws.values()]
 
 
-def _draws_of(values: Sequence[RequestValue]) -> list[list[Counted]]:
-    """Every request's first list, then every request's second, and so on."""
-    draws = defaultdict(list)
-    for one in values:
-        for judgment in one.judgments:
-            draws[judgment.draw].append(Counted(one.request, one.cluster, judgment.detail or {}, judgment.draw))
-    return list(draws.values())
+def _mean_over_draws(draws: Sequence[_Draw], left_out: Collection[str] = ()) -> float | None:
+    """Pooled, four draws would cover as much of a catalogue as four times the users."""
+    figures = []
+    for clusters, figure_of in draws:
+        kept = [cluster not in left_out for cluster in clusters]
+        users = set(compress(clusters, kept))
+        figure = figure_of(kept) if len(users) > 1 else None
+        if figure is None:
+            return None
+        figures.append(figure)
+    return fmean(figures) if figures else None
 
 
 def _shown(lists: Sequence[Counted]) -> list[list[str]]:
@@ -104,18 +116,24 @@ def _shown(lists: Sequence[Counted]) -> list[list[str]]:
 
 
 class Coverage(SetStatistic):
-    def compute(self, lists: Sequence[Counted]) -> float | None:
-        return exposure.coverage(_shown(lists), lists[0].detail["available"])
+    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
+        from .._stats.exposure import Exposure
+
+        return partial(Exposure(_shown(lists)).coverage, available=lists[0].detail["available"])
 
 
 class Gini(SetStatistic):
-    def compute(self, lists: Sequence[Counted]) -> float | None:
-        return exposure.gini(_shown(lists), lists[0].detail.get("available"))
+    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
+        from .._stats.exposure import Exposure
+
+        return partial(Exposure(_shown(lists)).gini, available=lists[0].detail.get("available"))
 
 
 class Personalization(SetStatistic):
-    def compute(self, lists: Sequence[Counted]) -> float | None:
-        return exposure.personalization(_shown(lists), [one.cluster for one in lists])
+    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
+        from .._stats.exposure import Overlap
+
+        return Overlap(_shown(lists), [one.cluster for one in lists]).personalization
 
 
 class OwnFigure(SetStatistic):
@@ -134,9 +152,10 @@ class OwnFigure(SetStatistic):
         self.function = function
         self._computed: dict[str, Replicates] = {}
 
-    def compute(self, lists: Sequence[Counted]) -> float | None:
-        assert self.function is not None
-        return self.function([_as_served(one) for one in lists])
+    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
+        function = self.function
+        assert function is not None
+        return lambda kept: function([_as_served(one) for one in compress(lists, kept)])
 
     def figure(self, values: Sequence[RequestValue]) -> float | None:
         return self.replicates(values).figure

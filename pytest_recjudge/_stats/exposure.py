@@ -1,54 +1,73 @@
-"""How a set of lists spreads its places over items. Each list is the keys of its places: item ids, or authors."""
+"""How a set of lists spreads its places over keys, which are item ids or authors."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from itertools import chain
+from functools import cached_property
 
-Keys = Sequence[str]
-
-
-def coverage(lists: Sequence[Keys], available: int) -> float:
-    """The share of the `available` keys that any list shows."""
-    shown = len(set(chain.from_iterable(lists)))
-    return shown / max(available, shown)
+import numpy as np
+from numpy.typing import NDArray
 
 
-def gini(lists: Sequence[Keys], available: int | None) -> float:
-    """0 where every key is shown as often as any other, and near 1 where one key has every place.
+class Exposure:
+    """Each figure is of the lists that are `kept`, since an interval asks for many parts of one set."""
 
-    Keys that are never shown count, or one list for everybody would be perfectly even. Where their number is
-    unknown, there are taken to be as many keys as places.
-    """
-    counts = sorted(Counter(chain.from_iterable(lists)).values())
-    places = sum(counts)
-    keys = max(available or places, len(counts))
-    ranked = enumerate(counts, start=keys - len(counts) + 1)
-    return sum((2 * rank - keys - 1) * shown for rank, shown in ranked) / (keys * places)
+    def __init__(self, lists: Sequence[Sequence[str]]) -> None:
+        numbers: dict[str, int] = {}
+        self._key_at = np.array([numbers.setdefault(key, len(numbers)) for keys in lists for key in keys])
+        self._list_at = np.repeat(np.arange(len(lists)), [len(keys) for keys in lists])
+
+    def totals(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each key, the sum over its places of their lists' weights."""
+        return np.bincount(self._key_at, weights[self._list_at]).astype(float)
+
+    def _counts(self, kept: Sequence[bool]) -> NDArray[np.float64]:
+        counts = self.totals(np.array(kept, float))
+        return counts[counts > 0]
+
+    def coverage(self, kept: Sequence[bool], available: int) -> float:
+        """The share of the `available` keys that any list shows."""
+        shown = len(self._counts(kept))
+        return shown / max(available, shown)
+
+    def gini(self, kept: Sequence[bool], available: int | None) -> float:
+        """0 where every key is shown as often as any other, and near 1 where one key has every place.
+
+        Keys that are never shown count, or one list for everybody would be perfectly even. Where their number is
+        unknown, there are taken to be as many keys as places.
+        """
+        counts = np.sort(self._counts(kept))
+        places = int(counts.sum())
+        keys = max(available or places, len(counts))
+        ranks = np.arange(keys - len(counts) + 1, keys + 1)
+        return float((2 * ranks - keys - 1) @ counts) / (keys * places)
 
 
-def personalization(lists: Sequence[Keys], users: Sequence[Hashable]) -> float | None:
-    """One less the mean cosine of two lists of different users. None without two users."""
-    by_user = defaultdict(list)
-    for keys, user in zip(lists, users, strict=True):
-        by_user[user].append(keys)
-    pairs = len(lists) ** 2 - sum(len(own) ** 2 for own in by_user.values())
-    if not pairs:
-        return None
-    within_users = math.fsum(_sum_of_cosines(own) for own in by_user.values())
-    similarity = (_sum_of_cosines(lists) - within_users) / pairs
-    return min(1.0, max(0.0, 1 - similarity))
+class Overlap:
+    """How alike the lists of different users are. A list is a unit vector over its distinct keys."""
 
+    def __init__(self, lists: Sequence[Sequence[str]], users: Sequence[Hashable]) -> None:
+        self._lists = [list(dict.fromkeys(keys)) for keys in lists]
+        self._users = users
+        self._exposure = Exposure(self._lists)
+        self._weights = 1 / np.sqrt([len(keys) for keys in self._lists])
+        lists_of = Counter(users)
+        self._lists_of_own_user = np.array([lists_of[user] for user in users])
 
-def _sum_of_cosines(lists: Sequence[Keys]) -> float:
-    """Over every ordered pair, a list with itself included. That is the squared length of their unit vectors' sum."""
-    if len(lists) == 1:
-        return 1.0
-    by_length = defaultdict(list)
-    for distinct in map(set, lists):
-        by_length[len(distinct)].append(distinct)
-    total: defaultdict[str, float] = defaultdict(float)
-    for length, alike in by_length.items():
-        for key, shown in Counter(chain.from_iterable(alike)).items():
-            total[key] += shown / math.sqrt(length)
-    return math.fsum(weight * weight for weight in total.values())
+    @cached_property
+    def _cosines_with_own_user(self) -> NDArray[np.float64]:
+        """For each list, the sum of its cosines with its user's lists, itself included."""
+        of_lists = list(zip(self._users, self._lists, self._weights.tolist(), strict=True))
+        totals: defaultdict[tuple[Hashable, str], float] = defaultdict(float)
+        for user, keys, weight in of_lists:
+            for key in keys:
+                totals[user, key] += weight
+        return np.array([weight * sum(totals[user, key] for key in keys) for user, keys, weight in of_lists])
+
+    def personalization(self, kept: Sequence[bool]) -> float:
+        """One less the mean cosine of two lists of different users. Two users or more are kept, each whole."""
+        is_kept = np.array(kept, float)
+        total = self._exposure.totals(is_kept * self._weights)
+        # The squared length of the vectors' sum is the sum of the cosines of all ordered pairs.
+        cosines = total @ total - is_kept @ self._cosines_with_own_user
+        pairs = is_kept.sum() ** 2 - is_kept @ self._lists_of_own_user
+        return float(np.clip(1 - cosines / pairs, 0, 1))
