@@ -1,7 +1,5 @@
 """From markers to tests, and from the selected tests to the order in which their requests are judged."""
 
-import atexit
-import gc
 from collections.abc import Sequence
 
 import pytest
@@ -12,7 +10,6 @@ from .._model.request import Request
 from .markers import Markers, check_recordable
 
 JUDGED_FIXTURES = frozenset({"rec_case", "rec_result", "rec_run"})
-_MANY_TESTS = 200
 
 
 class Collection:
@@ -25,6 +22,7 @@ class Collection:
         self._parametrized: dict[tuple[object, str], Plan] = {}
         self._jobs: list[tuple[Plan, Request]] = []
         self._job_of: dict[pytest.Item, int] = {}
+        self._whole_sets: set[Plan] = set()
         self._begun = range(0)
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
@@ -65,13 +63,16 @@ class Collection:
             self.order[item] = order
             if "rec_snapshot" in fixtures_of(item):
                 self.snapshot_tests += 1
+            if "rec_run" in fixtures_of(item) and item.get_closest_marker("recjudge"):
+                self._whole_sets.add(self._markers.plan(item))
             if "rec_result" in fixtures_of(item) and (request := case_of(item)) and not _is_skipped(item):
                 self._job_of[item] = len(self._jobs)
                 self._jobs.append((self._markers.plan(item), request))
-        # A large collection lives until exit. Frozen, the garbage collector does not scan it again and again.
-        if len(self._jobs) >= _MANY_TESTS:
-            gc.freeze()
-            atexit.register(gc.freeze)
+
+    @property
+    def requests(self) -> int:
+        """How many the selected tests ask for by their markers."""
+        return len(self._jobs) + sum(len(plan.requests) for plan in self._whole_sets)
 
     def due_at(self, item: pytest.Item) -> list[tuple[Plan, Request]]:
         """What to begin when this test runs. It comes in batches, as each hand-over to the engine has a cost."""

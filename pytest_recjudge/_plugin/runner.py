@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
@@ -23,6 +23,7 @@ from .._project.project import Project
 from .._report.gathering import Finding, RunName
 from .._report.json_report import usage_to_json
 from .collection import Collection, case_of, fixtures_of, uses_our_fixtures
+from .garbage import collect_less_often
 from .markers import Markers
 from .parcel import Outbox
 
@@ -51,6 +52,7 @@ class Runner:
         self.outbox = Outbox()
         self._needs_roll_call = False
         self._last_progress = ""
+        self._restore_collector: Callable[[], None] = lambda: None
         self._open = True
 
     def _options(self, run_id: str) -> Options:
@@ -81,6 +83,7 @@ class Runner:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.collection.schedule(session.items)
+        self._restore_collector = collect_less_often(self.collection.requests)
         # xdist hands out no test until every worker has collected. A replay shares only a recommender's lists.
         if self.is_worker and (self.project.options.mode != "replay" or self.markers.has_recommenders):
             self._needs_roll_call = True
@@ -172,7 +175,9 @@ class Runner:
             item.session.shouldfail = "recjudge: stopping, since no later test could be judged"
         parcel = self.outbox.parcel
         if report.when == "call" and not report.failed:
-            parcel.findings = [Finding(replace(gate, expected=not gate.passed), runs) for gate, runs in parcel.findings]
+            for place, (gate, runs) in enumerate(parcel.findings):
+                if not gate.passed:
+                    parcel.findings[place] = Finding(replace(gate, expected=True), runs)
         # A test that only records is meant to be skipped.
         if report.skipped and uses_our_fixtures(item) and "rec_snapshot" not in fixtures_of(item):
             report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
@@ -189,7 +194,9 @@ class Runner:
         if self.is_worker:
             self._config.workeroutput["recjudge"] = json.dumps(self.accounts())  # type: ignore[attr-defined]
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_unconfigure(self) -> None:
+        self._restore_collector()
         self._close(interrupted=True)
 
     def accounts(self) -> list[dict[str, Any]]:
@@ -222,12 +229,12 @@ class Runner:
             raise FatalError(met)
 
     def _hear(self, item: pytest.Item, gate: Gate, runs: tuple[Run, ...], baselines: tuple[Run, ...]) -> None:
-        marked = None
+        marked, label = None, gate.run
         if item.get_closest_marker("recjudge"):
             plan = self.markers.plan(item)
             marked = RunName(plan.set, plan.label, plan.key)
-            gate = replace(gate, run=gate.run or plan.label)
-        self.outbox.add_gate(replace(gate, test=item.nodeid), runs, baselines, marked)
+            label = label or plan.label
+        self.outbox.add_gate(replace(gate, run=label, test=item.nodeid), runs, baselines, marked)
         item.user_properties.append((f"recjudge.gate.{gate.name}", gate.verdict))
 
     def _show_progress(self, line: str) -> None:

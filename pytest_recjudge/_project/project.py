@@ -17,6 +17,7 @@ from .._judging.sharing import Sharing
 from .._model.errors import InputError
 from .._model.report import Usage
 from .._model.request import Request
+from .._model.run import Result
 from .._versions.recordings import RecordedAnswers
 from .._versions.versions import open_version, run_of
 from .dimensions import find_dimension
@@ -92,7 +93,7 @@ class Project:
         by_case = {result.request.id: result for result in results}
         return ProjectRun(plan.set, plan.label, by_case, key=plan.key, project=self, plan=plan)
 
-    def version(self, version: str, set_name: str) -> ProjectRun:
+    def version(self, version: str, set_name: str, beside: Iterable[Result] = ()) -> ProjectRun:
         current = self.config.settings.version
         if self.options.recording and version == current:
             raise InputError(
@@ -101,7 +102,7 @@ class Project:
             )
         if (version, set_name) not in self._versions:
             opened = open_version(self.config.golden, version, current)
-            results = run_of(opened, version, set_name).results
+            results = run_of(opened, version, set_name, beside).results
             self._versions[version, set_name] = RecordedRun(
                 set_name,
                 version,

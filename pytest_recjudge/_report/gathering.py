@@ -94,7 +94,8 @@ def _relabelled(finding: Finding, labels: Mapping[RunName, str]) -> Gate:
         return label
 
     gate = finding.gate
-    gate = replace(gate, run=shown(gate.run, is_baseline=False))
+    if (label := shown(gate.run, is_baseline=False)) != gate.run:
+        gate = replace(gate, run=label)
     if gate.baseline is not None:
         gate = replace(gate, baseline=shown(gate.baseline, is_baseline=True))
     if gate.data.get("rejudged"):

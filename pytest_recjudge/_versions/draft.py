@@ -58,7 +58,7 @@ class Draft:
         manifest = self.version.manifest
         #: What the manifest on disk says, or None where it has to be written whatever changes.
         self._saved_manifest = None if self._is_new or self.version.faults.found else manifest.to_json()
-        self._writer = RecordWriter(self.version.store)
+        self._writer = RecordWriter(self.version.store.put)
         self._changed: dict[str, Listing] = {}
         self._new_files: dict[str, bytes] = {}
         self._outdated_files: list[str] = []

@@ -1,10 +1,11 @@
 """Reads format 1: `<set>/<case>.json` for each request, and `answers.json`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .._files.sets import read_set, set_files
 from .._judging.ports import Value
+from .._model.request import User
 from .._model.run import Result
 from .._model.stored import result_from_json, scores_from_json
 from .damage import Damaged, has_conflict
@@ -22,7 +23,7 @@ class Format1(Version):
                 names.append(str(first.get("set")))
         return sorted(names)
 
-    def results(self, set_name: str) -> list[Result]:
+    def results(self, set_name: str, users: Iterable[User] = ()) -> list[Result]:
         results = map(self.result_at, self._paths_in(file_name(set_name)))
         return [result for result in results if result]
 

@@ -1,9 +1,10 @@
 """Reads format 2: a listing for each set, `answers-<name>.json` files, and the parts that both name in the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from .._judging.ports import Value
+from .._model.request import User
 from .._model.run import Result
 from .listing import IDS, LINES, Line, Listing, read_listing, set_name_in
 from .records import RecordReader
@@ -41,7 +42,8 @@ class Format2(Version):
             self.listings[set_name] = read_listing(self.tree, self.stem(set_name), set_name, self.faults)
         return self.listings[set_name]
 
-    def results(self, set_name: str) -> list[Result]:
+    def results(self, set_name: str, users: Iterable[User] = ()) -> list[Result]:
+        self._reader.reuse(users)
         results = [self.result(set_name, case) for case in self._lines(set_name)]
         return [result for result in results if result]
 

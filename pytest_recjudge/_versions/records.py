@@ -10,14 +10,14 @@ Capitals stand for the names of parts. A new kind of name needs a new format num
 would prune what it names.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from .._model.evaluator import Evaluator
-from .._model.request import Item, Record, User
+from .._model.request import Item, Record, User, sparse
 from .._model.run import Result, Scores
 from .._model.stored import judgments_to_json, request_from_json, scores_from_json
-from .store import Store
+from .store import Store, name_of
 
 
 def _fields(record: Record, *, without: set[str]) -> dict[str, Any]:
@@ -25,36 +25,42 @@ def _fields(record: Record, *, without: set[str]) -> dict[str, Any]:
 
 
 class RecordWriter:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        # By identity, since sets share equal items. Each entry holds its item, so that no other can take its id.
-        self._items: dict[int, tuple[Item, str]] = {}
+    """`put` gives the name of a part."""
+
+    def __init__(self, put: Callable[[object], str]) -> None:
+        self._put = put
+        # By identity, since sets share equal items. The items are held, so that no other can take an id.
+        self._names: dict[int, str] = {}
+        self._named: list[Item] = []
 
     def write(self, result: Result) -> str:
         """Gives the record's name."""
         request = result.request
         fields = _fields(request, without={"user", "items", "draws"})
         if request.user is not None:
-            fields["user"] = self._user(request.user)
-        fields["items"] = [self._item(item) for item in request.items]
+            fields["user"] = self.user(request.user)
+        fields["items"] = self._item_names(request.items)
         if request.draws:
-            fields["draws"] = [[self._item(item) for item in items] for items in request.draws]
+            fields["draws"] = [self._item_names(items) for items in request.draws]
         dimensions = {name: self._scores(result.dimensions[name]) for name in sorted(result.dimensions)}
-        return self._store.put({"request": fields, "dimensions": dimensions})
+        return self._put({"request": fields, "dimensions": dimensions})
 
-    def _user(self, user: User) -> str:
+    def user(self, user: User) -> str:
         fields = _fields(user, without={"history"})
         if user.history is not None:
-            fields["history"] = [self._item(item) for item in user.history]
-        return self._store.put(fields)
+            fields["history"] = self._item_names(user.history)
+        return self._put(fields)
 
-    def _item(self, item: Item) -> str:
-        if id(item) not in self._items:
-            self._items[id(item)] = item, self._store.put(_fields(item, without=set()))
-        return self._items[id(item)][1]
+    def _item_names(self, items: list[Item]) -> list[str]:
+        return [self._names.get(id(item)) or self._new_item(item) for item in items]
+
+    def _new_item(self, item: Item) -> str:
+        self._named.append(item)
+        name = self._names[id(item)] = self._put(sparse(item))
+        return name
 
     def _scores(self, scores: Scores) -> dict[str, str]:
-        judgments = self._store.put({"judgments": judgments_to_json(scores.judgments)})
+        judgments = self._put({"judgments": judgments_to_json(scores.judgments)})
         return {"evaluator": scores.evaluator.fingerprint, "judgments": judgments}
 
 
@@ -66,6 +72,12 @@ class RecordReader:
         self._evaluators = evaluators
         self._items: dict[str, Item] = {}
         self._users: dict[str, User] = {}
+
+    def reuse(self, users: Iterable[User]) -> None:
+        """A stored user that equals one of these is not read. The two then compare at once, too."""
+        namer = RecordWriter(name_of)
+        for user in {id(user): user for user in users}.values():
+            self._users[namer.user(user)] = user
 
     def result(self, name: str, set_name: str) -> Result:
         record = self._store.get(name)
@@ -110,8 +122,8 @@ class RecordReader:
         return self._users[name]
 
     def _items_named(self, names: list[str]) -> list[Item]:
-        items = self._items
-        for name in names:
-            if name not in items:
-                items[name] = Item.model_validate(self._store.get(name), extra="ignore")
-        return [items[name] for name in names]
+        return [self._items.get(name) or self._new_item(name) for name in names]
+
+    def _new_item(self, name: str) -> Item:
+        item = self._items[name] = Item.model_validate(self._store.get(name), extra="ignore")
+        return item

@@ -33,6 +33,11 @@ def _hash(content: bytes) -> str:
     return sha256(content).hexdigest()[:16]
 
 
+def name_of(value: object) -> str:
+    """The name that this part would have."""
+    return _hash(utf8(_compact(value)))
+
+
 @dataclass(frozen=True)
 class Pack:
     path: str

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._judging.ports import Value
 from .._model.fingerprint import digest
+from .._model.request import User
 from .._model.run import Result
 from .._model.stored import judgment_from_json
 from .damage import Faults
@@ -45,8 +46,8 @@ class Version(ABC):
     def sets(self) -> list[str]: ...
 
     @abstractmethod
-    def results(self, set_name: str) -> list[Result]:
-        """In no particular order. Empty where it has no such set."""
+    def results(self, set_name: str, users: Iterable[User] = ()) -> list[Result]:
+        """In no particular order, and empty where it has no such set. They may share objects with `users`."""
 
     @abstractmethod
     def result(self, set_name: str, case: str) -> Result | None:

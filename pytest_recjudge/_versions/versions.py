@@ -4,7 +4,7 @@ A name is a folder under `versions/`, or `git:REF`: the version `current` as it 
 `current` is by default the configured version.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -99,9 +99,11 @@ def read_run(golden: Path, version: str, set_name: str, current: str | None = No
     return run_of(open_version(golden, version, current), version, set_name)
 
 
-def run_of(version: Version, label: str, set_name: str) -> Run:
+def run_of(version: Version, label: str, set_name: str, beside: Iterable[Result] = ()) -> Run:
+    """`beside` are results that it will be compared with, whose users need not be held twice."""
+    users = [result.request.user for result in beside if result.request.user]
     with collector_paused():
-        results = sorted(version.results(set_name), key=lambda result: natural_order(result.request.id))
+        results = sorted(version.results(set_name, users), key=lambda result: natural_order(result.request.id))
     if not results:
         place = version.tree.place(version.folder)
         raise InputError(f"{place}: version {label!r} holds no set {set_name!r}. {_how_to_record(label)}")
