@@ -11,6 +11,7 @@ from .direct import DirectTransport
 from .embedded.backend import EmbeddedBackend
 from .embedded.editions import Recorded
 from .probabilities import ProbabilityBackend
+from .trained.backend import TrainedBackend
 from .via_litellm import LitellmTransport
 
 
@@ -28,6 +29,8 @@ class Host:
 def open_backend(name: str, settings: JudgeSettings, host: Host) -> Backend:
     if settings.kind == "embedded":
         return EmbeddedBackend(name, settings, host.store, host.root, host.recorded)
+    if settings.kind == "trained":
+        return TrainedBackend(name, settings, host.store, host.root)
     if settings.reading == "probabilities":
         return ProbabilityBackend(name, settings, _transport(settings, host))
     return ChatBackend(name, settings, _transport(settings, host))

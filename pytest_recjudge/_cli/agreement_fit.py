@@ -16,7 +16,7 @@ def fit_judge(joined: Joined, evaluator: Evaluator, name: str, settings: JudgeSe
     if settings.kind == "embedded":
         finer_value = "similarity"
         cuts_for = (spec.rubric or {}).get("similarity") or spec.name
-    elif getattr(settings, "reading", None) == "probabilities":
+    elif settings.reading == "probabilities":
         finer_value = "expected"
         cuts_for = spec.name
     else:

@@ -84,10 +84,11 @@ def _measure(
     if joined.stale:
         notes.append(STALE_REMEDY)
     model = evaluator.judge.model if evaluator.judge else "code"
+    who = f"{judge} ({model})" if project.config.judge(judge)[1].kind == "trained" else model
     lists = f"{set_name} as recorded in {version}" if version else set_name
     measured = Measured(
         dimension=name,
-        title=f"{model} on {lists}, against {provenance(joined.labels or labels)}",
+        title=f"{who} on {lists}, against {provenance(joined.labels or labels)}",
         sides=("labels", "judge"),
         study=study_judge(joined, sorted(evaluator.dimension.levels)),
         notes=notes,

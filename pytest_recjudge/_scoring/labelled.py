@@ -9,14 +9,13 @@ from typing import NamedTuple
 from .._model.errors import InputError, suggest
 from .._model.judgment import Judgment
 from .._model.labels import Label, spelling_key
+from .._model.learnt import TRAINED_ON
 from .._model.request import Request, cluster_of, context_fingerprint, list_fingerprint
 from .._model.run import Run
 from .._model.text import count, one_line
 from .._stats.agreement import Pair
 
 Subject = tuple[str, str | None]
-#: Set in the detail of a trained judge's judgment whose input was among the labels that it learnt from.
-TRAINED_ON = "trained_on"
 _MAKERS = {"human": "people", "model": "a model", "unstated": "an unstated source"}
 
 
@@ -217,7 +216,8 @@ def _subjects(run: Run, dimension: str) -> Mapping[Subject, Seen]:
     for result in run:
         if dimension in result:
             for judgment in result[dimension].judgments:
-                found.setdefault((result.request.id, judgment.item), Seen(result.request, judgment))
+                if judgment.draw is None:
+                    found.setdefault((result.request.id, judgment.item), Seen(result.request, judgment))
     return found
 
 

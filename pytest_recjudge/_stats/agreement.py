@@ -184,6 +184,25 @@ def _bounds(
     return bounds
 
 
+def kappa_difference(before: Sequence[Pair], after: Sequence[Pair], levels: Sequence[int]) -> Interval:
+    """The quadratic kappa of `after` less that of `before`, which grade the same subjects in the same order."""
+    clusters = {cluster: number for number, cluster in enumerate(dict.fromkeys(pair.cluster for pair in before))}
+    index = {level: position for position, level in enumerate(levels)}
+
+    def kappas(pairs: Sequence[Pair]) -> Floats:
+        """Of the whole sample, and then without each cluster."""
+        tables = np.zeros((len(clusters), len(levels), len(levels)))
+        for reference, judged, cluster in pairs:
+            tables[clusters[cluster], index[reference], index[judged]] += 1
+        total = tables.sum(0)
+        return figures(np.array([total, *(total - tables)]), levels)["kappa_quadratic"]
+
+    whole, *without = (kappas(after) - kappas(before)).tolist()
+    if len(clusters) < MIN_CLUSTERS or not np.isfinite(without).all():
+        return Interval(_defined(whole), n=len(before), clusters=len(clusters))
+    return jackknife(whole, without, Counter(pair.cluster for pair in before).values())
+
+
 def concordance(first: Sequence[float], second: Sequence[float], clusters: Sequence[str]) -> Interval:
     """Lin's concordance, which is quadratic kappa's formula and needs no levels."""
     terms = defaultdict(list)

@@ -16,7 +16,7 @@ def most_uncertain(
     run: Run, dimension: str, size: int, skip: Collection[tuple[str, str | None]] = ()
 ) -> list[Judgment]:
     """Up to `size` judgments of distinct inputs, none of which is labelled anywhere that `skip` names."""
-    judgments = run[dimension].judgments
+    judgments = [judgment for judgment in run[dimension].judgments if judgment.draw is None]
     asked = [judgment for judgment in judgments if judgment.value is not None and judgment.source != "rule"]
     if not asked:
         return []

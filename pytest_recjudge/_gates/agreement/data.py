@@ -90,6 +90,7 @@ def _comparison_data(comparison: JudgeComparison) -> dict[str, Any]:
         "second": comparison.second,
         "n": comparison.n,
         "unpaired": comparison.unpaired,
+        "taught": comparison.taught,
         "agreement": agreement_data(comparison.agreement) if comparison.agreement else None,
         "correlation": comparison.concordance.value,
         "intervals": {"correlation": ends(comparison.concordance)},

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..._model.errors import InputError
-from ..._model.evaluator import DimensionSpec
+from ..._model.evaluator import DimensionSpec, JudgeSpec
 from ..._model.judgment import Judgment
+from ..._model.learnt import TAUGHT_BY
 from ..._model.request import cluster_of, context_fingerprint
 from ..._model.run import Run, Scores
 from ..._model.text import count
@@ -50,6 +51,8 @@ class _Matched:
     failed: int = 0
     #: The runs hold different input here, or only one of them holds any.
     different: int = 0
+    #: One judge was trained on the other's score for this very input.
+    taught: int = 0
 
     @property
     def n(self) -> int:
@@ -76,6 +79,7 @@ def compare(first: JudgedRuns, second: JudgedRuns, dimension: str, limits: Limit
         second=second.name,
         n=matched.n,
         unpaired=matched.failed + matched.different,
+        taught=matched.taught,
         agreement=_agreement(matched, spec),
         concordance=_closed(concordance(matched.first, matched.second, matched.clusters)),
         drift=_closed(paired_difference(matched.first, matched.second, matched.clusters)),
@@ -89,6 +93,7 @@ def _match(first: Run, second: Run, dimension: str) -> _Matched:
     """What a rule settled for both, and what neither could be shown, says nothing of the judges and is left out."""
     ours, theirs = _judgments(first, dimension), _judgments(second, dimension)
     matched = _Matched(different=len(ours.keys() ^ theirs.keys()))
+    first_judge, second_judge = first.evaluator(dimension).judge, second.evaluator(dimension).judge
     for subject, one in ours.items():
         other = theirs.get(subject)
         if other is None or not (was_asked(one) or was_asked(other)):
@@ -97,6 +102,8 @@ def _match(first: Run, second: Run, dimension: str) -> _Matched:
             matched.different += 1
         elif one.value is None or other.value is None:
             matched.failed += 1
+        elif _learnt_from(one, second_judge) or _learnt_from(other, first_judge):
+            matched.taught += 1
         else:
             matched.first.append(one.value)
             matched.second.append(other.value)
@@ -105,8 +112,12 @@ def _match(first: Run, second: Run, dimension: str) -> _Matched:
     return matched
 
 
-def _judgments(run: Run, dimension: str) -> dict[tuple[str, str | None, int | None], Judgment]:
-    return {(judgment.case, judgment.item, judgment.position): judgment for judgment in run[dimension].judgments}
+def _judgments(run: Run, dimension: str) -> dict[tuple[object, ...], Judgment]:
+    return {(one.case, one.draw, one.item, one.position): one for one in run[dimension].judgments}
+
+
+def _learnt_from(judgment: Judgment, teacher: JudgeSpec | None) -> bool:
+    return teacher is not None and (judgment.detail or {}).get(TAUGHT_BY) == teacher.fingerprint
 
 
 def _agreement(matched: _Matched, spec: DimensionSpec) -> Agreement | None:

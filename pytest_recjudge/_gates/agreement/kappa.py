@@ -74,6 +74,9 @@ def assert_kappa(
     study = study_judge(joined, sorted(evaluator.dimension.levels))
 
     gaps = _gaps(study, name, min_labels, min_coverage)
+    only_ruled = all(labelled.judgment.source == "rule" for labelled in joined.scored)
+    if joined.trained_on and joined.scored and only_ruled:
+        gaps.append("the judge was trained on every label that a rule does not settle")
     kappa_floors = [] if at_least is None else [at_least]
     if of_ceiling is not None:
         ceiling = _ceiling(study, name, min_labels)

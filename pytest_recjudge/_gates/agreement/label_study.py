@@ -10,7 +10,6 @@ from ..._model.labels import Label, spelling_key
 from ..._model.text import count, one_line
 from ..._scoring.labelled import Joined, Labelled, Subject, left_out, one_for_each_rater, provenance
 from ..._stats.agreement import Pair, measure
-from .data import study_data
 from .result import Cell, FilesStudy, JudgeStudy, LabelledScore, RatersStudy
 
 #: The labels of one subject, one for each rater, and the subject's cluster.
@@ -196,7 +195,3 @@ def _of_one_input(ours: Sequence[Label], theirs: Sequence[Label]) -> tuple[list[
         if left and right:
             return one_for_each_rater(left), one_for_each_rater(right)
     return [], []
-
-
-def study_run(joined: Joined, levels: Sequence[int]) -> dict[str, Any]:
-    return study_data(study_judge(joined, levels))

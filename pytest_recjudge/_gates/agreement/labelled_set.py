@@ -1,13 +1,14 @@
 """What a command must find out about a labelled set, which a test's marker would have told it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..._model.errors import InputError
+from ..._model.evaluator import Evaluator
 from ..._model.labels import Label
 from ..._model.request import Request
+from ..._model.run import Run
 from ..._project.project import Project
-from ..._versions.versions import list_versions, version_sets
+from ..._versions.versions import read_history
 
 
 @dataclass(frozen=True)
@@ -30,46 +31,44 @@ def version_labelled(project: Project, set_name: str, labels: Sequence[Label]) -
     """The newest version that shows more labelled items than the set: a live recommender's lists are in no set."""
     wanted = {(label.case, label.item) for label in labels if label.item}
 
-    def missing(version: str | None) -> int:
-        shown = set()
-        for request in requests_of(project, set_name, version):
-            shown.update((request.id, item.id) for item in request.items)
+    def missing(requests: Iterable[Request]) -> int:
+        shown = {(request.id, item.id) for request in requests for item in request.items}
         return len(wanted - shown)
 
-    if not missing(None):
+    best, fewest = None, missing(project.requests(set_name))
+    if not fewest:
         return None
-    return min([None, *_newest_first(project, set_name)], key=missing)
+    for recorded in _newest_first(project, set_name):
+        lacking = missing(result.request for result in recorded)
+        if lacking < fewest:
+            best, fewest = recorded.label, lacking
+    return best
 
 
 def usual_evaluator(project: Project, set_name: str, dimension: str) -> Usual:
     """As the current version recorded it or, failing that, the newest. With no record, the project's defaults."""
-    settings = project.config.settings
+    config = project.config
     name = dimension.partition(":")[0]
-    versions = _newest_first(project, set_name)
-    versions.sort(key=lambda version: version != settings.version)
-    for version in versions:
-        recorded = project.version(version, set_name)
-        if name not in recorded:
-            continue
-        # The first request's, since a version that was recorded again in part has several.
-        evaluator = next(iter(recorded[name].by_case.values())).evaluator
-        rubric = evaluator.dimension.rubric
-        if rubric and dimension == name:
-            dimension = f"{name}:{rubric.get('language', 'en')}"
-        if evaluator.judge and _is_defined(project, evaluator.judge.name):
-            return Usual(dimension, evaluator.judge.name, version)
-        break
-    return Usual(dimension, settings.judge)
+    recordings = [recorded for recorded in _newest_first(project, set_name) if name in recorded]
+    if not recordings:
+        return Usual(dimension, config.settings.judge)
+    current = [recorded for recorded in recordings if recorded.label == config.settings.version]
+    recorded = (current or recordings)[0]
+    # The first request's, since a version that was recorded again in part has several.
+    evaluator = next(iter(recorded[name].by_case.values())).evaluator
+    dimension = in_recorded_language(dimension, evaluator)
+    if evaluator.judge and evaluator.judge.name in config.judges:
+        return Usual(dimension, evaluator.judge.name, recorded.label)
+    return Usual(dimension, config.settings.judge)
 
 
-def _newest_first(project: Project, set_name: str) -> list[str]:
-    golden = project.config.golden
-    return [version for version in reversed(list_versions(golden)) if set_name in version_sets(golden, version)]
+def in_recorded_language(dimension: str, evaluator: Evaluator) -> str:
+    """As in 'diversity:zh'. A language that `dimension` names already is kept."""
+    rubric = evaluator.dimension.rubric
+    if rubric is None or ":" in dimension:
+        return dimension
+    return f"{dimension}:{rubric.get('language', 'en')}"
 
 
-def _is_defined(project: Project, judge: str) -> bool:
-    try:
-        project.config.judge(judge)
-    except InputError:
-        return False
-    return True
+def _newest_first(project: Project, set_name: str) -> list[Run]:
+    return read_history(project.config.golden, [set_name])[::-1]

@@ -127,6 +127,8 @@ class JudgeComparison:
     second: str
     n: int
     unpaired: int
+    #: Left out, since one judge was trained on the other's score for them.
+    taught: int
     #: None for a continuous measure.
     agreement: Agreement | None
     concordance: Interval

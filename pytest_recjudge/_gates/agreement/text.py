@@ -139,6 +139,8 @@ def judges_notes(result: JudgesResult) -> list[str]:
         heading = _heading(comparison)
         if comparison.unpaired and not comparison.problems:
             notes.append(f"{heading}: {count(comparison.unpaired, 'judgment')} had no score to pair.")
+        if comparison.taught:
+            notes.append(f"{heading}: left out {count(comparison.taught, 'input')} on which one taught the other.")
         if comparison.order and comparison.order.same is None:
             notes.append(f"{heading}: neither tells the two versions apart, so their order is not tested.")
     return notes

@@ -1,0 +1,87 @@
+"""A new judge's held-out levels beside those of the judges that a team could use instead."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from .._stats.agreement import Agreement, Pair, kappa_difference, measure
+from .._stats.interval import Interval
+
+Verdict = Literal["better", "perhaps better", "no better", "usable", "no better than chance", "unmeasured"]
+#: A level by the index of its example. A judge leaves out what it did not score.
+Levels = Mapping[int, int]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    levels: Levels
+    #: What to do if it wins.
+    advice: str
+
+
+@dataclass(frozen=True)
+class Rival:
+    """On the examples that both it and the new judge scored."""
+
+    name: str
+    advice: str
+    agreement: Agreement
+    #: The new judge's quadratic kappa less this one's.
+    lead: Interval
+
+
+@dataclass(frozen=True)
+class Trial:
+    #: What the judges are measured against, such as 'labels by people'.
+    reference: str
+    agreement: Agreement
+    rivals: Sequence[Rival]
+
+    @property
+    def strongest(self) -> Rival | None:
+        """Of those that answer most of what the new judge does."""
+        serious = [rival for rival in self.rivals if 2 * rival.agreement.n >= self.agreement.n]
+        return min(serious, key=lambda rival: rival.lead.value or 0, default=None)
+
+    @property
+    def verdict(self) -> Verdict:
+        kappa, rival = self.agreement.kappa_quadratic, self.strongest
+        if kappa.value is None:
+            return "unmeasured"
+        if rival and (rival.lead.value or 0) <= 0:
+            return "no better"
+        lowest = kappa.value if kappa.low is None else kappa.low
+        if lowest <= 0:
+            return "no better than chance"
+        if rival is None:
+            return "usable"
+        if rival.lead.low is not None and rival.lead.low > 0:
+            return "better"
+        return "perhaps better"
+
+
+@dataclass(frozen=True)
+class Reference:
+    """For each example in turn, its right levels, of which it may have none, and its cluster."""
+
+    name: str
+    scores: Sequence[Sequence[int]]
+    clusters: Sequence[str]
+    scale: Sequence[int]
+
+    def trial(self, ours: Levels, contenders: Sequence[Contender]) -> Trial:
+        rivals = []
+        for contender in contenders:
+            shared = [index for index in ours if index in contender.levels]
+            theirs = self._pairs(contender.levels, shared)
+            if theirs:
+                lead = kappa_difference(theirs, self._pairs(ours, shared), self.scale)
+                rivals.append(Rival(contender.name, contender.advice, measure(theirs, self.scale), lead))
+        return Trial(self.name, measure(self._pairs(ours, list(ours)), self.scale), rivals)
+
+    def _pairs(self, levels: Levels, indexes: Sequence[int]) -> list[Pair]:
+        pairs = []
+        for index in indexes:
+            pairs += [Pair(score, levels[index], self.clusters[index]) for score in self.scores[index]]
+        return pairs
