@@ -56,7 +56,8 @@ class Trial:
             return "no better than chance"
         if rival is None:
             return "usable"
-        if rival.lead.low is not None and rival.lead.low > 0:
+        # A lead that is the same whichever cluster is left out has no interval, and is plain.
+        if rival.lead.se == 0 or (rival.lead.low or 0) > 0:
             return "better"
         return "perhaps better"
 
