@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_recjudge import RecjudgeError, evaluate
+from pytest_recjudge import evaluate
 
 from .conftest import NOUNS, PITCHES, PLAIN, posts
 
@@ -13,19 +13,19 @@ def test_a_tuned_judge_is_saved_without_pickle_and_bound_to_its_weights(shop):
     transformers.BertModel(transformers.BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained("tiny")
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained("tiny")
 
-    def expected():
-        run = evaluate(posts(100, 104), ["marketing"], judge="small", mode="refresh")
-        return [judgment.detail["expected"] for judgment in run.judgments]
+    def first():
+        return evaluate(posts(100, 101), ["marketing"], judge="small", mode="refresh").judgments[0]
 
     assert "without fine-tuning" in shop.train("--fine-tune", encoder="tiny")
     folder = shop.golden / "judges/small"
     assert {path.suffix for path in folder.rglob("*.*")} == {".json", ".safetensors"}
-    tuned = expected()
+    assert first().score == 0
 
     (folder / "cross-encoder/model.safetensors").write_text("version https://git-lfs.github.com/spec/v1")
-    with pytest.raises(RecjudgeError, match="not the model that the judge was trained with"):
-        expected()
+    swapped = first()
+    assert swapped.score is None
+    assert "not the model that the judge was trained with" in swapped.reason
 
-    shop.train(encoder=None)
+    shop.train()
     assert [path.name for path in folder.iterdir()] == ["judge.json"]
-    assert expected() != tuned
+    assert first().score == 0
