@@ -1,5 +1,6 @@
 """Results as JSON: one form for versions, reports and the trip between workers."""
 
+import marshal
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from .evaluator import Evaluator
 from .growth import known_fields
 from .judgment import Judgment
-from .request import Request, sparse
+from .request import Item, Request, sparse
 from .run import Result, Scores
 
 
@@ -31,8 +32,29 @@ def judgment_from_json(row: Mapping[str, Any], **implied: Any) -> Judgment:
     return Judgment(**known_fields(Judgment, row), **implied)
 
 
-def request_from_json(data: Mapping[str, Any]) -> Request:
+class SharedItems:
+    """Makes equal items of stored requests one object, since histories repeat the same few over and over."""
+
+    def __init__(self) -> None:
+        self._items: dict[bytes, Item] = {}
+
+    def put_into(self, request: dict[str, Any]) -> None:
+        for owner, field in ((request, "items"), (request.get("user") or {}, "history")):
+            if owner.get(field):
+                owner[field] = [self._item(entry) for entry in owner[field]]
+
+    def _item(self, entry: dict[str, Any]) -> Item:
+        # Quicker than JSON, and unlike equality it tells 1 from 1.0 and from True.
+        key = marshal.dumps(entry, 2)
+        if key not in self._items:
+            self._items[key] = Item.model_validate(entry, extra="ignore")
+        return self._items[key]
+
+
+def request_from_json(data: dict[str, Any], shared: SharedItems | None = None) -> Request:
     """Of a request that the plugin wrote. In one that a user wrote, an unknown key is an error."""
+    if shared:
+        shared.put_into(data)
     return Request.model_validate(data, extra="ignore")
 
 
@@ -60,12 +82,12 @@ def result_to_json(result: Result) -> dict[str, Any]:
     return data
 
 
-def result_from_json(data: Mapping[str, Any], evaluators: Mapping[str, Evaluator]) -> Result:
+def result_from_json(data: Mapping[str, Any], evaluators: Mapping[str, Evaluator], shared: SharedItems) -> Result:
     dimensions = {}
     for name, stored in data["dimensions"].items():
         evaluator = evaluators[stored["evaluator"]]
         dimensions[name] = scores_from_json(evaluator, stored["judgments"], data["set"], data["case"])
-    return Result(data["set"], request_from_json(data["request"]), dimensions, data.get("error"))
+    return Result(data["set"], request_from_json(data["request"], shared), dimensions, data.get("error"))
 
 
 def evaluators_to_json(results: Iterable[Result]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Self
 from .._model.evaluator import Evaluator
 from .._model.gate import Gate
 from .._model.run import Result, Run
-from .._model.stored import evaluators_from_json, evaluators_to_json, result_from_json, result_to_json
+from .._model.stored import SharedItems, evaluators_from_json, evaluators_to_json, result_from_json, result_to_json
 from .._report.gathering import Finding, RunName
 from .._versions.recorder import Expected
 
@@ -43,13 +43,13 @@ class Parcel:
         )
 
     @classmethod
-    def decode(cls, text: str, evaluators: dict[str, Evaluator]) -> Self:
+    def decode(cls, text: str, evaluators: dict[str, Evaluator], shared: SharedItems) -> Self:
         """Adds to `evaluators`, which holds those of earlier parcels."""
         data = json.loads(text)
         for fingerprint, evaluator in evaluators_from_json(data["evaluators"]).items():
             evaluators.setdefault(fingerprint, evaluator)
-        results = [(RunName(*name), result_from_json(result, evaluators)) for name, result in data["results"]]
-        records = [result_from_json(result, evaluators) for result in data["records"]]
+        results = [(RunName(*name), result_from_json(result, evaluators, shared)) for name, result in data["results"]]
+        records = [result_from_json(result, evaluators, shared) for result in data["records"]]
         findings = [Finding(Gate(**gate), [RunName(*name) for name in runs]) for gate, runs in data["findings"]]
         expected = [Expected(*entry) for entry in data["expected"]]
         return cls(data["order"], results, records, findings, expected)

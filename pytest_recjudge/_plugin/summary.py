@@ -11,6 +11,7 @@ from .._files.reading import shown
 from .._model.errors import RecjudgeError
 from .._model.evaluator import Evaluator
 from .._model.report import Report, Usage
+from .._model.stored import SharedItems
 from .._model.text import count, one_line
 from .._report import terminal
 from .._report.gathering import Finding, Gathering
@@ -32,6 +33,7 @@ class Summary:
         self._failures: dict[str, str] = {}
         self._skipped: dict[str, str] = {}
         self._evaluators: dict[str, Evaluator] = {}
+        self._shared_items = SharedItems()
         self._accounts: list[Mapping[str, Any]] = []
         self._recording = Recording(self._project.config)
         self._lines: list[tuple[str, str]] = []
@@ -39,7 +41,7 @@ class Summary:
 
     def receive(self, report: pytest.TestReport) -> None:
         sent = report.__dict__.pop("recjudge", None)
-        parcel = Parcel.decode(sent, self._evaluators) if sent else self._runner.outbox.take()
+        parcel = Parcel.decode(sent, self._evaluators, self._shared_items) if sent else self._runner.outbox.take()
         test = report.nodeid
         if report.when == "setup" and vars(report).get("rerun"):
             # Under --reruns, only a test's last attempt counts.

@@ -15,6 +15,7 @@ from .._model.report import Report, Usage
 from .._model.request import sparse
 from .._model.run import Result, Run, Scores
 from .._model.stored import (
+    SharedItems,
     evaluators_from_json,
     evaluators_to_json,
     judgment_from_json,
@@ -93,6 +94,7 @@ def read_json(path: Path) -> Report:
     data = read_stored(path, REPORT_FORMAT)
     with intact(path):
         evaluators = evaluators_from_json(data["evaluators"])
+        shared = SharedItems()
         judgments = defaultdict(list)
         for row in data["judgments"]:
             judgments[row["set"], row.pop("run"), row["case"], row["dimension"]].append(judgment_from_json(row))
@@ -100,7 +102,7 @@ def read_json(path: Path) -> Report:
         for run in data["runs"]:
             results = {}
             for stored in run["results"]:
-                request = request_from_json(stored["request"])
+                request = request_from_json(stored["request"], shared)
                 dimensions = {
                     name: Scores(evaluators[evaluator], judgments[run["set"], run["label"], request.id, name])
                     for name, evaluator in stored["evaluators"].items()
@@ -108,7 +110,7 @@ def read_json(path: Path) -> Report:
                 results[request.id] = Result(run["set"], request, dimensions, stored["error"])
             runs.append(Run(run["set"], run["label"], results))
         baselines = [
-            Run(run["set"], run["label"], {r["case"]: result_from_json(r, evaluators) for r in run["results"]})
+            Run(run["set"], run["label"], {r["case"]: result_from_json(r, evaluators, shared) for r in run["results"]})
             for run in data["baselines"]
         ]
         usage = [usage_from_json(entry) for entry in data["usage"]["judges"]]

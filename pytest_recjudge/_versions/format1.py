@@ -1,13 +1,14 @@
 """Reads format 1: `<set>/<case>.json` for each request, and `answers.json`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from .._files.sets import read_set, set_files
 from .._judging.ports import Value
 from .._model.request import User
 from .._model.run import Result
-from .._model.stored import result_from_json, scores_from_json
+from .._model.stored import SharedItems, result_from_json, scores_from_json
 from .damage import Damaged, has_conflict
 from .version import Version, file_name
 
@@ -15,6 +16,10 @@ _ANSWERS = "answers.json"
 
 
 class Format1(Version):
+    @cached_property
+    def _shared(self) -> SharedItems:
+        return SharedItems()
+
     def sets(self) -> list[str]:
         names = []
         for folder in self.tree.folders(self.folder):
@@ -84,7 +89,7 @@ class Format1(Version):
         if not stored or has_conflict(content):
             return None
         with self.faults.reading(place):
-            result = result_from_json(stored[0], self.manifest.evaluators)
+            result = result_from_json(stored[0], self.manifest.evaluators, self._shared)
             if path != self.case_path(result.set, result.request.id):
                 raise Damaged(f"{place}: this is a copy of {result.set}/{result.request.id}. Delete it.")
             _check_whole(result)

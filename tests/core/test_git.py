@@ -37,7 +37,7 @@ def change(project, title, cases):
     path = project.golden / "sets/feed.json"
     requests = json.loads(path.read_text())
     for case in cases:
-        requests[case]["items"][0] = {"id": f"{title}{case}", "title": f"{title} {case}"}
+        requests[case]["items"][0] = {"id": f"{title}{case}", "title": f"{title} {case}", "category": "c0"}
     path.write_text(json.dumps(requests, indent=1))
 
 
