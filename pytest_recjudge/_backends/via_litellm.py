@@ -30,6 +30,7 @@ _importing = threading.Lock()
 def _litellm() -> Any:
     with _importing, environment(_SELF_CONTAINED, also_restore=("TIKTOKEN_CACHE_DIR",)):
         import litellm
+        import litellm.litellm_core_utils.litellm_logging
         from litellm.anthropic_beta_headers_manager import get_unsupported_headers
 
         # The list is loaded on first use, which has to be while the variables are set.
@@ -45,6 +46,7 @@ class LitellmTransport:
         self._own_process = own_process
         self._settings = settings
         self._used = False
+        self._worth_pricing = settings.price is None
         self._importer = Worker("litellm")
 
     async def start(self) -> None:
@@ -58,11 +60,16 @@ class LitellmTransport:
             _litellm()
 
     async def send(self, arguments: Mapping[str, Any], key: Callable[[], str | None]) -> Reply:
+        from .litellm_record import QuietRecord
+
         # pydantic warns of litellm's own types, which under `-W error` would fail the call. Each test resets filters.
         warnings.filterwarnings("ignore", "Items? .* on TypedDict class", UserWarning, "pydantic")
         self._refuse_silent_changes(arguments)
+        record = QuietRecord(self._settings.model, arguments["messages"], priced=self._worth_pricing)
         try:
-            response = await _litellm().acompletion(api_key=key() or self._placeholder_key(), **self._own(arguments))
+            response = await _litellm().acompletion(
+                api_key=key() or self._placeholder_key(), litellm_logging_obj=record, **self._own(arguments)
+            )
         except Exception as error:
             raise _provider_error(error) from None
         spend = self._spend(response)
@@ -116,6 +123,9 @@ class LitellmTransport:
             return spend
         # litellm reports a price that it does not know as 0.
         cost = response._hidden_params.get("response_cost") or None
+        if cost is None and self._worth_pricing:
+            # One unknown cost makes the run's unknown, and searching for a model that is not listed is slow.
+            self._worth_pricing = self.listed_price() is not None
         # It may have priced only the tokens that were called the completion.
         if cost and spend.completion_tokens > usage["completion_tokens"]:
             price = self.listed_price()
