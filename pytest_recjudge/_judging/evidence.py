@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._model.fingerprint import canonical, digest
-from .._model.request import Absence, Item, Request, User, sparse
+from .._model.request import Absence, Item, Request, User
 from .._model.rubric import Rubric
+from .history import history_fields, history_json
 
 Evidence = Mapping[str, Any]
 
@@ -39,7 +40,7 @@ def _field(owner: Item | User, path: str) -> Any:
     name, _, key = path.partition(".")[2].partition(".")
     value = getattr(owner, name)
     if name == "history" and value:
-        return [sparse(entry, mode="python") for entry in value]
+        return history_fields(value)
     return value.get(key) if key else value
 
 
@@ -89,6 +90,19 @@ def _present(evidence: Evidence) -> str:
     return canonical({path: value for path, value in evidence.items() if not is_empty(value)})
 
 
+def _present_in_common(shared: Evidence, request: Request) -> str:
+    """The same text as `_present(shared)`, without encoding a long history again."""
+    if not shared.get("user.history") or not request.user or not request.user.history:
+        return _present(shared)
+    members = []
+    for path in sorted(shared):
+        if path == "user.history":
+            members.append(f"{canonical(path)}:{history_json(request.user.history)}")
+        elif not is_empty(shared[path]):
+            members.append(f"{canonical(path)}:{canonical(shared[path])}")
+    return "{" + ",".join(members) + "}"
+
+
 def subjects(rubric: Rubric, request: Request) -> list[Subject]:
     """One for each item at item scope, else one."""
     paths = rubric.paths
@@ -98,7 +112,7 @@ def subjects(rubric: Rubric, request: Request) -> list[Subject]:
     shared = {path: _shared_value(request, path) for path in paths if path not in item_paths}
     for path in declared.keys() & shared.keys():
         shared[path] = [None] * len(request.items) if path.startswith("items.") else None
-    common = digest(_present(shared))
+    common = digest(_present_in_common(shared, request))
 
     if rubric.scope != "item":
         return [Subject(None, None, shared, {}, common, _absence(groups, shared, declared))]

@@ -92,9 +92,12 @@ def within(limits: Limits, evidence: Evidence) -> tuple[dict[str, Any], list[str
     for path, value in evidence.items():
         if is_empty(value):
             continue
-        whole = [_history_entry(entry) for entry in value] if path == "user.history" else value
-        shown[path] = _shorten(whole[-limits.history :] if path == "user.history" else whole, limits.text)
-        if shown[path] != whole:
+        kept = value
+        if path == "user.history":
+            kept = [_history_entry(entry) for entry in value[-limits.history :]]
+        shown[path] = _shorten(kept, limits.text)
+        lost_entries = path == "user.history" and len(value) > limits.history
+        if lost_entries or shown[path] != kept:
             cut.append(path)
     return shown, cut
 

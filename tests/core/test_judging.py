@@ -272,3 +272,19 @@ def test_junit_carries_the_scores(project):
     text = (project.root / "junit.xml").read_text()
     assert text.count('<property name="recjudge.tone.score" value="2"') == 5
     assert text.count('<property name="recjudge.gate.scores" value="passed"') == 5
+
+
+def test_a_history_is_fingerprinted_as_its_plain_json_and_a_rule_cannot_spoil_it():
+    history = [
+        {"id": "a", "title": "帐篷 <b>", "published_at": "2026-05-01T09:00:00+08:00"},
+        {"id": "b", "attributes": {"tags": ["x"]}},
+    ]
+    request = Request(id="r", query="tents", user={"history": history, "interests": ["camping"]}, items=[{"id": "n"}])
+    paths = ["user.interests", "user.history", "query"]
+    rubric = Rubric(question="?", scope="request", evidence=paths, levels={0: "No.", 1: "Yes."})
+    (first,) = subjects(rubric, request)
+    assert first.input == fingerprint(first.shared)
+    first.shared["user.history"][0].clear()
+    first.shared["user.history"][1]["attributes"]["tags"].clear()
+    (again,) = subjects(rubric, request)
+    assert fingerprint(again.shared) == first.input
