@@ -73,8 +73,8 @@ def _measure(
     usual = usual_evaluator(project, set_name, args.dimension or name)
     judge = args.judge or usual.judge
     requests = labelled_requests(requests_of(project, set_name, version), labels)
-    run = project.evaluate(make_plan(project, requests, [usual.dimension], judge=judge, name=set_name))
-    run, joined = join_labels(run, name, labels, version)
+    judged = project.evaluate(make_plan(project, requests, [usual.dimension], judge=judge, name=set_name))
+    run, joined = join_labels(judged, name, labels, version)
     evaluator = run.evaluator(name)
 
     notes = []

@@ -153,7 +153,8 @@ def join(run: Run, dimension: str, labels: Iterable[Label], earlier: Iterable[Ru
         else:
             measuring.append(label)
     current, stale, absent = current_labels(run, dimension, measuring, earlier)
-    scored, unscored, trained_on = [], [], []
+    scored, unscored = [], []
+    trained_on: list[Label] = []
     for labelled in current:
         detail = labelled.judgment.detail or {}
         if labelled.judgment.value is None:

@@ -6,6 +6,7 @@ import pytest
 
 from pytest_recjudge import RecjudgeError, assert_kappa, evaluate
 
+from ..support.server import likely
 from .conftest import failure, label_rows, record, requests, truthful
 
 FIT = "interest_match"
@@ -220,3 +221,17 @@ def test_labels_picked_for_training_do_not_measure(feed):
     gate = failure(assert_kappa, judged(), FIT, at_least=0.5)
     assert (gate.verdict, gate.data["n"], gate.data["train_only"]) == ("incomplete", 16, 16)
     assert "picked for training" in gate.notes[0]
+
+
+def test_the_cuts_of_an_llm_that_is_read_by_its_probabilities_are_fitted(feed, judge_server, capsys):
+    """The judge ranks the posts well, and its likeliest level is always 2."""
+    judge_server.reply = lambda call: likely({"2": 0.6 + truthful(call) / 10, "0": 0.4 - truthful(call) / 10})
+    params = {"extra_body": {"chat_template_kwargs": {"enable_thinking": False}}}
+    feed.use(judge_server, reading="probabilities", params=params)
+    assert feed.cli("agreement", "feed", "--fit", "--json") == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["kappa_quadratic"], found["fit"]["held_out"]["kappa_quadratic"]) == (0, 1)
+    judge_server.take()
+    feed.write("pyproject.toml", f'[tool.recjudge]\njudge = "main"\n{found["fit"]["toml"]}')
+    assert assert_kappa(judged(), FIT, at_least=1).passed
+    assert judge_server.take() == []

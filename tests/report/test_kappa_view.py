@@ -1,0 +1,31 @@
+"""From a kappa gate's matrix to one disagreement and its label."""
+
+import pytest
+
+from tests.support.project import feed
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+def test_a_cell_lists_its_judgments_and_each_shows_its_label(project, judge_server, visit):
+    judge_server.reply = lambda call: 2
+    project.use(judge_server)
+    project.set(feed(15))
+    rows = [f"r{r},n{r}-{n},interest_match,ann,{n}" for r in range(15) for n in range(3)]
+    project.write("golden/labels/feed.csv", "\n".join(["case,item,dimension,rater,score", *rows]))
+    project.tests("""
+        @pytest.mark.recjudge("feed", dimensions=["interest_match"])
+        def test_kappa(rec_run):
+            assert_kappa(rec_run, "interest_match", at_least=0.5)
+    """)
+    project.pytest("--recjudge-html=report.html").assert_outcomes(failed=1)
+
+    tab = visit(project.root / "report.html", "#/gate?n=0")
+    expect(tab.locator("#stage")).to_contain_text("The widest 20 of 30.")
+    expect(tab.locator(".matrix a")).to_have_count(3)
+    tab.locator(".matrix a").nth(1).click()
+    listed = tab.locator(".card", has_text="Labelled 1, judged 2")
+    expect(listed.locator("tbody tr")).to_have_count(15)
+    listed.locator("tbody a").last.click()
+    expect(tab.get_by_role("dialog")).to_contain_text("Post 14-1")
+    expect(tab.get_by_role("dialog")).to_contain_text("Labelled 1 by ann")
