@@ -15,6 +15,7 @@ from .._model.request import Request, sparse
 from .._model.rubric import Rubric
 from .._model.run import Result, Scores
 from .._scoring.pairing import is_fault
+from .._scoring.statistics import scores_requests
 from .._stats.interval import TINY
 from .figures import scale_figures
 from .views import NO_ARM, View, evaluators_of
@@ -24,7 +25,7 @@ REQUESTS_IN_BLOCK = 100
 MOST_PROMPTS = 20_000
 #: A judgment is sent as a row of these, and a dict of whichever rare fields it has.
 USUAL = ("item", "position", "status", "score", "reason", "source")
-_RARE = ("cause", "features", "detail", "steps", "cut", "reply", "fallback")
+_RARE = ("cause", "features", "detail", "steps", "cut", "reply", "fallback", "draw")
 _read_usual, _read_rare = attrgetter(*USUAL), attrgetter(*_RARE)
 
 
@@ -79,12 +80,15 @@ class Evidence:
             request = result.request
             # Histories are long, so a pair's one user is sent once.
             borrows = side == "before" and case in view.paired
+            shown = sparse(request.model_copy(update={"user": None}) if borrows else request)
+            shown.pop("catalog_rows", None)
+            dimensions = {name: scores for name, scores in result.dimensions.items() if _has_news(scores)}
             entry[side] = {
-                "request": sparse(request.model_copy(update={"user": None}) if borrows else request),
+                "request": shown,
                 "borrows_user": borrows,
                 "error": result.error,
                 "in_full": in_full,
-                "dimensions": {name: self._scores(request, one, in_full) for name, one in result.dimensions.items()},
+                "dimensions": {name: self._scores(request, one, in_full) for name, one in dimensions.items()},
             }
         return entry
 
@@ -150,6 +154,11 @@ def _own_score(result: Result | None, dimension: str) -> float | None:
     return result[dimension].score
 
 
+def _has_news(scores: Scores) -> bool:
+    """A metric of the whole set has nothing to say of one request, unless it could not count it."""
+    return scores_requests(scores.evaluator.dimension) or all(one.score is None for one in scores.judgments)
+
+
 def _went_to_a_judge(judgment: Judgment) -> bool:
     return judgment.source == "model" or judgment.cause not in (None, "rule_error")
 
@@ -171,7 +180,8 @@ def _rare(judgment: Judgment) -> dict[str, Any]:
 def _searchable(view: View, case: str) -> dict[str, str]:
     """For each kind of field, its distinct values on both sides, one a line."""
     requests = [result.request for result in _sides(view, case).values()]
-    items = [item for request in requests for item in request.items]
+    lists = [one for request in requests for one in (request.items, *request.draws)]
+    items = [item for one in lists for item in one]
     fields: dict[str, Sequence[str | None]] = {
         "request": [case],
         "user": [request.user.id for request in requests if request.user],

@@ -9,7 +9,7 @@ from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.report import Report
 from .._model.request import cluster_of
 from .._model.run import Run, values_of
-from .._scoring.statistics import statistic_of
+from .._scoring.statistics import scores_requests, statistic_of
 from .._scoring.values import set_interval
 from .._stats.interval import TINY, Interval, mean
 from .._stats.percentile import percentile
@@ -43,7 +43,8 @@ def run_mean(run: Run, dimension: str) -> Interval:
 
 
 def _scores(run: Run, dimension: str) -> list[float]:
-    if len(evaluators_of(run, dimension)) != 1:
+    evaluators = evaluators_of(run, dimension)
+    if len(evaluators) != 1 or not scores_requests(evaluators[0].dimension):
         return []
     return [judgment.value for judgment in run[dimension].judgments if judgment.value is not None]
 
@@ -91,6 +92,7 @@ def scale_figures(spec: DimensionSpec) -> dict[str, Any]:
         "levels": list(spec.levels.items()),
         "lower_is_better": spec.lower_is_better,
         "per_request": statistic_of(spec).per_request,
+        "scores_requests": scores_requests(spec),
         "measure": measure_name(spec),
     }
 

@@ -16,7 +16,7 @@ from .standing import standing
 from .views import views_of
 
 #: In the order in which they run: each takes what it needs from those before it.
-_PARTS = ("links", "dimensions", "summaries", "search", "walk")
+_PARTS = ("links", "dimensions", "summaries", "search", "walk", "sides")
 _PAGES = ("scores", "requests", "request", "judgment", "gate", "judges")
 
 

@@ -7,6 +7,7 @@ from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
 from .._model.run import Result
 from .._model.text import count, one_line
+from .draws import as_drawn
 
 SCREEN = 12
 _DISTANCES = {"diversity": "distance between items", "novelty": "distance from history"}
@@ -21,9 +22,11 @@ def measure_name(spec: DimensionSpec) -> str:
 def subject_of(result: Result, judgment: Judgment) -> str:
     """The request, and the position and title of the item."""
     case = one_line(result.request.id, 60)
+    if judgment.draw:
+        case += f" (draw {judgment.draw})"
     if judgment.position is None:
         return case
-    item = result.request.items[judgment.position - 1]
+    item = as_drawn(result.request, judgment.draw).items[judgment.position - 1]
     return f"{case} #{judgment.position} “{one_line(item.title or item.text or item.id, 60)}”"
 
 

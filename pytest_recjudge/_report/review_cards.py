@@ -13,6 +13,7 @@ from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
 from .._model.request import Request, sparse
 from .._model.rubric import Rubric
+from .draws import as_drawn
 
 _BUILT_IN_RUBRICS = Path(__file__).parents[1] / "rubrics"
 _NAME_IN_CODE = re.compile(r"[a-z]_[a-z]")
@@ -23,7 +24,7 @@ _KANA = re.compile("[\u3040-\u30ff]")
 def card_of(spec: DimensionSpec, request: Request, judgment: Judgment, binding: dict[str, Any]) -> dict[str, Any]:
     """`binding` is the fingerprint that the saved row carries, so that it lapses when what was shown changes."""
     row = {name: getattr(judgment, name) for name in ("set", "case", "item", "dimension")}
-    evidence, cut = _evidence(spec, request, judgment)
+    evidence, cut = _evidence(spec, as_drawn(request, judgment.draw), judgment)
     return {"row": row | binding, "rubric": spec.fingerprint, "evidence": evidence, "cut": cut}
 
 

@@ -62,8 +62,14 @@ class View:
     def states(self) -> dict[str, str]:
         """What became of each request that is not as it was in the baseline."""
         found = self.pairing
-        kinds = {"changed": found.lists_changed, "added": found.added, "dropped": found.dropped}
-        return {case: state for state, cases in {**kinds, "resampled": found.resampled}.items() for case in cases}
+        kinds = {
+            "catalog": found.catalog_changed,
+            "changed": found.lists_changed,
+            "added": found.added,
+            "dropped": found.dropped,
+            "resampled": found.resampled,
+        }
+        return {case: state for state, cases in kinds.items() for case in cases}
 
     @cached_property
     def differences(self) -> dict[str, Difference]:
@@ -104,7 +110,8 @@ class View:
 
 def views_of(report: Report) -> list[View]:
     """Gates say what is compared with what. Without any, each run is compared with the baselines of its set."""
-    known = {(run.set, run.label): run for run in [*report.baselines, *report.runs]}
+    # A run may have the label of its baseline, and must not be compared with itself. So the baselines come last.
+    known = {(run.set, run.label): run for run in [*report.runs, *report.baselines]}
     views = []
     for run in report.runs:
         gates = [gate for gate in report.gates if (gate.set, gate.run) == (run.set, run.label)]

@@ -2,10 +2,13 @@
 
 import math
 from dataclasses import replace
+from itertools import cycle
 
 import pytest
 
-from pytest_recjudge import assert_scores
+from pytest_recjudge import assert_scores, evaluate
+from pytest_recjudge._judging.own_metrics import metric
+from pytest_recjudge._judging.recommenders import Recommender
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator
 from pytest_recjudge._model.judgment import Judgment
 from pytest_recjudge._model.report import Report
@@ -14,6 +17,7 @@ from pytest_recjudge._model.text import number
 from pytest_recjudge._report.bins import Bins
 from pytest_recjudge._report.markdown import write_markdown
 from pytest_recjudge._scoring.auc import prediction_fields
+from tests.support.project import feed
 
 from .feeds import DIVERSITY, QUALITY, TOPICS, judged, narrowed, report_of, request
 
@@ -127,3 +131,29 @@ def test_the_embedded_measure_of_diversity_is_called_a_distance(show):
     run = judged("v2", [request(0)], [DIVERSITY], lambda *_: answer)
     tab = show(Report([run]), "#/request?id=r-000&dimension=diversity&side=now")
     expect(tab.get_by_role("dialog")).to_contain_text("distance between items0.12")
+
+
+def test_each_draw_can_be_opened_and_a_metric_of_the_set_scores_no_request(project, judge_server, visit):
+    judge_server.reply = lambda call: 0 if "Post b" in call.evidence else 2
+    project.use(judge_server)
+    project.rubric("quality")
+    lists = cycle(["a", "ab"])
+    recommender = Recommender(lambda _: [{"id": n, "title": f"Post {n}"} for n in next(lists)], samples=2)
+    distinct = metric(lambda requests: len({one.id for r in requests for one in r.items}), name="distinct", scope="set")
+    run = evaluate(feed(1), ["quality", distinct], recommender=recommender, root=project.root)
+    run.write_html(project.root / "r.html")
+
+    tab = visit(project.root / "r.html", "#/requests")
+    expect(tab.locator("th.numeric")).to_have_text(["quality"])
+    tab.get_by_role("link", name="r0").click()
+    expect(tab.locator("#stage tbody tr")).to_have_count(1)
+    expect(tab.locator(".items bdi")).to_have_text(["Post a"])
+    tab.get_by_label("Draw").select_option("2")
+    tab.locator("button.score.bad").click()
+    expect(tab.locator(".prompt")).to_contain_text("Post b")
+    tab.reload()
+    expect(tab.locator(".prompt")).to_contain_text("Post b")
+
+    assert (
+        report_of(lambda: assert_scores(run, veto="quality")).gates[0].lines[0].startswith("  r0 (draw 2) #2 “Post b”")
+    )

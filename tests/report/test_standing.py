@@ -1,5 +1,7 @@
 """When the HTML report and the Markdown summary may look green, and what the summary holds."""
 
+from dataclasses import replace
+
 import pytest
 
 from pytest_recjudge import assert_no_regression
@@ -68,6 +70,12 @@ def test_the_summary_gives_the_same_difference_as_the_gate(tmp_path):
     found = report.gates[0].data["dimensions"][0]["lists_part"]
     row = f"| diversity | 2.00 | 1.00 | -1.00 | {found['low']:+.2f} to {found['high']:+.2f} | 100% |"
     assert row in markdown(tmp_path, report)
+
+
+def test_a_run_with_the_label_of_its_baseline_is_not_compared_with_itself(tmp_path):
+    baseline, run = narrowed()
+    report = report_of(lambda: assert_no_regression(replace(run, label="v1"), baseline))
+    assert "| diversity | 2.00 | 1.00 | -1.00 |" in markdown(tmp_path, report)
 
 
 def test_a_gain_is_shown_as_one(tmp_path):

@@ -39,7 +39,7 @@ function worstRequests(gate, view, rows, dimension) {
 function dimensionCard(gate, view, rows, name, found) {
   const dimension = view?.dimensions.find((one) => one.name === name);
   const { top_k } = gate.data;
-  const distribution = dimension && coversWholeLists(gate) && [
+  const distribution = dimension?.scores_requests && coversWholeLists(gate) && [
     h("h3", "Distribution of scores"),
     distributionChart(dimension.bins, [{ name, counts: dimension.now.counts }]),
   ];

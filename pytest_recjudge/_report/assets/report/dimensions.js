@@ -13,7 +13,9 @@ function worstWords(dimension) {
   return { end: "Lowest", move: "fall", moved: "fell" };
 }
 
+/** A metric of the whole set, such as coverage, gives a request no score, and so has no worst ones. */
 function worstRequestsHref(view, dimension, parameters) {
+  if (!dimension.scores_requests) return null;
   const sort = hasChanges(dimension) ? "change" : "score";
   return viewHref("requests", view, { sort, dimension: dimension.name, ...parameters });
 }

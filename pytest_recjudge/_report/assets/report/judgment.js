@@ -146,7 +146,7 @@ function closePanelOver(address) {
 function showJudgment(judgment, context, { linked }) {
   const { view, parameters } = context;
   const { name, side, position } = judgment;
-  const request = { id: parameters.id, dimension: parameters.dimension };
+  const request = { id: parameters.id, dimension: parameters.dimension, draw: parameters.draw };
   const under = linked ? viewHref("request", view, request) : location.hash;
   if (!linked) {
     const address = viewHref("request", view, { ...request, dimension: name, side: side.name, position });

@@ -1,11 +1,12 @@
 // One request: the user's state, and the baseline's list beside the candidate's.
 
 const { h, load, card, table, facts, structured, disclosure, number, count, pages } = recjudge;
-const { sideNames, viewName, walkFrom, scoreText, statusText, judgmentTone, change, verdictChip } = recjudge;
+const { drawToShow, sideOf, drawPicker, viewName, walkFrom, scoreText, statusText, judgmentTone, change, verdictChip } = recjudge;
 
 const RECENT_HISTORY = 5;
 const STATE_NOTES = {
   added: "The baseline does not have this request.",
+  catalog: "The list is the same, but the catalogue's fields of an item in it have changed.",
   dropped: "Only the baseline has this request.",
   resampled: "The user's state, the query or the time differs from the baseline's. It is another sample, and is not compared.",
 };
@@ -35,15 +36,6 @@ function userState(request, heading) {
     ["Truth", request.truth == null ? null : structured(request.truth)],
   ]);
   return card(heading, known.children.length ? known : h("p.muted", "Nothing is known of the user."));
-}
-
-/** Each judgment of one side, with what its panel needs to know. */
-function judgmentsOf(side) {
-  const { columns, evaluators } = recjudge.report;
-  const named = (values) => Object.fromEntries(columns.map((column, index) => [column, values[index]]));
-  return Object.entries(side.dimensions).flatMap(([name, { evaluator, judgments }]) =>
-    judgments.map(([usual, rare]) => ({ ...named(usual), ...rare, name, evaluator: evaluators[evaluator], side })),
-  );
 }
 
 const namesAJudgment = () => "side" in recjudge.readAddress(location.hash).parameters;
@@ -108,9 +100,11 @@ function scoresCard(row, context) {
   const whole = (side, name) => side.judgments.filter((judgment) => judgment.name === name && judgment.position == null);
   const cell = (side, name) => {
     const judgments = whole(side, name);
-    if (judgments.length) return judgments.map((one) => scoreButton(one, context));
+    const buttons = judgments.map((one) => scoreButton(one, context));
+    if (buttons.length && side.draws === 1) return buttons;
     const compared = row.partly_compared?.[name];
-    return number(compared ? compared[side.name] : side.dimensions[name]?.score);
+    const mean = number(compared ? compared[side.name] : side.dimensions[name]?.score);
+    return [mean, buttons.length > 0 && h("div.small.muted", `draw ${side.draw} `, buttons)];
   };
   const remark = (name) => {
     if (!row.partly_compared?.[name]) return h("div.small.muted.clamp", whole(sides.at(-1), name)[0]?.reason);
@@ -170,18 +164,18 @@ pages.request = async (parameters, view) => {
   const { chunk } = recjudge.report;
   const entry = (await load(`requests-${view.index}-${Math.floor(index / chunk)}`))[index % chunk];
   if (entry.before?.borrows_user) entry.before.request.user = entry.now.request.user;
-  const labels = { before: view.baseline, now: view.run };
-  const present = ["before", "now"].filter((name) => entry[name]);
-  const sides = present.map((name) => ({ ...entry[name], name, label: labels[name], heading: sideNames(view)[name] }));
-  for (const side of sides) side.judgments = judgmentsOf(side);
+  const draw = drawToShow(entry, parameters);
+  const sides = ["before", "now"].filter((name) => entry[name]).map((name) => sideOf(entry, name, view, draw));
   const row = rows[index];
-  const context = { view, parameters, sides, labelled: await labelledIn(row.id, view) };
+  const labelled = await labelledIn(row.id, view);
+  const context = { view, parameters: { ...parameters, draw: draw > 1 ? draw : null }, sides, labelled };
   const states = row.state === "resampled" ? sides.map((side) => userState(side.request, `User state · ${side.heading}`)) : userState(sides.at(-1).request, "User state");
   return [
     heading(row.id, rows, view, parameters.dimension),
     STATE_NOTES[row.state] && h("p.notice.warn", STATE_NOTES[row.state]),
     entry.gates.map(gateNotice),
     h("div.columns", states, scoresCard(row, context)),
+    drawPicker(context),
     h("div.columns.lists", sides.map((side) => listCard(side, sides.find((other) => other !== side), context))),
   ];
 };

@@ -4,9 +4,10 @@ const { h, fill, load, number, whole, count, pages } = recjudge;
 const { viewHref, pageHeading, select, change, merit, hasChanges, worstWords, search, matchesCell } = recjudge;
 
 const PAGE_ROWS = 50;
-const CHANGES = { changed: "With a new list", added: "Added", dropped: "Dropped", resampled: "With other user state" };
+const CHANGES = { changed: "With a new list", catalog: "With an edited item", added: "Added", dropped: "Dropped", resampled: "With other user state" };
 const collator = new Intl.Collator("en", { numeric: true });
 
+const scoredDimensions = (view) => view.dimensions.filter((dimension) => dimension.scores_requests);
 const difference = (row, column) => row.differences?.[column] ?? null;
 
 /** Value to [label, test], for the filters that would match something. */
@@ -57,14 +58,15 @@ function flags(row) {
 function requestRow(row, view, state) {
   const about = [row.user, row.query, row.arm, ...(row.tags ?? [])].filter(Boolean).join(" · ");
   const address = viewHref("request", view, { id: row.id, dimension: state.dimension });
-  const cell = (dimension, column) => {
+  const cell = (dimension) => {
+    const column = view.dimensions.indexOf(dimension);
     const shift = h("span.shift", change(difference(row, column), dimension));
     const kind = dimension.name === state.dimension ? "td.numeric.chosen" : "td.numeric";
     return h(kind, { "data-name": dimension.name }, number(row.scores[column]), shift);
   };
   const name = h("td", h("a.request", { href: address }, row.id), flags(row), h("div.small.muted", about));
   const preview = row.searched ? matchesCell(row, state.q) : h("td.preview.muted", row.preview);
-  return h("tr", name, preview, view.dimensions.map(cell));
+  return h("tr", name, preview, scoredDimensions(view).map(cell));
 }
 
 function headings(rows, view, state, update) {
@@ -81,13 +83,13 @@ function headings(rows, view, state, update) {
     "tr",
     heading("Request", state.sort === "id", "id", null),
     h("th", { scope: "col" }, previewHeading),
-    view.dimensions.map((dimension) => heading(dimension.name, dimension.name === state.dimension, by(dimension), dimension)),
+    scoredDimensions(view).map((dimension) => heading(dimension.name, dimension.name === state.dimension, by(dimension), dimension)),
   );
 }
 
 function sortChoices(view) {
   const choices = [[":", "Failed first"], ["id:", "By id"]];
-  for (const dimension of view.dimensions) {
+  for (const dimension of scoredDimensions(view)) {
     const { name } = dimension;
     const { end, move } = worstWords(dimension);
     choices.push([`score:${name}`, `${end} ${name}`]);

@@ -39,18 +39,15 @@ function positions(view, dimension) {
   return h("div", h("h3", "Mean by position"), lineChart(steps, series, { axis: "position", include: [dimension.low, dimension.high] }));
 }
 
-function dimensionCard(view, dimension) {
+function scoresOfRequests(view, dimension) {
   const distribution = distributionChart(dimension.bins, sides(view, dimension));
+  const byPosition = positions(view, dimension);
+  const counts = statuses(view, dimension);
+  const levels = () => table(["Score", "Meaning"], dimension.levels);
   const { end, moved } = worstWords(dimension);
   const onward = hasChanges(dimension) ? `Requests that ${moved} most →` : `${end} requests →`;
-  const [byPosition, counts] = [positions(view, dimension), statuses(view, dimension)];
-  const levels = () => table(["Score", "Meaning"], dimension.levels);
-  return card(
-    [dimension.name, " ", h("span.chip", dimension.kind), " ", h("span.chip", `${dimension.scope} scope`), " ", h("span.muted.subtitle", scaleText(dimension))],
-    h("p.muted", dimension.question),
-    dimension.note && h("p.muted", dimension.note),
+  return [
     !dimension.per_request && h("p.muted", "Its figure belongs to the whole set, and is not the mean of the scores below."),
-    dimension.caveat && h("p.notice.warn", dimension.caveat),
     h(
       "div.columns.roomy",
       h("div", h("h3", "Distribution of scores"), distribution, byPosition && counts),
@@ -58,6 +55,17 @@ function dimensionCard(view, dimension) {
     ),
     dimension.levels.length > 0 && disclosure("What each score means", levels),
     h("p.onward", h("a", { href: worstRequestsHref(view, dimension) }, onward)),
+  ];
+}
+
+function dimensionCard(view, dimension) {
+  const scope = dimension.scores_requests ? `${dimension.scope} scope` : "whole set";
+  return card(
+    [dimension.name, " ", h("span.chip", dimension.kind), " ", h("span.chip", scope), " ", h("span.muted.subtitle", scaleText(dimension))],
+    h("p.muted", dimension.question),
+    dimension.note && h("p.muted", dimension.note),
+    dimension.caveat && h("p.notice.warn", dimension.caveat),
+    dimension.scores_requests ? scoresOfRequests(view, dimension) : statuses(view, dimension),
   );
 }
 
