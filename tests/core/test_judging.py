@@ -9,6 +9,10 @@ from pathlib import Path
 import pytest
 
 from pytest_recjudge import evaluate
+from pytest_recjudge._judging.evidence import subjects
+from pytest_recjudge._model.fingerprint import fingerprint
+from pytest_recjudge._model.request import Request
+from pytest_recjudge._model.rubric import Rubric
 from tests.support.project import feed
 from tests.support.server import by_hash, completion
 
