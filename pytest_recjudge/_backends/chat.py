@@ -15,11 +15,14 @@ from .._model.judge_settings import JudgeSettings, Price
 from .cut_prompts import CutPrompts
 from .faults import ProviderError, fault_of
 from .secrets import Secrets
+from .vision import address_obstacle, blind
 
 #: From the strictest way to ask for JSON to none.
 _FORMATS = ["schema", "json", "off"]
 #: Assumed for an estimate when `max_tokens` is not set.
 _USUAL_REPLY_TOKENS = 200
+#: Assumed for an estimate: a square of 1,024 pixels at 750 pixels a token.
+_PICTURE_TOKENS = 1400
 
 
 class Transport(Protocol):
@@ -38,7 +41,7 @@ class Transport(Protocol):
 class ChatBackend(Backend):
     """It reads the reply's text. Where a server refuses the form of a request, it takes a plainer one."""
 
-    abilities = Abilities(source="model", prompted=True)
+    abilities = Abilities(source="model", prompted=True, takes_pictures=True)
 
     def __init__(self, name: str, settings: JudgeSettings, transport: Transport) -> None:
         # The transport is not in it, so both share their answers.
@@ -67,6 +70,9 @@ class ChatBackend(Backend):
     def key(self, question: Question, repeat: int) -> str:
         return self._key_of(question.instructions, question.evidence, repeat)
 
+    def obstacle(self, question: Question) -> str | None:
+        return address_obstacle(self._settings.model, question.pictures)
+
     async def start(self) -> None:
         variable = self._settings.api_key_env
         if variable and not self._secrets.key():
@@ -90,10 +96,14 @@ class ChatBackend(Backend):
         messages = await _messages(question, has_system_role)
         try:
             reply = await self._send({"messages": messages, **params, **_format_argument(form, question)})
-            reply = await self._cut_prompts.checked(reply, messages, self._send)
+            # A picture's tokens cannot be told from its bytes.
+            if not question.pictures:
+                reply = await self._cut_prompts.checked(reply, messages, self._send)
         except ProviderError as error:
             self._adapt(error, form, has_system_role)
             error.message = self._secrets.blank_error(error.message)
+            if question.pictures and error.refuses_pictures:
+                raise blind(self._settings.model, error.message) from None
             raise fault_of(error, self._settings, params) from None
         parameters = {**params, "structured_output": form}
         if not has_system_role:
@@ -120,6 +130,7 @@ class ChatBackend(Backend):
         most = params.get("max_completion_tokens", params.get("max_tokens"))
         # Three bytes a token is about right for Chinese, and high for English.
         prompt_tokens = len((question.instructions + question.evidence).encode(errors="replace")) // 3
+        prompt_tokens += _PICTURE_TOKENS * len(question.pictures)
         completion_tokens = most if isinstance(most, int) else _USUAL_REPLY_TOKENS
         price = self.price()
         cost = price.of(prompt_tokens, completion_tokens) if price else None

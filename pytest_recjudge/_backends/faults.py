@@ -21,6 +21,12 @@ _ABOUT_FORMAT = _any_of(
 _ABOUT_SYSTEM_ROLE = _any_of(
     "system (role|message)s? (is |are )?not supported", "roles must alternate", "developer instruction is not enabled"
 )
+_ABOUT_SIGHT = _any_of(
+    "(image|vision|multi-?modal)[^.]{0,60}(not supported|unsupported|only supported)",
+    "(not|n't|no endpoints found that) supports?[^.]{0,30}(image|vision|multi-?modal)",
+    "not a multi-?modal",
+    "unknown variant .image_url",
+)
 _ABOUT_LENGTH = _any_of(
     "context[ _](length|window|size)",
     "too (long|many tokens)",
@@ -67,6 +73,10 @@ class ProviderError(Exception):
             # llama-cpp-python's server reports a request that fails validation as its own fault.
             return "response_format" in self.message
         return self.status in _BAD_REQUEST and self.says(_ABOUT_FORMAT) and not self.says(_FLAGGED)
+
+    @property
+    def refuses_pictures(self) -> bool:
+        return self.status in (*_BAD_REQUEST, 404, 500) and self.says(_ABOUT_SIGHT)
 
     @property
     def refuses_system_role(self) -> bool:

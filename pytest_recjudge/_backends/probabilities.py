@@ -51,8 +51,9 @@ class ProbabilityBackend(ChatBackend):
         return self._key_of(self._instructions_for(question.exhibit), question.evidence, repeat)
 
     def obstacle(self, question: Question) -> str | None:
-        if question.exhibit is None:
-            return None
+        obstacle = super().obstacle(question)
+        if obstacle or question.exhibit is None:
+            return obstacle
         name, levels = question.exhibit.dimension.name, question.exhibit.rubric.levels
         if any(level not in _DIGITS for level in levels):
             return (

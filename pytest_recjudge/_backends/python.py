@@ -30,7 +30,7 @@ class NamedRubric(Rubric):
 class PythonBackend(Backend):
     """The function is known by its source. With a `version` it is known by that, and a replay does not import it."""
 
-    abilities = Abilities(source="model")
+    abilities = Abilities(source="model", takes_pictures=True)
 
     def __init__(self, name: str, settings: JudgeSettings, load: Callable[[], Function]) -> None:
         self._settings = settings
@@ -70,6 +70,8 @@ class PythonBackend(Backend):
     async def call(self, question: Question) -> Reply:
         try:
             returned = await self._run(question)
+        except Fault:
+            raise
         except (Exception, SystemExit) as error:
             said = one_line(self._secrets.blank_error(repr(error)), 300)
             raise Fault("unavailable", f"{self._settings.target} raised {said}", retry=True) from None
@@ -122,6 +124,8 @@ class PythonBackend(Backend):
         # Copies, so that a function that edits what it is given changes no other question.
         rubric = NamedRubric.model_construct(name=exhibit.dimension.name, **deepcopy(dict(exhibit.rubric)))
         evidence = deepcopy(dict(exhibit.evidence))
+        if question.pictures:
+            evidence["pictures"] = [picture.url() for picture in question.pictures]
         if exhibit.features:
             evidence["features"] = deepcopy(exhibit.features)
         function = self._loaded(self.spec.name).call

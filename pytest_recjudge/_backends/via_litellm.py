@@ -14,6 +14,7 @@ from .._model.judge_settings import JudgeSettings, Price
 from .completions import read_completion, read_usage
 from .faults import ProviderError
 from .imports import collector_paused, environment
+from .vision import TRANSPARENT_ROUTES, blind
 
 # Otherwise litellm downloads a price map and a list of headers, and loads whatever .env file lies above it.
 _SELF_CONTAINED = {
@@ -23,6 +24,7 @@ _SELF_CONTAINED = {
 }
 # A reply's form is checked here whatever was asked for, and the others are not for the model.
 _MAY_BE_DROPPED = {"response_format", "messages", "allowed_openai_params", "api_version", "organization", "user"}
+_KEEP_PICTURES = (*TRANSPARENT_ROUTES, "anthropic/", "gemini/")
 _importing = threading.Lock()
 
 
@@ -65,6 +67,7 @@ class LitellmTransport:
         # pydantic warns of litellm's own types, which under `-W error` would fail the call. Each test resets filters.
         warnings.filterwarnings("ignore", "Items? .* on TypedDict class", UserWarning, "pydantic")
         self._refuse_silent_changes(arguments)
+        self._refuse_dropped_pictures(arguments)
         record = QuietRecord(self._settings.model, arguments["messages"], priced=self._worth_pricing)
         try:
             response = await _litellm().acompletion(
@@ -115,6 +118,13 @@ class LitellmTransport:
                 raise ProviderError(
                     400, f"unsupported parameter {dropped} for {model}, which litellm.drop_params would leave out"
                 )
+
+    def _refuse_dropped_pictures(self, arguments: Mapping[str, Any]) -> None:
+        """For a model that it takes to be blind, litellm may send the text alone."""
+        model = self._settings.model
+        has_pictures = isinstance(arguments["messages"][-1]["content"], list)
+        if has_pictures and not model.startswith(_KEEP_PICTURES) and not _litellm().supports_vision(model):
+            raise blind(model, "litellm does not list it as a vision model")
 
     def _spend(self, response: Any) -> Spend:
         usage = dict(getattr(response, "usage", None) or {})

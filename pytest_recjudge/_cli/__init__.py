@@ -18,6 +18,8 @@ COMMANDS = {
     "migrate": ("migrate", "convert recorded versions to the newest format, with no judge"),
     "prune": ("prune", "remove what no recorded version needs"),
     "agreement": ("agreement", "measure agreement between labels and judgments"),
+    "train": ("train", "train a small judge from labels or from an LLM's recorded scores"),
+    "judges": ("judges", "list the judges, and with --check find out what works"),
     "report": ("report", "write the HTML report from versions or a JSON report"),
     "review": ("review", "write a page for labelling or for reviewing changes"),
     "cache": ("cache", "show, prune or clear the cache"),

@@ -18,6 +18,8 @@ class Abilities:
     prompted: bool = False
     #: It grades by the similarity of texts, which it gives as `similarity`, so it can also search.
     measures_similarity: bool = False
+    #: It can be shown pictures. Without this, a question that has any is `unsupported`.
+    takes_pictures: bool = False
 
 
 class Backend(ABC):

@@ -131,7 +131,7 @@ class Caller:
             return
         self._not_in_doubt.clear()
         try:
-            outcome = (await self.attempt(replace(question, evidence=fence("")))).outcome
+            outcome = (await self.attempt(replace(question, evidence=fence(""), pictures=()))).outcome
         finally:
             self._refused = 0
             self._not_in_doubt.set()

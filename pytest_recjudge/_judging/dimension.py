@@ -10,6 +10,7 @@ from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .judge import Answer, Inquiry, Judge, Packer
+from .pictures import Pictures
 from .ports import Question, Value
 
 
@@ -20,6 +21,7 @@ class Grading:
     request: Request
     judge: Judge
     inquiry: Inquiry
+    pictures: Pictures
     repeat: int = 0
 
     def judgment(self, **fields: Any) -> Judgment:

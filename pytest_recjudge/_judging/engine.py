@@ -21,6 +21,7 @@ from .filling import Catalog, check_known, served
 from .judge import Inquiry, Judge
 from .outputs import BadList
 from .own_metrics import OwnMetric
+from .pictures import Pictures
 from .recommenders import LiveRecommender, Recommending
 
 T = TypeVar("T")
@@ -89,8 +90,9 @@ class Plan:
 class Engine:
     """`progress` is given a line now and then while a caller waits."""
 
-    def __init__(self, book: AnswerBook, progress: Callable[[str], None]) -> None:
+    def __init__(self, book: AnswerBook, pictures: Pictures, progress: Callable[[str], None]) -> None:
         self._book = book
+        self._pictures = pictures
         self._progress = progress
         self._recommending = Recommending(book.sharing)
         self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
@@ -143,6 +145,7 @@ class Engine:
         listed = await self._with_list(plan, request)
         if isinstance(listed, Result):
             return listed
+        listed = self._pictures.pinned(listed, lambda: self._book.recordings.request(plan.set, request.id))
         graded = await self._grade(plan, listed)
         if plan.requests and request.id == plan.requests[0].id:
             await self._store_own_figures(plan, graded)
@@ -186,7 +189,9 @@ class Engine:
         may_replay = plan.asks_a_judge and self._book.mode != "refresh"
         recorded = self._book.recordings.of_case(plan.set, request.id) if may_replay else {}
         work = [
-            dimension.grade(Grading(request, plan.judge, Inquiry(plan.set, evaluator, recorded), plan.repeat))
+            dimension.grade(
+                Grading(request, plan.judge, Inquiry(plan.set, evaluator, recorded), self._pictures, plan.repeat)
+            )
             for dimension, evaluator in zip(plan.dimensions, plan.evaluators, strict=True)
         ]
         # A task costs more than a rule does, so only what may wait for a judge gets one.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._model.fingerprint import canonical, digest
+from .._model.pictures import picture_name
 from .._model.request import Absence, Item, Request, User
 from .._model.rubric import Rubric
 from .history import history_fields, history_json
@@ -41,6 +42,8 @@ def _field(owner: Item | User, path: str) -> Any:
     value = getattr(owner, name)
     if name == "history" and value:
         return history_fields(value)
+    if name == "images":
+        return [picture_name(reference) for reference in value]
     return value.get(key) if key else value
 
 
@@ -125,3 +128,13 @@ def subjects(rubric: Rubric, request: Request) -> list[Subject]:
         absent = _absence(groups, {**shared, **own}, declared)
         found.append(Subject(item, position, shared, own, digest(common + _present(own)), absent))
     return found
+
+
+def picture_references(rubric: Rubric, request: Request, subject: Subject) -> list[str]:
+    """Of the pictures that the subject's evidence names, within the rubric's limit, and in the prompt's order."""
+    items = []
+    if any(subject.shared.get("items.images") or ()):
+        items += request.items
+    if subject.item and subject.own.get("item.images"):
+        items.append(subject.item)
+    return [reference for item in items for reference in item.images[: rubric.limits.images]]

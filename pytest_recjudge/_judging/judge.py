@@ -82,7 +82,7 @@ class Judge:
         outcomes: dict[str, Value | Failure] = {}
         new: dict[str, int] = {}
         for index, key in enumerate(keys):
-            obstacle = self._backend.obstacle(questions[index])
+            obstacle = self.obstacle(questions[index])
             if obstacle:
                 outcomes[key] = Failure("unsupported", obstacle)
             elif key in inquiry.recorded:
@@ -115,6 +115,12 @@ class Judge:
         self._known[key] = outcome
         self._book.save({key: outcome})
         return outcome
+
+    def obstacle(self, question: Question) -> str | None:
+        """Why it cannot answer, where that is known without a call."""
+        if question.pictures and not self.abilities.takes_pictures:
+            return f"the judge {self.spec.name} cannot see pictures; name a vision model with judge="
+        return self._backend.obstacle(question)
 
     def _answer(self, key: str, question: Question, outcome: Value | Failure) -> Answer:
         source = self.abilities.source

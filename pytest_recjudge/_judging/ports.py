@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from .._model.evaluator import DimensionSpec, Evaluator, JudgeSpec
 from .._model.judgment import Cause
+from .._model.request import Request
 from .._model.rubric import Rubric
 
 #: A validated answer, as JSON.
@@ -29,6 +30,8 @@ class Picture:
 
     #: Gives an address or a data URL. It is called off the loop, and only for a call that is really made.
     url: Callable[[], str]
+    #: None for a file.
+    address: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +133,9 @@ class Recordings(Protocol):
 
     def of_case(self, set_name: str, case: str) -> Mapping[str, Value]:
         """Those recorded with one request, which spares reading a whole version."""
+
+    def request(self, set_name: str, case: str) -> Request | None:
+        """As the current version holds it or, failing that, the baseline."""
 
     def find(self, keys: Collection[str], *, everywhere: bool) -> dict[str, Value]:
         """In the current version and the baseline, or in every version."""

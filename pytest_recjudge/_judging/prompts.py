@@ -82,24 +82,35 @@ def _shorten(value: Any, most: int) -> Any:
 
 
 def _history_entry(entry: Mapping[str, Any]) -> dict[str, Any]:
-    hidden = {"id", "text"} if entry.get("title") else {"id"}
+    hidden = {"id", "images", "text"} if entry.get("title") else {"id", "images"}
     return {name: value for name, value in entry.items() if name not in hidden} or {"id": entry["id"]}
 
 
 def within(limits: Limits, evidence: Evidence) -> tuple[dict[str, Any], list[str]]:
     """The evidence as a judge is shown it, and the paths that were cut to get there."""
     shown, cut = {}, []
-    for path, value in evidence.items():
-        if is_empty(value):
+    for path, whole in evidence.items():
+        if is_empty(whole):
             continue
-        kept = value
         if path == "user.history":
-            kept = [_history_entry(entry) for entry in value[-limits.history :]]
-        shown[path] = _shorten(kept, limits.text)
-        lost_entries = path == "user.history" and len(value) > limits.history
-        if lost_entries or shown[path] != kept:
+            newest = [_history_entry(entry) for entry in whole[-limits.history :]]
+            shown[path] = _shorten(newest, limits.text)
+            is_cut = len(whole) > limits.history or shown[path] != newest
+        else:
+            shown[path] = _within_limits(limits, path, whole)
+            is_cut = shown[path] != whole
+        if is_cut:
             cut.append(path)
     return shown, cut
+
+
+def _within_limits(limits: Limits, path: str, value: Any) -> Any:
+    """A picture's name is its key, so it is never shortened."""
+    if path == "item.images":
+        return value[: limits.images]
+    if path == "items.images":
+        return [names and names[: limits.images] for names in value]
+    return _shorten(value, limits.text)
 
 
 def evidence_lines(shown: Evidence, features: Mapping[str, Any] | None = None) -> str:

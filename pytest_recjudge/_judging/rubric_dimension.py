@@ -18,7 +18,8 @@ from .._model.text import one_line
 from . import prompts
 from .dimension import Grading, scored_fields
 from .evidence import Evidence, Subject, subjects
-from .judge import Answer
+from .judge import Answer, Packer
+from .pictures import Pictures
 from .ports import Exhibit, Question
 from .replies import parse_grade, parse_grades
 
@@ -72,10 +73,20 @@ class RubricDimension:
 
     async def grade(self, grading: Grading) -> list[Judgment]:
         found = subjects(self.rubric, grading.request)
-        fields = [self._settle(subject) for subject in found]
+        references = [picture_references(self.rubric, grading.request, subject) for subject in found]
+        fields = []
+        for subject, own in zip(found, references, strict=True):
+            fields.append(_lost_picture(subject, own, grading.pictures) or self._settle(subject))
         asking = self._asking(found, fields)
         if asking.questions:
-            answers = await grading.grade(asking.questions, partial(self._pack, asking.shared_lines, asking.own_lines))
+            questions = asking.questions
+            packer: Packer | None = partial(self._pack, asking.shared_lines, asking.own_lines)
+            if any(references):
+                asked = [own for own, settled in zip(references, fields, strict=True) if "status" not in settled]
+                questions = list(map(grading.pictures.attached, questions, asked))
+                # In a pack, a judge could not tell whose picture is whose.
+                packer = None
+            answers = await grading.grade(questions, packer)
             for settled, answer in zip(asking.fields, answers, strict=True):
                 self._check_level(answer)
                 settled.update(scored_fields(answer))
@@ -169,6 +180,17 @@ class RubricDimension:
             prompts.grade_schema(self.rubric, list(items)),
             partial(parse_grades, ids=list(items), levels=self.rubric.levels, confidence=self.rubric.confidence),
         )
+
+
+def _lost_picture(subject: Subject, references: Sequence[str], pictures: Pictures) -> dict[str, Any] | None:
+    """Even where pictures are optional, an item that has one is never graded on its text alone."""
+    if subject.absent:
+        return None
+    for reference in references:
+        problem = pictures.problem(reference)
+        if problem:
+            return {"status": "fetch_failed", "reason": problem}
+    return None
 
 
 def _run(function: Function, name: str | None, subject: Subject) -> Any:

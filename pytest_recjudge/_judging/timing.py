@@ -83,7 +83,7 @@ class Rehearsal(Judge):
         new = {
             key: index
             for index, key in enumerate(keys)
-            if key not in self._known and not self._backend.obstacle(questions[index])
+            if key not in self._known and not self.obstacle(questions[index])
         }
         question_for = partial(one_question, new, questions, packer)
         self.wanted += [Call(group, question_for(group)) for group in self._packs(list(new), packer)]

@@ -39,6 +39,7 @@ class Limits(Record):
 
     history: PositiveInt = Field(default=20, description="The newest entries of the history.")
     text: PositiveInt = Field(default=2000, description="The first characters of each text.")
+    images: PositiveInt = Field(default=4, description="The first pictures of each item.")
 
 
 class Rubric(Record):

@@ -13,6 +13,7 @@ from .._judging.answers import AnswerBook
 from .._judging.dimension import Dimension
 from .._judging.engine import Engine, Plan
 from .._judging.judge import Judge
+from .._judging.pictures import Pictures
 from .._judging.sharing import Sharing
 from .._model.errors import InputError
 from .._model.report import Usage
@@ -38,7 +39,8 @@ class Project:
         self.sharing = Sharing(self.store, options.run_id, distributed=options.distributed)
         recorded = RecordedAnswers(config.golden, settings.version, settings.baseline, recording=options.recording)
         self.book = AnswerBook(options.mode, recorded, self.sharing, options.ttl)
-        self.engine = Engine(self.book, options.progress)
+        self.pictures = Pictures(config.root, replaying=options.mode == "replay")
+        self.engine = Engine(self.book, self.pictures, options.progress)
         self._panel = Panel(config, options, self.book)
         self.judges = self._panel.judges
         self._sets: dict[str, list[Request]] = {}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .._judging import prompts
+from .._judging.evidence import picture_references, subjects
 from .._judging.ports import Question, Value
 from .._judging.replies import find_object, invalid
 from .._model.judgment import Judgment
@@ -48,7 +49,10 @@ async def _explained(project: "Project", result: Result, judgment: Judgment) -> 
     rubric = Rubric.model_validate(stored_rubric, extra="ignore")
     (evidence,) = prompts.show_evidence(rubric, result.request, [judgment])
     graded = f"{evidence}\nlevel: {judgment.score:g}"
-    answer = await judge.ask_aside(Question(prompts.explanation_instructions(rubric), graded, _SCHEMA, _parse))
+    question = Question(prompts.explanation_instructions(rubric), graded, _SCHEMA, _parse)
+    subject = subjects(rubric, result.request)[(judgment.position or 1) - 1]
+    references = picture_references(rubric, result.request, subject)
+    answer = await judge.ask_aside(project.pictures.attached(question, references))
     if answer is None:
         return judgment
     return replace(judgment, reason=f"{answer['reason']} ({judgment.reason})")

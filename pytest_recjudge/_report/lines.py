@@ -47,19 +47,13 @@ def cut_to_screen(lines: Sequence[str], most: int = SCREEN) -> list[str]:
     return list(lines) if len(lines) <= most + 1 else [*lines[:most], f"  … and {len(lines) - most:,} more"]
 
 
-def _rank(entry: tuple[Result, Judgment]) -> tuple[bool, float, int]:
+def worst_rank(entry: tuple[Result, Judgment]) -> tuple[bool, float, int]:
+    """For sorting: what has no score, then the worst score first, and among equals the highest on the page."""
     result, judgment = entry
     merit = judgment.score or 0
     if result[judgment.dimension].evaluator.dimension.lower_is_better:
         merit = -merit
     return judgment.score is not None, merit, judgment.position or 0
-
-
-def worst_first(entries: Iterable[tuple[Result, Judgment]], most: int = SCREEN) -> list[str]:
-    """What has no score, then the worst score first, and among equals the highest on the page."""
-    ordered = sorted(entries, key=_rank)
-    more = [f"  … and {len(ordered) - most:,} more"] if len(ordered) > most else []
-    return [judgment_line(*entry) for entry in ordered[:most]] + more
 
 
 def unscored_lines(entries: Iterable[tuple[Result, Judgment]]) -> list[str]:

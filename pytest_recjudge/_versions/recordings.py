@@ -8,6 +8,7 @@ from pathlib import Path
 from .._judging.ports import Value
 from .._model.errors import InputError
 from .._model.evaluator import Evaluator, JudgeSpec
+from .._model.request import Request
 from .damage import Faults
 from .format1 import Format1
 from .format2 import stored_answers
@@ -36,6 +37,14 @@ class RecordedAnswers:
             if self._baseline:
                 return self._baseline.case_answers(set_name, case)
         return {}
+
+    def request(self, set_name: str, case: str) -> Request | None:
+        for version in (self._current, self._baseline):
+            with suppress(InputError):
+                result = version and version.result(set_name, case)
+                if result:
+                    return result.request
+        return None
 
     def find(self, keys: Collection[str], *, everywhere: bool) -> dict[str, Value]:
         if not keys:

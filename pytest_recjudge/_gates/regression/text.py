@@ -11,7 +11,8 @@ from ..checks.gaps import unpaired
 from ..checks.notes import change_notes, how_to_allow, seen_notes
 from ..checks.table import table
 from ..checks.text import HEADLINES, change, decimals, fact_words, from_to, harm_done, movement, undecided
-from ..verdicts import Check
+from ..reasons import explained
+from ..verdicts import Check, passes
 from .evaluator_text import accepted, evaluator_lines
 from .result import Comparison, DimensionChange, Fall
 from .terms import Runs
@@ -194,7 +195,10 @@ class Text:
         must = " (must pass)" if fall in dimension.must_pass else ""
         places = decimals(fall.before, fall.after)
         lines = [f"  {one_line(fall.case, 60)}{must}: {fall.before:.{places}f} -> {fall.after:.{places}f}"]
-        return lines + [f"  {judgment_line(new, judgment)}" for judgment in (culprits or scored)[:_JUDGMENTS]]
+        shown = [(new, judgment) for judgment in (culprits or scored)[:_JUDGMENTS]]
+        if not passes(self.found.verdict, self.strict):
+            shown = explained(self.runs.run, shown)
+        return lines + [f"  {judgment_line(*entry)}" for entry in shown]
 
     def notes(self) -> list[str]:
         found = self.found

@@ -60,7 +60,7 @@ def assert_scores(
         passed=found.verdict == "passed",
         verdict=found.verdict,
         summary=text.summary(found, where),
-        lines=text.lines(found),
+        lines=text.lines(found, run),
         notes=text.notes(found),
         data=found.to_data(),
     )

@@ -1,8 +1,13 @@
 """The outcome of `assert_scores` in words."""
 
+from ..._model.run import Run
 from ..._model.text import number, one_line
-from ..._report.lines import SCREEN, cut_to_screen, unscored_lines, worst_first
+from ..._report.lines import SCREEN, cut_to_screen, judgment_line, unscored_lines, worst_rank
+from ..reasons import explained
 from .result import ScoresResult
+
+#: Each may cost a call.
+_EXPLAINED = 3
 
 
 def summary(found: ScoresResult, where: str) -> str:
@@ -14,15 +19,16 @@ def summary(found: ScoresResult, where: str) -> str:
     return f"{where}: scores hold ({figures})"
 
 
-def lines(found: ScoresResult) -> list[str]:
+def lines(found: ScoresResult, run: Run) -> list[str]:
     errors = [f"  {one_line(result.request.id)}: {one_line(result.error or '', 300)}" for result in found.errors]
     # One judgment may miss several limits.
     culprits = {id(judgment): (result, judgment) for result, judgment in found.culprits}
-    return [
-        *cut_to_screen(errors, 4),
-        *cut_to_screen(unscored_lines(found.unscored), 6),
-        *worst_first(culprits.values(), SCREEN),
-    ]
+    told = [*cut_to_screen(errors, 4), *cut_to_screen(unscored_lines(found.unscored), 6)]
+    worst = sorted(culprits.values(), key=worst_rank)
+    told += [judgment_line(*entry) for entry in explained(run, worst[:_EXPLAINED]) + worst[_EXPLAINED:SCREEN]]
+    if len(worst) > SCREEN:
+        told.append(f"  … and {len(worst) - SCREEN:,} more")
+    return told
 
 
 def notes(found: ScoresResult) -> list[str]:
