@@ -29,7 +29,7 @@ class ProjectRun(Run):
     def baseline(self, version: str | None = None) -> "ProjectRun":
         if not (version := version or self.project.config.settings.baseline):
             raise InputError("No baseline is named. Pass baseline=, or set `baseline` in [tool.recjudge].")
-        recorded = self.project.version(version, self.set)
+        recorded = self.project.version(version, self.set, beside=self)
         if not self.plan or not (tags := self.plan.tags):
             return recorded
         # What the marker left out has not been dropped.

@@ -31,7 +31,7 @@ def column(field, values):
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-def test_each_language_has_all_seven(language):
+def test_each_language_has_them_all(language):
     assert sorted(path.stem for path in (FOLDER / language).glob("*.toml")) == NAMES
 
 

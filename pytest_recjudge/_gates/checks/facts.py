@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median_low
 
 from ..._judging.evidence import is_empty
@@ -141,7 +142,7 @@ def _seen(request: Request) -> float | None:
     if request.user is None or not request.user.history:
         return None
     shown = {item.id for item in request.items}
-    return len(shown.intersection(entry.id for entry in request.user.history))
+    return len(shown.intersection(map(attrgetter("id"), request.user.history)))
 
 
 def _field(item: Item, path: str) -> object:

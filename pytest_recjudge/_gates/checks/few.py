@@ -29,6 +29,7 @@ _RUINED_BY_CHANCE = 0.2
 #: One user id with this many requests, and this share of the set, is often a placeholder for a crowd.
 _CROWD = 10
 _CROWD_SHARE = 0.1
+_CROWD_FALL = 1 / 3
 
 
 def few_checks(compared: Compared, readings: Sequence[Reading], few: FewLists | None) -> list[Check]:
@@ -131,9 +132,9 @@ def _crowds(compared: Compared) -> list[Check]:
         pairs = [(then, now) for then, now in compared.sides.pairs() if now.cluster == cluster]
         own = [now._replace(cluster=now.request.id) for _, now in pairs]
         sides = replace(compared.sides, old=[then for then, _ in pairs], new=own)
-        # Small measures such as recall cannot fall by a quarter of their scale, so half of their size will do.
+        # Small measures such as recall cannot fall by a third of their scale, so losing most of their size will do.
         height = abs((sides.statistic.figure(sides.old) or 0.0) - compared.spec.worst)
-        margin = max(min(_LARGE * compared.scale, height / 2), compared.margin)
+        margin = max(min(_CROWD_FALL * compared.scale, _RUIN * height), compared.margin)
         check = compared.check(sides, "mean", "few", margin)
         if check:
             check.among = cluster

@@ -1,7 +1,8 @@
 """What `assert_scores` is asked, and what it found."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ..._model.judgment import Judgment
@@ -20,7 +21,7 @@ class Limits:
     composite: float | None
     min_coverage: float
 
-    @property
+    @cached_property
     def dimensions(self) -> list[str]:
         return list(dict.fromkeys([*self.floors, *self.vetoed, *self.zero_shares, *self.weights]))
 
@@ -58,7 +59,7 @@ class ScoresResult:
         return "incomplete" if self.gaps else "passed"
 
     def to_data(self) -> dict[str, Any]:
-        data: dict[str, Any] = {"dimensions": {name: asdict(figures) for name, figures in self.dimensions.items()}}
+        data: dict[str, Any] = {"dimensions": {name: dict(vars(figures)) for name, figures in self.dimensions.items()}}
         data["top_k"] = self.limits.top_k
         if self.limits.composite is not None and self.dimensions:
             data["composite"] = self.composite
