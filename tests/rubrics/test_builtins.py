@@ -9,7 +9,17 @@ from pytest_recjudge._model.rubric import Rubric
 from pytest_recjudge.rubrics._functions import diversity, freshness, novelty
 
 FOLDER = Path(rubrics.__file__).parent
-NAMES = ["content_quality", "diversity", "freshness", "interest_match", "marketing", "novelty", "relevance"]
+NAMES = [
+    "content_quality",
+    "cover_honesty",
+    "diversity",
+    "freshness",
+    "image_relevance",
+    "interest_match",
+    "marketing",
+    "novelty",
+    "relevance",
+]
 NOW = "2026-05-10T12:00:00+08:00"
 
 
