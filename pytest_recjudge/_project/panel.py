@@ -7,11 +7,13 @@ from .._backends.judges import Host, open_backend
 from .._backends.python import PythonBackend
 from .._files.config import Config
 from .._files.functions import load_function
+from .._files.rubrics import rubric_paths
 from .._judging.answers import AnswerBook
 from .._judging.backend import Backend
 from .._judging.budget import Budget
 from .._judging.caller import Caller
 from .._judging.judge import Judge
+from .._model.errors import InputError, suggest
 from .._model.judge_settings import JudgeSettings
 from .options import Options
 
@@ -45,7 +47,20 @@ class Panel:
             place = f"pyproject.toml: [tool.recjudge.judges.{name}]"
             load = partial(load_function, settings.target, config, place, settings.version)
             return PythonBackend(name, settings, load)
+        if settings.reading == "probabilities":
+            _check_cuts(name, settings, config)
         book, options = self._book, self._options
         recorded = Recorded(book.recordings.judges, replaying=book.mode == "replay", recording=options.recording)
         host = Host(book.sharing.store, config.root, recorded, options.own_process)
         return open_backend(name, settings, host)
+
+
+def _check_cuts(name: str, settings: JudgeSettings, config: Config) -> None:
+    """Under a misspelt name they would be passed over in silence."""
+    rubrics = rubric_paths(config)
+    for dimension in settings.cuts:
+        if dimension not in rubrics:
+            raise InputError(
+                f"pyproject.toml: [tool.recjudge.judges.{name}]: cuts.{dimension} is of no rubric. "
+                + suggest(dimension, rubrics)
+            )

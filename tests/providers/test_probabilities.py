@@ -97,6 +97,11 @@ def test_settings_that_do_not_go_with_the_reading(project, judge_server, table):
         evaluate(feed(1, 1), ["diversity"])
 
 
+def test_cuts_under_a_misspelt_name_are_refused(ask):
+    with pytest.raises(RecjudgeError, match="Did you mean 'quality'"):
+        ask(ROUTES["direct"], cuts={"qualty": [1, 1.5]}, **READ)
+
+
 def test_a_recorded_version_replays(project, judge_server):
     judge_server.reply = lambda call: likely(UNSURE)
     project.use(judge_server, cuts={"quality": [1.2, 1.6]}, **READ)
