@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
         lines = run_diff(run_of(old, old_name, name), run_of(new, new_name, name), whole=args.all)
         for label, version in ((old_name, old), (new_name, new)):
             if lacking := version.unrecorded(name):
-                lines.append(unfinished(label, name, list(lacking)))
+                lines.append(unfinished(label, name, lacking))
         blocks.append(lines)
     print("\n\n".join("\n".join(map(printable, lines)) for lines in blocks))
     return 0

@@ -43,8 +43,8 @@ class Recording:
         lines = []
         if recorded := {(result.set, result.request.id) for result in recorder.results}:
             lines.append((f"recorded {count(len(recorded), 'request')} in {recorder.place}", ""))
-        for set_name, cases in lacking.items():
-            lines.append((printable(unfinished(self._version, set_name, cases)), "yellow"))
+        for set_name, unrecorded in lacking.items():
+            lines.append((printable(unfinished(self._version, set_name, unrecorded)), "yellow"))
         return lines
 
 

@@ -22,7 +22,7 @@ from .._project.options import Options
 from .._project.project import Project
 from .._report.gathering import Finding, RunName
 from .._report.json_report import usage_to_json
-from .collection import Collection, case_of, fixtures_of, uses_our_fixtures
+from .collection import JUDGED_FIXTURES, Collection, case_of, fixtures_of, uses_our_fixtures
 from .garbage import collect_less_often
 from .markers import Markers
 from .parcel import Outbox
@@ -108,8 +108,9 @@ class Runner:
     def snapshot(self, node: pytest.Item) -> "VersionSnapshot":
         from .snapshot import make_snapshot
 
-        plan = self.markers.plan(node) if node.get_closest_marker("recjudge") else None
-        return make_snapshot(node, self._extension, plan)
+        if not JUDGED_FIXTURES.isdisjoint(fixtures_of(node)):
+            self._extension.current.expect_plan(self.markers.plan(node))
+        return make_snapshot(node, self._extension)
 
     @cached_property
     def _extension(self) -> type["VersionExtension"]:

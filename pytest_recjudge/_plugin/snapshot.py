@@ -41,7 +41,7 @@ class CurrentVersion:
         self._outbox = outbox
         self._recording = recording
         self._replacing = replacing
-        self._announced: set[str] = set()
+        self._announced: set[Plan] = set()
         self.result: Result | None = None
         self.is_recorded = False
         self.differences: list[str] | None = None
@@ -67,16 +67,18 @@ class CurrentVersion:
         assert self.result is not None
         self._outbox.parcel.records.append(self.result)
 
-    def expect(self, subject: Result | Run, plan: Plan | None) -> None:
-        """Says what a finished recording holds: the whole run, or the whole set of the test's marker."""
-        if not self._recording:
-            return
-        if isinstance(subject, Run):
-            self._outbox.parcel.expected.append(Expected(subject.set, list(subject.results), subject.dimensions))
-        elif plan and plan.set == subject.set and not subject.error and plan.key not in self._announced:
-            self._announced.add(plan.key)
+    def expect_run(self, run: Run) -> None:
+        """Says that a finished recording holds all of it."""
+        if self._recording:
+            self._outbox.parcel.expected.append(Expected(run.set, list(run.results), run.dimensions))
+
+    def expect_plan(self, plan: Plan) -> None:
+        """The same of a marker's set, whether or not its tests get as far as the comparison."""
+        if self._recording and plan not in self._announced:
+            self._announced.add(plan)
             cases = [request.id for request in plan.requests]
-            self._outbox.parcel.expected.append(Expected(plan.set, cases, list(subject.dimensions)))
+            dimensions = [dimension.spec.name for dimension in plan.dimensions]
+            self._outbox.parcel.expected.append(Expected(plan.set, cases, dimensions))
 
 
 class VersionExtension(AbstractSyrupyExtension):
@@ -132,14 +134,13 @@ class Mismatch:
 class VersionSnapshot(SnapshotAssertion):
     #: Of the last comparison.
     mismatch: Mismatch | None = None
-    #: Of the test's marker.
-    plan: Plan | None = None
 
     def __eq__(self, other: object) -> bool:
         __tracebackhide__ = True
         if not isinstance(other, Result | Run):
             raise InputError(f"rec_snapshot is compared with rec_result or rec_run, not {one_line(repr(other), 60)}.")
-        self._current.expect(other, self.plan)
+        if isinstance(other, Run):
+            self._current.expect_run(other)
         results = list(other) if isinstance(other, Run) else [other]
         whole = [result for result in results if not result.error and not _unusable(result)]
         compared = {result.request.id: self._compare(result) for result in whole}
@@ -241,15 +242,13 @@ def extension_for(current: CurrentVersion) -> type[VersionExtension]:
     return type("VersionExtension", (VersionExtension,), {"current": current})
 
 
-def make_snapshot(node: pytest.Item, extension: type[VersionExtension], plan: Plan | None) -> VersionSnapshot:
+def make_snapshot(node: pytest.Item, extension: type[VersionExtension]) -> VersionSnapshot:
     # Not from the `snapshot` fixture, whose amber extension searches the disk for each test.
     config: Any = node.config
-    snapshot = VersionSnapshot(
+    return VersionSnapshot(
         session=config._syrupy,
         extension_class=extension,
         test_location=PyTestLocation(node),
         update_snapshots=config.option.update_snapshots,
         update_new_snapshots_only=config.option.update_new_snapshots_only,
     )
-    snapshot.plan = plan
-    return snapshot

@@ -19,10 +19,10 @@ def check_finished(recorded: Run, run: Run) -> None:
     """Refuse a version whose recording left out scores that `run` has. Whatever it left out may be what got worse."""
     if not isinstance(recorded, RecordedRun):
         return
-    lacking = []
+    lacking = {}
     for case, dimensions in recorded.unrecorded.items():
         result = run.results.get(case)
         if result and any(name in result for name in dimensions):
-            lacking.append(case)
+            lacking[case] = dimensions
     if lacking:
         raise InputError(unfinished(recorded.label, recorded.set, lacking))

@@ -32,8 +32,8 @@ class Recorder:
 
     def save(
         self, answers: Mapping[str, Value], evaluators: Mapping[str, Evaluator], parameters: Mapping[str, Any]
-    ) -> dict[str, list[str]]:
-        """Gives the requests that each set still lacks.
+    ) -> dict[str, dict[str, Sequence[str]]]:
+        """Gives what each set still lacks: dimensions by request.
 
         `answers` are all that the run used. `parameters` are what each judge was really sent, by its fingerprint.
         """
@@ -59,8 +59,8 @@ class Recorder:
             draft.describe(evaluators, parameters)
             draft.keep_answers(answers)
             draft.save()
-        lacking = {expected.set: list(draft.version.unrecorded(expected.set)) for expected in self.expected}
-        return {set_name: cases for set_name, cases in lacking.items() if cases}
+        lacking = {expected.set: draft.version.unrecorded(expected.set) for expected in self.expected}
+        return {set_name: unrecorded for set_name, unrecorded in lacking.items() if unrecorded}
 
     def _changes(self, old: Format1, answers: Mapping[str, Value]) -> bool:
         """A version of format 1 is converted only by a recording that has something to write."""

@@ -4,7 +4,7 @@ A name is a folder under `versions/`, or `git:REF`: the version `current` as it 
 `current` is by default the configured version.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -156,7 +156,7 @@ def _inspect(tree: Tree, name: str, found: Inspection) -> None:
     for set_name in version.sets():
         found.results += version.results(set_name)
         if unrecorded := version.unrecorded(set_name):
-            found.warnings.append(unfinished(name, set_name, list(unrecorded)))
+            found.warnings.append(unfinished(name, set_name, unrecorded))
     version.other_answers()
     if isinstance(version, Format2):
         # A branch that changed format 1 may have been merged with one that converted it.
@@ -165,7 +165,8 @@ def _inspect(tree: Tree, name: str, found: Inspection) -> None:
     found.versions.append(name)
 
 
-def unfinished(version: str, set_name: str, cases: list[str]) -> str:
-    """What to say of a recording that lacks these requests."""
-    lacking = f"{count(len(cases), 'request')} ({some(cases)})"
+def unfinished(version: str, set_name: str, unrecorded: Mapping[str, Sequence[str]]) -> str:
+    """What to say of a recording in which these requests lack these dimensions."""
+    dimensions = sorted({name for names in unrecorded.values() for name in names})
+    lacking = f"{some(dimensions)} for {count(len(unrecorded), 'request')} ({some(list(unrecorded))})"
     return f"The recording of {set_name} in {version} is unfinished: it lacks {lacking}. {_how_to_record(version)}"

@@ -45,7 +45,7 @@ def contents(project):
 
 def test_half_a_recording_is_no_baseline(project, judge_server, capsys):
     outcome = project.pytest("--snapshot-update", "-k", "r0 or r1 or r2 or r3")
-    outcome.stdout.fnmatch_lines(["The recording of feed in v1 is unfinished: it lacks 4 requests (r4, *"])
+    outcome.stdout.fnmatch_lines(["The recording of feed in v1 is unfinished: it lacks tone for 4 requests (r4, *"])
     judge_server.reply = lambda call: 0
     outcome = project.pytest("-k", "gate")
     outcome.assert_outcomes(failed=1)
@@ -66,7 +66,14 @@ def test_a_request_that_the_judge_failed_on_is_lacking(project, judge_server):
     project.tests(TESTS.replace("rec_result", "rec_run"))
     project.pytest("--snapshot-update", "-k", "outputs").assert_outcomes(failed=1)
     judge_server.reply = lambda call: 2
-    project.pytest("-k", "gate").stdout.fnmatch_lines(["*is unfinished: it lacks 1 request (r7)*"])
+    project.pytest("-k", "gate").stdout.fnmatch_lines(["*is unfinished: it lacks tone for 1 request (r7)*"])
+
+
+def test_a_test_that_fails_before_its_snapshot_leaves_its_dimension_lacking(project):
+    project.tests(TESTS.replace("tone", "diversity").replace("assert rec_result", "assert False"), name="test_more")
+    outcome = project.pytest("--snapshot-update", "-k", "outputs")
+    outcome.stdout.fnmatch_lines(["*is unfinished: it lacks diversity for 8 requests*"])
+    project.pytest("-k", "gate").assert_outcomes(passed=1, failed=1)
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_a_killed_recording_of_format_1_is_no_baseline_before_or_after_migrating
     path = frozen.golden / "versions/v1/manifest.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"parameters": {}}))
     for _ in range(2):
-        frozen.pytest(*REPLAY, "-k", "gates").stdout.fnmatch_lines(["*v1 is unfinished: it lacks 1 request (r3)*"])
+        frozen.pytest(*REPLAY, "-k", "gates").stdout.fnmatch_lines(["*unfinished: it lacks calm for 1 request (r3)*"])
         assert frozen.cli("migrate") == 0
 
 
