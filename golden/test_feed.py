@@ -3,7 +3,7 @@
 import pytest
 from recommender import recommend
 
-from pytest_recjudge import assert_no_regression, assert_scores
+from pytest_recjudge import assert_faults_caught, assert_no_regression, assert_scores
 
 DIMENSIONS = ["interest_match", "diversity"]
 
@@ -38,3 +38,8 @@ def test_outputs(rec_result, rec_snapshot):
 def test_no_regression(rec_run):
     """Fails only where the set as a whole got worse."""
     assert_no_regression(rec_run, dimensions=DIMENSIONS)
+
+
+def test_the_gate_would_notice(rec_run):
+    """Spoils these lists in ordinary ways, and tells which faults the gate above would miss."""
+    assert_faults_caught(rec_run, at_least=0.8, dimensions=DIMENSIONS)

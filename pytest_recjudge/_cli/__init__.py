@@ -10,36 +10,64 @@ from .._model.errors import RecjudgeError
 from .._model.gate import GateFailure
 from .._model.text import printable
 
-COMMANDS = {
-    "init": ("init", "write a small working start into this project"),
-    "import": ("import_", "build a golden set from logs or public data"),
-    "check": ("check", "validate config, sets, rubrics, labels and versions, with no judge"),
-    "diff": ("diff", "show the lists and judgments that moved between two versions"),
-    "migrate": ("migrate", "convert recorded versions to the newest format, with no judge"),
-    "prune": ("prune", "remove what no recorded version needs"),
-    "agreement": ("agreement", "measure agreement between labels and judgments"),
-    "train": ("train", "train a small judge from labels or from an LLM's recorded scores"),
-    "judges": ("judges", "list the judges, and with --check find out what works"),
-    "report": ("report", "write the HTML report from versions or a JSON report"),
-    "review": ("review", "write a page for labelling or for reviewing changes"),
-    "cache": ("cache", "show, prune or clear the cache"),
-    "recif": ("recif", "score RecIF-Bench generations"),
-    "scan": ("scan", "find the passages of a long report that answer a question"),
-    "simulate": ("simulate", "run simulated users against recommenders"),
+#: By job, each command's module and summary.
+_JOBS = {
+    "Start": {
+        "init": ("init", "write a small working start into this project"),
+        "import": ("import_", "build a golden set from logs or public data"),
+        "rubric": ("rubric", "copy a built-in rubric into this project, to edit it"),
+        "check": ("check", "validate config, sets, rubrics, labels and versions, with no judge"),
+    },
+    "See what changed": {
+        "diff": ("diff", "show the lists and judgments that moved between two versions"),
+        "report": ("report", "write the HTML report from versions or a JSON report"),
+    },
+    "Get a judge that you can trust": {
+        "judges": ("judges", "list the judges, and with --check find out what works"),
+        "review": ("review", "write a page for labelling or for reviewing changes"),
+        "agreement": ("agreement", "measure agreement between labels and judgments"),
+        "train": ("train", "train a small judge from labels or from an LLM's recorded scores"),
+    },
+    "Keep the project tidy": {
+        "migrate": ("migrate", "convert recorded versions to the newest format, with no judge"),
+        "prune": ("prune", "remove what no recorded version needs"),
+        "cache": ("cache", "show, prune or clear the cache"),
+    },
+    "Task packs": {
+        "recif": ("recif", "score RecIF-Bench generations"),
+        "scan": ("scan", "find the passages of a long report that answer a question"),
+        "simulate": ("simulate", "run simulated users against recommenders"),
+    },
 }
+COMMANDS = {name: command for commands in _JOBS.values() for name, command in commands.items()}
 
 
 def build_parser(loaded: Sequence[str]) -> argparse.ArgumentParser:
     """Only the commands in `loaded` are imported, so that none pays for another's libraries."""
-    parser = argparse.ArgumentParser(prog="recjudge", description="Regression gates for recommenders and judges.")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    parser = argparse.ArgumentParser(
+        prog="recjudge",
+        description="Regression gates for recommenders and judges.",
+        epilog=_commands_by_job(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND", help="one of those below")
     for name, (module_name, summary) in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command = commands.add_parser(name, description=summary, allow_abbrev=False)
         if name in loaded:
             module = import_module(f"{__name__}.{module_name}")
             module.configure(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def _commands_by_job() -> str:
+    width = max(map(len, COMMANDS))
+    lines = []
+    for job, commands in _JOBS.items():
+        lines.append(f"{job}:")
+        lines += [f"  {name:<{width}}  {summary}" for name, (_, summary) in commands.items()]
+        lines.append("")
+    return "\n".join([*lines, "`recjudge COMMAND --help` lists a command's options."])
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,25 +4,28 @@ import argparse
 import shlex
 import tomllib
 from pathlib import Path
+from string import Template
 
 from .._files.config import load_config
 from .._files.reading import parse_toml, read_text, shown
 from .._files.writing import write_text
 from .._model.errors import InputError
+from .._model.settings import GIT
+from .._versions.git import main_branch
 
 _STARTER = Path(__file__).with_name("starter")
 _SET = "sets/feed.jsonl"
+_CATALOG = "catalog.csv"
 _TESTS = "test_feed_quality.py"
 _NEXT_STEPS = """
 Next:
-  1. Judge the set. This needs no key; the first run downloads a small model.
+  1. Judge the sample. This needs no key; the first run downloads a small model.
        pytest {golden}
-  2. Replace {set} with your requests, and call your recommender in {tests}.
+  2. Put your requests in {set} and your items in {catalog}, and call your recommender in {tests}.
        recjudge import table YOUR_LOG.csv --out feed --force
-  3. Record the baseline, and commit {versions}. Until then nothing is gated but the floors.
-       pytest {golden} -k test_record --snapshot-update
-  4. Gate each change on it, here and in CI.
-       pytest {golden}"""
+  3. Record the lists and their scores, and commit them to your main branch. Until then only the floor is gated.
+       pytest {golden} --snapshot-update
+  4. After each change, run the same command: it gates the change, and records it for review."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,11 +36,10 @@ def run(args: argparse.Namespace) -> int:
     root = args.folder.resolve()
     _add_settings(root / "pyproject.toml")
     golden = load_config(root).golden
-    for name, source in ((_SET, "feed.jsonl"), (_TESTS, f"{_TESTS}.txt")):
+    for name, source in ((_SET, "feed.jsonl"), (_CATALOG, _CATALOG), (_TESTS, f"{_TESTS}.txt")):
         _create(golden / name, read_text(_STARTER / source))
-    places = {
-        name: shown(golden / path) for name, path in {"set": _SET, "tests": _TESTS, "versions": "versions"}.items()
-    }
+    names = {"set": _SET, "catalog": _CATALOG, "tests": _TESTS}
+    places = {name: shown(golden / path) for name, path in names.items()}
     print(_NEXT_STEPS.format(golden=shlex.quote(Path(shown(golden)).as_posix()), **places))
     return 0
 
@@ -50,9 +52,17 @@ def _create(path: Path, text: str) -> None:
         print(f"created  {shown(path)}")
 
 
+def _settings(root: Path) -> str:
+    template = Template(read_text(_STARTER / "settings.toml"))
+    branch = main_branch(root)
+    if branch is None:
+        return template.substitute(baseline="v1", meaning='the last recording. In a git repository, use "git:main"')
+    return template.substitute(baseline=f"{GIT}{branch}", meaning="the recording at the merge base with this branch")
+
+
 def _add_settings(path: Path) -> None:
     """Appends, so that the file's comments, line ends and permissions stay as they are."""
-    table = read_text(_STARTER / "settings.toml")
+    table = _settings(path.parent)
     if not path.exists():
         _create(path, table)
         return

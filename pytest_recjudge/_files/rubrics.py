@@ -15,10 +15,17 @@ from .reading import explain, parse_toml, read_text, shown, toml_place
 _BUILT_IN = Path(__file__).parents[1] / "rubrics"
 
 
+def built_in_rubrics(language: str) -> dict[str, Path]:
+    return _rubrics_in(_BUILT_IN / language)
+
+
 def rubric_paths(config: Config, language: str | None = None) -> dict[str, Path]:
     """By dimension. A project's file replaces the built-in one of its name."""
-    folders = _BUILT_IN / (language or config.settings.language), config.golden / "rubrics"
-    return {path.stem: path for folder in folders for path in sorted(folder.glob("[!.]*.toml"))}
+    return built_in_rubrics(language or config.settings.language) | _rubrics_in(config.golden / "rubrics")
+
+
+def _rubrics_in(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("[!.]*.toml"))}
 
 
 def read_rubric(path: Path, config: Config) -> RubricDimension:

@@ -102,3 +102,19 @@ class GitTree:
 
     def _error(self, message: str) -> InputError:
         return InputError(f"{GIT}{self._ref}: {message}")
+
+
+def main_branch(folder: Path) -> str | None:
+    """The branch that changes are most likely merged into. None outside a repository."""
+
+    def answer(*arguments: str) -> str | None:
+        try:
+            done = subprocess.run(["git", "-C", str(folder), *arguments], capture_output=True, check=False)
+        except OSError:
+            return None
+        return None if done.returncode else os.fsdecode(done.stdout).strip()
+
+    for name in ("origin/HEAD", "origin/main", "origin/master", "main", "master"):
+        if found := answer("rev-parse", "--verify", "--quiet", "--abbrev-ref", name):
+            return found
+    return answer("symbolic-ref", "--short", "HEAD")

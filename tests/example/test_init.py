@@ -1,4 +1,5 @@
 import stat
+import subprocess
 import tomllib
 
 import pytest
@@ -18,25 +19,32 @@ def files(root):
     return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
 
-def test_from_nothing_to_a_gate_that_catches_a_regression(empty, capsys):
+def git(project, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *identity, *arguments], cwd=project.root, check=True, capture_output=True)
+
+
+def test_from_an_empty_repository_to_a_gate_that_catches_a_regression(empty, capsys):
+    git(empty, "init", "-b", "main")
     assert empty.cli("init") == 0
     record = next(line.split()[1:] for line in capsys.readouterr().out.splitlines() if "--snapshot-update" in line)
 
     first = empty.pytest("-rs")
-    first.assert_outcomes(passed=6, skipped=2)
-    first.stdout.fnmatch_lines(["*nothing is gated until a baseline is recorded*"])
-    assert empty.pytest("--recjudge-mode=replay").ret == 1
+    first.assert_outcomes(passed=2, skipped=2)
+    first.stdout.fnmatch_lines(["*the gate catches * of 1? faults*", "*nothing is gated until a baseline is recorded*"])
+    assert empty.pytest("--recjudge-mode=replay", "-k", "floor").ret == 1
 
-    empty.pytest(*record).assert_outcomes(passed=1)
-    empty.pytest("--recjudge-mode=replay").assert_outcomes(passed=7, skipped=1)
+    empty.pytest(*record).assert_outcomes(passed=3, skipped=1)
+    git(empty, "add", "golden", "pyproject.toml")
+    git(empty, "commit", "-m", "Record the feed")
+    empty.pytest("--recjudge-mode=replay").assert_outcomes(passed=3, skipped=1)
 
+    git(empty, "switch", "-c", "explore-first")
     path = empty.root / TESTS
-    path.write_text(path.read_text().replace("return request.items", "return request.items[:2] * 2"))
-    worse = empty.pytest("-k", "no_regression")
-    worse.assert_outcomes(failed=1)
-    worse.stdout.fnmatch_lines(["*regressed against v1: diversity*"])
-
-    empty.pytest("-k", "no_regression", "--recjudge-baseline=v0").assert_outcomes(failed=1)
+    path.write_text(path.read_text().replace("liked + others[start : start + 2]", "others[start : start + 2] + liked"))
+    worse = empty.pytest(*record, "-k", "no_regression or record")
+    worse.assert_outcomes(failed=1, passed=1)
+    worse.stdout.fnmatch_lines(["*regressed against git:main: interest_match's rank-weighted mean fell*"])
 
 
 def test_on_ones_own_requests_a_lost_baseline_fails(empty):
@@ -46,7 +54,17 @@ def test_on_ones_own_requests_a_lost_baseline_fails(empty):
     lost = empty.pytest("-k", "no_regression")
     lost.assert_outcomes(failed=1)
     lost.stdout.fnmatch_lines(["*'v1' is not recorded*"])
-    empty.pytest("--snapshot-update").assert_outcomes(passed=7, skipped=1)
+    empty.pytest("--snapshot-update", "-k", "no_regression or record").assert_outcomes(passed=1, skipped=1)
+
+
+def test_a_rubric_is_copied_once(project, capsys):
+    assert project.cli("rubric", "diversity", "--language", "zh") == 0
+    path = project.golden / "rubrics/diversity.toml"
+    assert tomllib.loads(path.read_text(encoding="utf-8"))["language"] == "zh"
+    path.write_text("# mine\n")
+    assert (project.cli("rubric", "diversity"), path.read_text()) == (2, "# mine\n")
+    assert project.cli("rubric", "diversty") == 2
+    assert "Did you mean 'diversity'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -67,7 +85,7 @@ def test_an_existing_pyproject_is_only_added_to(tmp_path, before):
     assert main(["init", str(tmp_path)]) == 0
     after = path.read_bytes()
     assert after.startswith(before)
-    assert tomllib.loads(after.decode())["tool"]["recjudge"] == {"version": "v1", "baseline": "v1"}
+    assert tomllib.loads(after.decode())["tool"]["recjudge"] == {"baseline": "v1"}
     assert after.count(b"\r\n") == (after.count(b"\n") if b"\r\n" in before else 0)
     assert stat.S_IMODE(path.stat().st_mode) == mode
 
@@ -79,14 +97,14 @@ def test_a_second_run_changes_nothing(empty, capsys):
     before = files(empty.root)
     assert empty.cli("init") == 0
     assert files(empty.root) == before
-    assert capsys.readouterr().out.count("kept") == 3
+    assert capsys.readouterr().out.count("kept") == 4
 
 
 def test_the_configured_folder_is_used(project, capsys):
     project.configure(golden="my evals")
     project.cli("init")
     assert (project.root / "my evals" / "sets" / "feed.jsonl").is_file()
-    assert "pytest 'my evals' -k" in capsys.readouterr().out
+    assert "pytest 'my evals' --snapshot-update" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
