@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._files.label_columns import NAMES, LabelColumns
-from .._files.label_pairing import require_same_rows
-from .._files.labels import LabelFile, spelt_alike
+from .._files.label_pairing import require_same_rows, spelt_alike
+from .._files.labels import LabelFile
 from .._files.reading import shown
 from .._gates.agreement.label_study import study_one_file, study_two_files
 from .._gates.agreement.result import LabelStudy

@@ -1,9 +1,11 @@
-"""Two label files that have no ids of their own: whether a row of one is the same row of the other."""
+"""Whether two labels are about one thing: names in two spellings, and rows that have no ids of their own."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from .._model.errors import InputError
+from .._model.labels import Label, spelling_key
 from .cells import quoted, read_id
 from .label_columns import ABOUT_GRADING, ABOUT_SUBJECT, LabelColumns
 from .reading import shown
@@ -11,6 +13,29 @@ from .tables import name_key, words
 
 _REMEDY = "Put the rows of both files in one order, or give both a `case` column."
 Rows = dict[str, tuple[int, Sequence[str]]]
+
+
+def spelt_alike(labels: list[Label], others: Sequence[Label] = ()) -> list[Label]:
+    """Each dimension and each rater in one spelling: of those that are here or among `others`, the plainest."""
+    everything = [*labels, *others]
+    dimensions = _respellings({label.dimension for label in everything})
+    raters = _respellings({label.rater for label in everything})
+    if not dimensions and not raters:
+        return labels
+    return [
+        replace(one, dimension=dimensions.get(one.dimension, one.dimension), rater=raters.get(one.rater, one.rater))
+        for one in labels
+    ]
+
+
+def _respellings(names: Iterable[str]) -> dict[str, str]:
+    plainest: dict[str, str] = {}
+    changes = {}
+    for name in sorted(names, key=lambda name: (name != spelling_key(name), len(name), name)):
+        kept = plainest.setdefault(spelling_key(name), name)
+        if kept != name:
+            changes[name] = kept
+    return changes
 
 
 def require_same_rows(first: LabelColumns, second: LabelColumns) -> None:

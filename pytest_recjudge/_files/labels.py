@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import replace
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -11,11 +10,12 @@ from typing import get_args
 from pydantic import Field, StrictInt, ValidationError
 
 from .._model.errors import InputError, suggest
-from .._model.labels import Label, LabelSource, Mark, Review, spelling_key
+from .._model.labels import Label, LabelSource, Mark, Review
 from .._model.request import Record
 from .._model.settings import review_stem
 from .cells import holds_no_label, quoted, read_id, read_whole, unguarded
 from .label_columns import EXPECTED, NAMES, LabelColumns, find_columns, may_hold_grades
+from .label_pairing import spelt_alike
 from .label_tools import chosen, with_a_row_for_each_answer
 from .packing import COMPRESSED_SUFFIXES, plain_name
 from .problems import Problems
@@ -71,9 +71,12 @@ class LabelFile:
         self._stem = plain_name(path).stem
         self._beside = f"{self._stem}.labels.toml"
         self._settings = _settings(path.with_name(self._beside), path, given)
+        self._is_encoding_given = bool(given.get("encoding"))
         self._levels = {level_key(name): score for name, score in self._settings.levels.items()}
 
     def _naming_encoding(self) -> AbstractContextManager[None]:
+        if self._is_encoding_given:
+            return nullcontext()
         return naming_encoding(f'encoding = "gbk", for instance, in {self._beside} beside the file')
 
     def table(self, expected: Iterable[str] = ()) -> Table | None:
@@ -185,29 +188,6 @@ def distinct(labels: Iterable[Label], problems: Problems) -> list[Label]:
                 "for the same case, item and dimension. Keep one, or name the raters in a rater column."
             )
     return list(seen.values())
-
-
-def spelt_alike(labels: list[Label], others: Sequence[Label] = ()) -> list[Label]:
-    """Each dimension and each rater in one spelling: of those that are here or among `others`, the plainest."""
-    everything = [*labels, *others]
-    dimensions = _respellings({label.dimension for label in everything})
-    raters = _respellings({label.rater for label in everything})
-    if not dimensions and not raters:
-        return labels
-    return [
-        replace(one, dimension=dimensions.get(one.dimension, one.dimension), rater=raters.get(one.rater, one.rater))
-        for one in labels
-    ]
-
-
-def _respellings(names: Iterable[str]) -> dict[str, str]:
-    plainest: dict[str, str] = {}
-    changes = {}
-    for name in sorted(names, key=lambda name: (name != spelling_key(name), len(name), name)):
-        kept = plainest.setdefault(spelling_key(name), name)
-        if kept != name:
-            changes[name] = kept
-    return changes
 
 
 def _settings(beside: Path, path: Path, given: Mapping[str, object]) -> LabelSettings:

@@ -61,6 +61,8 @@ class Ordering:
             self._seen[note] += 1
             return rows, False
         _require_one_maker(rows)
+        if len({row.entry.place.rpartition(":")[0] for row in rows}) > 1:
+            self._seen["had rows in several files. If each file is one model's, give an --arm for each"] += 1
         if layout.has_lists:
             return rows, True
         if "score" in layout.fields:

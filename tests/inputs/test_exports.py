@@ -256,6 +256,8 @@ def test_two_models_are_never_one_list(importing):
     assert lists(importing.log(text, "--map", "arm=Algorithm")) == {"ALS-1": ["12", "11"], "ItemItem-1": ["13"]}
     assert lists(importing.log(text, "--drop", "Algorithm")) == {"1": ["12", "11", "13"]}
     assert "two lists" in importing.log_refusal("user,item,score,by\n1,11,0.5,x\n1,11,0.7,y\n")
+    importing("table", importing.write("a.csv", "user,item\n1,11\n"), importing.write("b.csv", "user,item\n1,12\n"))
+    assert "give an --arm for each" in importing.output
     assert "only in spelling" in importing.log_refusal("arm,item_id\nControl,a\ncontrol,b\n")
 
 
