@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
     if not args.case:
         sets = {run.set for run in report.runs}
         history = read_history(config.golden, sets, skipped=lambda message: print(printable(message)))
-    write_html(args.out, report, history)
+    write_html(args.out, report, history, config.root)
     print(printable(f"Wrote {args.out}."))
     if args.markdown:
         write_markdown(args.markdown, report)

@@ -89,7 +89,9 @@ def _label(config: Config, runs: Sequence[Run], args: Namespace) -> str:
     if not sample:
         raise InputError(f"{name} has no scored judgment left to label. Choose another --set or --dimension.")
     folder = _folder(config, "labels", name)
-    write_labelling_page(args.out, judged, sample, folder=folder, rater=rater, labels=labels, train_only=args.uncertain)
+    write_labelling_page(
+        args.out, judged, sample, folder=folder, rater=rater, labels=labels, train_only=args.uncertain, root=config.root
+    )
     others = f" For {', '.join(other for other in sets if other != name)}, add --set." if sets[1:] else ""
     return (
         f"Wrote {args.out}: {count(len(sample), 'judgment')} of {name} to label. "
@@ -142,7 +144,8 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
     if old.startswith(GIT):
         # The gate ignores these, since they may be left from another pull request. The page must not revive them.
         marks = [mark for mark in marks if mark.judgment is not None]
-    cards = write_changes_page(args.out, old, new, found, marks, folder=folder, rater=args.rater.strip())
+    rater = args.rater.strip()
+    cards = write_changes_page(args.out, old, new, found, marks, folder=folder, rater=rater, root=project.config.root)
     judges = sorted({_judge_name(change) for change in found})
     said = (
         f"Wrote {args.out}: {count(cards, 'moved score')} to mark, now judged by {', '.join(judges)}. "

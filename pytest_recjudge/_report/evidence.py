@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from .._judging.evidence import declared_absence
@@ -11,18 +12,22 @@ from .._judging.prompts import instructions_of, show_prompts
 from .._model.evaluator import Evaluator
 from .._model.gate import Gate
 from .._model.judgment import Judgment
-from .._model.request import Request, sparse
+from .._model.request import Item, Request, sparse
 from .._model.rubric import Rubric
 from .._model.run import Result, Scores
 from .._scoring.pairing import is_fault
 from .._scoring.statistics import scores_requests
 from .._stats.interval import TINY
 from .figures import scale_figures
+from .thumbnails import Thumbnails
 from .views import NO_ARM, View, evaluators_of
 
 REQUESTS_IN_BLOCK = 100
 #: Prompts outweigh all else. A report with more judgments than this keeps those of its worst requests.
 MOST_PROMPTS = 20_000
+#: Pictures are kept for those same requests, worst first, until their copies fill this much of the page.
+MOST_PICTURE_CHARACTERS = 12_000_000
+_THUMBNAIL_SIDE = 200
 #: A judgment is sent as a row of these, and a dict of whichever rare fields it has.
 USUAL = ("item", "position", "status", "score", "reason", "source")
 _RARE = ("cause", "features", "detail", "steps", "cut", "reply", "fallback", "draw")
@@ -32,10 +37,11 @@ _read_usual, _read_rare = attrgetter(*USUAL), attrgetter(*_RARE)
 class Evidence:
     """`evaluators` holds what many judgments share, and is complete once the blocks are made."""
 
-    def __init__(self, views: Sequence[View], gates: Sequence[Gate]) -> None:
+    def __init__(self, views: Sequence[View], gates: Sequence[Gate], root: Path) -> None:
         self.evaluators: dict[str, dict[str, Any]] = {}
         self._rubrics: dict[str, Rubric | None] = {}
         self._views = views
+        self._thumbnails = Thumbnails(root, side=_THUMBNAIL_SIDE, most_characters=MOST_PICTURE_CHARACTERS)
         self._gates: defaultdict[tuple[str, str, str | None], list[Gate]] = defaultdict(list)
         for gate in gates:
             self._gates[gate.set, gate.run, gate.case].append(gate)
@@ -47,10 +53,15 @@ class Evidence:
             rows = [self._row(view, case, dimensions) for case in cases]
             yield f"rows-{index}", rows
             yield f"search-{index}", [_searchable(view, case) for case in cases]
-            in_full = _worst(view, rows, MOST_PROMPTS // len(self._views))
+            worst = _worst(view, rows, MOST_PROMPTS // len(self._views))
+            for case in worst:
+                for reference in _pictures_of(view, case):
+                    self._thumbnails.add(reference)
+            in_full = set(worst)
             for start in range(0, len(cases), REQUESTS_IN_BLOCK):
                 block = [self._entry(view, case, case in in_full) for case in cases[start : start + REQUESTS_IN_BLOCK]]
                 yield f"requests-{index}-{start // REQUESTS_IN_BLOCK}", block
+        yield from self._thumbnails.blocks()
 
     def _row(self, view: View, case: str, dimensions: Sequence[str]) -> dict[str, Any]:
         result = view.run.results.get(case)
@@ -76,6 +87,7 @@ class Evidence:
         sides = _sides(view, case)
         gates = [gate for gate in self._gates[view.run.set, view.run.label, case] if gate.notes or not gate.passed]
         entry: dict[str, Any] = {"gates": [gate_words(gate) for gate in gates]}
+        entry["pictures"] = {reference: self._thumbnails.find(reference) for reference in _pictures_of(view, case)}
         for side, result in sides.items():
             request = result.request
             # Histories are long, so a pair's one user is sent once.
@@ -172,6 +184,19 @@ def _sides(view: View, case: str) -> dict[str, Result]:
     return {name: run.results[case] for name, run in runs.items() if run is not None and case in run.results}
 
 
+def _items_of(view: View, case: str) -> list[Item]:
+    """Of every list on either side."""
+    items = []
+    for result in _sides(view, case).values():
+        for drawn in (result.request.items, *result.request.draws):
+            items += drawn
+    return items
+
+
+def _pictures_of(view: View, case: str) -> list[str]:
+    return [reference for item in _items_of(view, case) for reference in item.images]
+
+
 def _rare(judgment: Judgment) -> dict[str, Any]:
     values = _read_rare(judgment)
     return {name: value for name, value in zip(_RARE, values, strict=True) if value is not None} if any(values) else {}
@@ -180,8 +205,7 @@ def _rare(judgment: Judgment) -> dict[str, Any]:
 def _searchable(view: View, case: str) -> dict[str, str]:
     """For each kind of field, its distinct values on both sides, one a line."""
     requests = [result.request for result in _sides(view, case).values()]
-    lists = [one for request in requests for one in (request.items, *request.draws)]
-    items = [item for one in lists for item in one]
+    items = _items_of(view, case)
     fields: dict[str, Sequence[str | None]] = {
         "request": [case],
         "user": [request.user.id for request in requests if request.user],
@@ -196,7 +220,7 @@ def _searchable(view: View, case: str) -> dict[str, str]:
     return {kind: "\n".join(filter(None, dict.fromkeys(values))) for kind, values in fields.items() if any(values)}
 
 
-def _worst(view: View, rows: Sequence[dict[str, Any]], judgments: int) -> set[str]:
+def _worst(view: View, rows: Sequence[dict[str, Any]], judgments: int) -> list[str]:
     """As many requests as `judgments` allows, from the top of the table in each order that it offers."""
 
     def worst_first(column: str, index: int, lower_is_better: bool) -> list[str]:
@@ -204,15 +228,16 @@ def _worst(view: View, rows: Sequence[dict[str, Any]], judgments: int) -> set[st
         known.sort(key=lambda row: row[column][index], reverse=lower_is_better)
         return [row["id"] for row in known]
 
-    orders = [[row["id"] for row in rows if flag in row] for flag in ("failed", "unscored", "id")]
+    orders = [[row["id"] for row in rows if flag in row] for flag in ("failed", "unscored")]
     for index, name in enumerate(view.run.dimensions):
         spec = evaluators_of(view.run, name)[0].dimension
         orders += [worst_first(column, index, spec.lower_is_better) for column in ("differences", "scores")]
-    chosen: set[str] = set()
+    orders.append([row["id"] for row in rows])
+    chosen: dict[str, None] = {}
     for case in (order[rank] for rank in range(len(rows)) for order in orders if rank < len(order)):
         if judgments <= 0:
             break
         if case not in chosen:
-            chosen.add(case)
+            chosen[case] = None
             judgments -= sum(len(result.judgments) for result in _sides(view, case).values())
-    return chosen
+    return list(chosen)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from .._files.config import load_config
 from .._files.sets import collector_paused
 from .._files.writing import write_text
 from .._model.report import Report
@@ -21,17 +22,21 @@ _PAGES = ("scores", "requests", "request", "judgment", "gate", "judges")
 
 
 @collector_paused()
-def write_html(path: Path, report: Report, history: Sequence[Run] = ()) -> None:
-    """`history` holds the recorded versions, oldest first, for the trend."""
+def write_html(path: Path, report: Report, history: Sequence[Run] = (), root: Path | None = None) -> None:
+    """`history` holds the recorded versions, oldest first, for the trend.
+
+    Pictures are read from the project at `root`, by default the one that holds the current folder.
+    """
     # Each gate and task pack draws itself by such a file, so that nothing here imports it.
     gate_views = sorted(Path(__file__).parents[1].glob("**/assets/gate_*"))
-    assets = ["charts.css", "charts.js", "report/report.css", *(f"report/{name}.js" for name in _PARTS + _PAGES)]
+    assets = ["charts.css", "charts.js", "pictures.js", "report/report.css"]
+    assets += [f"report/{name}.js" for name in _PARTS + _PAGES]
     stands, trend = standing(report), list(trend_figures(history))
     page = render_page(
         "report.html",
         title=f"{stands.headline} · recjudge",
         assets=[*assets, *gate_views, "report/router.js"],
-        data=_blocks(report, trend),
+        data=_blocks(report, trend, root or load_config().root),
         report=report,
         standing=stands,
         sets=list(dict.fromkeys(run.set for run in report.runs)),
@@ -45,9 +50,9 @@ def _link(page: str, set_name: str, run: str, **more: str) -> str:
     return f"#/{page}?{urlencode({'set': set_name, 'run': run, **more}, errors='replace')}"
 
 
-def _blocks(report: Report, trend: list[dict[str, Any]]) -> Iterator[tuple[str, Any]]:
+def _blocks(report: Report, trend: list[dict[str, Any]], root: Path) -> Iterator[tuple[str, Any]]:
     views = views_of(report)
-    evidence = Evidence(views, report.gates)
+    evidence = Evidence(views, report.gates, root)
     yield from evidence.blocks()
     gates = {index: gate for index, gate in enumerate(report.gates) if gate.case is None}
     for index, gate in gates.items():

@@ -20,7 +20,8 @@ from .._model.settings import review_stem
 from .._scoring.marks import DistinctMove, distinct_moves
 from .._scoring.rescoring import moved_judgments
 from .page import render_page
-from .review_cards import card_of, language_of, rubric_of
+from .review_cards import Cards, language_of, rubric_of
+from .thumbnails import Thumbnails
 
 _SCRIPTS = ("words", "csv", "cards", "progress", "notices", "desk")
 _TITLES = {
@@ -89,6 +90,7 @@ def write_labelling_page(
     rater: str,
     labels: Sequence[Label] = (),
     train_only: bool = False,
+    root: Path = Path(),
 ) -> None:
     """Nothing that the judge said enters the page: no score, reason, source or order. Of `labels`, only the rater's."""
     own = {}
@@ -98,9 +100,10 @@ def write_labelling_page(
 
     specs = {name: run.evaluator(name).dimension for name in sorted({judgment.dimension for judgment in sample})}
     requests = [run.results[judgment.case].request for judgment in sample]
+    maker = Cards(root)
     cards = []
     for judgment, request in zip(sample, requests, strict=True):
-        card = card_of(specs[judgment.dimension], request, judgment, {"input": judgment.input})
+        card = maker.card(specs[judgment.dimension], request, judgment, {"input": judgment.input})
         given = own.get((judgment.case, judgment.item, judgment.dimension, judgment.input))
         card["filed"] = [{**card["row"], "rater": rater, "score": given.score}] if given else []
         cards.append(card)
@@ -120,14 +123,23 @@ def write_labelling_page(
         work["columns"] = [*LABEL_COLUMNS, "use"]
         work["fixed"] = {"source": "human", "use": "train"}
         work["file"] = f"{run.set}-uncertain"
-    _write(path, run.set, work, list(specs.values()), requests)
+    _write(path, run.set, work, list(specs.values()), requests, maker.thumbnails)
 
 
 def write_changes_page(
-    path: Path, old: str, new: str, found: Sequence[Change], marks: Sequence[Review], *, folder: str, rater: str
+    path: Path,
+    old: str,
+    new: str,
+    found: Sequence[Change],
+    marks: Sequence[Review],
+    *,
+    folder: str,
+    rater: str,
+    root: Path = Path(),
 ) -> int:
     """Returns the number of cards. The saved file replaces the project's, so it carries over every one of `marks`."""
     moves = distinct_moves([(change.old, change.new) for change in found], marks)
+    maker = Cards(root)
     on_cards = {mark for move in moves for mark in move.holding}
     work = {
         "mode": "changes",
@@ -137,16 +149,21 @@ def write_changes_page(
         "person": rater,
         "file": review_stem(old, new),
         "folder": folder,
-        "cards": [_change_card(found[move.places[0]], move, old, new) for move in moves],
+        "cards": [_change_card(maker, found[move.places[0]], move, old, new) for move in moves],
         "kept": [_mark_row(mark) for mark in marks if mark not in on_cards],
     }
     specs = [change.new_evaluator.dimension for change in found]
-    _write(path, f"{old} → {new}", work, specs, [change.request for change in found])
+    _write(path, f"{old} → {new}", work, specs, [change.request for change in found], maker.thumbnails)
     return len(moves)
 
 
 def _write(
-    path: Path, about: str, work: dict[str, Any], specs: Sequence[DimensionSpec], requests: Sequence[Request]
+    path: Path,
+    about: str,
+    work: dict[str, Any],
+    specs: Sequence[DimensionSpec],
+    requests: Sequence[Request],
+    thumbnails: Thumbnails,
 ) -> None:
     distinct_specs = {spec.fingerprint: spec for spec in specs}
     work["rubrics"] = {key: rubric_of(spec) for key, spec in distinct_specs.items()}
@@ -159,16 +176,16 @@ def _write(
     page = render_page(
         "review.html",
         title=_TITLES[work["mode"]][language].format(about),
-        assets=["review/review.css", *(f"review/{name}.js" for name in _SCRIPTS)],
-        data={"work": work},
+        assets=["pictures.js", "review/review.css", *(f"review/{name}.js" for name in _SCRIPTS)],
+        data=[("work", work), *thumbnails.blocks()],
         language=language,
     )
     write_text(path, page)
 
 
-def _change_card(change: Change, move: DistinctMove, old: str, new: str) -> dict[str, Any]:
+def _change_card(maker: Cards, change: Change, move: DistinctMove, old: str, new: str) -> dict[str, Any]:
     binding = {"judgment": change_fingerprint(change.old, change.new)}
-    card = card_of(change.new_evaluator.dimension, change.request, change.new, binding)
+    card = maker.card(change.new_evaluator.dimension, change.request, change.new, binding)
     card["sides"] = [_side(old, change.old, change.old_evaluator), _side(new, change.new, change.new_evaluator)]
     card["occurrences"] = len(move.places)
     card["filed"] = [{**_mark_row(mark), "set": change.new.set, **binding} for mark in move.holding]

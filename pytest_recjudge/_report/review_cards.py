@@ -5,45 +5,84 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from .._judging.evidence import subjects
+from .._judging.evidence import picture_references, subjects
 from .._judging.prompts import within
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
+from .._model.pictures import picture_name
 from .._model.request import Request, sparse
 from .._model.rubric import Rubric
 from .draws import as_drawn
+from .thumbnails import Thumbnails
 
+# Large enough to read the words on a cover.
+_PICTURE_SIDE = 720
+_MOST_PICTURE_CHARACTERS = 60_000_000
 _BUILT_IN_RUBRICS = Path(__file__).parents[1] / "rubrics"
 _NAME_IN_CODE = re.compile(r"[a-z]_[a-z]")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _KANA = re.compile("[\u3040-\u30ff]")
 
 
-def card_of(spec: DimensionSpec, request: Request, judgment: Judgment, binding: dict[str, Any]) -> dict[str, Any]:
-    """`binding` is the fingerprint that the saved row carries, so that it lapses when what was shown changes."""
-    row = {name: getattr(judgment, name) for name in ("set", "case", "item", "dimension")}
-    evidence, cut = _evidence(spec, as_drawn(request, judgment.draw), judgment)
-    return {"row": row | binding, "rubric": spec.fingerprint, "evidence": evidence, "cut": cut}
+class Cards:
+    """Makes the cards of one page. `thumbnails` holds their pictures."""
+
+    def __init__(self, root: Path) -> None:
+        self.thumbnails = Thumbnails(root, side=_PICTURE_SIDE, most_characters=_MOST_PICTURE_CHARACTERS)
+
+    def card(
+        self, spec: DimensionSpec, request: Request, judgment: Judgment, binding: dict[str, Any]
+    ) -> dict[str, Any]:
+        """`binding` is the fingerprint that the saved row carries, so that it lapses when what was shown changes."""
+        request = as_drawn(request, judgment.draw)
+        if spec.rubric is None:
+            seen = _all_that_code_sees(request, judgment)
+        else:
+            seen = _what_the_judge_saw(Rubric.model_validate(spec.rubric, extra="ignore"), request, judgment)
+        pictures = {}
+        for reference in seen.pictures:
+            self.thumbnails.add(reference)
+            pictures[picture_name(reference)] = self.thumbnails.find(reference)
+        row = {name: getattr(judgment, name) for name in ("set", "case", "item", "dimension")}
+        return {
+            "row": row | binding,
+            "rubric": spec.fingerprint,
+            "evidence": seen.evidence,
+            "cut": seen.cut,
+            "pictures": pictures,
+        }
 
 
-def _evidence(spec: DimensionSpec, request: Request, judgment: Judgment) -> tuple[dict[str, Any], list[str]]:
-    """What the judge was shown. A dimension that is written in code does not say, so it gets all that it could see."""
-    if spec.rubric is None:
-        seen = sparse(request)
-        # Generations are judged against their truth. That of a list is held out.
-        names = ("time", "query", "user", "items") if request.generations is None else ("truth", "generations")
-        shown: dict[str, Any] = {name: seen[name] for name in names if name in seen}
-        if judgment.position:
-            shown["item"] = shown.pop("items")[judgment.position - 1]
-        return shown, []
-    rubric = Rubric.model_validate(spec.rubric, extra="ignore")
+class _Seen(NamedTuple):
+    evidence: dict[str, Any]
+    #: The paths that the rubric's limits shortened.
+    cut: list[str]
+    pictures: list[str]
+
+
+def _what_the_judge_saw(rubric: Rubric, request: Request, judgment: Judgment) -> _Seen:
     subject = subjects(rubric, request)[(judgment.position or 1) - 1]
     shown, cut = within(rubric.limits, subject.evidence)
     if judgment.features:
         shown = {**shown, "features": judgment.features}
-    return shown, cut
+    return _Seen(shown, cut, picture_references(rubric, request, subject))
+
+
+def _all_that_code_sees(request: Request, judgment: Judgment) -> _Seen:
+    """A dimension that is written in code does not say what it looked at."""
+    fields = sparse(request)
+    # Generations are judged against their truth. That of a list is held out.
+    names = ("time", "query", "user", "items") if request.generations is None else ("truth", "generations")
+    shown: dict[str, Any] = {name: fields[name] for name in names if name in fields}
+    if not judgment.position:
+        return _Seen(shown, [], [])
+    shown["item"] = shown.pop("items")[judgment.position - 1]
+    pictures = shown["item"].pop("images", [])
+    if pictures:
+        shown["item.images"] = [picture_name(reference) for reference in pictures]
+    return _Seen(shown, [], pictures)
 
 
 def rubric_of(spec: DimensionSpec) -> dict[str, Any]:

@@ -111,13 +111,13 @@ function structured(value) {
   return facts(Object.entries(value).map(([name, entry]) => [name, structured(entry)]));
 }
 
-/** An ordered list given as [name, values] columns, as the items.* evidence is. */
+/** An ordered list given as [name, values] columns, as the items.* evidence is. Its `images` are elements. */
 function itemList(columns, nameOf = words) {
   const entry = (_, index) => {
-    const { title, text, ...rest } = Object.fromEntries(columns.map(([name, values]) => [name, values[index]]));
+    const { title, text, images, ...rest } = Object.fromEntries(columns.map(([name, values]) => [name, values[index]]));
     const fields = Object.entries(rest).filter(([, value]) => value != null);
     const field = ([name, value]) => h("span", h("span.muted", `${nameOf(name)} `), structured(value));
-    return h("li", h("b.prose", title), h("div.fields", fields.map(field)), text && h("div.prose.muted", text));
+    return h("li", h("b.prose", title), images && h("div.pictures", images), h("div.fields", fields.map(field)), text && h("div.prose.muted", text));
   };
   return h("ol.item-list", columns[0][1].map(entry));
 }

@@ -1,6 +1,6 @@
 // One judgment, in a panel over its request: reason, status, evidence, features, prompt and evaluator.
 
-const { h, fill, facts, itemList, structured, disclosure, words } = recjudge;
+const { h, fill, facts, itemList, structured, disclosure, picture, words } = recjudge;
 const { viewHref, scoreText, statusText, judgmentTone, scaleText } = recjudge;
 
 const DECIDED_BY = { rule: "a rule", model: "the model", embedded: "a local model" };
@@ -14,13 +14,20 @@ function evidenceAt(path, { request }, position) {
   return owner === "user" ? of(request.user) : request[owner];
 }
 
+const picturesOf = (references, side) => references?.map((reference) => picture(side.pictures[reference]));
+
 function evidence({ name, evaluator, side, position, cut }) {
   const { withheld = {} } = side.dimensions[name];
   const found = evaluator.paths.map((path) => [path, withheld[path] ? null : evidenceAt(path, side, position)]);
   const isColumn = ([path, values]) => path.startsWith("items.") && values?.some((value) => value != null);
-  const columns = found.filter(isColumn).map(([path, values]) => [path.slice("items.".length), values]);
+  const column = ([path, values]) => {
+    const field = path.slice("items.".length);
+    return [field, field === "images" ? values.map((references) => picturesOf(references, side)) : values];
+  };
+  const columns = found.filter(isColumn).map(column);
   const shown = (path, value) => {
     if (value == null || path.startsWith("items.")) return h("span.muted", words(withheld[path] ?? "absent"));
+    if (path === "item.images") return value.map((reference) => side.pictures[reference].name).join(", ");
     const long = Array.isArray(value) && JSON.stringify(value).length > 400;
     return long ? disclosure(`${value.length} entries`, () => structured(value)) : structured(value);
   };
@@ -112,6 +119,7 @@ function panelBody(judgment, { parameters, sides, labelled }, dismiss) {
     h("div.page-heading", h("h2", name), h("div.toolbar", copyLink(), h("button", { autofocus: true, onclick: dismiss }, "Close"))),
     h("p.muted.small", [side.heading, parameters.id, position ? `position ${position}` : `${evaluator.scope} scope`].join(" · ")),
     item && h("p", h("b", item.title ?? item.id)),
+    item?.images && h("div.pictures", picturesOf(item.images, side)),
     h("p.muted", evaluator.question),
     outcome(judgment),
     labelsLine(judgment, labelled),

@@ -1,6 +1,6 @@
 // One request: the user's state, and the baseline's list beside the candidate's.
 
-const { h, load, card, table, facts, structured, disclosure, number, count, pages } = recjudge;
+const { h, load, card, table, facts, structured, disclosure, picture, number, count, pages } = recjudge;
 const { drawToShow, sideOf, drawPicker, viewName, walkFrom, scoreText, statusText, judgmentTone, change, verdictChip } = recjudge;
 
 const RECENT_HISTORY = 5;
@@ -67,6 +67,12 @@ function movement(item, position, side, other) {
   return moved && h("span.muted.small.moved-from", `was ${there}`);
 }
 
+/** The first picture, as a feed shows it. The judgment's panel has the rest, uncropped. */
+function cover({ images }, side) {
+  if (!images) return null;
+  return h("div.cover", picture(side.pictures[images[0]]), images.length > 1 && h("span.chip", `+${images.length - 1}`));
+}
+
 function itemRow(item, position, side, other, context) {
   const about = [item.id, item.category, item.author, item.author_type, item.published_at?.slice(0, 10)];
   const signals = Object.entries(side.request.behavior?.[item.id] ?? {}).map(([name, value]) => `${name} ${structured(value)}`);
@@ -74,6 +80,7 @@ function itemRow(item, position, side, other, context) {
   return h(
     "li",
     h("span.position", side.request.ordered === false ? "•" : position),
+    cover(item, side),
     h(
       "div",
       h("div.item-title", h("bdi", item.title ?? item.text?.slice(0, 200) ?? item.id), movement(item, position, side, other)),

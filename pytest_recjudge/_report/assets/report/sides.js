@@ -24,6 +24,7 @@ function sideOf(entry, name, view, draw) {
     label: name === "now" ? view.run : view.baseline,
     heading: sideNames(view)[name],
     request: { ...request, items: lists[shown - 1] },
+    pictures: entry.pictures,
     draws: lists.length,
     draw: shown,
   };

@@ -1,6 +1,6 @@
 // What a person sees of one judgment: its evidence, its rubric and, when marking a change, both evaluators' answers.
 
-const { h, card, itemList, facts, structured, disclosure, percent, words, say } = recjudge;
+const { h, card, itemList, facts, structured, disclosure, picture, percent, words, say } = recjudge;
 
 const MARK_KEYS = { improved: "i", same: "s", regressed: "r" };
 // For a scale that the digits cannot spell. None of these keys has another job.
@@ -47,13 +47,18 @@ function section(title, fields) {
   return fields.length > 0 && [h("h3", title), facts(named)];
 }
 
-function evidenceCard({ evidence, cut, row }) {
-  const { features = {}, ...shown } = evidence;
+function evidenceCard({ evidence, cut, row, pictures }) {
+  const { features = {}, "item.images": ownPictures, ...shown } = evidence;
+  const picturesOf = (names) => names?.map((name) => picture(pictures[name], say.absentPicture));
+  if (shown["items.images"]) shown["items.images"] = shown["items.images"].map(picturesOf);
   const entries = Object.entries(shown);
   const under = (prefix) => entries.filter(([path]) => path.startsWith(prefix)).map(([path, value]) => [withoutOwner(path), value]);
   const list = under("items.");
+  const lacksPicture = Object.values(pictures).some(({ absence }) => absence);
   const element = card(
     [say.evidence, " ", h("span.muted.small", [row.set, row.case, row.item].filter(Boolean).join(" · "))],
+    lacksPicture && h("p.notice.warn", say.lacksPicture),
+    ownPictures && h("div.pictures", picturesOf(ownPictures)),
     section(say.item, under("item.")),
     list.length > 0 && [h("h3", say.list), itemList(list, fieldName)],
     section(say.request, entries.filter(([path]) => !path.includes("."))),

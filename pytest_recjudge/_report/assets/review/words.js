@@ -41,6 +41,8 @@ const ENGLISH = {
   guidance: "Guidance",
   examples: "Graded examples",
   shortened: (fields) => `Shortened, as it was for the judge: ${fields.join(", ")}.`,
+  lacksPicture: "The judge saw a picture that this page cannot show. Unless you can open it, skip this one.",
+  absentPicture: { address: "On the web", gone: "File missing, unreadable or changed", left_out: "Left out: the page is full" },
   fields: {
     history: "history, oldest first",
     top_category_share: "share of the commonest category",
@@ -118,7 +120,10 @@ const CHINESE = {
   guidance: "评分说明",
   examples: "评分示例",
   shortened: (fields) => `以下材料已截短，与评审模型所见一致：${fields.join("、")}。`,
+  lacksPicture: "评审模型看到的图片中，有本页无法显示的。如果你也打不开，请跳过这一条。",
+  absentPicture: { address: "网络图片", gone: "文件缺失、损坏或已改动", left_out: "页面已满，未收入" },
   fields: {
+    images: "图片",
     id: "编号",
     title: "标题",
     text: "正文",
