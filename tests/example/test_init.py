@@ -41,7 +41,7 @@ def test_from_an_empty_repository_to_a_gate_that_catches_a_regression(empty, cap
 
     git(empty, "switch", "-c", "explore-first")
     path = empty.root / TESTS
-    path.write_text(path.read_text().replace("liked + others[start : start + 2]", "others[start : start + 2] + liked"))
+    path.write_text(path.read_text().replace("liked + others", "others + liked"))
     worse = empty.pytest(*record, "-k", "no_regression or record")
     worse.assert_outcomes(failed=1, passed=1)
     worse.stdout.fnmatch_lines(["*regressed against git:main: interest_match's rank-weighted mean fell*"])

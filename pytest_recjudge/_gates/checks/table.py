@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..._model.text import one_line
 from ..verdicts import Check
-from .text import change, figure, measure_words, subject
+from .text import change, figure, measure_words, name_in_allow, subject
 
 _ROWS = 16
 
@@ -27,17 +27,24 @@ def table(checks: Sequence[Check], old: str, new: str, alpha: float) -> list[str
 
 
 def _telling(checks: Sequence[Check]) -> list[Check]:
-    """Each dimension's mean, and whatever else did not hold. What only repeats the whole set's news is left out."""
+    """Each dimension's mean, and whatever else did not hold. What only repeats another row's news is left out."""
     whole = {(check.dimension, check.verdict) for check in checks if check.family == "scores"}
-
-    def tells(check: Check) -> bool:
+    told = set()
+    telling = []
+    for check in checks:
         if check.family == "scores":
-            return check.measure != "zeros" or check.verdict not in ("held", "incomplete")
-        if not check.counts or check.verdict == "held":
-            return False
-        return check.family == "facts" or (check.dimension, check.verdict) not in whole
-
-    return list(filter(tells, checks))
+            tells = check.measure != "zeros" or check.verdict not in ("held", "incomplete")
+        elif not check.counts or check.verdict == "held":
+            tells = False
+        elif check.family == "facts":
+            tells = True
+        else:
+            news = (check.dimension, check.verdict, check.slice, check.among, name_in_allow(check))
+            tells = news not in told and (check.dimension, check.verdict) not in whole
+            told.add(news)
+        if tells:
+            telling.append(check)
+    return telling
 
 
 def _row(check: Check, above: Check | None) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..._model.evaluator import DimensionSpec
 from ..._model.run import Run
-from ..._model.text import one_line
+from ..._model.text import count, one_line
 from ..._project.run import ProjectRun
 from ..._scoring.pairing import is_fault, pair, why_unscored
 from ..checks.text import harm_done
@@ -17,6 +17,7 @@ from ..verdicts import passes
 from .faults import FAULTS, Fault, Feeds
 from .result import Trial
 
+_FEWEST_STRUCK = 5
 _DIMENSIONS_THAT_SEE = {
     "order": "one that scores each item, such as interest_match, or one that knows positions, such as ndcg@10",
     "fit": "one that sets the items against the user or the query, such as interest_match",
@@ -64,10 +65,12 @@ class GateUnderTest:
             return f"Add another dimension: {_DIMENSIONS_THAT_SEE[fault.seen_in]}."
 
         harmed = [check for check in found.all_checks if check.harm > 0 and check.family != "slices"]
-        harmed.sort(key=lambda check: 1.0 if check.p is None else check.p)
+        harmed.sort(key=lambda check: (fault.seen_in is None and check.family != "facts", check.p or 0.0))
         past_margin = [check for check in harmed if check.beyond_margin]
         if past_margin:
             return f"More users would settle it: {harm_done(past_margin[0])}."
+        if fault.for_few and len(found.pairing.lists_changed) < _FEWEST_STRUCK:
+            return f"More users would help: it strikes only {count(len(found.pairing.lists_changed), 'list')}."
         if harmed and harmed[0].suspicious:
             return f"A smaller margin would catch it: {harm_done(harmed[0])}."
         if fault.seen_in is None:

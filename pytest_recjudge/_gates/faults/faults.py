@@ -128,9 +128,10 @@ def _other_users_list(feeds: Feeds, request: Request) -> Items:
 
 def _one_category(feeds: Feeds, request: Request) -> Items | None:
     category = request.items[0].category
-    if category is None:
+    alike = _unseen(feeds.by_category[category], request)
+    if category is None or 2 * len(alike) < len(request.items):
         return None
-    return _in_front(_unseen(feeds.by_category[category], request), request)
+    return _in_front(alike, request)
 
 
 def _seen_item(feeds: Feeds, request: Request) -> Items | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..._model.run import Run
+from ..._model.settings import GIT
 from ..._model.text import count, one_line
 from ..._report.lines import cut_to_screen, judgment_line, unscored_lines
 from ..._scoring.catalog_edits import CatalogEdit, catalog_edits, describe_edits
@@ -86,7 +87,7 @@ class Text:
         lines += cut_to_screen(self._unscored(), 4)
         lines.append(self._what_changed())
         old, new = self.versions
-        today = "now" if old == new else self.runs.run.label
+        today = "now" if old == new or old.startswith(GIT) else self.runs.run.label
         lines += table(self._tabled(), self.runs.baseline.label, today, found.alpha)
         lines += self._broken_lists()
         lines += how_to_allow(found.all_checks, [broken.fact for broken in found.broken])
@@ -170,11 +171,12 @@ class Text:
 
     def _first_places(self, check: Check, most: int) -> list[str]:
         """Where no mean need have moved, what each side put first shows the change."""
-        lines = [f"{check.dimension} at the top of the lists that got worst, before and now:"]
+        lines = [f"The first {check.dimension} score of the lists that lost most:"]
+        sides = {"was": self._scored_as_today(check.dimension), "now": self.runs.run}
         for case in check.cases[:most]:
-            for run in (self._scored_as_today(check.dimension), self.runs.run):
+            for when, run in sides.items():
                 result = run.results[case]
-                lines.append(judgment_line(result, result[check.dimension].judgments[0]))
+                lines.append(f"  {when}{judgment_line(result, result[check.dimension].judgments[0])}")
         return lines
 
     def _scored_as_today(self, dimension: str) -> Run:
