@@ -4,9 +4,12 @@ No line depends on another, and a blank line keeps each from the next, since git
 for a conflict. So no count or checksum can tell that a line was lost: the list of ids does that.
 """
 
+import io
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from .._model.judgment import Judgment
@@ -108,10 +111,8 @@ class Listing:
 def set_name_in(tree: Tree, stem: str, faults: Faults) -> str | None:
     """`stem` is the path of a set's files without their suffixes."""
     for path in (stem + LINES, stem + IDS):
-        for _, text in _rows(tree.read(path) or b""):
-            with Faults(salvage=True).reading(path):
-                return str(parse_stored(text, tree.place(path))["set"])
-            break
+        if name := _named_set(tree.read(path) or b"", tree.place(path)):
+            return name
     faults.add(damaged(tree.place(stem + LINES), "its first line does not name its set"))
     return None
 
@@ -145,7 +146,7 @@ def read_listing(tree: Tree, stem: str, set_name: str, faults: Faults) -> Listin
 
 
 def _rows(content: bytes) -> Iterator[tuple[int, bytes]]:
-    for number, line in enumerate(content.removeprefix(b"\xef\xbb\xbf").split(b"\n"), start=1):
+    for number, line in enumerate(io.BytesIO(content.removeprefix(BOM_UTF8)), start=1):
         text = line.strip()
         if text and not text.startswith(_MARKERS):
             yield number, text
@@ -158,12 +159,13 @@ def _body(content: bytes | None, place: str, set_name: str, faults: Faults) -> I
         return
     if has_conflict(content):
         faults.add(conflicted(place))
-    named = None
-    for number, text in _rows(content):
-        if text.startswith(b'{"format"'):
-            with faults.reading(f"{place}:{number}"):
-                named = parse_stored(text, place)["set"]
-        else:
-            yield number, text
-    if named != set_name:
+    if _named_set(content, place) != set_name:
         faults.add(damaged(place, f"its first line does not name the set {set_name!r}"))
+    yield from islice(_rows(content), 1, None)
+
+
+def _named_set(content: bytes, place: str) -> str | None:
+    for _, header in islice(_rows(content), 1):
+        with Faults(salvage=True).reading(place):
+            return str(parse_stored(header, place)["set"])
+    return None

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from pytest_recjudge import RecjudgeError, evaluate, load_version
 from pytest_recjudge._model.growth import stored_fields
 from pytest_recjudge._report.json_report import read_json
+from pytest_recjudge._versions.store import Store
 from pytest_recjudge.simulation import BehaviorModel
 from tests.release.test_promises import FROZEN
 
@@ -47,6 +50,34 @@ def test_a_version_of_format_1(frozen):
     frozen.pytest("golden/frozen_checks.py", "--recjudge-mode=replay", "-k", "rubric or gates").assert_outcomes(
         passed=2
     )
+
+
+def test_a_version_of_format_2(frozen, monkeypatch):
+    before = [(result.request, result.judgments) for result in load_version("v2", "feed")]
+    put = Store.put
+    monkeypatch.setattr(Store, "put", lambda store, part: put(store, grown(part)))
+    assert frozen.cli("migrate") == 0
+    for path in frozen.golden.glob("versions/v?/*.json"):
+        if path.name == "manifest.json":
+            grow(path)
+        else:
+            path.write_text(json.dumps({"added_later": 1, **json.loads(path.read_text())}))
+    for path in frozen.golden.glob("versions/v?/*.jsonl"):
+        lines = [{"added_later": 1, **json.loads(line)} for line in path.read_text("utf-8").split("\n\n")]
+        path.write_text("\n".join(map(json.dumps, lines)))
+    assert [(result.request, result.judgments) for result in load_version("v2", "feed")] == before
+    frozen.pytest("golden/frozen_checks.py", "--recjudge-mode=replay", "-k", "gates").assert_outcomes(passed=1)
+
+
+def test_a_cache_entry(project, judge_server):
+    project.use(judge_server)
+    requests = [{"id": "r", "items": [{"id": "a", "title": "Tents"}]}]
+    evaluate(requests, ["content_quality"])
+    [path] = project.root.glob(".recjudge/*.sqlite")
+    with closing(sqlite3.connect(path)) as database, database:
+        growing = "UPDATE entries SET value = json_set(value, '$.added_later', 1) WHERE key LIKE 'answer:%'"
+        assert database.execute(growing).rowcount == 1
+    assert (evaluate(requests, ["content_quality"])["content_quality"].score, len(judge_server.calls)) == (2, 1)
 
 
 def test_a_report(frozen):

@@ -1,6 +1,7 @@
 """What a release offered stays, and what it stored still opens.
 
-`frozen/1` is a project as format 1 wrote it. Never record it again: a change that it fails needs a migration.
+`frozen/1` and `frozen/2` are projects with versions of those formats. Never record them again: a change that they
+fail needs a migration.
 """
 
 import json
@@ -28,6 +29,24 @@ def test_the_public_surface_is_pinned():
 def frozen(project):
     shutil.copytree(FROZEN, project.root, dirs_exist_ok=True)
     return project
+
+
+@pytest.fixture
+def frozen_2(project):
+    shutil.copytree(FROZEN.with_name("2"), project.root, dirs_exist_ok=True)
+    return project
+
+
+def test_format_2_replays_and_recording_it_again_changes_no_byte(frozen_2):
+    def contents():
+        return {path: path.read_bytes() for path in frozen_2.golden.glob("versions/**/*") if path.is_file()}
+
+    before = contents()
+    replay = ["golden/frozen_checks.py", "--recjudge-mode=replay"]
+    frozen_2.pytest(*replay).assert_outcomes(passed=5)
+    frozen_2.pytest(*replay, "--snapshot-update").assert_outcomes(passed=5)
+    assert contents() == before
+    assert frozen_2.cli("check") == 0
 
 
 def test_recorded_versions_replay_so_keys_and_fingerprints_are_unchanged(frozen):
