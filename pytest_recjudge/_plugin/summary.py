@@ -138,7 +138,7 @@ class Summary:
 
             sets = {run.set for run in report.runs}
             history = read_history(self._project.config.golden, sets, lambda why: self._lines.append((why, "yellow")))
-            write_html(path, report, history)
+            write_html(path, report, history, self._project.config.root)
             self._lines.append((f"HTML report: {shown(path)}", ""))
 
 
