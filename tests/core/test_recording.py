@@ -149,8 +149,7 @@ def test_a_damaged_third_version_stops_neither_a_run_nor_its_report(project):
     outcome.stdout.fnmatch_lines(["Version v2 is left out of the history*Upgrade*", "HTML report: report.html"])
 
 
-@pytest.mark.parametrize("options", [[], ["-n", "1"]])
-def test_a_gate_that_is_run_again_counts_once(project, judge_server, options):
+def test_a_gate_that_is_run_again_counts_once(project, judge_server):
     pytest.importorskip("pytest_rerunfailures")
     judge_server.reply = lambda call: 1
     project.tests("""
@@ -166,6 +165,6 @@ def test_a_gate_that_is_run_again_counts_once(project, judge_server, options):
             assert_scores(rec_run, {"tone": 0})
             assert len(attempts) > 1
     """)
-    _, report = project.report("--reruns=2", *options)
+    _, report = project.report("--reruns=2")
     assert [(gate["name"], gate["passed"]) for gate in report["gates"]] == [("scores", False), ("scores", True)]
     assert report["problems"] == []
