@@ -18,7 +18,7 @@ from pytest_recjudge._model.fingerprint import digest
 PAIRS = 120
 MOST_CHARACTERS = 1200
 # The readings take turns, so that a busy spell of the machine slows both.
-PAIRS_A_TURN = 20
+PAIRS_A_TURN = 10
 LEDGER = ROOT / "seconds.json"
 TEST = """
 import pytest
