@@ -1,0 +1,174 @@
+"""How often does the diagnosis name the group that was hit, and how often one that was not?
+
+Each trial draws 500 users an arm, with ten attributes: seven categories of two to eight values, and three numbers.
+Three of them also move the score in both arms. A user makes one request, whose score is the mean of ten grades of 0 to
+2. The planted fall is 0.3 in the mean score of a group that holds 15% of the users. 'Named first' means that the first
+group is made of exactly the planted attributes and values; for a number, a band at the same end of it.
+
+Trials go through `diagnose`, as the gates' do. Every 100th also goes through assert_experiment, which must agree.
+"""
+
+import argparse
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+from simulated_runs import NAMES, gate_of, grade, print_header, print_row, run
+
+from pytest_recjudge import Item, Request, User, assert_experiment
+from pytest_recjudge._gates.checks.sides import Sides
+from pytest_recjudge._gates.diagnosis.analysis import diagnose
+from pytest_recjudge._gates.diagnosis.measures import Measure
+from pytest_recjudge._scoring.statistic import RequestValue
+
+ITEMS = [Item(id=f"n{position}") for position in range(10)]
+FALL = 0.3
+CATEGORIES = {
+    "platform": {"android": 0.15, "ios": 0.45, "web": 0.4},
+    "plan": {"free": 0.5, "paid": 0.5},
+    "region": {"north": 0.3, "south": 0.3, "east": 0.2, "west": 0.2},
+    "gender": {"f": 0.48, "m": 0.48, "x": 0.04},
+    "network": {"wifi": 0.6, "cell": 0.4},
+    "language": dict.fromkeys(["en", "es", "de", "fr", "zh"], 0.2),
+    "channel": dict.fromkeys("abcdefgh", 0.125),
+}
+#: Who is hit, and how the name of the first group must begin.
+PLANTED = {
+    "one": (lambda users: users["platform"] == "android", "platform = android"),
+    "two": (lambda users: (users["plan"] == "free") & (users["region"] == "north"), "plan = free and region = north"),
+    "number": (lambda users: users["tenure"] <= np.quantile(users["tenure"], 0.15), "tenure ≤"),
+}
+
+
+@dataclass
+class World:
+    planted: str | None = None
+    #: A fall for everybody.
+    common: float = 0.0
+    #: How much users differ, on the latent scale. At 0.3, scores spread as those of the example's interest_match do.
+    user_noise: float = 0.3
+    users: int = 1000
+    treated: float = 0.5
+    dimensions: int = 1
+    requests: int = 1
+    items: int = 10
+    level: float = 0.3
+    paired: bool = False
+    deviations: list[float] = field(default_factory=list)
+
+
+def draw_users(rng, size):
+    users = {name: rng.choice(list(shares), size, p=list(shares.values())) for name, shares in CATEGORIES.items()}
+    users["age"] = rng.integers(18, 70, size)
+    users["tenure"] = rng.exponential(400, size).round()
+    users["screen"] = rng.normal(6, 1, size).round(2)
+    return users
+
+
+def lowered(rng, grades, falls):
+    """Grades above 0 lose a level by chance, so that the mean of each request falls by `falls` on average."""
+    can_fall = grades > 0
+    chance = falls[:, None] / can_fall[falls > 0].mean() if falls.any() else 0
+    return grades - (can_fall & (rng.random(grades.shape) < chance))
+
+
+def draw(rng, world):
+    """The requests, whether each is treated, and the grades without and with the treatment."""
+    users = draw_users(rng, world.users)
+    owner = np.repeat(np.arange(world.users), world.requests)
+    usual = world.level + 0.1 * (users["plan"] == "paid") - 0.1 * (users["network"] == "cell") + users["age"] / 500
+    taste = usual[:, None] + rng.normal(0, world.user_noise, (world.users, world.dimensions))
+    shape = (len(owner), world.dimensions, world.items)
+    plain, changed = (grade(taste[owner][:, :, None] + rng.normal(0, 0.78, shape)) for _ in range(2))
+    falls = np.full(world.users, world.common)
+    if world.planted:
+        falls += FALL * PLANTED[world.planted][0](users)
+    changed[:, 0] = lowered(rng, changed[:, 0], falls[owner])
+    treated = (rng.permutation(world.users) < world.treated * world.users)[owner]
+
+    columns = {name: values.tolist() for name, values in users.items()}
+    people = [
+        User.model_construct(id=f"u{n}", attributes={name: values[n] for name, values in columns.items()}, interests=[])
+        for n in range(world.users)
+    ]
+    template = Request(id="r", items=ITEMS)
+    requests = [
+        template.model_copy(update={"id": f"r{n:05}", "user": people[user], "arm": "new" if treated[n] else "control"})
+        for n, user in enumerate(owner)
+    ]
+    return requests, treated, plain, changed
+
+
+def groups_named(rng, world, *, in_full):
+    requests, treated, plain, changed = draw(rng, world)
+    everyone = np.arange(len(requests))
+    rows = (everyone, everyone) if world.paired else (everyone[~treated], everyone[treated])
+    world.deviations.append(plain[:, 0].mean(axis=1).std())
+
+    def values(side, grades):
+        means = grades.mean(axis=1).tolist()
+        return [RequestValue(requests[row], requests[row].user.id, means[row], ()) for row in side]
+
+    measures = []
+    for index, name in enumerate(NAMES[: world.dimensions]):
+        sides = Sides(values(rows[0], plain[:, index]), values(rows[1], changed[:, index]), world.paired)
+        measures.append(Measure(name, "dimension", sides, -1, 0.05))
+    old, new = ([requests[row] for row in side] for side in rows)
+    names = [group.name for group in diagnose(old, new, measures, 0.05, paired=world.paired, slices={}).groups]
+    if in_full and not world.paired:
+        judged = run("v1", requests, np.where(treated[:, None, None], changed, plain))
+        [treatment] = gate_of(assert_experiment, judged).data["treatments"]
+        assert names == [group["name"] for group in treatment["diagnosis"]["groups"]]
+    return names
+
+
+def measure(title, trials, **options):
+    rng, world = np.random.default_rng(0), World(**options)
+    named = first = 0
+    for trial in range(trials):
+        names = groups_named(rng, world, in_full=trial % 100 == 99)
+        named += bool(names)
+        if names and world.planted:
+            expected = PLANTED[world.planted][1]
+            first += names[0].startswith(expected) and names[0].count(" and ") == expected.count(" and ")
+    right = f"{first / trials:.1%}" if world.planted else ""
+    print_row(title, f"{np.mean(world.deviations):.2f}", f"{named / trials:.1%}", right)
+
+
+ROWS = {
+    "A fall in one category": {"planted": "one"},
+    "A fall at one end of a number": {"planted": "number"},
+    "A fall in a pair of categories": {"planted": "two"},
+    "One category, among five dimensions": {"planted": "one", "dimensions": 5},
+    "One category, paired, 500 users": {"planted": "one", "paired": True, "users": 500},
+    "One category, users differ more": {"planted": "one", "user_noise": 0.5},
+    "A pair, users differ more": {"planted": "two", "user_noise": 0.5},
+    "One category, one grade a request": {"planted": "one", "items": 1},
+    "No effect": {},
+    "A fall of 0.3 for all": {"common": FALL},
+    "No effect, five dimensions": {"dimensions": 5},
+    "A fall for all, 100 users an arm with five requests each": {"common": FALL, "users": 200, "requests": 5},
+    "A fall for all, 100 users against 900, one grade, zeros rare": {
+        "common": FALL,
+        "treated": 0.9,
+        "items": 1,
+        "level": 1.2,
+    },
+    "A fall for all, paired, 60 users, one grade": {"common": FALL, "paired": True, "users": 60, "items": 1},
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=500)
+    parser.add_argument("--only", default="", metavar="WORDS", help="only the rows whose title holds these")
+    args = parser.parse_args()
+    print_header("Truth", "Deviation of scores", "Any group is named", "The planted one is named first")
+    for title, options in ROWS.items():
+        if args.only in title:
+            measure(title, args.trials, **options)
+    print(f"\n{time.process_time():.0f} s of CPU.")
+
+
+if __name__ == "__main__":
+    main()
