@@ -1,10 +1,11 @@
 """Treatments against a control: did the goal move, and did anything basic pay for it?"""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 from ..._model.evaluator import DimensionSpec
-from ..._model.request import same_list
+from ..._model.request import Request, same_list
 from ..._model.run import Result, values_of
 from ..._scoring.pairing import judgments_of, line_up
 from ..._scoring.statistics import statistic_of
@@ -16,15 +17,14 @@ from ..checks.gaps import recommender_errors
 from ..checks.scores import Compared, score_checks
 from ..checks.sides import Sides
 from ..checks.tolerance import Tolerance
+from ..diagnosis.slices import in_slice
 from ..verdicts import Check, correct, decide, gravest, size_up
 from . import shifts
-from .arms import Arm, describe
-from .result import Effect, Experiment, Treatment
-from .shifts import Shift
+from .arms import Arm
+from .result import Effect, Treatment
+from .sample import mismatch_sentence, sizes_of
+from .signals import Guardrail
 
-#: A change sits in a few requests if this share of them carries half of it.
-_FEW = 0.125
-_HEAD = 3
 #: A gap in the unscored share that is worth a warning even where chance could explain it.
 _NOTABLE_GAP = 0.05
 
@@ -38,29 +38,9 @@ class Design:
     min_coverage: float
     max_lost: float = 0.0
     paired: bool
-
-
-def analyse(control: Arm, arms: Sequence[Arm], design: Design, problems: Sequence[str] = ()) -> Experiment:
-    """`problems` are reasons, known beforehand, why the arms cannot stand for the experiment."""
-    alpha, everyone = design.tolerance.alpha, [control, *arms]
-    signals = sorted({signal for arm in everyone for signal in arm.signals})
-    errors = _errors(control, arms, design)
-    treatments = verdicts(control, arms, design, sound=not (problems or errors))
-    for arm, treatment in zip(arms, treatments, strict=True):
-        treatment.behavior = _behaviour(control, arm, signals, alpha)
-        for effect in treatment.dimensions:
-            if effect.checks:
-                _locate(effect, control, arm, design)
-    effects = [effect for treatment in treatments for effect in treatment.dimensions]
-    return Experiment(
-        verdict=_overall([treatment.verdict for treatment in treatments]),
-        alpha=alpha,
-        paired=design.paired,
-        control=control.name,
-        problems=[*problems, *errors, *(effect.problem for effect in effects if effect.problem)],
-        arms=[describe(arm, design.specs, signals, 1 - alpha) for arm in everyone],
-        treatments=treatments,
-    )
+    guardrails: Sequence[Guardrail] = ()
+    #: The planned weight of each arm, if it is known.
+    split: Mapping[str, float] = field(default_factory=dict)
 
 
 def verdicts(control: Arm, arms: Sequence[Arm], design: Design, *, sound: bool = True) -> list[Treatment]:
@@ -75,15 +55,16 @@ def verdicts(control: Arm, arms: Sequence[Arm], design: Design, *, sound: bool =
     return treatments
 
 
-def _errors(control: Arm, arms: Sequence[Arm], design: Design) -> list[str]:
+def recommender_problems(control: Arm, arms: Sequence[Arm], design: Design) -> list[str]:
     """A request with no list is the worst feed of all, and it is in no mean."""
     problems = []
     for arm in [control, *arms]:
         failed = [result for result in arm.results if result.error]
-        too_many = len(failed) > (1 - design.min_coverage) * len(arm.results) + TINY
-        if too_many or (arm is not control and _fails_more_often(control, arm, design)):
-            remedy = "" if too_many else f" Put that right, or accept a share with max_lost (now {design.max_lost:g})."
-            problems.append(f"{arm.name}: {recommender_errors(failed, len(arm.results))}{remedy}")
+        problem = f"{arm.name}: {recommender_errors(failed, len(arm.results))}" if failed else ""
+        if len(failed) > (1 - design.min_coverage) * len(arm.results) + TINY:
+            problems.append(problem)
+        elif arm is not control and _fails_more_often(control, arm, design):
+            problems.append(f"{problem} Put that right, or accept a share with max_lost (now {design.max_lost:g}).")
     return problems
 
 
@@ -100,17 +81,66 @@ def _fails_more_often(control: Arm, arm: Arm, design: Design) -> bool:
 
 
 def _treatment(control: Arm, arm: Arm, design: Design) -> Treatment:
-    old, new = control.results, arm.results
-    changes = None
+    old, new = lists_of(control, arm, design)
+    treatment = Treatment(arm=arm.name, dimensions=[])
+    treatment.facts = Lists(old, new, design.tolerance, paired=design.paired).checks()
+    few = None
+    if design.paired:
+        changed = [(then, now) for then, now in zip(old, new, strict=True) if not same_list(then, now)]
+        treatment.changes = list_changes(changed, len(new))
+        few = treatment.changes.few
+    else:
+        treatment.sizes = sizes_of(control, arm, design.split)
+    for sizes in treatment.sizes:
+        if sizes.refutes_split:
+            treatment.problems.append(mismatch_sentence(sizes, control.name, arm.name))
+    treatment.dimensions = [_effect(spec, control, arm, design, few) for spec in design.specs.values()]
+    for guardrail in design.guardrails:
+        _add_guardrail(treatment, guardrail, control, arm, design)
+    return treatment
+
+
+def lists_of(control: Arm, arm: Arm, design: Design) -> tuple[list[Request], list[Request]]:
+    """The requests of both sides. Where they are paired, both hold the same ones in the same order."""
     if design.paired:
         pairs = _pairs(control, arm)
-        old, new = [then for then, _ in pairs], [now for _, now in pairs]
-        changed = [(then.request, now.request) for then, now in pairs if not same_list(then.request, now.request)]
-        changes = list_changes(changed, len(pairs))
-    lists = Lists([one.request for one in old], [one.request for one in new], design.tolerance, paired=design.paired)
-    few = changes.few if changes else None
-    effects = [_effect(spec, control, arm, design, few) for spec in design.specs.values()]
-    return Treatment(arm=arm.name, dimensions=effects, facts=lists.checks(), changes=changes)
+        return [then.request for then, _ in pairs], [now.request for _, now in pairs]
+    return [result.request for result in control.results], [result.request for result in arm.results]
+
+
+def compared_of(spec: DimensionSpec, control: Arm, arm: Arm, design: Design) -> Compared:
+    if design.paired:
+        found = line_up(spec, _pairs(control, arm))
+        old, new = found.old, found.new
+    else:
+        old, new = values_of(control.results, spec), values_of(arm.results, spec)
+    return Compared(spec, Sides(old, new, design.paired, statistic_of(spec)), design.tolerance)
+
+
+def signal_sides(signal: str, control: Arm, arm: Arm) -> Sides:
+    """Items are never paired, but users who are on both sides are, by the estimate itself."""
+    return Sides(control.behaviour(signal), arm.behaviour(signal), paired=False)
+
+
+def _add_guardrail(treatment: Treatment, guardrail: Guardrail, control: Arm, arm: Arm, design: Design) -> None:
+    """It must hold in the whole arm, and in each slice that was asked for by name."""
+    whole = signal_sides(guardrail.signal, control, arm)
+    parts: dict[str | None, Sides] = {None: whole}
+    for name, required in design.slices.items():
+        if required and whole:
+            parts[name] = whole.where(partial(in_slice, name))
+    for slice_name, sides in parts.items():
+        check = guardrail.check(sides, design.tolerance.confidence, slice_name)
+        subject = f"The guardrail {guardrail.signal}"
+        if slice_name is not None:
+            subject += f" in the slice {slice_name!r}"
+        if check is None:
+            lacking = arm.name if sides.old else control.name
+            treatment.problems.append(f"{subject} cannot be tested: it was not logged in {lacking}. Log it there.")
+            continue
+        treatment.guardrails.append(check)
+        if check.difference.se is None:
+            treatment.problems.append(f"{subject} needs at least two users in both {control.name} and {arm.name}.")
 
 
 def _pairs(control: Arm, arm: Arm) -> list[tuple[Result, Result]]:
@@ -118,54 +148,33 @@ def _pairs(control: Arm, arm: Arm) -> list[tuple[Result, Result]]:
     return [(old, new[old.request.id]) for old in control.results]
 
 
-def _behaviour(control: Arm, arm: Arm, signals: Sequence[str], alpha: float) -> list[Shift]:
-    """An arm with no behaviour at all was not logged, which is not the same as no clicks."""
-    table = []
-    for signal in signals if control.signals and arm.signals else ():
-        old, new = control.behaviour(signal), arm.behaviour(signal)
-        if old[0] and new[0]:
-            table.append(shifts.shift(signal, old, new, alpha))
-            table[-1].cases, table[-1].control_cases = shifts.examples(
-                _totals(control, signal), _totals(arm, signal), paired=False
-            )
-    return shifts.mark_moved(table, alpha)
-
-
-def _totals(arm: Arm, signal: str) -> dict[str, float]:
-    requests = (result.request for result in arm.results)
-    return {request.id: sum(did.get(signal, 0.0) for did in request.behavior.values()) for request in requests}
-
-
 def _effect(spec: DimensionSpec, control: Arm, arm: Arm, design: Design, few: FewLists | None) -> Effect:
     effect = Effect(dimension=spec.name, kind="goal" if spec.name in design.goals else "basic", scope=spec.scope)
     _check_coverage(effect, control, arm, design)
-    sides = _sides(spec, control, arm, design.paired)
+    compared = compared_of(spec, control, arm, design)
+    sides = compared.sides
     if not sides:
         effect.problem = f"{spec.name} has no scores to compare in {arm.name if sides.old else control.name}."
         return effect
-    compared = Compared(spec, sides, design.tolerance)
-    slices = design.slices if effect.kind == "basic" else {}
     if effect.kind == "basic":
+        slices = design.slices
         effect.checks, effect.further_checks = dimension_checks(compared, slices, few)
     else:
+        slices = {}
         effect.checks = score_checks(compared, slices)[:1]
     if not effect.checks:
         effect.problem = f"{spec.name} {sides.statistic.needs} in both {control.name} and {arm.name}. Add samples."
         return effect
-    if lone := next((check for check in effect.checks if check.required and check.difference.se is None), None):
+
+    lone = next((check for check in effect.checks if check.required and check.difference.se is None), None)
+    if lone:
         where = "" if lone.slice is None else f" in the slice {lone.slice!r}"
         effect.problem = f"{spec.name}{where} needs at least two users in both {control.name} and {arm.name}. Add more."
     tested = {check.slice for check in effect.checks}
-    if absent := [tag for tag, required in slices.items() if required and tag not in tested]:
+    absent = [name for name, required in slices.items() if required and name not in tested]
+    if absent:
         effect.problem = f"{spec.name} has no scores for the slice {absent[0]!r} in {control.name} or {arm.name}."
     return effect
-
-
-def _sides(spec: DimensionSpec, control: Arm, arm: Arm, paired: bool) -> Sides:
-    if paired:
-        found = line_up(spec, _pairs(control, arm))
-        return Sides(found.old, found.new, True, statistic_of(spec))
-    return Sides(values_of(control.results, spec), values_of(arm.results, spec), False, statistic_of(spec))
 
 
 def _check_coverage(effect: Effect, control: Arm, arm: Arm, design: Design) -> None:
@@ -189,28 +198,6 @@ def _check_coverage(effect: Effect, control: Arm, arm: Arm, design: Design) -> N
             )
 
 
-def _locate(effect: Effect, control: Arm, arm: Arm, design: Design) -> None:
-    def table(measure: shifts.Measurer) -> list[Shift]:
-        return shifts.shifts(control, arm, measure, design.tolerance.alpha, paired=design.paired)
-
-    name = effect.dimension
-    sides = _sides(design.specs[name], control, arm, design.paired)
-    if not sides.statistic.per_request:
-        return
-    before, after = ({one.request.id: one.value for one in side} for side in (sides.old, sides.new))
-    effect.cases, effect.control_cases = shifts.examples(before, after, paired=design.paired)
-    effect.reach = shifts.reach(list(before.values()), list(after.values()))
-    if effect.moved and effect.reach is not None:
-        effect.spread = "concentrated" if effect.reach <= _FEW else "broad"
-    effect.by_tag = sorted(table(shifts.by_tag(name, [control, arm])), key=lambda one: one.name)
-    effect.features = table(shifts.by_feature(name))
-    if effect.scope == "item":
-        effect.by_position = sorted(table(shifts.by_position(name)), key=lambda one: int(one.name.rstrip("+")))
-    if len(effect.by_position) > 1:
-        effect.head = min(_HEAD, len(effect.by_position) // 2)
-        effect.head_over_tail = next(iter(table(shifts.head_over_tail(name, effect.head))), None)
-
-
 def _decide_goals(checks: Sequence[Check], alpha: float) -> None:
     """A goal is met by a gain that is significant and larger than the margin."""
     for check, level in zip(checks, correct(checks, alpha, toward=-1), strict=True):
@@ -228,21 +215,35 @@ def _decide_goals(checks: Sequence[Check], alpha: float) -> None:
 
 
 def _conclude(treatment: Treatment, *, sound: bool) -> None:
+    sound = sound and not any(sizes.refutes_split for sizes in treatment.sizes)
+    may_lack_requests = any(sizes.planned and sizes.mismatched for sizes in treatment.sizes)
     for effect in treatment.dimensions:
         if effect.problem or not sound:
-            for check in effect.all_checks:
-                check.verdict = gravest([check.verdict, "incomplete"])
+            _withhold(effect.all_checks)
         effect.verdict = gravest((check.verdict for check in effect.all_checks if check.counts), "incomplete")
         # Scores that one arm lacks more often are not a fair sample of it.
-        if effect.verdict in ("held", "met") and effect.uneven and effect.uneven.moved:
+        is_unfair = may_lack_requests or (effect.uneven and effect.uneven.moved)
+        if effect.verdict in ("held", "met") and is_unfair:
             effect.verdict = "inconclusive"
+    if not sound:
+        _withhold(treatment.guardrails)
+
     goals = [effect.verdict for effect in treatment.dimensions if effect.kind == "goal"]
     basics = [effect.verdict for effect in treatment.dimensions if effect.kind == "basic"]
     basics += [check.verdict for check in treatment.facts if check.counts and check.verdict != "held"]
+    basics += [check.verdict for check in treatment.guardrails]
+    if treatment.problems:
+        basics.append("incomplete")
     treatment.goal, treatment.basic = gravest(goals, "none"), gravest(basics, "none")
-    treatment.verdict = _overall([treatment.goal, treatment.basic]) if treatment.dimensions else "incomplete"
+    treatment.verdict = overall([treatment.goal, treatment.basic]) if treatment.dimensions else "incomplete"
 
 
-def _overall(verdicts: Sequence[str]) -> str:
+def _withhold(checks: Sequence[Check]) -> None:
+    """Harm that is shown stands, and nothing else does."""
+    for check in checks:
+        check.verdict = gravest([check.verdict, "incomplete"])
+
+
+def overall(verdicts: Sequence[str]) -> str:
     troubles = ("missed" if verdict == "worsened" else verdict for verdict in verdicts)
     return gravest((verdict for verdict in troubles if verdict not in ("none", "met", "held", "passed")), "passed")

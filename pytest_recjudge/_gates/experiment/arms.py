@@ -9,13 +9,13 @@ from ..._model.evaluator import DimensionSpec
 from ..._model.request import cluster_of
 from ..._model.run import Result, values_of
 from ..._scoring.pairing import judgments_of
+from ..._scoring.statistic import RequestValue
 from ..._scoring.statistics import statistic_of
 from ..._stats.interval import Interval, mean
+from .signals import is_opinion, signal_values, signals_of
 
 _LOWEST = 5
 _BINS = 10
-#: Importers keep these in `behavior`, but they are what the system did and not what a user did.
-_NOT_OUTCOMES = frozenset({"logged_position", "propensity_score"})
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,13 @@ class Arm:
 
     @cached_property
     def signals(self) -> list[str]:
-        logged = {name for result in self.results for did in result.request.behavior.values() for name in did}
-        return sorted(logged - _NOT_OUTCOMES)
+        return signals_of(result.request for result in self.results)
 
-    def behaviour(self, signal: str) -> tuple[list[float], list[str]]:
-        """A value and a cluster for each item shown. Logs hold what happened, so no entry means that nothing did."""
-        values: list[float] = []
-        clusters: list[str] = []
-        for request in (result.request for result in self.results if not result.error):
-            # What a user did with an item that the list repeats is logged once, and counts once.
-            shown = dict.fromkeys(item.id for item in request.items)
-            values += [request.behavior.get(item, {}).get(signal, 0.0) for item in shown]
-            clusters += [cluster_of(request)] * len(shown)
-        return values, clusters
+    def behaviour(self, signal: str) -> list[RequestValue]:
+        """An arm with no behaviour at all was not logged, which is not the same as no clicks."""
+        if not self.signals:
+            return []
+        return signal_values((result.request for result in self.results if not result.error), signal)
 
 
 @dataclass(frozen=True)
@@ -59,11 +53,12 @@ class ArmScores:
 
 @dataclass(frozen=True)
 class Signal:
-    """`rate` is the total over the items shown."""
+    """`rate` is the total over the `items`: those that were shown or, for an `opinion`, those that have one."""
 
     total: float
     items: int
     rate: Interval
+    opinion: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,9 +73,12 @@ class ArmFigures:
 
 def describe(arm: Arm, specs: Mapping[str, DimensionSpec], signals: Sequence[str], confidence: float) -> ArmFigures:
     behavior = {}
-    for signal in signals if arm.signals else ():
-        values, clusters = arm.behaviour(signal)
-        behavior[signal] = Signal(sum(values), len(values), mean(values, clusters, confidence))
+    for signal in signals:
+        logged = arm.behaviour(signal)
+        if logged:
+            values = [one.value for one in logged]
+            rate = mean(values, [one.cluster for one in logged], confidence)
+            behavior[signal] = Signal(sum(values), len(values), rate, is_opinion(signal))
     return ArmFigures(
         name=arm.name,
         requests=len(arm.results),

@@ -1,10 +1,12 @@
 """`assert_experiment`."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
 
 from ..._model.errors import InputError
+from ..._model.evaluator import DimensionSpec
 from ..._model.gate import Gate
+from ..._model.request import Request
 from ..._model.run import Result, Run
 from ..._model.text import count
 from ..._project.drift import same_fingerprint, stale_dimensions
@@ -15,9 +17,11 @@ from ..checks.gaps import pairing_problems, unpaired
 from ..outcome import conclude
 from ..verdicts import passes
 from . import text
-from .analysis import Design, analyse
+from .analysis import Design
 from .arms import Arm
-from .findings import Narrator
+from .description import analyse
+from .sample import Split, checked_split
+from .signals import Guardrails, chosen_guardrails
 
 
 def assert_experiment(
@@ -28,6 +32,8 @@ def assert_experiment(
     baseline: str | Run | None = None,
     dimensions: Names | None = None,
     goals: Names | None = None,
+    guardrails: Guardrails = (),
+    split: Split | None = None,
     margin: float | Mapping[str, float] | None = None,
     zero_margin: float | None = None,
     alpha: float = 0.05,
@@ -47,12 +53,17 @@ def assert_experiment(
         baseline: A recorded version's name, or a run, to be the control in place of an arm. Requests are then paired.
         dimensions: Those to test. Left out: all.
         goals: The dimensions that must rise; the rest must hold. Left out: those of kind 'goal'.
+        guardrails: Signals of behaviour, such as 'click', that must hold as a basic dimension must. A mapping says of
+            each whether 'higher' or 'lower' is better.
+        split: The planned share of each arm, by name, or the one treatment's share. Sizes that do not fit it fail.
         margin: The drop in a basic dimension that is accepted, and the gain that a goal must exceed; for all or by
-            name. Left out: 2.5% of the scale (0.05 on 0-2), or 5% of the control's mean if that is less.
+            name. Left out: 2.5% of the scale (0.05 on 0-2), or 5% of the control's mean if that is less. A guardrail's
+            is given by name, and is otherwise 2.5% of the control's rate.
         zero_margin: The accepted rise in the share of lowest scores. Left out: the margin as a share of the scale.
         alpha: The chance of a false alarm, over all treatments, basic dimensions and slices together.
         strict: Also fail where a drop larger than the margin cannot be ruled out.
-        slices: Tags that must hold as the arm must. True: any tag with five users may regress. False: no slices.
+        slices: Tags or attribute paths that must hold as the arm must. True: any tag with five users may regress.
+            False: no slices.
         top_k: Keep only the scores of the first positions.
         allow: Changes that are intended, as in `assert_no_regression`.
         min_coverage: The share of each arm that must have a score.
@@ -61,30 +72,34 @@ def assert_experiment(
     __tracebackhide__ = True
     need_run("assert_experiment", run)
     specs = {name: run.evaluator(name).dimension for name in chosen_dimensions(dimensions, run)}
+    rails = chosen_guardrails(guardrails, margin, [result.request for result in run], run.set)
+    if isinstance(margin, Mapping):
+        only_signals = {rail.signal for rail in rails} - specs.keys()
+        margin = {name: value for name, value in margin.items() if name not in only_signals}
     design = Design(
         specs=specs,
-        goals=[name for name, spec in specs.items() if spec.kind == "goal"]
-        if goals is None or not specs
-        else known("goals", goals, specs, "a dimension that is tested here"),
+        goals=_goals(goals, specs),
         tolerance=tolerance(specs, margin, zero_margin, alpha, allow),
         slices=chosen_slices(slices, run),
         min_coverage=within("min_coverage", min_coverage, 0, 1, ends="(]"),
         max_lost=within("max_lost", max_lost, 0, 1),
         paired=baseline is not None,
+        guardrails=rails,
     )
     problems = [] if specs else [f"Nothing was judged for {run.set}."]
     if baseline is None:
-        old, (arms, notes) = None, _arms(run, control, treatment)
-    elif treatment is not None or control != "control":
-        raise InputError("Give either arms (control, treatment) or a baseline to compare with, not both.")
+        old = None
+        arms, notes = _arms(run, control, treatment)
+        every_arm = arm_names([result.request for result in run])
+        design = replace(design, split=checked_split(split, [arm.name for arm in arms], every_arm))
+    elif treatment is not None or control != "control" or split is not None:
+        raise InputError("Give either arms (control, treatment, split) or a baseline to compare with, not both.")
     else:
         old, arms, notes = _versions(run, baseline_of(run, baseline), design, problems)
 
     top_k = checked_top_k(top_k, run)
     arms = [Arm(arm.name, [first_places(result, top_k) for result in arm.results]) for arm in arms]
     found = analyse(arms[0], arms[1:], design, problems)
-    for one, figures in zip(found.treatments, found.arms[1:], strict=True):
-        one.findings = Narrator(one, found.arms[0], figures).findings()
     gate = Gate(
         name="experiment",
         set=run.set,
@@ -100,6 +115,27 @@ def assert_experiment(
     return conclude(gate, runs=(run,), baselines=() if old is None else (old,))
 
 
+def _goals(given: Names | None, specs: Mapping[str, DimensionSpec]) -> list[str]:
+    if given is None or not specs:
+        return [name for name, spec in specs.items() if spec.kind == "goal"]
+    return known("goals", given, specs, "a dimension that is tested here")
+
+
+def arm_names(requests: Sequence[Request]) -> list[str]:
+    return sorted({request.arm for request in requests if request.arm is not None})
+
+
+def compared_arms(every_arm: Collection[str], control: str, treatment: Names | None, set_name: str) -> list[str]:
+    """The control, then the treatments."""
+    [control] = known("control", [control], every_arm, f"an arm of {set_name}")
+    others = [arm for arm in every_arm if arm != control]
+    if treatment is not None:
+        others = known("treatment", treatment, others, f"another arm of {set_name}")
+    if not others:
+        raise InputError("treatment is empty, so nothing would be tested. Name an arm, or leave it out to test all.")
+    return [control, *others]
+
+
 def _arms(run: Run, control: str, treatment: Names | None) -> tuple[list[Arm], list[str]]:
     """The control, then the treatments; and a note on what is in neither."""
     by_arm: dict[str, list[Result]] = {}
@@ -111,14 +147,10 @@ def _arms(run: Run, control: str, treatment: Names | None) -> tuple[list[Arm], l
             f"An experiment needs two arms, and {run.set} has {'only ' + repr(*by_arm) if by_arm else 'none'}. Give "
             "each request an `arm`, or compare with a recorded version: assert_experiment(rec_run, baseline='v1')."
         )
-    first = known("control", [control], by_arm, f"an arm of {run.set}")
-    others = sorted(by_arm.keys() - first)
-    names = others if treatment is None else known("treatment", treatment, others, f"another arm of {run.set}")
-    if not names:
-        raise InputError("treatment is empty, so nothing would be tested. Name an arm, or leave it out to test all.")
+    names = compared_arms(sorted(by_arm), control, treatment, run.set)
     armless = len(run) - sum(map(len, by_arm.values()))
     notes = [f"Not compared: {count(armless, 'request')} with no arm."] if armless else []
-    return [Arm(name, by_arm[name]) for name in first + names], notes
+    return [Arm(name, by_arm[name]) for name in names], notes
 
 
 def _versions(run: Run, baseline: Run, design: Design, problems: list[str]) -> tuple[Run, list[Arm], list[str]]:

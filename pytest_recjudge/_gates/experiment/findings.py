@@ -1,13 +1,18 @@
 """An experiment's figures as sentences. Each says what moved and where, and none says why."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from ..._model.text import one_line
+from ..._model.evaluator import DimensionSpec
+from ..._model.text import count, one_line
+from ..._report.lines import measure_name
 from ..checks.text import change, figure, from_to, movement, undecided
+from ..diagnosis.text import group_sentence, spread_sentence
+from ..verdicts import Check
 from .arms import ArmFigures
 from .result import Effect, Finding, Treatment
+from .sample import imbalance_sentence, mismatch_sentence
 from .shifts import Shift
 
 #: Each diversity feature in words, and the direction in which it makes a list less diverse.
@@ -22,6 +27,7 @@ _FEATURES = {
     "similarity": ("repeated meaning", -1),
 }
 _FEATURES_NAMED = 4
+_IMBALANCES_NAMED = 3
 
 
 def leading_features(effect: Effect) -> list[Shift]:
@@ -45,8 +51,13 @@ def _is_diversity(effect: Effect) -> bool:
 
 
 def feature_name(effect: Effect, feature: Shift) -> str:
-    known = _is_diversity(effect) and feature.name in _FEATURES
-    return f"{_FEATURES[feature.name][0]} ({feature.name})" if known else one_line(feature.name, 40)
+    if not (_is_diversity(effect) and feature.name in _FEATURES):
+        return one_line(feature.name, 40)
+    meaning, _ = _FEATURES[feature.name]
+    if feature.name == "similarity":
+        # It is stored under that name, but it is a distance.
+        return meaning
+    return f"{meaning} ({feature.name})"
 
 
 def _verb(shift: Shift) -> str:
@@ -58,11 +69,14 @@ class Narrator:
     treatment: Treatment
     control: ArmFigures
     arm: ArmFigures
+    specs: Mapping[str, DimensionSpec]
 
     def findings(self) -> list[Finding]:
         effects = sorted(self.treatment.dimensions, key=lambda effect: (effect.kind != "goal", not effect.moved))
         found = [finding for effect in effects if effect.checks for finding in self._dimension(effect)]
-        return [*found, *self._scope(), *self._failures(), *map(self._behaviour, self.treatment.behavior)]
+        found += map(self._guardrail, self.treatment.guardrails)
+        found += [*self._groups(), *self._scope(), *self._failures(), *self._sample()]
+        return found + [self._behaviour(signal) for signal in self.treatment.behavior]
 
     def _finding(self, topic: str, text: str, effect: Effect | None, shown_by: Effect | Shift) -> Finding:
         dimension = effect.dimension if effect else None
@@ -86,8 +100,8 @@ class Narrator:
             "missed": f"no gain above {figure(check.margin, check)} is shown",
             "regressed": "it regressed",
             "held": "it held",
-            "inconclusive": "that is inconclusive, as the arms are not scored alike",
-            "incomplete": "too little is scored to rely on that",
+            "inconclusive": "that is inconclusive, as one arm may lack its worst scores",
+            "incomplete": "too much is missing to rely on that",
         }
         text += f": {endings[effect.verdict]}"
         if effect.verdict == "missed" and check.detectable and check.detectable > check.margin:
@@ -107,7 +121,8 @@ class Narrator:
         for feature in leading[:_FEATURES_NAMED]:
             name, verb = feature_name(effect, feature), _verb(feature)
             if feature.name == "similarity":
-                name = f"repeated meaning {'fell' if verb == 'rose' else 'rose'}: the measure of variety"
+                measure = measure_name(self.specs[effect.dimension])
+                name = f"repeated meaning {'fell' if verb == 'rose' else 'rose'}: the {measure}"
             figures = f"{from_to(feature.before, feature.after)}, a change of {change(feature.difference)}"
             yield self._finding("feature", f"In {effect.dimension}, {name} {verb} {figures}.", effect, feature)
         if effect.moved and _is_diversity(effect) and not leading:
@@ -115,10 +130,9 @@ class Narrator:
             yield self._finding("feature", text, effect, effect)
 
     def _spread(self, effect: Effect) -> Iterator[Finding]:
-        if effect.reach is not None and abs(effect.checks[0].harm) > effect.checks[0].margin:
-            how = "sits in a few requests" if effect.spread == "concentrated" else "is broad"
-            share = f"{max(effect.reach, 0.01):.0%} of the requests account for half of it (50% if all moved alike)"
-            yield self._finding("spread", f"The change in {effect.dimension} {how}: {share}.", effect, effect)
+        spread = self.treatment.diagnosis.spread.get(effect.dimension)
+        if spread:
+            yield self._finding("spread", spread_sentence(effect.dimension, spread), effect, effect)
 
     def _position(self, effect: Effect) -> Iterator[Finding]:
         if not (effect.head and effect.head_over_tail):
@@ -165,6 +179,33 @@ class Narrator:
                 )
                 yield self._finding("failures", text, effect, gap)
 
+    def _guardrail(self, check: Check) -> Finding:
+        endings = {"regressed": "it regressed", "held": "it held", "incomplete": "too much is missing to rely on that"}
+        if check.verdict == "inconclusive":
+            text = undecided(check)
+        else:
+            text = f"{movement(check)}, a change of {change(check.difference, check)}: {endings[check.verdict]}."
+        signal = next(one for one in self.treatment.behavior if one.name == check.dimension)
+        cases = check.cases[:3] or signal.cases
+        return Finding("guardrail", f"The guardrail {text}", self.arm.name, None, cases, signal.control_cases)
+
+    def _groups(self) -> Iterator[Finding]:
+        for group in self.treatment.diagnosis.groups:
+            leading = group.effects[0]
+            dimension = leading.name if leading.kind == "dimension" else None
+            cases = [feed.case for feed in group.feeds[:3]]
+            control_cases = [feed.case for feed in group.control_feeds] or cases
+            yield Finding("group", group_sentence(group), self.arm.name, dimension, cases, control_cases)
+
+    def _sample(self) -> Iterator[Finding]:
+        """Warnings. Sizes that refute the planned split are a problem of the treatment instead."""
+        control, arm = self.control.name, self.arm.name
+        mismatched = next((sizes for sizes in self.treatment.sizes if sizes.mismatched), None)
+        if mismatched and not mismatched.refutes_split:
+            yield Finding("sample", mismatch_sentence(mismatched, control, arm), arm, None)
+        for imbalance in self.treatment.diagnosis.imbalances[:_IMBALANCES_NAMED]:
+            yield Finding("sample", imbalance_sentence(imbalance, control, arm), arm, None)
+
     def _behaviour(self, signal: Shift) -> Finding:
         low, high = signal.difference.low, signal.difference.high
         interval = "" if low is None else f" [{low:+.3g}, {high:+.3g}]"
@@ -172,11 +213,14 @@ class Narrator:
         if not signal.moved and low is not None and high is not None and low * high > 0:
             how += ", given the number of signals"
         old, new = self.control.behavior[signal.name], self.arm.behavior[signal.name]
-        text = (
-            f"{one_line(signal.name, 40)} per item shown {how}: "
-            f"{signal.before:.3g} ({_total(old.total)} on {old.items:,}) to {signal.after:.3g} ({_total(new.total)} on "
-            f"{new.items:,}), a change of {signal.after - signal.before:+.3g}{interval}."
-        )
+        name = one_line(signal.name, 40)
+        if new.opinion:
+            text = f"{name} {how}, where one was given: "
+            text += f"{signal.before:.3g} (on {count(old.items, 'item')}) to {signal.after:.3g} (on {new.items:,})"
+        else:
+            text = f"{name} per item shown {how}: {signal.before:.3g} ({_total(old.total)} on {old.items:,}) to "
+            text += f"{signal.after:.3g} ({_total(new.total)} on {new.items:,})"
+        text += f", a change of {signal.after - signal.before:+.3g}{interval}."
         return self._finding("behavior", text, None, signal)
 
 

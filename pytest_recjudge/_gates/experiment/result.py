@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..checks.changes import ListChanges
+from ..diagnosis.result import Diagnosis
 from ..verdicts import Check
 from .arms import ArmFigures
+from .sample import Sizes
 from .shifts import Shift
 
 
@@ -66,12 +68,19 @@ class Treatment:
     #: How the lists changed, where requests are paired.
     changes: ListChanges | None = None
     behavior: list[Shift] = field(default_factory=list)
+    #: The signals that must hold. Each check's `dimension` is its signal.
+    guardrails: list[Check] = field(default_factory=list)
+    #: Its size beside the control's, where requests are not paired.
+    sizes: list[Sizes] = field(default_factory=list)
+    #: Why its sizes or its guardrails allow no verdict.
+    problems: list[str] = field(default_factory=list)
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
     findings: list[Finding] = field(default_factory=list)
 
     @property
     def basic_checks(self) -> list[Check]:
         basics = [effect for effect in self.dimensions if effect.kind == "basic"]
-        return [check for effect in basics for check in effect.all_checks] + self.facts
+        return [check for effect in basics for check in effect.all_checks] + self.guardrails + self.facts
 
 
 @dataclass(kw_only=True)

@@ -14,7 +14,6 @@ from .arms import Arm
 POSITIONS = 10
 _TAGS = 30
 _EXAMPLES = 3
-_QUANTILES = 200
 #: Named figures of one request.
 Measurer = Callable[[Result], Iterable[tuple[str, float]]]
 
@@ -48,7 +47,7 @@ def shifts(control: Arm, treatment: Arm, measure: Measurer, alpha: float, *, pai
             after = {case: after[case] for case in before}
         if not before:
             continue
-        one = shift(name, _columns(before), _columns(after), alpha)
+        one = _shift(name, _columns(before), _columns(after), alpha)
         one.cases, one.control_cases = examples(
             {case: value for case, (value, _) in before.items()},
             {case: value for case, (value, _) in after.items()},
@@ -71,7 +70,7 @@ def _columns(figures: Mapping[str, tuple[float, str]]) -> tuple[list[float], lis
     return [value for value, _ in figures.values()], [cluster for _, cluster in figures.values()]
 
 
-def shift(name: str, old: tuple[list[float], list[str]], new: tuple[list[float], list[str]], alpha: float) -> Shift:
+def _shift(name: str, old: tuple[list[float], list[str]], new: tuple[list[float], list[str]], alpha: float) -> Shift:
     """Each side is its values and their clusters. Clusters on both sides are paired by the estimate itself."""
     difference = unpaired_difference(*old, *new, 1 - alpha)
     return Shift(name=name, before=fmean(old[0]), after=fmean(new[0]), difference=difference)
@@ -160,19 +159,3 @@ def unscored(dimension: str) -> Measurer:
         yield "failed", fmean(map(is_fault, judgments)) if judgments else float(bool(result.error))
 
     return measure
-
-
-def reach(before: Sequence[float], after: Sequence[float]) -> float | None:
-    """The least share of requests that carries half of the change: 0.5 where all moved alike.
-
-    The arms' quantiles are compared, worst with worst and best with best, so noise is not taken for a few outliers.
-    """
-    old, new = sorted(before), sorted(after)
-    places = [(index + 0.5) / _QUANTILES for index in range(_QUANTILES)]
-    gaps = [new[int(place * len(new))] - old[int(place * len(old))] for place in places]
-    sign = 1 if sum(gaps) > 0 else -1
-    left = abs(sum(gaps)) / 2
-    for taken, gap in enumerate(sorted((sign * gap for gap in gaps), reverse=True) if left > TINY else (), 1):
-        if (left := left - gap) <= TINY:
-            return taken / _QUANTILES
-    return None

@@ -9,6 +9,7 @@ from ..._scoring.pairing import judgments_of, some
 from ..checks.notes import change_notes, how_to_allow, seen_notes
 from ..checks.table import table
 from ..checks.text import harm_done, movement, undecided
+from ..diagnosis.text import diagnosis_lines, group_sentence, hit_sentence
 from .arms import ArmFigures
 from .findings import feature_name, leading_features
 from .result import Effect, Experiment, Treatment
@@ -22,14 +23,19 @@ _GOALS = {
 _BASICS = {"held": "the basics held", "inconclusive": "it is inconclusive whether the basics held"}
 _PASSING = ("passed", "inconclusive")
 _REQUESTS = 2
+_WARNINGS = ("failures", "sample")
+#: The tables hold the headlines, guardrails and groups, and the notes hold the warnings.
+_TOLD_ELSEWHERE = ("guardrail", "group", *_WARNINGS)
 
 
 def summary(found: Experiment, set: str, strict: bool) -> str:
     if found.verdict == "incomplete":
         return f"{set}: the experiment is incomplete. {found.problems[0]}"
     strictly = " That fails under strict=True." if strict and found.verdict == "inconclusive" else ""
-    answers = " ".join(f"{_answers(treatment)}." for treatment in found.treatments)
-    return f"{set}, against {found.control}: {answers}{strictly}"
+    answers = " ".join(f"{_answers(one)}.{hit_sentence(one.diagnosis)}" for one in found.treatments)
+    is_doubted = any(finding.topic == "sample" for one in found.treatments for finding in one.findings)
+    doubt = " The arms may not be fair samples." if is_doubted else ""
+    return f"{set}, against {found.control}: {answers}{doubt}{strictly}"
 
 
 def _answers(treatment: Treatment) -> str:
@@ -37,6 +43,8 @@ def _answers(treatment: Treatment) -> str:
     facts = {check.dimension: check for check in reversed(treatment.facts) if check.verdict == "regressed"}
     paid = [harm_done(check) for check in reversed(facts.values())]
     paid += [_cost(effect) for effect in treatment.dimensions if effect.verdict == "regressed"]
+    guardrails = {check.dimension: check for check in reversed(treatment.guardrails) if check.verdict == "regressed"}
+    paid += [movement(check) for check in reversed(guardrails.values())]
     basic = "; ".join(paid) or _BASICS.get(treatment.basic, "the basics are incomplete")
     if treatment.goal == "none":
         return f"in {treatment.arm}, {basic}"
@@ -62,10 +70,12 @@ def lines(found: Experiment, results: Mapping[str, Result]) -> list[str]:
         del told[0]
     told += [_arm(arm) for arm in found.arms]
     for treatment in found.treatments:
-        checks = [check for effect in treatment.dimensions for check in effect.all_checks] + treatment.facts
+        checks = [check for effect in treatment.dimensions for check in effect.all_checks]
+        checks += treatment.guardrails + treatment.facts
         told += [f"{treatment.arm}: {treatment.verdict}", *table(checks, found.control, treatment.arm, found.alpha)]
         told += how_to_allow(checks)
         if not (failed and treatment.verdict in _PASSING):
+            told += diagnosis_lines(treatment.diagnosis)
             told += _findings(treatment, results, failed)
     return told
 
@@ -78,8 +88,7 @@ def _findings(treatment: Treatment, results: Mapping[str, Result], failed: bool)
         if headline and finding.dimension and verdict in ("regressed", "worsened"):
             evidence.append(f"  Worst on {finding.dimension}:")
             evidence += [_lowest(results[case], finding.dimension) for case in finding.cases[:_REQUESTS]]
-        # The table holds the headlines, and the notes hold the warnings.
-        if (headline and verdict != "missed") or finding.topic == "failures" or (failed and verdict == "met"):
+        if finding.topic in _TOLD_ELSEWHERE or (headline and verdict != "missed") or (failed and verdict == "met"):
             continue
         told.append(f"  - {finding.text}" + (f" See {some(finding.cases)}." if finding.dimension else ""))
     return told + evidence
@@ -108,7 +117,7 @@ def notes(found: Experiment) -> list[str]:
     for treatment in found.treatments:
         open_ = [effect.dimension for effect in treatment.dimensions if effect.verdict == "inconclusive"]
         for finding in treatment.findings:
-            if finding.topic == "failures":
+            if finding.topic in _WARNINGS:
                 warnings.append(finding.text)
             elif finding.topic == "basic" and finding.dimension in open_ and found.verdict == "inconclusive":
                 told.append(f"Inconclusive in {treatment.arm}: {finding.text}")
@@ -118,8 +127,12 @@ def notes(found: Experiment) -> list[str]:
 
 
 def _unsettled(treatment: Treatment, alpha: float) -> list[str]:
-    open_facts = [check for check in treatment.facts if check.counts and check.verdict == "inconclusive"]
-    notes = [undecided(check) for check in open_facts] + seen_notes(treatment.basic_checks, alpha)
+    others = treatment.guardrails + treatment.facts
+    notes = [undecided(check) for check in others if check.counts and check.verdict == "inconclusive"]
+    notes += seen_notes(treatment.basic_checks, alpha)
+    if treatment.diagnosis.groups:
+        hardest = group_sentence(treatment.diagnosis.groups[0])
+        notes.append(f"{hardest} A group that was found decides no verdict; one that is named in slices= does.")
     if treatment.changes:
         notes += change_notes(treatment.changes, treatment.basic_checks)
     return notes
