@@ -2,18 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import fmean, median
 
 import numpy as np
 
+from ..._model.request import Request
 from ..._scoring.statistic import RequestValue
 from ..._stats.contrast import Change, Ratio
 from ..._stats.interval import TINY
 from ..._stats.reach import reach
+from ..checks.facts import Lists
+from ..checks.further import readings
 from ..checks.scores import Compared
 from ..checks.sides import Sides
+from ..checks.text import subject
+from ..checks.tolerance import Tolerance
+from ..verdicts import Check
 from .population import Population
 from .result import Group, Kind, Spread
 
@@ -48,6 +54,32 @@ def dimension_measures(compared: Sequence[Compared]) -> list[Measure]:
         for one in compared
         if one.sides and one.sides.statistic.per_request
     ]
+
+
+def further_measures(
+    compared: Sequence[Compared],
+    checks: Sequence[Check],
+    old: Sequence[Request],
+    new: Sequence[Request],
+    *,
+    paired: bool,
+) -> list[Measure]:
+    """What regressed and is in no dimension's mean: an order, a finer value, or a flaw of single lists."""
+    regressed = [check for check in checks if check.verdict == "regressed"]
+    told = {check.dimension for check in regressed if check.family in ("scores", "slices")}
+    by_name = {one.spec.name: one for one in compared}
+    measures = []
+    for check in regressed:
+        read, sides = replace(check, measure=check.measure.removesuffix("_gain")), None
+        if check.family == "facts":
+            sides = Lists(old, new, Tolerance(margins={}), paired=paired).sides_of(check.measure)
+        elif check.family == "further" and check.dimension not in told:
+            told.add(check.dimension)
+            by_measure = {reading.measure: reading.sides for reading in readings(by_name[check.dimension])}
+            sides = by_measure[read.measure]
+        if sides:
+            measures.append(Measure(subject(read), "further", sides, check.worse, check.margin))
+    return measures
 
 
 def _by_row(values: Sequence[RequestValue], population: Population, rows: Sequence[int]) -> Ratio:

@@ -5,7 +5,8 @@ from typing import Literal
 
 from ..._stats.interval import Interval
 
-Kind = Literal["dimension", "signal", "fact"]
+#: What is 'further' is an order, a finer value or a fact of the lists. It is looked at only where it regressed.
+Kind = Literal["dimension", "signal", "further"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -76,7 +76,7 @@ def group_lines(heading: str, group: Group) -> list[str]:
     if heading == "Slice":
         rows[0][5] = "gap [interval]"
     for effect in group.effects:
-        rows.append([one_line(effect.name, 30), *_figures(effect), "hit" if effect.hit else ""])
+        rows.append([one_line(effect.name, 45), *_figures(effect), "hit" if effect.hit else ""])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{side}{width}" for side, width in zip("<>>>><<", widths, strict=True)]
     table = ["  " + "  ".join(map(format, row, formats)).rstrip() for row in rows]

@@ -21,7 +21,7 @@ from .analysis import Design
 from .arms import Arm
 from .description import analyse
 from .sample import Split, checked_split
-from .signals import Guardrails, chosen_guardrails
+from .signals import Guardrail, Guardrails, chosen_guardrails
 
 
 def assert_experiment(
@@ -74,8 +74,7 @@ def assert_experiment(
     specs = {name: run.evaluator(name).dimension for name in chosen_dimensions(dimensions, run)}
     rails = chosen_guardrails(guardrails, margin, [result.request for result in run], run.set)
     if isinstance(margin, Mapping):
-        only_signals = {rail.signal for rail in rails} - specs.keys()
-        margin = {name: value for name, value in margin.items() if name not in only_signals}
+        margin = without_signals(margin, rails, specs)
     design = Design(
         specs=specs,
         goals=_goals(goals, specs),
@@ -119,6 +118,13 @@ def _goals(given: Names | None, specs: Mapping[str, DimensionSpec]) -> list[str]
     if given is None or not specs:
         return [name for name, spec in specs.items() if spec.kind == "goal"]
     return known("goals", given, specs, "a dimension that is tested here")
+
+
+def without_signals(
+    margins: Mapping[str, float], guardrails: Sequence[Guardrail], dimensions: Collection[str]
+) -> dict[str, float]:
+    signals = {guardrail.signal for guardrail in guardrails}.difference(dimensions)
+    return {name: margin for name, margin in margins.items() if name not in signals}
 
 
 def arm_names(requests: Sequence[Request]) -> list[str]:

@@ -1,8 +1,9 @@
 // `assert_experiment`: treatments against their control.
 
-const { h, card, table, disclosure, number, signed, whole, words, gateViews } = recjudge;
+const { h, card, table, disclosure, number, signed, whole, words, gateViews, gateSummaries, href } = recjudge;
 const { intervalChart, distributionChart, requestLink, verdictChip, verdictTone } = recjudge;
 const { numeric, confidence, joined, gravestFirst, problems, checksChart, factsCard } = recjudge.checks;
+const { diagnosisCards } = recjudge.diagnosis;
 
 function shiftChart(title, shifts, data) {
   const row = ({ name, before, after, difference, moved }) => ({
@@ -60,28 +61,53 @@ function treatmentDimension(gate, treatment, one) {
   ];
   const about = [one.kind, `${one.scope} scope`, one.spread && `${one.spread} change`].filter(Boolean).join(" · ");
   const section = disclosure([h("b", one.dimension), " ", verdictChip(one), " ", h("span.muted.small", about)], details);
-  section.open = verdictTone(one) === "bad";
   section.classList.add("part");
   return section;
 }
 
-function treatmentCard(gate, treatment) {
-  const means = treatment.dimensions.map((one) => {
-    const check = one.checks.find(({ measure, slice }) => measure === "mean" && slice == null);
+function meansChart(gate, treatment) {
+  const row = (one) => {
+    const [check] = one.checks;
     const note = `${one.kind} · ${number(check?.before)} → ${number(check?.after)} · ${one.verdict}`;
     return { ...check?.difference, label: one.dimension, note, tone: one.verdict === "held" ? "" : verdictTone(one) };
-  });
-  const answer = (question, verdict) => verdict !== "none" && h("span", `${question} `, verdictChip({ verdict }));
+  };
+  return h("div", h("h3", "Dimensions"), intervalChart(treatment.dimensions.map(row), { format: signed, axis: confidence(gate.data) }));
+}
+
+function behaviourTable(gate, treatment) {
+  const signals = gate.data.arms[0].behavior;
+  const named = (shift) => {
+    const guardrail = treatment.guardrails?.find((check) => check.dimension === shift.name && check.slice == null);
+    const unit = signals[shift.name]?.opinion ? "where one was given" : "per item shown";
+    return { ...shift, name: [shift.name, " ", h("span.small.muted", unit), guardrail && [" · guardrail ", verdictChip(guardrail)]] };
+  };
+  return shiftTable("Behaviour", treatment.behavior.map(named), gate.data);
+}
+
+function figuresCard(gate, treatment) {
+  const findings = () => h("ul.findings", treatment.findings.map((one) => finding(gate, one)));
+  const allFindings = disclosure([h("b", "Every finding"), " ", h("span.muted.small", whole(treatment.findings.length))], findings);
+  allFindings.classList.add("part");
   return card(
-    [treatment.arm, " ", h("span.muted.subtitle", `against ${gate.data.control}`)],
-    h("div.toolbar", answer("Its goal:", treatment.goal), answer("The basic experience:", treatment.basic)),
-    h(
-      "div.columns.roomy",
-      h("ul.findings", treatment.findings.map((one) => finding(gate, one))),
-      h("div", intervalChart(means, { format: signed, axis: confidence(gate.data) }), shiftTable("Behaviour, per item shown", treatment.behavior, gate.data)),
-    ),
+    ["Everybody together ", h("span.muted.subtitle", treatment.arm)],
+    h("div.columns.roomy", meansChart(gate, treatment), behaviourTable(gate, treatment)),
     gravestFirst(treatment.dimensions).map((one) => treatmentDimension(gate, treatment, one)),
+    allFindings,
   );
+}
+
+function answerCard(gate, n, treatment, ...more) {
+  const heading = [treatment.arm, " ", h("span.muted.subtitle", `against ${gate.data.control}`)];
+  return card(heading, recjudge.experimentAnswer(gate, n, treatment), more);
+}
+
+function evidence(gate, treatment, { arm, group }) {
+  const sides = { before: gate.data.control, now: treatment.arm };
+  return [
+    diagnosisCards(gate, treatment.diagnosis, sides, arm === treatment.arm ? group : null),
+    figuresCard(gate, treatment),
+    factsCard(gate, treatment.facts, sides),
+  ];
 }
 
 function armsCard({ arms }) {
@@ -98,11 +124,18 @@ function armsCard({ arms }) {
   return card("Arms", table(["", ...numeric(...arms.map(({ name }) => name))], rows));
 }
 
-gateViews.experiment = (gate) => [
-  problems(gate.data),
-  gravestFirst(gate.data.treatments).map((treatment) => [
-    treatmentCard(gate, treatment),
-    factsCard(gate, treatment.facts, { before: gate.data.control, now: treatment.arm }),
-  ]),
-  armsCard(gate.data),
-];
+gateViews.experiment = (gate, parameters) => {
+  const treatments = gravestFirst(gate.data.treatments);
+  return [
+    problems(gate.data),
+    treatments.map((treatment) => answerCard(gate, parameters.n, treatment)),
+    treatments.map((treatment) => evidence(gate, treatment, parameters)),
+    armsCard(gate.data),
+  ];
+};
+
+gateSummaries.experiment = (gate, n) => {
+  const onward = () => h("p.onward", h("a", { href: href("gate", { n }) }, "All of the diagnosis →"));
+  const cards = gravestFirst(gate.data.treatments).map((treatment) => answerCard(gate, n, treatment, onward()));
+  return { content: cards, runs: [gate] };
+};

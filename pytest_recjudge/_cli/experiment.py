@@ -1,0 +1,231 @@
+"""`recjudge experiment LOG…`: from the logs of an A/B test to its diagnosis. It needs no project."""
+
+import argparse
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from .._files.config import Config, load_config
+from .._files.packing import plain_name
+from .._files.reading import explain
+from .._gates.arguments import known, tolerance, within
+from .._gates.diagnosis.slices import named_slices
+from .._gates.experiment.assertion import arm_names, assert_experiment, compared_arms, without_signals
+from .._gates.experiment.sample import checked_split
+from .._gates.experiment.signals import chosen_guardrails, usual_worse
+from .._judging.engine import Plan
+from .._judging.evidence import subjects
+from .._judging.rubric_dimension import RubricDimension
+from .._model.errors import InputError
+from .._model.gate import Gate, GateFailure
+from .._model.judge_settings import JudgeSettings
+from .._model.report import Report
+from .._model.request import Request
+from .._model.run import Run
+from .._model.text import count, printable
+from .._project.api import show_progress
+from .._project.options import Options
+from .._project.plans import make_plan
+from .._project.project import Project
+from .._report.html import write_html
+from .._report.json_report import write_json
+from .._report.terminal import usage_lines
+from .log_options import log_options, read_input
+
+#: Every judge can grade these. Left to itself, the command takes those that the log has the evidence for.
+_USUAL_DIMENSIONS = ("relevance", "interest_match", "diversity", "novelty")
+_ENOUGH_EVIDENCE = 0.5
+_REQUESTS_LOOKED_AT = 200
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    log_options(parser)
+    add = parser.add_argument_group("the experiment").add_argument
+    add("--control", default="control", metavar="ARM", help="the control's arm (default: %(default)s)")
+    add("--treatment", action="append", metavar="ARM", help="an arm to test (default: every other one)")
+    add("--dimension", dest="dimensions", action="append", metavar="NAME,…", help="(default: those with evidence)")
+    add("--goal", action="append", metavar="NAME,…", help="dimensions that must rise; the rest must hold")
+    add("--guardrail", action="append", metavar="SIGNAL,…", help="must hold; SIGNAL=lower says that less is better")
+    add("--slice", action="append", metavar="NAME", help="a tag or an attribute, each of whose values must hold")
+    add("--split", action="append", metavar="ARM=SHARE,…", help="the planned split, such as A=90,B=10")
+    add("--margin", action="append", metavar="NAME=DROP,…", help="the accepted drop in a dimension or a guardrail")
+    add("--strict", action="store_true", help="also fail where a larger drop cannot be ruled out")
+
+    add = parser.add_argument_group("the judge").add_argument
+    add("--judge", metavar="NAME", help="a judge of the project, or a model such as openai/gpt-4o-mini")
+    add("--api-base", metavar="URL", help="where that model is served")
+    add("--price", metavar="IN,OUT", help="that model's dollars for a million tokens, where they are not known")
+    add("--max-cost", type=float, metavar="DOLLARS", help="stop paying at this cost")
+    add("--max-calls", type=int, metavar="N", help="stop paying after this many calls")
+
+    add = parser.add_argument_group("what to write").add_argument
+    add("--html", type=Path, metavar="PATH", help="write the HTML report")
+    add("--json", type=Path, metavar="PATH", help="write the JSON report")
+
+
+def run(args: argparse.Namespace) -> int:
+    _check_outputs(args)
+    for option, limit in (("--max-cost", args.max_cost), ("--max-calls", args.max_calls)):
+        within(option, limit or 0, 0, math.inf)
+    config = _with_judge(load_config(), args)
+    name = plain_name(args.paths[0]).stem or "experiment"
+    imported = read_input(args)
+    _say(*imported.notes)
+    if len(imported.requests) < imported.available:
+        _say(f"Sampled {len(imported.requests):,} of {count(imported.available, 'request')}.")
+
+    # All that can be wrong with the options is found before anything is paid for.
+    every_arm = _arms_of(imported.requests, args)
+    arms = compared_arms(every_arm, args.control, args.treatment, name)
+    split = _numbers(args.split, "--split", "A=50,B=50") or None
+    shares = checked_split(split, arms, every_arm) or None
+    requests = [request for request in imported.requests if request.arm in arms]
+    options = Options(max_calls=args.max_calls, max_cost=args.max_cost, progress=show_progress)
+    with Project(config, options) as project:
+        plan = make_plan(project, requests, _dimensions(project, requests, args), name=name)
+        terms = _checked_terms(plan, args)
+        judged = project.evaluate(plan)
+
+    gate = _gate(judged, control=args.control, split=shares, strict=args.strict, **terms)
+    _say("", gate.summary, *gate.lines, *gate.notes, *judged.notes)
+    for usage in project.usage():
+        _say(*usage_lines(usage))
+    if any(judgment.cause == "budget" for judgment in judged.judgments):
+        _say("The limit stopped the judge. Judge fewer requests with --sample N, or raise --max-cost or --max-calls.")
+    _write(Report(runs=[judged], gates=[gate], usage=project.usage()), args)
+    return 0 if gate.passed else 1
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    taken = {path.resolve() for path in (*args.paths, *(args.items or ()), *(args.users or ()))}
+    for option, path in (("--html", args.html), ("--json", args.json)):
+        if path is None:
+            continue
+        if path.resolve() in taken or path.is_dir():
+            raise InputError(f"{option} {path} would overwrite an input, a folder or the other report. Rename it.")
+        taken.add(path.resolve())
+
+
+def _with_judge(config: Config, args: argparse.Namespace) -> Config:
+    """A model's name stands for a judge that no project has to define."""
+    judges = config.settings.judges
+    if args.judge and "/" in args.judge and args.judge not in config.judges:
+        judges = judges | {args.judge: _model_judge(args)}
+    elif args.api_base or args.price:
+        raise InputError("--api-base and --price describe a model. Name it too, as in --judge openai/gpt-4o-mini.")
+    elif args.judge and args.judge not in config.judges:
+        names = ", ".join(config.judges)
+        raise InputError(f"--judge {args.judge}: give one of {names}, or a model with its provider, as in openai/NAME.")
+    settings = config.settings.model_copy(update={"judge": args.judge or config.settings.judge, "judges": judges})
+    return replace(config, settings=settings)
+
+
+def _model_judge(args: argparse.Namespace) -> JudgeSettings:
+    table: dict[str, Any] = {"model": args.judge}
+    if args.api_base:
+        table["api_base"] = args.api_base
+    if args.price:
+        reading, _, writing = args.price.partition(",")
+        table["price"] = {"input": reading, "output": writing}
+    try:
+        return JudgeSettings.model_validate(table)
+    except ValidationError as error:
+        raise InputError(*explain(error, JudgeSettings, lambda _: f"--judge {args.judge}")) from None
+
+
+def _arms_of(requests: Sequence[Request], args: argparse.Namespace) -> list[str]:
+    arms = arm_names(requests)
+    if len(arms) < 2:
+        found = f"only the arm {arms[0]!r}" if arms else "no arms"
+        raise InputError(
+            f"{args.paths[0]} has {found}, and an experiment needs two. Name the arms' column with --map arm=COLUMN, "
+            "or give a log for each arm: a.csv b.csv --arm A --arm B."
+        )
+    if args.control not in arms:
+        raise InputError(f"No arm is named {args.control!r}. Give --control one of: {', '.join(arms[:20])}.")
+    armless = sum(request.arm is None for request in requests)
+    if armless:
+        _say(f"Not compared: {count(armless, 'request')} with no arm.")
+    return arms
+
+
+def _dimensions(project: Project, requests: Sequence[Request], args: argparse.Namespace) -> list[str]:
+    """Those that were named or are usual, and the goals."""
+    names = _names(args.dimensions)
+    if not names:
+        names = [name for name in _USUAL_DIMENSIONS if _has_evidence(project, name, requests)]
+    judged = {name.partition(":")[0] for name in names}
+    names += [goal for goal in _names(args.goal) if goal not in judged]
+    if not names:
+        raise InputError(
+            "The log has too little to judge: lists of items with a title or a category, or titles beside a query or "
+            "what is known of the user. Give --items FILE or --map title=COLUMN, or name a metric with --dimension."
+        )
+    _say(f"Judging {', '.join(names)} on {count(len(requests), 'request')}.")
+    return names
+
+
+def _has_evidence(project: Project, name: str, requests: Sequence[Request]) -> bool:
+    dimension = project.dimension(name)
+    if not isinstance(dimension, RubricDimension):
+        return False
+    looked_at = requests[:: math.ceil(len(requests) / _REQUESTS_LOOKED_AT)]
+    usable = 0
+    for request in looked_at:
+        is_a_list = dimension.rubric.scope != "list" or len(request.items) > 1
+        usable += is_a_list and any(subject.absent is None for subject in subjects(dimension.rubric, request))
+    return usable >= _ENOUGH_EVIDENCE * len(looked_at)
+
+
+def _checked_terms(plan: Plan, args: argparse.Namespace) -> dict[str, Any]:
+    """The arguments of `assert_experiment` that name a dimension, a signal or a slice."""
+    specs = {dimension.spec.name: dimension.spec for dimension in plan.dimensions}
+    margins = _numbers(args.margin, "--margin", "diversity=0.1")
+    guardrails = {}
+    for entry in _names(args.guardrail):
+        signal, _, better = entry.partition("=")
+        guardrails[signal] = better or ("lower" if usual_worse(signal) > 0 else "higher")
+    rails = chosen_guardrails(guardrails, margins, plan.requests, plan.set)
+    tolerance(specs, without_signals(margins, rails, specs), None, 0.05)
+    named_slices(args.slice or [], plan.requests, plan.set)
+    goals = known("--goal", _names(args.goal), specs, "a dimension that is judged")
+    return {"goals": goals or None, "guardrails": guardrails, "margin": margins, "slices": args.slice or True}
+
+
+def _names(values: Sequence[str] | None) -> list[str]:
+    return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+
+
+def _numbers(values: Sequence[str] | None, option: str, example: str) -> dict[str, float]:
+    numbers = {}
+    for entry in _names(values):
+        name, _, number = entry.rpartition("=")
+        with suppress(ValueError):
+            numbers[name.strip()] = float(number)
+        if not name or name.strip() not in numbers:
+            raise InputError(f"{option} {entry}: write it as {option} {example}.")
+    return numbers
+
+
+def _gate(judged: Run, **arguments: Any) -> Gate:
+    try:
+        return assert_experiment(judged, **arguments)
+    except GateFailure as failure:
+        return failure.gate
+
+
+def _write(report: Report, args: argparse.Namespace) -> None:
+    for path, write in ((args.json, write_json), (args.html, write_html)):
+        if path:
+            write(path, report)
+            _say(f"Wrote {path}.")
+
+
+def _say(*lines: str) -> None:
+    for line in lines:
+        print(printable(line), flush=True)
