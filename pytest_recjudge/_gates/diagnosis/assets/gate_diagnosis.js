@@ -119,4 +119,4 @@ function diagnosisCards(gate, diagnosis, sides, chosen) {
   return [groupsCard(gate, diagnosis, sides, chosen), slicesCard(gate, diagnosis, sides), exposureCard(diagnosis, sides)];
 }
 
-recjudge.diagnosis = { diagnosisCards, whoWasHit, feedLinks };
+recjudge.diagnosis = { diagnosisCards, whoWasHit, feedLinks, digitsOf };

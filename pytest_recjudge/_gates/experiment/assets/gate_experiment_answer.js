@@ -1,8 +1,8 @@
 // The answer to an experiment, for one treatment: its goal, its cost, who was hit, and three feeds to open.
 
 const { h, facts, number, signed, requestLink, verdictChip } = recjudge;
-const { joined, checkName, digitsOf } = recjudge.checks;
-const { whoWasHit, feedLinks } = recjudge.diagnosis;
+const { joined, checkName } = recjudge.checks;
+const { whoWasHit, feedLinks, digitsOf } = recjudge.diagnosis;
 
 const FEEDS = 3;
 
