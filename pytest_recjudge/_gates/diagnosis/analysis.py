@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._model.request import Request
-from ..._stats.contrast import Change, Mask, gap, was_hit
+from ..._stats.contrast import Change, Mask, gap, harm_score, was_hit
 from ..._stats.groups import Hit, search
 from .exposure import exposure_changes
 from .measures import Measure, spread_of
@@ -77,7 +77,8 @@ class _Table:
         for name in names if self.changes else ():
             rows = np.array([in_slice(name, request) for request in self.population.requests])
             levels = [alpha / len(names) / len(self.changes)] * len(self.changes)
-            group = self._described(name, [], [], Hit((), 0, rows, ~rows, levels))
+            most_harmed = int(np.argmax([harm_score(change, rows) for change in self.changes]))
+            group = self._described(name, [], [], Hit((), most_harmed, rows, ~rows, levels))
             if group.effects:
                 groups.append(group)
         return groups

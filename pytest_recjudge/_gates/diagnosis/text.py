@@ -11,21 +11,22 @@ from .traits import short_name
 _FEEDS = 3
 _MOST_NAMED = 8
 _MOST_EXPOSURES = 3
-_MOST_SLICES = 4
+_MOST_SLICES = 2
 
 
 def diagnosis_lines(found: Diagnosis, fallen: Collection[str] = ()) -> list[str]:
     """Who was hit, how far the change in the `fallen` dimensions spreads, and what gained and lost exposure."""
     lines = []
-    for group in found.groups:
-        lines += group_lines("Hit hardest" if group is found.groups[0] else "Also hit", group)
+    for place, group in enumerate(found.groups):
+        lines += _group_lines("Also hit" if place else "Hit hardest", group, "gap [allowing for the search]")
     if not found.groups:
-        lines.append(no_group(found))
+        lines.append(_no_group(found))
     if found.left_out:
         reasons = [f"{one_line(one.name, 60)} ({one.reason})" for one in found.left_out]
         lines.append(f"Not grouped by, as it may be an effect of the change: {_listed(reasons)}.")
-    for group in found.slices[:_MOST_SLICES]:
-        lines += group_lines("Slice", group)
+    hit_slices = [group for group in found.slices if any(effect.hit for effect in group.effects)]
+    for group in hit_slices[:_MOST_SLICES]:
+        lines += _group_lines("The slice", group, "gap [interval]")
     lines += [spread_sentence(name, spread) for name, spread in found.spread.items() if name in fallen]
     return lines + [_exposure_line(change) for change in found.exposure if change.gained or change.lost]
 
@@ -42,19 +43,19 @@ def group_sentence(group: Group) -> str:
     before, after, _, others, gap = _figures(effect)
     verb = "rose" if effect.after > effect.before else "fell"
     return (
-        f"Where {full_name(group)} ({_size(group)}), {one_line(effect.name, 40)} {verb} from {before} to {after}. "
+        f"Where {_full_name(group)} ({_size(group)}), {one_line(effect.name, 40)} {verb} from {before} to {after}. "
         f"Everyone else's changed by {others}, so the gap is {gap}."
     )
 
 
-def full_name(group: Group) -> str:
+def _full_name(group: Group) -> str:
     name = one_line(group.name, 120)
     if group.outside:
         return f"{name}, but not {' or '.join(group.outside)}"
     return name
 
 
-def no_group(found: Diagnosis) -> str:
+def _no_group(found: Diagnosis) -> str:
     if found.candidates:
         tried = count(found.candidates, "group")
         return f"No group stands out, of {tried} by {_listed([short_name(path) for path in found.searched])}."
@@ -71,17 +72,15 @@ def spread_sentence(dimension: str, spread: Spread) -> str:
     return f"The change in {dimension} is {spread.kind}: {share}."
 
 
-def group_lines(heading: str, group: Group) -> list[str]:
-    rows = [["", "before", "after", "change", "everyone else's", "gap [allowing for the search]", ""]]
-    if heading == "Slice":
-        rows[0][5] = "gap [interval]"
+def _group_lines(heading: str, group: Group, gap_heading: str) -> list[str]:
+    rows = [["", "before", "after", "change", "everyone else's", gap_heading, ""]]
     for effect in group.effects:
         rows.append([one_line(effect.name, 45), *_figures(effect), "hit" if effect.hit else ""])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{side}{width}" for side, width in zip("<>>>><<", widths, strict=True)]
     table = ["  " + "  ".join(map(format, row, formats)).rstrip() for row in rows]
     feeds = some([feed.case for feed in group.feeds[:_FEEDS]])
-    return [f"{heading}: {full_name(group)} ({_size(group)}). See {feeds}.", *table]
+    return [f"{heading}: {_full_name(group)} ({_size(group)}). See {feeds}.", *table]
 
 
 def _size(group: Group) -> str:

@@ -12,6 +12,9 @@ function digitsOf({ before, after }) {
   return Math.min(8, Math.max(3, 1 - Math.floor(Math.log10(size))));
 }
 
+/** A change that rounds to nothing has no direction. */
+const changeText = (value, digits) => signed(value, digits).replace(/^[+−](?=[0.]+$)/, "");
+
 function groupName({ name, outside }) {
   return outside.length ? `${name}, but not ${outside.join(" or ")}` : name;
 }
@@ -24,7 +27,7 @@ function groupSize({ requests, users, share }) {
 function effectSentence(effect) {
   const digits = digitsOf(effect);
   const verb = effect.after > effect.before ? "rose" : "fell";
-  const others = signed(effect.others_after - effect.others_before, digits);
+  const others = changeText(effect.others_after - effect.others_before, digits);
   return `${effect.name} ${verb} from ${number(effect.before, digits)} to ${number(effect.after, digits)}; everyone else's changed by ${others}`;
 }
 
@@ -55,9 +58,9 @@ function effectRow(effect) {
     [name, " ", hit && h("span.chip.bad", "hit")],
     number(before, digits),
     number(after, digits),
-    signed(change, digits),
-    signed(others, digits),
-    [signed(change - others, digits), interval],
+    changeText(change, digits),
+    changeText(others, digits),
+    [changeText(change - others, digits), interval],
   ];
 }
 
