@@ -71,10 +71,15 @@ def figure(value: float | None, check: Check | None = None, sign: str = "") -> s
 
 def change(difference: Interval, check: Check | None = None) -> str:
     """'-0.31 [-0.40, -0.22]'."""
-    value = figure(difference.value, check, "+")
-    if difference.low is None:
-        return value
-    return f"{value} [{figure(difference.low, check, '+')}, {figure(difference.high, check, '+')}]"
+    if difference.value is None:
+        return "n/a"
+    numbers = [number for number in (difference.value, difference.low, difference.high) if number is not None]
+    if check is None:
+        places = decimals(0, difference.value)
+        value, *ends = (f"{number:+,.{places}f}" for number in numbers)
+    else:
+        value, *ends = (figure(number, check, "+") for number in numbers)
+    return f"{value} [{', '.join(ends)}]" if ends else value
 
 
 def fact_words(measure: str) -> str:

@@ -16,7 +16,7 @@ def evaluator_lines(dimension: DimensionChange, rejudged: Run, versions: tuple[s
     judge = dimension.evaluator
     if judge is None:
         return []
-    lines = _parts(dimension)
+    lines = _parts(dimension) if judge.moved else []
     if judge.rescaled:
         lines.append(
             f"{dimension.dimension} has a new scale, so old and new scores cannot be set against each other or labels."
