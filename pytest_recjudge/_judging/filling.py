@@ -1,7 +1,7 @@
 """Ids become items: from the request's own items, and from a catalogue."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from pydantic import ValidationError
 
@@ -16,10 +16,19 @@ class CatalogRow(NamedTuple):
     fingerprint: str
 
 
+@runtime_checkable
 class Catalog(Protocol):
     @property
     def name(self) -> str:
         """For messages."""
+
+    @property
+    def size(self) -> int:
+        """How many items it holds."""
+
+    @property
+    def authors(self) -> int:
+        """How many authors they have."""
 
     def find(self, ids: Iterable[str]) -> Mapping[str, CatalogRow]:
         """The rows of those that it has."""

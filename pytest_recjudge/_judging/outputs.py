@@ -12,7 +12,7 @@ from datetime import date
 from decimal import Decimal
 from functools import cache
 from numbers import Real
-from typing import Any
+from typing import Any, Protocol, TypeGuard
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -27,6 +27,13 @@ _ORDER_KEYS = ("score", "rank")
 _ITEM_COLUMNS = ("itemid", "item", "id")
 _REQUEST_COLUMNS = ("requestid", "request")
 _USER_COLUMNS = ("userid", "user")
+
+
+class Frame(Protocol):
+    """A data frame of pandas or Polars, or a table of Arrow. None of them is imported."""
+
+    @property
+    def columns(self) -> Any: ...
 
 
 class BadList(Exception):
@@ -63,7 +70,7 @@ def read_batch(output: Any, requests: Sequence[Request]) -> list[list[Entry] | B
     return lists
 
 
-def is_frame(value: object) -> bool:
+def is_frame(value: object) -> TypeGuard[Frame]:
     return hasattr(value, "columns") and any(hasattr(value, name) for name in ("to_dict", "to_pylist"))
 
 
@@ -169,6 +176,9 @@ def _frame_items(rows: Sequence[Mapping[Any, Any]]) -> list[Any]:
     if not rows:
         return []
     identity = _item_column(rows[0])
+    user = _column(rows[0], _USER_COLUMNS)
+    if user and len({plain(row[user]) for row in rows}) > 1:
+        raise BadList("returned a frame with the rows of several users as one list; return only the request's")
     if rank := _column(rows[0], ["rank"]):
         if not all(isinstance(plain(row[rank]), Real) for row in rows):
             raise BadList("returned a frame in which a rank is blank or no number")

@@ -1,11 +1,8 @@
 """The `rec_judge` fixture."""
 
-from typing import cast
-
 import pytest
 
 from .._model.run import Run
-from .._project.catalog import TableCatalog
 from .._project.plans import Dimensions, Requests, make_plan
 from .runner import Runner
 
@@ -24,7 +21,7 @@ class BoundJudge:
         """As `pytest_recjudge.evaluate`, with this judge and, by default, the marker's dimensions and catalogue."""
         project = self._runner.project
         dimensions = dimensions or (self._plan.dimensions if self._plan else None)
-        catalog = cast("TableCatalog | None", self._plan.catalog) if self._plan else None
+        catalog = self._plan.catalog if self._plan else None
         return project.evaluate(make_plan(project, requests, dimensions, judge=self.name, catalog=catalog, name=name))
 
     def __repr__(self) -> str:

@@ -25,7 +25,7 @@ from .._importers.layout import lay_out, listed
 from .._importers.names import ITEM_FIELDS
 from .._importers.records import EntryReader, Zones
 from .._importers.wishes import Wishes
-from .._judging.filling import CatalogRow, fill, is_bare
+from .._judging.filling import Catalog, CatalogRow, fill, is_bare
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.request import Item, Request, sparse
@@ -137,7 +137,7 @@ def _indexed(path: Path, state_of_files: object) -> TableCatalog:
     return TableCatalog(Spelling().open(path, [*names, "id"]))
 
 
-def filled_set(requests: Sequence[Request], catalog: TableCatalog) -> list[Request]:
+def filled_set(requests: Sequence[Request], catalog: Catalog) -> list[Request]:
     """With the fields that their items and histories lack. A history may hold items that have left the catalogue."""
     filled = [_filled(request, catalog) for request in requests]
     history = [item for request in filled if request.user for item in request.user.history or ()]
@@ -149,7 +149,7 @@ def filled_set(requests: Sequence[Request], catalog: TableCatalog) -> list[Reque
     return filled
 
 
-def _filled(request: Request, catalog: TableCatalog) -> Request:
+def _filled(request: Request, catalog: Catalog) -> Request:
     used = dict(request.catalog_rows)
     fields = {**dict(request), "items": fill(request.items, catalog, used)}
     if request.user and request.user.history:

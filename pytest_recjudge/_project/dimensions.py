@@ -8,13 +8,13 @@ from .._files.reading import shown
 from .._files.rubrics import load_dimension, rubric_paths
 from .._judging import list_metrics
 from .._judging.dimension import Dimension
+from .._judging.filling import Catalog
 from .._judging.graded_ranking import graded_dimension
 from .._judging.metrics import split_metric
 from .._judging.ranking import FORMULAS, auc_metric, ranking_metric
 from .._judging.set_metrics import SET_FORMULAS, set_metric
 from .._model.errors import InputError
 from .._model.request import Request
-from .catalog import TableCatalog, open_catalog
 
 #: These take the whole list where their name has no @k.
 _WITHOUT_TRUTH = ("popularity", "long_tail", "calibration", *SET_FORMULAS)
@@ -32,7 +32,7 @@ def find_dimension(
     name: str,
     other: Callable[[str], Dimension],
     requests: Sequence[Request] = (),
-    catalog: TableCatalog | None = None,
+    catalog: Catalog | None = None,
 ) -> Dimension:
     """`other` gives a dimension on which this one is built. Without `catalog`, the project's is meant."""
     if "@" in name and (metric := split_metric(name, _FORMULAS)):
@@ -63,7 +63,7 @@ def _is_judged_precision(formula: str, requests: Sequence[Request], other: Calla
 
 
 def _without_truth(
-    config: Config, name: str, k: int | None, requests: Sequence[Request], catalog: TableCatalog | None
+    config: Config, name: str, k: int | None, requests: Sequence[Request], catalog: Catalog | None
 ) -> Dimension:
     formula = name.partition("@")[0]
     if formula == "popularity":
@@ -75,6 +75,8 @@ def _without_truth(
     if formula == "personalization":
         return set_metric(name, formula, k, None)
     if catalog is None and config.settings.catalog:
+        from .catalog import open_catalog
+
         catalog = open_catalog(config.root / config.settings.catalog)
     if catalog is not None:
         return set_metric(name, formula, k, catalog.authors if formula == "author_gini" else catalog.size)

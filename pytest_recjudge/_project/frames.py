@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
 
 from .._files.columns import Spelling
 from .._files.rows import Rows, cell_text
@@ -13,16 +12,9 @@ from .._importers.log import Log, import_logs
 from .._importers.sampling import Sampling
 from .._importers.truth import take_truth
 from .._importers.wishes import Wishes
-from .._judging.outputs import frame_rows, plain
+from .._judging.outputs import Frame, frame_rows, plain
 from .._model.errors import InputError
 from .._model.request import Request
-
-
-class Frame(Protocol):
-    """A data frame of pandas or Polars, or a table of Arrow. None of them is imported."""
-
-    @property
-    def columns(self) -> Any: ...
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,11 @@
-"""From what a marker or a call asks for to a plan, checked before anything is paid for."""
+"""From what a marker or a call asks for to a plan, checked before anything is paid for.
+
+What reads tables is imported only where a table is named, since most runs name none.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 from uuid import uuid4
 
 from pydantic import ValidationError
@@ -11,18 +14,16 @@ from .._files.reading import explain
 from .._files.sets import read_set
 from .._judging.dimension import Dimension
 from .._judging.engine import Plan
-from .._judging.outputs import is_frame
+from .._judging.filling import Catalog
+from .._judging.outputs import Frame, is_frame
 from .._judging.own_metrics import OwnMetric, metric
 from .._judging.recommenders import LiveRecommender, Recommender
 from .._model.errors import InputError, suggest
 from .._model.request import Request
 from .._model.text import one_line
-from .catalog import TableCatalog, filled_set, open_catalog
 from .dimensions import depends_on_set, find_dimension
-from .frames import Frame, frame_requests, frame_table
 from .project import Project
 from .run import distinct
-from .written_lists import WrittenLists
 
 
 @runtime_checkable
@@ -47,7 +48,7 @@ Requests: TypeAlias = str | Path | Source | Frame | Iterable[Request | Mapping[s
 Dimensions: TypeAlias = Sequence[str | Dimension | Callable[[Request], Any]]
 #: A function, a `Recommender`, or the lists that a job wrote.
 RecommenderSource: TypeAlias = Callable[[Any], Any] | Path
-CatalogSource: TypeAlias = str | Path | Frame | TableCatalog
+CatalogSource: TypeAlias = str | Path | Frame | Catalog
 
 
 def _validated(number: int, request: Request | Mapping[str, Any]) -> Request:
@@ -65,7 +66,9 @@ def _load(project: Project, source: Requests) -> tuple[str, Sequence[Request]]:
     if isinstance(source, Source):
         return source.name, distinct(source.requests(project))
     if is_frame(source):
-        return "requests", frame_requests(cast("Frame", source))
+        from .frames import frame_requests
+
+        return "requests", frame_requests(source)
     if isinstance(source, Request | Mapping) or not isinstance(source, Iterable):
         raise InputError(f"A {type(source).__name__} is not a set. Give a set's name, a Path or a list of requests.")
     return "requests", distinct(_validated(number, request) for number, request in enumerate(source, start=1))
@@ -96,11 +99,14 @@ def _listed(dimensions: Dimensions | Dimension | None) -> Dimensions:
     return list(dimensions or [])
 
 
-def _catalog(project: Project, given: CatalogSource | None) -> TableCatalog | None:
+def _catalog(project: Project, given: CatalogSource | None) -> Catalog | None:
     if given is None:
         given = project.config.settings.catalog
-    if given is None or isinstance(given, TableCatalog):
+    if given is None or isinstance(given, Catalog):
         return given
+    from .catalog import TableCatalog, open_catalog
+    from .frames import frame_table
+
     if isinstance(given, str | Path):
         return open_catalog(project.config.root / given)
     if is_frame(given):
@@ -109,7 +115,7 @@ def _catalog(project: Project, given: CatalogSource | None) -> TableCatalog | No
 
 
 def _dimensions(
-    project: Project, wanted: Dimensions | None, requests: Sequence[Request], catalog: TableCatalog | None
+    project: Project, wanted: Dimensions | None, requests: Sequence[Request], catalog: Catalog | None
 ) -> list[Dimension]:
     found: list[str | Dimension] = []
     for one in _listed(wanted):
@@ -142,9 +148,13 @@ def make_plan(
         raise InputError(f"There are no requests in {set_name}, so there is nothing to judge. Add some.")
     items = _catalog(project, catalog)
     if items is not None:
+        from .catalog import filled_set
+
         requests = filled_set(requests, items)
 
     if isinstance(recommender, Path):
+        from .written_lists import WrittenLists
+
         recommender = WrittenLists(project.config.root / recommender, whole_set)
     live = as_recommender(recommender, recommender_key or uuid4().hex)
 

@@ -27,7 +27,7 @@ def keep_evidence(gate: Gate, runs: Sequence[Run], baselines: Sequence[Run]) -> 
 
 
 def write_run(run: Run, path: str | PathLike[str]) -> None:
-    _write(path, Report(runs=[run]))
+    _write(path, Report(runs=[run]), [run])
 
 
 def write_gate(gate: Gate, path: str | PathLike[str]) -> None:
@@ -38,13 +38,15 @@ def write_gate(gate: Gate, path: str | PathLike[str]) -> None:
     for order, (name, run) in enumerate(named):
         for result in run:
             gathering.add(name, result, order)
-    _write(path, Report(*gathering.finish([Finding(gate, [name for name, _ in named])])))
+    _write(path, Report(*gathering.finish([Finding(gate, [name for name, _ in named])])), runs)
 
 
-def _write(path: str | PathLike[str], report: Report) -> None:
+def _write(path: str | PathLike[str], report: Report, runs: Sequence[Run]) -> None:
     from .html import write_html
 
-    write_html(Path(path), report)
+    # Pictures are found from the root of the project that judged them.
+    roots = [run.project.config.root for run in runs if hasattr(run, "project")]
+    write_html(Path(path), report, root=roots[0] if roots else None)
 
 
 def run_summary(run: Run) -> str:
