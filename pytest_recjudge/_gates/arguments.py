@@ -8,6 +8,7 @@ from .._model.evaluator import DimensionSpec
 from .._model.run import Run
 from .checks.dimension import ALLOWABLE
 from .checks.tolerance import Tolerance
+from .diagnosis.slices import named_slices
 
 Names = str | Iterable[str]
 
@@ -29,11 +30,15 @@ def within(argument: str, value: object, low: float, high: float, *, ends: str =
     raise InputError(f"{argument} is {value!r}. Give a number that is {lower} {low:g} and {upper} {high:g}.")
 
 
+def _listed(given: Names) -> list[str]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [str(given)]
+    return [str(name) for name in given]
+
+
 def known(argument: str, given: Names, choices: Collection[str], what: str) -> list[str]:
     """The names in `given`, each once. One name may stand for a list of it."""
-    names = (
-        [str(name) for name in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
-    )
+    names = _listed(given)
     if unknown := [name for name in names if name not in choices]:
         raise InputError(*(f"{argument}: {name!r} is not {what}. {suggest(name, choices)}" for name in unknown))
     return list(dict.fromkeys(names))
@@ -71,11 +76,12 @@ def tolerance(
 
 
 def chosen_slices(slices: bool | Names | None, *runs: Run) -> dict[str, bool]:
-    """Each tag, and whether it was asked for by name."""
-    tags = sorted({tag for run in runs for result in run for tag in result.request.tags})
+    """Each slice, and whether it must be shown to hold. An attribute's path stands for a slice of each value."""
+    requests = [result.request for run in runs for result in run]
     if slices is None or isinstance(slices, bool):
+        tags = sorted({tag for request in requests for tag in request.tags})
         return dict.fromkeys(tags if slices else (), False)
-    return dict.fromkeys(known("slices", slices, tags, f"a tag in {runs[0].set}"), True)
+    return named_slices(_listed(slices), requests, runs[0].set)
 
 
 def optional(argument: str, value: float | None, low: float, high: float) -> float | None:

@@ -80,6 +80,10 @@ class Lists:
             checks.append(check)
         return checks
 
+    def sides_of(self, measure: str) -> Sides | None:
+        """Each list's own count of a flaw. None for a fact of the whole set."""
+        return next((fact.sides for fact in self._flaws if fact.measure == measure), None)
+
     def broken(self, cases: Collection[str]) -> list[BrokenList]:
         """Of paired lists that must pass alone."""
         found = []

@@ -7,6 +7,7 @@ from functools import cached_property
 from ..._model.evaluator import DimensionSpec
 from ..._scoring.means import ShareOf
 from ..._stats.interval import TINY
+from ..diagnosis.slices import in_slice
 from ..verdicts import Check, Family
 from .sides import Sides
 from .tolerance import Tolerance, span_of
@@ -102,7 +103,7 @@ def score_checks(compared: Compared, slices: Mapping[str, bool]) -> list[Check]:
 def _tagged(sides: Sides, tag: str | None) -> Sides:
     if tag is None:
         return sides
-    return sides.where(lambda request: tag in request.tags)
+    return sides.where(lambda request: in_slice(tag, request))
 
 
 def _is_testable(sides: Sides, tag: str, required: bool) -> bool:

@@ -10,6 +10,7 @@ from ..._stats.interval import TINY
 from ..checks.changes import list_changes
 from ..checks.facts import Lists
 from ..checks.gaps import MIN_PAIRS, coverage_problems, pairing_problems
+from ..diagnosis.slices import in_slice
 from ..verdicts import decide, gravest
 from .evaluator_change import examine, settle
 from .lists_change import examine_lists
@@ -167,8 +168,8 @@ def _uncompared(baseline: Run, run: Run, compared: set[str], terms: Terms) -> li
     if missing := sorted(case for case in terms.must_pass if case not in compared):
         problems.append(f"Must-pass {some(missing)} cannot be compared: not on both sides alike, or without a score.")
     for tag in (tag for tag, required in terms.slices.items() if required):
-        cases = {result.request.id for side in (baseline, run) for result in side if tag in result.request.tags}
-        paired = sum(tag in run.results[case].request.tags for case in cases & compared)
+        cases = {result.request.id for side in (baseline, run) for result in side if in_slice(tag, result.request)}
+        paired = sum(in_slice(tag, run.results[case].request) for case in cases & compared)
         if paired < max(MIN_PAIRS, terms.min_paired * len(cases & baseline.results.keys())):
             problems.append(f"Too few pairs in the slice {tag!r}: {paired:,} of {count(len(cases), 'request')}.")
     return problems

@@ -15,6 +15,7 @@ from ..baselines import baseline_of, under_todays_evaluator
 from ..outcome import conclude
 from ..verdicts import passes
 from .analysis import compare
+from .diagnosis import diagnose_regression
 from .terms import Runs, checked_terms
 from .text import Text
 
@@ -48,7 +49,8 @@ def assert_no_regression(
         kappa_margin: The drop in quadratic kappa with labels that is accepted of a changed evaluator.
         alpha: The chance of a false alarm, over all dimensions and slices together.
         strict: Also fail where a drop larger than the margin cannot be ruled out.
-        slices: Tags that must hold as the set must. True: any tag with five users may regress. False: no slices.
+        slices: Tags or attribute paths that must hold as the set must. True: any tag with five users may regress.
+            False: no slices.
         must_pass: Request ids or tags. Such a request fails alone if it falls, or cannot be compared.
         top_k: Keep only the scores of the first positions.
         allow: Changes that are intended: length, repeats, seen, fields, category_runs, sameness, order, finer_value
@@ -76,6 +78,7 @@ def assert_no_regression(
     )
     runs = _runs(old, run, terms.dimensions)
     found = compare(runs, terms)
+    found.diagnosis = diagnose_regression(found, runs, terms)
 
     text = Text(found, runs, (_version(old), _version(run)), strict)
     gate = Gate(

@@ -15,6 +15,7 @@ from ..checks.gaps import coverage_problems
 from ..checks.scores import Compared
 from ..checks.sides import Sides
 from ..checks.text import from_to
+from ..diagnosis.slices import in_slice
 from .result import DimensionChange, Fall
 from .terms import Runs, Terms
 
@@ -59,9 +60,8 @@ def examine_lists(change: DimensionChange, old: Run, runs: Runs, terms: Terms, f
     if runs.pairing.lists_changed:
         change.saturated = _saturation(compared)
     tested = {check.slice for check in checks}
-    scored_tags = {tag for one in found.new for tag in one.request.tags}
-    for tag in sorted(scored_tags - tested):
-        if terms.slices.get(tag):
+    for tag, required in terms.slices.items():
+        if required and tag not in tested and any(in_slice(tag, one.request) for one in found.new):
             change.problems.append(f"In the slice {tag!r}, {name} {statistic.needs}. Add samples.")
     gaps = [case for case in dict.fromkeys([*found.unseen, *found.thinned]) if case in terms.must_pass]
     if gaps:

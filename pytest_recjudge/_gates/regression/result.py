@@ -8,6 +8,7 @@ from ..._scoring.pairing import Pairing
 from ..._stats.interval import Interval
 from ..checks.changes import ListChanges
 from ..checks.facts import BrokenList
+from ..diagnosis.result import Diagnosis
 from ..verdicts import Check
 
 
@@ -115,6 +116,8 @@ class Comparison:
     changes: ListChanges
     #: So much of today's set is new that the verdict cannot be `held`.
     outgrown: bool
+    #: Who was hit, where the lists regressed.
+    diagnosis: Diagnosis | None = None
 
     @property
     def all_checks(self) -> list[Check]:

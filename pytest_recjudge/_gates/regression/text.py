@@ -12,6 +12,7 @@ from ..checks.gaps import unpaired
 from ..checks.notes import change_notes, how_to_allow, seen_notes
 from ..checks.table import table
 from ..checks.text import HEADLINES, change, decimals, fact_words, from_to, harm_done, movement, undecided
+from ..diagnosis.text import diagnosis_lines, hit_sentence
 from ..reasons import explained
 from ..verdicts import Check, passes
 from .evaluator_text import accepted, evaluator_lines
@@ -42,7 +43,8 @@ class Text:
         if found.verdict == "regressed":
             causes = self.causes()
             more = f", and {len(causes) - 2} more" if len(causes) > 2 else ""
-            return f"{start}: {'; '.join(causes[:2])}{more}."
+            hit = hit_sentence(found.diagnosis) if found.diagnosis else ""
+            return f"{start}: {'; '.join(causes[:2])}{more}.{hit}"
         if found.verdict == "inconclusive":
             strictly = ", which strict=True fails" if self.strict else ""
             return f"{start}{strictly}: {'; '.join(self._doubts(named))}.{self._gains()}"
@@ -91,6 +93,9 @@ class Text:
         lines += table(self._tabled(), self.runs.baseline.label, today, found.alpha)
         lines += self._broken_lists()
         lines += how_to_allow(found.all_checks, [broken.fact for broken in found.broken])
+        if found.diagnosis:
+            fallen = [one.dimension for one in found.dimensions if one.verdict == "regressed"]
+            lines += diagnosis_lines(found.diagnosis, fallen)
         for dimension in found.dimensions:
             lines += evaluator_lines(dimension, self.runs.rejudged or self.runs.run, self.versions)
         return lines + self._worst()

@@ -62,6 +62,7 @@ gateViews.no_regression = (gate) => {
     data.must_pass.map((fall) => mustPass(gate, fall.case, fall.dimension, fall.dimension, fall)),
     (data.broken ?? []).map((one) => mustPass(gate, one.case, null, checkName(one).toLowerCase(), one)),
     factsLead && listFacts,
+    recjudge.diagnosis.diagnosisCards(gate, data.diagnosis, sideNames(gate)),
     gravestFirst(data.dimensions).map((one) => dimensionChange(gate, one)),
     !factsLead && listFacts,
   ];
