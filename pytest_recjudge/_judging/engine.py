@@ -61,10 +61,11 @@ class Plan:
         items = max((len(request.items) for request in self.requests[:50]), default=0) or 1
         judgments = sum(items if dimension.spec.scope == "item" else 1 for dimension in self.dimensions)
         for_the_judge = _LOOK_AHEAD * self.judge.concurrency * self.judge.spec.pack // max(judgments, 1)
-        if self.recommender is None or self.recommender.settings.concurrency is None:
-            return max(4, for_the_judge)
-        settings = self.recommender.settings
-        return max(4, for_the_judge, 2 * self.recommender.settings.concurrency * (settings.batch or 1))
+        for_the_recommender = 0
+        if self.recommender:
+            settings = self.recommender.settings
+            for_the_recommender = 2 * (settings.concurrency or 0) * (settings.batch or 1)
+        return max(4, for_the_judge, for_the_recommender)
 
     @cached_property
     def asks_a_judge(self) -> bool:
@@ -145,7 +146,6 @@ class Engine:
         listed = await self._with_list(plan, request)
         if isinstance(listed, Result):
             return listed
-        listed = self._pictures.pinned(listed, lambda: self._book.recordings.request(plan.set, request.id))
         graded = await self._grade(plan, listed)
         if plan.requests and request.id == plan.requests[0].id:
             await self._store_own_figures(plan, graded)
@@ -154,6 +154,12 @@ class Engine:
 
     async def _with_list(self, plan: Plan, request: Request) -> Request | Result:
         """The request with the list to judge, or the result that says why it has none."""
+        listed = await self._logged_or_served(plan, request)
+        if isinstance(listed, Result):
+            return listed
+        return self._pictures.pinned(listed, lambda: self._book.recordings.request(plan.set, request.id))
+
+    async def _logged_or_served(self, plan: Plan, request: Request) -> Request | Result:
         if plan.recommender is None:
             if not request.items and request.generations is None and "items" not in request.unavailable:
                 return Result(plan.set, request, {}, "the recommender returned an empty list")

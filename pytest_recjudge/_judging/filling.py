@@ -36,7 +36,7 @@ class Catalog(Protocol):
 
 def is_bare(item: Item) -> bool:
     """Nothing says what it is."""
-    return item.title is None and item.text is None
+    return item.title is None and item.text is None and not item.images
 
 
 def fill(items: Sequence[Item], catalog: Catalog, used: dict[str, str]) -> list[Item]:
@@ -58,6 +58,8 @@ def _completed(item: Item, known: Item) -> Item:
         return known
     own = vars(item)
     lacking = {name: value for name, value in vars(known).items() if own[name] is None and value is not None}
+    if known.images and not item.images:
+        lacking["images"] = known.images
     if known.attributes.keys() - item.attributes.keys():
         lacking["attributes"] = {**known.attributes, **item.attributes}
     return item.model_copy(update=lacking) if lacking else item
@@ -83,8 +85,9 @@ def served(
             items = fill(items, catalog, used)
             check_known(items, used, catalog)
         draws.append(items)
-    history = request.user.history or [] if request.user else []
-    kept = {item.id for items in (history, *draws) for item in items}
+    kept = {item.id for items in draws for item in items}
+    if request.user and request.user.history:
+        kept.update(item.id for item in request.user.history)
     fields = {
         **dict(request),
         "items": draws[0],

@@ -49,8 +49,8 @@ def describe_edits(edits: Mapping[str, CatalogEdit], requests: int) -> str:
 
 
 def _items_by_id(request: Request) -> dict[str, Item]:
-    history = request.user.history or [] if request.user else []
-    return {item.id: item for items in (history, *request.draws, request.items) for item in items}
+    history = request.user.history if request.user else None
+    return {item.id: item for items in (history or [], *request.draws, request.items) for item in items}
 
 
 def _fields(item: Item) -> dict[str, object]:

@@ -172,3 +172,9 @@ def test_a_user_whom_the_job_left_out_is_its_failure():
 def test_an_output_that_is_not_one_ordered_list_each_is_refused(text, message):
     with pytest.raises(RecjudgeError, match=message):
         from_file("o.csv", text)
+
+
+def test_it_gives_pictures_to_an_item_that_has_other_fields():
+    Path("c.csv").write_text("id,images\n7,seven.png\n", encoding="utf-8")
+    [result] = evaluate(users(1, items=[{"id": 7, "title": "Mine"}]), ["hit@1"], catalog="c.csv")
+    assert result.request.items[0].images == ["seven.png"]
