@@ -1,6 +1,7 @@
 """Which columns of a label file say what was graded, and which hold the grades."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -69,8 +70,9 @@ class LabelColumns:
             return str(number)
         if len(self.case) == 1 and name_key(self.table.names[self.case[0]]) not in map(name_key, _ASKERS[1]):
             return read_id(cells[self.case[0]])
-        *users, query = (cells[column].strip() for column in self.case)
-        return "-".join([*map(read_id, users), query])
+        *users, query = (cells[column] for column in self.case)
+        plain = " ".join(unicodedata.normalize("NFC", query).split())
+        return "-".join([*map(read_id, users), plain])
 
 
 def may_hold_grades(name: str) -> bool:

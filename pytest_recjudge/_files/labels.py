@@ -1,6 +1,6 @@
 """Label and review files: long, with a column per rater, a labelling tool's export, or TREC qrels."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -21,7 +21,7 @@ from .packing import COMPRESSED_SUFFIXES, plain_name
 from .problems import Problems
 from .reading import explain, parse_toml, read_text, shown, toml_place
 from .rows import files_in, naming_encoding, text_encoding
-from .tables import RECORD_SUFFIXES, TABLE_SUFFIXES, Table, open_table, write_csv
+from .tables import RECORD_SUFFIXES, TABLE_SUFFIXES, TOTALS, Table, open_table, write_csv
 from .trec import QRELS, is_qrels, trec_rows
 
 LABEL_SUFFIXES = (*TABLE_SUFFIXES, *RECORD_SUFFIXES, ".qrels", ".txt")
@@ -125,6 +125,7 @@ class LabelFile:
             )
         remedy = f"Map names to scores under [levels] in {self._beside} beside the file"
         remedy += "." if columns.named == "score" else ", or list the columns of scores there as `raters`."
+        sums: Counter[str] = Counter()
         for number, (line, cells) in enumerate(table.rows(), start=1):
             place = table.place(line)
             scores = {}
@@ -133,12 +134,16 @@ class LabelFile:
                     scores[table.names[column]] = read_score(cells[column], self._levels, remedy)
                 except ValueError as error:
                     problems.add(f"{place}: {table.names[column]}: {error}")
+            given = {name: score for name, score in scores.items() if score is not None}
+            # 'Total' may be a query too, so its scores must be the sums.
+            if cells[0].strip() in TOTALS and sums.total() and given.items() <= sums.items():
+                continue
+            sums.update(given)
             row = {field: cells[column] for field, column in columns.fields.items()}
             with problems.at(place):
-                for name, score in scores.items():
-                    if score is not None:
-                        row |= {"case": columns.case_of(cells, number), columns.named: name}
-                        yield _label(row, score, settings, self._stem, place)
+                for name, score in given.items():
+                    row |= {"case": columns.case_of(cells, number), columns.named: name}
+                    yield _label(row, score, settings, self._stem, place)
 
 
 def is_beir(table: Table) -> bool:

@@ -2,7 +2,8 @@
 
 import gc
 import json
-from collections.abc import Iterable, Iterator
+import marshal
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -66,11 +67,20 @@ def _validated(entry: Any) -> Request:
     return Request.model_validate(entry)
 
 
+def _key(entry: Any) -> Hashable:
+    """Unlike equality, it tells 1 from 1.0 and from True."""
+    try:
+        # Version 2 gives equal values equal bytes, and is quicker than repr.
+        return marshal.dumps(entry, 2)
+    except ValueError:
+        return repr(entry)
+
+
 class _ItemPool:
     """Equal items of one file are one object: histories repeat a few thousand items millions of times."""
 
     def __init__(self) -> None:
-        self._items: dict[str, Item] = {}
+        self._items: dict[Hashable, Item] = {}
 
     def validated(self, entry: dict[str, Any]) -> Request:
         user = entry.get("user")
@@ -82,7 +92,7 @@ class _ItemPool:
             self._keep(new_history, request.user.history)
         return request
 
-    def _reuse(self, owner: dict[str, Any], field: str) -> dict[str, int]:
+    def _reuse(self, owner: dict[str, Any], field: str) -> dict[Hashable, int]:
         """Puts known items in the place of their entries, and gives the place of each other entry."""
         entries = owner.get(field)
         if not isinstance(entries, list):
@@ -91,15 +101,14 @@ class _ItemPool:
         owner[field] = entries = list(entries)
         new = {}
         for place, entry in enumerate(entries):
-            # Unlike equality, repr tells 1 from 1.0 and from True.
-            key = repr(entry)
+            key = _key(entry)
             if key in self._items:
                 entries[place] = self._items[key]
             else:
                 new[key] = place
         return new
 
-    def _keep(self, places: dict[str, int], items: list[Item]) -> None:
+    def _keep(self, places: dict[Hashable, int], items: list[Item]) -> None:
         if len(self._items) < _MOST_POOLED:
             for key, place in places.items():
                 self._items[key] = items[place]

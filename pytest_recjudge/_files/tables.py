@@ -22,6 +22,8 @@ from .writing import replacing
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
+#: How a spreadsheet's row of sums begins.
+TOTALS = frozenset(["Total", "TOTAL", "total", "Totals", "Grand Total", "Grand total", "合计", "总计"])
 _HEADER_SEARCH = 30
 # A table that was copied from a chat ends in a fence.
 _NO_ROW = ("", "```")

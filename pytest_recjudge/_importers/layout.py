@@ -10,7 +10,7 @@ from typing import Literal
 
 from .._files.columns import Column, Spelling
 from .._files.rows import Rows
-from .._files.tables import Table, name_key, words
+from .._files.tables import TOTALS, Table, name_key, words
 from .._model.errors import InputError
 from .names import (
     CLICKS,
@@ -20,7 +20,6 @@ from .names import (
     LIST_MAKER,
     LISTS,
     MODEL_SCORE,
-    TOTALS,
     USER_FIELDS,
     hidden_as,
     is_users,

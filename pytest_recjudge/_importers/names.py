@@ -83,8 +83,6 @@ LISTS = {
 GRADES = _names("gold relevance grade label target")
 #: One name for the commonest signal, whatever the log calls it.
 CLICKS = _names("click clicked is_click is_clicked 点击 是否点击")
-#: How a spreadsheet's row of sums begins.
-TOTALS = frozenset(["Total", "TOTAL", "total", "Totals", "Grand Total", "Grand total", "合计", "总计"])
 
 _WORDS: dict[Hidden, re.Pattern[str]] = {
     "an arm": re.compile(

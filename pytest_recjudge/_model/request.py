@@ -107,6 +107,10 @@ class Item(Record):
         named = [image.as_posix() if isinstance(image, PurePath) else image for image in images]
         return [image for image in named if image is not None and str(image).strip()]
 
+    def __eq__(self, other: object) -> bool:
+        # Several times quicker than pydantic's, and two runs compare millions of items.
+        return type(other) is type(self) and self.__dict__ == other.__dict__
+
 
 class User(Record):
     """What was known of a user when the request was made. History runs from oldest to newest."""

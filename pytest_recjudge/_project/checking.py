@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .._backends.trained.stored import read_judge
 from .._files.cells import quoted
 from .._files.config import Config, load_config
 from .._files.labels import distinct, label_files_by_set, read_labels, read_reviews, review_files
@@ -63,7 +64,7 @@ def check_project(start: Path | None = None) -> Findings:
         findings.problems.append(f"{shown(config.golden)}: there is no such folder. {remedy}")
         return findings
     check = _Check(config, findings)
-    for step in (check.rubrics, check.sets, check.versions, check.labels, check.reviews):
+    for step in (check.rubrics, check.sets, check.versions, check.labels, check.reviews, check.judges):
         step()
     return findings
 
@@ -201,6 +202,12 @@ class _Check:
         if cases is not None and label.item is not None and label.item not in cases[label.case]:
             return f"{quoted(label.case)} shows no item {quoted(label.item)}. Correct the id, or remove the label."
         return None
+
+    def judges(self) -> None:
+        for path in sorted(self._golden.glob("judges/[!.]*/judge.json")):
+            with self._findings.gathering():
+                read_judge(path.parent)
+                self._findings.read["trained judge"] += 1
 
     def reviews(self) -> None:
         for path in review_files(self._golden):

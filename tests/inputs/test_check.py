@@ -16,9 +16,10 @@ def test_it_counts_the_requests_that_lack_evidence(project, capsys):
     project.write("golden/labels/feed.csv", "case,item,dimension,score\nr0,n0-0,marketing,2\nr0,,diversity,0\n")
     status, output = check(project, capsys)
     assert status == 0
-    assert re.search(r"content_quality +1  needs item.title or item.text\n  diversity +0\n", output)
+    assert re.search(r"content_quality +1  needs item.title or item.text\n", output)
+    assert re.search(r"  diversity +0\n", output)
     assert re.search(r"interest_match +3  user.history could not be fetched", output)
-    assert output.endswith("No problems. Read 7 rubrics, 1 set, 2 labels.\n")
+    assert output.endswith("No problems. Read 9 rubrics, 1 set, 2 labels.\n")
 
 
 def test_it_lists_every_problem_at_once(project, capsys):
@@ -64,6 +65,13 @@ def test_it_fills_a_set_in_from_the_catalogue(project, capsys):
     status, output = check(project, capsys)
     assert status == 0
     assert re.search(r"content_quality +0\n", output)
+
+
+def test_it_reads_trained_judges(project, capsys):
+    project.set(feed())
+    project.write("golden/judges/own/judge.json", "<<<<<<< ours")
+    status, output = check(project, capsys)
+    assert (status, "judge.json: " in output) == (1, True)
 
 
 def test_nothing_to_check_is_not_a_pass(project, capsys):

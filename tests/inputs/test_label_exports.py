@@ -147,6 +147,11 @@ def test_a_lost_grade_is_not_a_blank(agreement):
     assert "a.csv:6: ann: '#REF!'" in agreement(WIDE + "r9,#REF!,1\n")
 
 
+def test_a_row_of_sums_is_no_label(agreement):
+    assert figures(agreement(WIDE + "Total,3,4\n")) == (4, 0.8)
+    assert agreement(WIDE + "Total,2,2\n")["n"] == 5
+
+
 def test_compressed_labels_of_a_project(tmp_path):
     (tmp_path / "labels").mkdir()
     (tmp_path / "labels/feed.csv.gz").write_bytes(gzip.compress(b"case,dimension,score,use\nr,fit,1,train\n"))

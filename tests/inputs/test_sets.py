@@ -132,3 +132,12 @@ def test_json_lines_need_no_other_format(tmp_path):
         "print({'yaml', 'openpyxl', 'pyarrow'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == "set()"
+
+
+def test_only_equal_items_are_shared(tmp_path):
+    path = tmp_path / "feed.jsonl"
+    lines = [{"id": n, "items": [{"id": "a", "attributes": {"x": x}}]} for n, x in enumerate([1, 1, True, 1.0])]
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    items = [request.items[0] for request in read_set(path)]
+    assert items[0] is items[1]
+    assert [type(item.attributes["x"]) for item in items] == [int, int, bool, float]
