@@ -12,7 +12,7 @@ from ..._stats.contrast import Mask
 from ..._stats.groups import Candidates
 from .conditions import Condition, conditions_of
 from .result import Imbalance, LeftOut
-from .traits import HISTORY, OF_USER, TAGS, Traits, short_name, traits_of
+from .traits import HISTORY, OF_USER, Traits, Value, short_name, traits_of
 
 #: The chance that two arms of one population are said to differ, over all conditions together.
 _IMBALANCE_ALPHA = 0.01
@@ -50,7 +50,7 @@ class Population:
         kept = []
         for path, values in traits.items():
             found = conditions_of(path, values)
-            if found and path not in (TAGS, HISTORY) and hidden_as(short_name(path)) == "behaviour":
+            if found and _is_behaviour(path, values):
                 self.left_out.append(LeftOut(short_name(path), "it is named like behaviour"))
             else:
                 kept += found
@@ -77,6 +77,13 @@ class Population:
         self.imbalances = list(uneven.values())
         self.left_out += [LeftOut(trait, "the arms differ in it") for trait in uneven]
         return _without(conditions, list(uneven))
+
+
+def _is_behaviour(path: str, values: Sequence[Value | None]) -> bool:
+    """A count or a flag with a name such as clicks_today. A text, such as favourite_genre, is no action."""
+    if hidden_as(short_name(path)) != "behaviour":
+        return False
+    return any(isinstance(value, float) or value in ("true", "false") for value in values)
 
 
 def _table(conditions: Sequence[Condition]) -> Mask:

@@ -7,7 +7,7 @@ from statistics import fmean
 from ..._scoring.statistic import RequestValue
 from ..checks.scores import Compared
 from ..diagnosis.analysis import diagnose
-from ..diagnosis.measures import Measure, dimension_measures
+from ..diagnosis.measures import Measure, dimension_measures, further_measures
 from ..diagnosis.result import Diagnosis
 from . import shifts
 from .analysis import Design, compared_of, lists_of, overall, recommender_problems, signal_sides, verdicts
@@ -54,6 +54,7 @@ def _describe(treatment: Treatment, control: Arm, arm: Arm, design: Design, sear
 
     old, new = lists_of(control, arm, design)
     measures = dimension_measures(compared) + signals
+    measures += further_measures(compared, treatment.basic_checks, old, new, paired=design.paired)
     treatment.diagnosis = diagnose(old, new, measures, search_alpha, paired=design.paired, slices=design.slices)
     for effect, one in zip(effects, compared, strict=True):
         if one.sides.statistic.per_request:

@@ -1,0 +1,67 @@
+"""Is the sample sound?"""
+
+import pytest
+
+from pytest_recjudge import RecjudgeError
+
+from .people import gate, people, treatment
+
+CONTROL = people("control", 200)
+
+
+def test_a_treatment_of_which_only_the_best_was_logged_does_not_meet_its_goal():
+    worse = people("new", 200, hit=lambda n: n % 10 == 0)
+    best = sorted(worse, key=lambda one: -one["quality"].score)[:73]
+    unplanned = gate(CONTROL, best, goals="quality")
+    assert unplanned.summary.endswith("The arms may not be fair samples.")
+    assert unplanned.notes[0].startswith("The arms are far from equal in size: new has 73 requests and control has 200")
+    for split in (0.5, {"control": 50, "new": 50}):
+        found = gate(CONTROL, best, goals="quality", split=split)
+        assert (found.passed, found.verdict, treatment(found)["goal"]) == (False, "incomplete", "incomplete")
+        assert "27% of the two where 50% was planned" in found.summary
+
+
+@pytest.mark.parametrize(("size", "split"), [(185, None), (185, 0.5), (24, {"control": 9, "new": 1}), (24, 0.1)])
+def test_sizes_that_fit_pass_in_silence(size, split):
+    found = gate(CONTROL, people("new", size), split=split, margin=0.5)
+    assert (found.verdict, list(found.notes)) == ("passed", [])
+
+
+def test_users_who_fit_the_split_while_their_requests_do_not_are_inconclusive():
+    def visits(arm, each):
+        return people(arm, 100 * each, each=lambda n: {"user": f"{arm}{n // each}"})
+
+    found = gate(visits("control", 3), visits("new", 1), split=0.5, margin=0.5)
+    assert found.verdict == "inconclusive"
+    assert found.notes[0].startswith("The users fit the split, but their requests do not")
+
+
+def test_where_users_are_in_both_arms_the_requests_were_split():
+    def each(n):
+        return {"user": f"u{n % 20}"}
+
+    arms = people("control", 180, each=each), people("new", 20, each=each)
+    assert gate(*arms, split=0.1, margin=0.5).verdict == "passed"
+    assert gate(*arms, split=0.5, margin=0.5).verdict == "incomplete"
+
+
+def test_arms_whose_users_differ_are_warned_of():
+    def arm(name, newcomers):
+        return people(name, 100, each=lambda n: {"history": 0 if n < newcomers else 9})
+
+    found = gate(arm("control", 10), arm("new", 50), margin=0.5)
+    assert "The arms' users differ: history_length = 0 in 50% of new's requests and 10% of control's." in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("split", "message"),
+    [
+        (50, "is 50"),
+        ({"control": 1}, "no share for the arm 'new'"),
+        ({"control": 1, "new": 0}, "The split of new is 0"),
+        ({"control": 1, "new": 1, "lost": 1}, "'lost' is not an arm that has requests"),
+    ],
+)
+def test_a_mistaken_split_is_refused(split, message):
+    with pytest.raises(RecjudgeError, match=message):
+        gate(CONTROL[:9], people("new", 9), split=split)
