@@ -109,6 +109,8 @@ def browse(page, path, last):
     timed("click: the requests, sorted", after(page.locator("#changes .name a").first.click, "a.request"))
     timed("click: one request", after(page.locator("a.request").first.click, ".items button.score"))
     timed("click: one judgment, with its prompt", after(page.locator(".items button.score").first.click, "pre.prompt"))
+    # The first step closes the panel.
+    page.go_back()
     page.go_back()
     timed("search all requests", after(lambda: page.get_by_label("Search").fill(last), f"a.request:text-is('{last}')"))
 
