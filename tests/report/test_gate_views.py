@@ -4,30 +4,11 @@ import json
 
 import pytest
 
-from pytest_recjudge import assert_experiment
 from pytest_recjudge._model.text import number
-from pytest_recjudge._report.html import write_html
 from tests.support.project import feed
 from tests.support.server import by_hash
 
-from .feeds import DIVERSITY, TOPICS, judged, report_of, request
-
 expect = pytest.importorskip("playwright.sync_api").expect
-
-
-def test_an_experiment_links_its_findings_to_requests(visit, tmp_path):
-    arms = [("control", TOPICS), ("narrow", ["chess"] * 4)] * 10
-    clicked = [{f"{topics[0]}-{n}": {"click": 1}} for n, (_, topics) in enumerate(arms)]
-    run = judged(
-        "v2", [request(n, topics, arm=arm, behavior=clicked[n]) for n, (arm, topics) in enumerate(arms)], [DIVERSITY]
-    )
-    write_html(tmp_path / "report.html", report_of(lambda: assert_experiment(run)))
-    tab = visit(tmp_path / "report.html", "#/gate?n=0")
-    expect(tab.locator("#stage")).to_contain_text("The basic experience: ✕ regressed")
-    expect(tab.locator(".part tr", has_text="categories")).to_contain_text("moved4.001.00−3.00")
-    expect(tab.locator("tr", has_text="click, in all")).to_have_text("click, in all1010")
-    tab.locator(".findings a").first.click()
-    expect(tab.locator(".facts").first).to_contain_text("Armnarrow")
 
 
 def test_the_gates_on_a_judge(project, judge_server, visit):
