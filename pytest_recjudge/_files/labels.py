@@ -116,7 +116,8 @@ class LabelFile:
 
     def _from_table(self, columns: LabelColumns, problems: Problems) -> Iterator[Label]:
         table, settings = columns.table, self._settings
-        if is_beir(table) and not settings.dimension:
+        # BEIR's qrels are a table of query-id, corpus-id and score.
+        if table.find("corpus_id") is not None and not settings.dimension:
             settings = settings.model_copy(update={"dimension": "relevance"})
         if "dimension" not in columns.fields and columns.named != "dimension" and not settings.dimension:
             raise InputError(
@@ -144,11 +145,6 @@ class LabelFile:
                 for name, score in given.items():
                     row |= {"case": columns.case_of(cells, number), columns.named: name}
                     yield _label(row, score, settings, self._stem, place)
-
-
-def is_beir(table: Table) -> bool:
-    """BEIR's qrels are a table of query-id, corpus-id and score."""
-    return table.find("corpus_id") is not None
 
 
 def label_files_by_set(golden: Path) -> dict[str, list[Path]]:
