@@ -69,6 +69,7 @@ def measure(title, users, trials, *, treated=0.5, level=0.0, effects=(0, 0, 0, 0
         fired["alarm"] += found.basic == "regressed" or found.goal == "worsened"
         fired["met"] += found.goal == "met"
     print_row(title, *(f"{fired[rule] / trials:.1%}" for rule in ("items", "alarm", "met")))
+    return fired
 
 
 def main():

@@ -53,6 +53,7 @@ def measure(title, users, trials, *, shift=0.0, dimensions=5, items=ITEMS, tags=
         fired["held"] += gate.verdict == "held"
     rates = (f"{fired[rule] / trials:.1%}" for rule in ("mean", "items", "gate", "significant", "held"))
     print_row(title, f"{drop / trials:.2f}" if shift else "none", *rates, f"{1000 * seconds / trials:.0f}")
+    return fired
 
 
 def main():

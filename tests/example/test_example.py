@@ -10,6 +10,15 @@ import pytest
 from ..conftest import CHECKOUT
 
 GOLDEN = CHECKOUT / "golden"
+REORDERED = """
+import random
+
+ranked = recommend
+
+def recommend(request):
+    items = ranked(request)
+    return {reorder}
+"""
 
 
 @pytest.fixture
@@ -39,6 +48,26 @@ def test_the_readmes_change_turns_the_gate_red(example):
     changes = {change["dimension"]: change for change in report["gates"][0]["data"]["dimensions"]}
     assert changes["diversity"]["verdict"] == "regressed"
     assert changes["interest_match"]["after"] > changes["interest_match"]["before"]
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        "items[::-1]",
+        "random.Random(request.id).sample(items, len(items))",
+        "sorted(items, key=lambda item: item.category)",
+    ],
+    ids=["reversed", "shuffled", "sorted"],
+)
+def test_a_ranking_out_of_order_turns_the_gate_red(example, reorder):
+    with (example.golden / "recommender.py").open("a", encoding="utf-8") as file:
+        file.write(REORDERED.format(reorder=reorder))
+
+    outcome, report = example.report("golden/test_feed.py", "-k", "no_regression")
+
+    outcome.assert_outcomes(failed=1)
+    assert report["gates"][0]["verdict"] == "regressed"
+    assert "rank-weighted" in report["gates"][0]["summary"]
 
 
 def test_the_multilingual_judge_replays_without_its_extra(example, monkeypatch):
