@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 _CHINESE_GAP = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n(?=[\u3000-\u9fff\uff00-\uffef])")
 _FIGURE = r"[-–(]?[$€£¥]?\d[\d.,]*[%)]?"
-_ROW = re.compile(rf"(?:^|\s){_FIGURE}\s+{_FIGURE}(?<![.,])$")
+_ROW = re.compile(rf"(?:^|\s){_FIGURE}(?<!,)\s+{_FIGURE}(?<![.,])$")
+_SENTENCE_END = re.compile(r"[.!?:。！？：][\"”’)\]⁰¹²³⁴-⁹˒*]*$")
 _BULLET = re.compile(r"[•▪●■◦‣·*-]\s")
 
 
@@ -18,13 +19,21 @@ class Block:
     page: int
     line: int | None = None
     heading: bool = False
+    #: Of a heading. It stands under the nearest earlier one of a lower rank.
+    rank: float = 0
+    #: Whether the heading is a table's, which may not say whose figures they are.
+    caption: bool = False
+    #: Where a section ends with no new heading: the rank from which headings no longer apply.
+    closes: float | None = None
+    #: Of a table's row: the row that names its columns.
+    head: str | None = None
 
 
 @dataclass(frozen=True)
 class Document:
     blocks: Sequence[Block]
     pages: int
-    #: Pages that are pictures, whose words cannot be read.
+    #: Pages whose words cannot be read, being pictures or in a font that does not name its letters.
     scanned: Sequence[int] = ()
 
 
@@ -33,11 +42,23 @@ def unwrapped(text: str) -> str:
     return re.sub(r"(?!(?<=\d)[\xa0\u2009\u202f]\d)\s+", " ", _CHINESE_GAP.sub("", text)).strip()
 
 
+def table_row(cells: Iterable[str]) -> str:
+    return " | ".join(cells).strip()
+
+
+def begins_an_item(line: str) -> bool:
+    return _BULLET.match(line) is not None
+
+
+def ends_a_sentence(line: str) -> bool:
+    return _SENTENCE_END.search(line) is not None
+
+
 def paragraphs(lines: Iterable[str]) -> Iterator[str]:
     """Wrapped lines are joined. A table row and a bullet begin a paragraph of their own."""
     gathered: list[str] = []
     for line in map(str.strip, lines):
-        if gathered and (_BULLET.match(line) or _ROW.search(line) or _ROW.search(gathered[-1])):
+        if gathered and (begins_an_item(line) or _ROW.search(line) or _ROW.search(gathered[-1])):
             yield unwrapped("\n".join(gathered))
             gathered = []
         gathered.append(line)
@@ -45,7 +66,7 @@ def paragraphs(lines: Iterable[str]) -> Iterator[str]:
         yield unwrapped("\n".join(gathered))
 
 
-def looks_like_a_title(line: str) -> bool:
-    if len(line) > 80 or not any(map(str.isalpha, line)) or line[-1] in ".,;:!?。，；：！？":
+def looks_like_a_title(line: str, longest: int = 80) -> bool:
+    if len(line) > longest or not any(map(str.isalpha, line)) or line[-1] in ".,;:!?。，；：！？":
         return False
-    return not (_ROW.search(line) or _BULLET.match(line))
+    return not (_ROW.search(line) or begins_an_item(line))

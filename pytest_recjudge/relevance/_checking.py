@@ -17,6 +17,9 @@ _SCALES = _MULTIPLES | {"%", "‰"}
 # As in $1.2m. Away from a figure they are more often part of a unit, such as m3.
 _SUFFIXES = frozenset("kmb")
 _SHORTEST_QUOTE = 3
+_PART_OF_A_WORD = re.compile(r"[₀-₉]|(?:(?<=(?<![^\W\d])m)|(?<=(?<![^\W\d])(?:[kcdM]m|Nm|ft|yd)))[²³]|(?<=CO)²")
+_FOOTNOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹˒]")
+_CLOSING = re.compile(r"[.!?。！？”’)]+")
 
 
 def _token(found: re.Match[str]) -> str:
@@ -27,10 +30,31 @@ def _token(found: re.Match[str]) -> str:
     return "%" if token in ("percent", "per cent") else token
 
 
+def without_footnote_marks(text: str) -> str:
+    """CO₂ is CO2 and m³ is m3, but other raised digits point to a footnote, and are no part of a word or a figure."""
+    level = _PART_OF_A_WORD.sub(lambda digit: unicodedata.normalize("NFKC", digit[0]), text)
+    return _FOOTNOTE_MARK.sub(" ", level)
+
+
 def tokens(text: str) -> list[str]:
-    # CO₂ is CO2, but a raised digit after a number is a footnote and no part of it.
-    level = re.sub(r"[₀-₉]|(?<=[^\W\d])[²³]", lambda digit: unicodedata.normalize("NFKC", digit[0]), text)
-    return [_token(found) for found in _TOKEN.finditer(unicodedata.normalize("NFC", level))]
+    return [_token(found) for found in _TOKEN.finditer(unicodedata.normalize("NFC", without_footnote_marks(text)))]
+
+
+def quote_span(quote: str, text: str) -> tuple[int, int] | None:
+    """Where a quote first stands in the text, with the stop that ends it."""
+    words, spans = [], []
+    # Each character is replaced by one, so places in this are places in the text.
+    for found in _TOKEN.finditer(without_footnote_marks(text)):
+        words.append(_token(found))
+        spans.append(found.span())
+    quoted = tokens(quote)
+    ends = _ends(quoted, words)
+    if not ends:
+        return None
+    start = spans[ends[0] - len(quoted)][0]
+    end = spans[ends[0] - 1][1]
+    closing = _CLOSING.match(text, end)
+    return start, closing.end() if closing else end
 
 
 def _ends(part: Sequence[str], whole: Sequence[str]) -> list[int]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .._files.reading import read_text, shown
 from .._model.errors import InputError
-from ._blocks import Block, Document, looks_like_a_title, paragraphs, unwrapped
+from ._blocks import Block, Document, looks_like_a_title, paragraphs, table_row, unwrapped
 
 _MARKDOWN = (".md", ".markdown")
 _TEXT = (".txt", ".text", ".rst", "")
@@ -54,6 +54,7 @@ def _markdown(text: str, page: int) -> Iterator[Block]:
 
     opened, line = "", 0
     cells: list[str] = []
+    head: str | None = None
     for token in MarkdownIt().enable("table").parse(text):
         line = token.map[0] if token.map else line
         if token.type == "inline":
@@ -61,11 +62,17 @@ def _markdown(text: str, page: int) -> Iterator[Block]:
             words = _without_tags("".join(parts))
             if opened in ("th", "td"):
                 cells.append(words)
+            elif opened.startswith("h"):
+                yield Block(words, page, line, heading=True, rank=int(opened[1]))
             else:
-                yield Block(words, page, line, heading=opened.startswith("h"))
+                yield Block(words, page, line)
         elif token.type == "tr_close":
-            yield Block(" | ".join(cells), page, line)
+            row = table_row(cells)
+            yield Block(row, page, line, head=head)
+            head = row if head is None else head
             cells = []
+        elif token.type == "table_close":
+            head = None
         elif token.type == "html_block":
             yield Block(html.unescape(_without_tags(token.content)), page, line)
         elif token.content:

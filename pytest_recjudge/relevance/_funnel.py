@@ -82,11 +82,14 @@ class Funnel:
         self.passages = list(passages(document.blocks, min(_LONGEST_PASSAGE, limit)))
         self._keywords = KeywordIndex([f"{passage.section or ''}\n{passage.text}" for passage in self.passages])
 
-    async def run(self, asked: Asked, top: int, shortlist: int) -> Findings:
-        findings = Findings(question=asked.question)
-        # A cover photograph is usual, and gets only a note.
+    def unreadable(self) -> list[str]:
+        """The failure, if most of the report is pictures. A cover photograph is usual, and gets only a note."""
         if 2 * self._scanned > self._pages:
-            findings.failures.append(f"{self._scanned:,} of {self._pages:,} pages are pictures. Run OCR on the report")
+            return [f"{self._scanned:,} of {self._pages:,} pages are pictures. Run OCR on the report"]
+        return []
+
+    async def run(self, asked: Asked, top: int, shortlist: int) -> Findings:
+        findings = Findings(question=asked.question, failures=self.unreadable())
         ranked = await self._search(findings)
         if self._llm is None:
             findings.found = [found for found in ranked if found.score][:top]

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from ._checking import without_footnote_marks
+
 _CHINESE = re.compile(r"([\u3400-\u9fff]+)")
 
 
@@ -18,7 +20,7 @@ def _terms(texts: Sequence[str]) -> list[list[str]]:
 
 
 def _words(text: str) -> list[str]:
-    parts = _CHINESE.split(unicodedata.normalize("NFKC", text).casefold())
+    parts = _CHINESE.split(unicodedata.normalize("NFKC", without_footnote_marks(text)).casefold())
     words = re.findall(r"\w+", " ".join(parts[::2]))
     if parts[1::2]:
         import rjieba

@@ -27,10 +27,11 @@ class Pack(Record):
 
 @dataclass(frozen=True)
 class Asked:
-    """`guidance` is added to the rubric."""
+    """`guidance` is added to the rubric. `definition` says in other words what the search should look for."""
 
     question: str
     guidance: str = ""
+    definition: str = ""
 
 
 def read_pack(name: str) -> Pack:
@@ -45,44 +46,64 @@ def read_pack(name: str) -> Pack:
         raise InputError(*explain(error, Pack, toml_place(path, text))) from None
 
 
-def read_questions(path: Path) -> list[str]:
-    """One a line, or the column `question` of a table."""
+def read_questions(path: Path) -> list[Asked]:
+    """One a line, or the column `question` of a table, which may have a `definition` beside it."""
     if path.suffix.lower() in TABLE_SUFFIXES:
-        table = open_table(path, ["question", "questions", "query"])
-        column = table.require("question", "questions", "query")
-        found = [cells[column] for _, cells in table.rows()]
+        found = _from_table(path)
     elif path.suffix.lower() in (".txt", ".md", ""):
-        found = [line for line in read_text(path).split("\n") if not line.lstrip().startswith("#")]
+        found = [Asked(line) for line in read_text(path).split("\n") if not line.lstrip().startswith("#")]
     else:
         raise InputError(
             f"{shown(path)}: give a .txt file with one question a line, or a table with a question column."
         )
-    if not (questions := [question for question in found if question.strip()]):
+    questions = [asked for asked in found if asked.question.strip()]
+    if not questions:
         raise InputError(f"{shown(path)}: there are no questions in it. Write one a line.")
     return questions
 
 
+def _from_table(path: Path) -> list[Asked]:
+    table = open_table(path, ["question", "questions", "query"])
+    question = table.require("question", "questions", "query")
+    definition = table.find("definition", "definitions")
+    if definition is None:
+        return [Asked(cells[question]) for _, cells in table.rows()]
+    return [Asked(cells[question], definition=cells[definition].strip()) for _, cells in table.rows()]
+
+
 def _guidance(pack: Pack, names: Sequence[str]) -> str:
-    topics = [
-        f"- {name}: {topic.definition.strip()}"
-        + (f" Does not count: {'; '.join(topic.exclusions)}." if topic.exclusions else "")
-        for name in names
-        for topic in [pack.topics[name]]
-    ]
-    return "\n".join([pack.guidance.strip(), "Use these definitions where the question touches them:", *topics]).strip()
+    lines = [pack.guidance.strip(), "Use these definitions where the question touches them:"]
+    for name in names:
+        topic = pack.topics[name]
+        line = f"- {name}: {topic.definition.strip()}"
+        if topic.exclusions:
+            line += f" Does not count: {'; '.join(topic.exclusions)}."
+        lines.append(line)
+    return "\n".join(lines).strip()
 
 
-def to_ask(questions: Sequence[str], pack: Pack | None, topics: Sequence[str]) -> list[Asked]:
+def to_ask(questions: Sequence[Asked], pack: Pack | None, topics: Sequence[str]) -> list[Asked]:
     """Without questions, those of the pack's topics, each with its own definition."""
-    if not all(questions := list(dict.fromkeys(" ".join(question.split()) for question in questions))):
-        raise InputError("A question is blank. Write it out.")
+    definitions: dict[str, str] = {}
+    for asked in questions:
+        question = " ".join(asked.question.split())
+        if not question:
+            raise InputError("A question is blank. Write it out.")
+        definitions[question] = definitions.get(question) or asked.definition
     if pack is None:
         if topics or not questions:
             raise InputError('Say what to look for: --question "…", --questions FILE, or --pack esg with any --topic.')
-        return [Asked(question) for question in questions]
-    if unknown := [name for name in topics if name not in pack.topics]:
+        return [_defined(question, definition, "") for question, definition in definitions.items()]
+    unknown = [name for name in topics if name not in pack.topics]
+    if unknown:
         raise InputError(f"The pack has no topic {unknown[0]!r}. {suggest(unknown[0], pack.topics)}")
     names = list(dict.fromkeys(topics or pack.topics))
     if questions:
-        return [Asked(question, _guidance(pack, names)) for question in questions]
-    return [Asked(pack.topics[name].question, _guidance(pack, [name])) for name in names]
+        return [_defined(question, definition, _guidance(pack, names)) for question, definition in definitions.items()]
+    return [Asked(pack.topics[name].question, _guidance(pack, [name]), pack.topics[name].definition) for name in names]
+
+
+def _defined(question: str, definition: str, guidance: str) -> Asked:
+    if definition:
+        guidance = f"{guidance}\n\nWhat the question means: {definition}".strip()
+    return Asked(question, guidance, definition)

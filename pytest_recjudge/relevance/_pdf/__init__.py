@@ -1,0 +1,130 @@
+"""The text of a PDF in reading order, with its headings and tables, and without its running headers and footers."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+import pdfplumber
+import pypdfium2 as pdfium
+from pdfminer.layout import LTImage
+from pdfplumber.page import Page
+from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
+
+from ..._files.reading import shown
+from ..._model.errors import InputError
+from .._blocks import Block, Document, paragraphs
+from .geometry import Box
+from .hyphens import Spelling
+from .lines import Line, Typesetting, drawn_on
+from .margins import running_lines
+from .prose import HEADING_SIZE, House, page_blocks
+from .tables import Table, find_tables
+
+# A scan often carries a stamp or a page number as real text.
+_STAMP_CHARACTERS = 40
+# A running line that is shorter is a tab or a page number.
+_FEWEST_RUNNING_WORDS = 4
+_DAMAGED = "the file is damaged, or is not a PDF. Download or export it again."
+_LOCKED = "the PDF is locked (encrypted with a password). Save an unlocked copy, and scan that."
+
+
+@dataclass
+class _Sheet:
+    """One page's layout."""
+
+    box: Box
+    paragraphs: list[list[Line]]
+    tables: list[Table]
+    #: What is read last: text that is turned sideways, and a running line where it first appears.
+    asides: list[str]
+    has_picture: bool
+    garbled: bool
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for paragraph in self.paragraphs for line in paragraph]
+
+    @property
+    def characters(self) -> int:
+        cells = [phrase for table in self.tables for phrase in table.phrases]
+        return sum(len(line.text) for line in [*self.lines, *cells]) + sum(map(len, self.asides))
+
+
+def read_pdf(path: Path) -> Document:
+    sheets = _read_sheets(path)
+    house = _house(sheets)
+    _drop_running_lines(sheets, house)
+    blocks, scanned = [], []
+    for number, sheet in enumerate(sheets, start=1):
+        blocks += page_blocks(number, sheet.paragraphs, sheet.tables, house)
+        blocks += [Block(text, number) for text in paragraphs(sheet.asides)]
+        if sheet.garbled or (sheet.has_picture and sheet.characters < _STAMP_CHARACTERS):
+            scanned.append(number)
+    if all(block.page in scanned for block in blocks):
+        raise InputError(
+            f"{shown(path)}: the PDF has no text, so it is probably scanned. Run OCR on it, such as ocrmypdf."
+        )
+    return Document(blocks, len(sheets), scanned)
+
+
+def _read_sheets(path: Path) -> list[_Sheet]:
+    content = path.read_bytes()
+    # pdfminer warns of every oddity in a font or a colour, none of which a reader can mend.
+    logging.getLogger("pdfminer").setLevel(logging.ERROR)
+    try:
+        # pdfminer reads what it can of half a file and says nothing, so PDFium counts the pages.
+        with pdfium.PdfDocument(content) as whole:
+            pages = len(whole)
+        with pdfplumber.open(BytesIO(content)) as pdf:
+            sheets = [_sheet(page) for page in pdf.pages]
+    except pdfium.PdfiumError as error:
+        is_locked = error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
+        raise InputError(f"{shown(path)}: {_LOCKED if is_locked else _DAMAGED}") from None
+    except (PdfminerException, MalformedPDFException):
+        raise InputError(f"{shown(path)}: {_DAMAGED}") from None
+    if len(sheets) != pages:
+        raise InputError(f"{shown(path)}: {_DAMAGED}")
+    return sheets
+
+
+def _sheet(page: Page) -> _Sheet:
+    type_set = Typesetting(page)
+    tables = find_tables(page, type_set.phrases())
+    type_set.claim(phrase for table in tables for phrase in table.phrases)
+    has_picture = any(isinstance(thing, LTImage) for thing in drawn_on(page.layout))
+    # Or every character of every page would stay in memory.
+    page.close()
+    return _Sheet(
+        Box(*page.bbox), type_set.paragraphs(), tables, type_set.sideways_lines(), has_picture, type_set.garbled
+    )
+
+
+def _house(sheets: Sequence[_Sheet]) -> House:
+    styles: Counter[tuple[float, bool]] = Counter()
+    texts = []
+    for sheet in sheets:
+        for paragraph in sheet.paragraphs:
+            texts.append([line.text for line in paragraph])
+            for line in paragraph:
+                styles[line.size, line.bold] += len(line.text)
+    size, bold = max(styles, key=styles.__getitem__, default=(0.0, False))
+    return House(size, bold, Spelling(texts))
+
+
+def _drop_running_lines(sheets: Sequence[_Sheet], house: House) -> None:
+    """One that says something is read once, and is a heading only if its type is large."""
+    running = running_lines([(sheet.box, sheet.lines) for sheet in sheets])
+    for sheet in sheets:
+        dropped = set()
+        for line in filter(running.__contains__, sheet.lines):
+            is_first = running[line]
+            if line.size >= HEADING_SIZE * house.size and any(map(str.isalpha, line.text)) and is_first:
+                continue
+            dropped.add(line)
+            if is_first and len(line.text.split()) >= _FEWEST_RUNNING_WORDS:
+                sheet.asides.append(line.text)
+        kept = [[line for line in paragraph if line not in dropped] for paragraph in sheet.paragraphs]
+        sheet.paragraphs = [paragraph for paragraph in kept if paragraph]

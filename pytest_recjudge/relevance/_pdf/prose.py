@@ -1,0 +1,147 @@
+"""From a page's paragraphs and tables to its blocks: which are headings, and which run on in the next column."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, takewhile
+
+from .._blocks import Block, begins_an_item, ends_a_sentence, looks_like_a_title, paragraphs, table_row, unwrapped
+from .geometry import around
+from .hyphens import Spelling
+from .lines import Line
+from .order import Piece, in_reading_order
+from .tables import Table
+
+HEADING_SIZE = 1.15
+_LONGEST_LARGE_TITLE = 120
+_CHINESE = re.compile(r"[\u3400-\u9fff]")
+_KEY_FIGURE = re.compile(r"[$€£¥<>~+]|\d+(?:[.,]\d+ ?[a-z%]|%)")
+# A line that stops short of this share of its column ends its paragraph.
+_FULL_LINE = 0.75
+_FEWEST_WORDS_IN_PROSE = 5
+
+
+@dataclass(frozen=True)
+class House:
+    """How the report is set: the size and weight of its running text, and its spelling."""
+
+    size: float
+    bold: bool
+    spelling: Spelling
+
+
+def page_blocks(number: int, texts: Sequence[Sequence[Line]], tables: Sequence[Table], house: House) -> list[Block]:
+    pieces = [Piece(table.box, table=table) for table in tables]
+    for lines in texts:
+        pieces += _pieces(lines, house)
+    ordered = _run_on(in_reading_order(pieces, house.size))
+    blocks = []
+    for index, piece in enumerate(ordered):
+        if piece.table:
+            own = _rows(piece.table, number, house)
+        elif piece.heading:
+            is_caption = index + 1 < len(ordered) and ordered[index + 1].table is not None
+            own = [Block(_text(piece.lines, house), number, heading=True, rank=_rank(piece), caption=is_caption)]
+        else:
+            lines = house.spelling.mended(line.text for line in piece.lines)
+            own = [Block(text, number) for text in paragraphs(lines)]
+        blocks += [replace(own[0], closes=_rank_left_behind(ordered, index)), *own[1:]]
+    return blocks
+
+
+def _rank(heading: Piece) -> float:
+    return -heading.lines[0].size
+
+
+def _rank_left_behind(ordered: Sequence[Piece], index: int) -> float | None:
+    """A panel at the lower left is read after the last column, but does not stand under that column's headings."""
+    piece = ordered[index]
+    if piece.heading or index == 0 or ordered[index - 1].heading:
+        return None
+    to_the_right = takewhile(lambda earlier: earlier.box.left >= piece.box.right, reversed(ordered[:index]))
+    return min((_rank(earlier) for earlier in to_the_right if earlier.heading), default=None)
+
+
+def _text(lines: Sequence[Line], house: House) -> str:
+    return unwrapped("\n".join(house.spelling.mended(line.text for line in lines)))
+
+
+def _pieces(lines: Sequence[Line], house: House) -> Iterator[Piece]:
+    """A heading may stand so close to its text that pdfminer takes them for one paragraph."""
+
+    def style(line: Line) -> tuple[float, bool] | None:
+        is_large = line.size >= HEADING_SIZE * house.size
+        is_emphatic = line.bold and not house.bold and line.size >= house.size
+        if is_large or is_emphatic:
+            return line.size, line.bold
+        return None
+
+    prose: list[Line] = []
+    for prominent, group in groupby(lines, style):
+        run = list(group)
+        # A link in bold may fill a line in the middle of a sentence.
+        interrupts = bool(prose) and prose[-1].size == run[0].size and not ends_a_sentence(prose[-1].text)
+        is_heading = prominent and not interrupts and _is_title(run, house)
+        if prose and (is_heading or run[0].size >= HEADING_SIZE * prose[-1].size):
+            yield _piece(prose)
+            prose = []
+        if is_heading:
+            yield replace(_piece(run), heading=True)
+        else:
+            prose += run
+    if prose:
+        yield _piece(prose)
+
+
+def _is_title(lines: Sequence[Line], house: House) -> bool:
+    text = _text(lines, house)
+    # A key figure is set large, and so are the words that go with it.
+    if (text[0].islower() and text.islower()) or _KEY_FIGURE.match(text):
+        return False
+    title = text.rstrip("?？")
+    if lines[0].size >= HEADING_SIZE * house.size:
+        return looks_like_a_title(title, _LONGEST_LARGE_TITLE)
+    return looks_like_a_title(title)
+
+
+def _piece(lines: Sequence[Line]) -> Piece:
+    return Piece(around(line.box for line in lines), lines)
+
+
+def _run_on(ordered: Sequence[Piece]) -> list[Piece]:
+    """Joins the two parts of a paragraph that goes on in the next column, or that wide spacing has parted."""
+    joined: list[Piece] = []
+    for piece in ordered:
+        if joined and _goes_on(joined[-1], piece):
+            joined[-1] = replace(piece, lines=[*joined[-1].lines, *piece.lines])
+        else:
+            joined.append(piece)
+    return joined
+
+
+def _goes_on(first: Piece, second: Piece) -> bool:
+    if first.heading or second.heading or first.table or second.table:
+        return False
+    end, start = first.lines[-1], second.lines[0]
+    if end.text == "•":
+        return True
+    if end.size != start.size or ends_a_sentence(end.text) or begins_an_item(start.text):
+        return False
+    is_next_line = end.box.shares_column_with(start.box) and 0 <= start.box.top - end.box.bottom < end.size * 0.8
+    if is_next_line and any(begins_an_item(line.text) for line in first.lines):
+        return True
+    if end.box.width < _FULL_LINE * max(first.box.width, second.box.width):
+        return False
+    return (
+        start.text[0].islower()
+        or len(end.text.split()) >= _FEWEST_WORDS_IN_PROSE
+        or _CHINESE.match(start.text) is not None
+    )
+
+
+def _rows(table: Table, page: int, house: House) -> list[Block]:
+    texts = [table_row(_text(cell, house) for cell in row) for row in table.rows]
+    if not table.has_head:
+        return [Block(text, page) for text in texts]
+    head, *rows = texts
+    return [Block(head, page), *(Block(text, page, head=head) for text in rows)]
