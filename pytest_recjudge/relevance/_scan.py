@@ -29,7 +29,9 @@ def scan(
     encoder: str | None,
     top: int,
     shortlist: int,
+    ends: Sequence[str] | None = None,
 ) -> Scan:
+    """With `ends`, which may be empty, it has a `connection`: the graph, and the paths between them."""
     main = project.judge(judge)
     if main.abilities.prompted:
         llm, searcher = main, embedded_judge(project, encoder or EMBEDDED)
@@ -38,17 +40,25 @@ def scan(
     document = read_document(path)
     funnel = Funnel(project, document, searcher, llm)
     answered = []
+    connection = None
     with project:
         for number, question in enumerate(asked, start=1):
             doing = f"{count(len(funnel.passages), 'passage')}, question {number} of {len(asked)}"
             work = project.engine.submit(funnel.run(question, top, shortlist))
             answered.append(project.engine.wait(work, doing.__str__))
+        if llm and ends is not None:
+            # networkx is loaded only for this.
+            from ._connect import connect
+
+            entries = [entry for findings in answered for entry in findings.found]
+            reading = project.engine.submit(connect(llm, funnel, ends, shortlist, entries))
+            connection = project.engine.wait(reading, lambda: "reading links")
     pictures = one_line(", ".join(map(str, document.scanned)), 80)
     found = [(findings.question, entry) for findings in answered for entry in findings.found]
     read = [({"question": question, "page": e.passage.page}, e.evidence) for question, e in found if e.evidence]
     commas = any(has_decimal_commas(block.text) for block in document.blocks)
     points = [place | asdict(point) for place, evidence in read for point in evidence.data_points]
-    return {
+    result: Scan = {
         "format": SCAN_FORMAT,
         "report": {"file": path.name, "pages": document.pages, "passages": len(funnel.passages)},
         "encoder": searcher.spec.model,
@@ -60,6 +70,10 @@ def scan(
         "data_points": [point | {"number": as_number(str(point["value"]), decimal_commas=commas)} for point in points],
         "rejected": [place | asdict(rejection) for place, evidence in read for rejection in evidence.rejected],
     }
+    if connection:
+        result["connection"] = connection
+        result["complete"] = result["complete"] and not connection["failures"]
+    return result
 
 
 def _question(findings: Findings) -> dict[str, Any]:
@@ -91,6 +105,7 @@ def _passage(question: str, found: Found) -> dict[str, Any]:
         "page": passage.page,
         "line": passage.line,
         "section": passage.section,
+        "headings": list(passage.headings),
         "text": passage.text,
         "score": found.score,
         "stage": found.stage,

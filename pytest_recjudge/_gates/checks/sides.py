@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..._model.request import Request
 from ..._scoring.means import MEAN
+from ..._scoring.sets import SetStatistic, of_one_size
 from ..._scoring.statistic import RequestValue, Statistic
 from ..._stats.interval import TINY, Interval, independent_difference, unpaired_difference, with_least_spread
 from ..verdicts import Check, Family
@@ -58,6 +59,13 @@ class Sides:
         """The same judgments under another statistic."""
         return self.valued(lambda one: statistic.value(one.judgments), statistic)
 
+    def evened(self) -> "Sides":
+        """Arms cut to one size, where the figure is one that depends on the number of lists."""
+        if self.paired or len(self.old) == len(self.new) or not isinstance(self.statistic, SetStatistic):
+            return self
+        old, new = of_one_size(self.old, self.new)
+        return Sides(old, new, self.paired, self.statistic)
+
     def difference(self, confidence: float) -> Interval:
         if self.paired:
             return self.statistic.difference(self.old, self.new, confidence)
@@ -86,10 +94,11 @@ class Sides:
         scale: float = math.inf,
     ) -> Check | None:
         """None where a figure is undefined. A value moves by at least `step`, and by at most `scale`."""
-        before, after = self.statistic.figure(self.old), self.statistic.figure(self.new)
+        sides = self.evened()
+        before, after = self.statistic.figure(sides.old), self.statistic.figure(sides.new)
         if before is None or after is None:
             return None
-        difference = self.difference(confidence)
+        difference = sides.difference(confidence)
         if difference.value is None:
             return None
         difference = with_least_spread(difference, step, min(len(self.old), len(self.new)), confidence)

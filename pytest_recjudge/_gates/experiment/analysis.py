@@ -114,7 +114,8 @@ def compared_of(spec: DimensionSpec, control: Arm, arm: Arm, design: Design) -> 
         old, new = found.old, found.new
     else:
         old, new = values_of(control.results, spec), values_of(arm.results, spec)
-    return Compared(spec, Sides(old, new, design.paired, statistic_of(spec)), design.tolerance)
+    sides = Sides(old, new, design.paired, statistic_of(spec))
+    return Compared(spec, sides.evened(), design.tolerance)
 
 
 def signal_sides(signal: str, control: Arm, arm: Arm) -> Sides:
