@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from string import Template
 from typing import Any
 
+from .._model.draws import as_drawn
 from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.fingerprint import canonical
 from .._model.judgment import Judgment
@@ -202,19 +203,13 @@ def show_evidence(rubric: Rubric, request: Request, judgments: Sequence[Judgment
     messages = []
     for judgment in judgments:
         if judgment.draw not in by_draw:
-            found = subjects(rubric, _as_drawn(request, judgment.draw))
+            found = subjects(rubric, as_drawn(request, judgment.draw))
             shared, _ = within(rubric.limits, found[0].shared)
             by_draw[judgment.draw] = found, evidence_lines(shared)
         found, shared_lines = by_draw[judgment.draw]
         own, _ = within(rubric.limits, found[(judgment.position or 1) - 1].own)
         messages.append(fence(shared_lines + evidence_lines(own, judgment.features)))
     return messages
-
-
-def _as_drawn(request: Request, draw: int | None) -> Request:
-    if draw is None:
-        return request
-    return request.model_copy(update={"items": request.draws[draw - 2]})
 
 
 def show_prompts(rubric: Rubric, request: Request, judgments: Sequence[Judgment]) -> list[str]:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from .._model.draws import as_drawn
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
 from .._model.run import Result
 from .._model.text import count, one_line
-from .draws import as_drawn
 
 SCREEN = 12
 _DISTANCES = {"diversity": "distance between items", "novelty": "distance from history"}

@@ -9,7 +9,11 @@ const WORST_SHOWN = 6;
 function evaluatorChange(gate, { dimension, evaluator, lists_part, judge_part }, data) {
   const parts = [[lists_part, "Due to the lists"], [judge_part, "Due to the judge"]].filter(([part]) => part);
   const row = (one) => [
-    [requestLink(gate, one.case, { dimension, position: one.position, side: "before" }), " ", h("span.muted", one.item)],
+    [
+      requestLink(gate, one.case, { dimension, position: one.position, item: one.item, side: "before" }),
+      " ",
+      h("span.muted", one.item),
+    ],
     ...[one.before, one.after, one.label].map((score) => (score == null ? "" : recjudge.scoreText(score))),
     one.mark ?? "unreviewed",
   ];

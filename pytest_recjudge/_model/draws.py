@@ -1,6 +1,6 @@
 """A recommender with `samples=` gives a request several lists, and a judgment's position is in one of them."""
 
-from .._model.request import Request
+from .request import Request
 
 
 def as_drawn(request: Request, draw: int | None) -> Request:
