@@ -115,8 +115,10 @@ def movielens(folder, checkouts, data):
     for name, checkout in checkouts.items():
         project = Project(folder / f"movielens-{name}", checkout, ["interest_match", "diversity"])
         project.write("pyproject.toml", f'[tool.pytest.ini_options]\n[tool.recjudge]\ncache = "{folder}/cache"\n')
-        importing = ["import", "movielens", str(data), "--per-user=5", "--sample=2000", f"--out={project.set}"]
+        importing = ["import", "movielens", str(data), "--per-user=10", "--sample=2000", f"--out={project.set}"]
         project.run(sys.executable, "-c", f"from pytest_recjudge._cli import main; exit(main({importing}))")
+        if len(project.set.read_bytes().splitlines()) != 2000:
+            sys.exit(f"{data} gives fewer than 2,000 requests.")
         project.git("init", "--quiet")
         project.run(*RECORD)
         first[name] = project.megabytes()

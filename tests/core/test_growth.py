@@ -87,6 +87,7 @@ def test_a_report(frozen):
     after = read_json(path)
     assert (after.gates, after.runs[0].judgments) == (before.gates, before.runs[0].judgments)
     assert [usage.cache_hits for usage in after.usage] == [usage.cache_hits for usage in before.usage]
+    assert frozen.cli("report", "report.json") == 0
 
 
 def test_a_behaviour_model(frozen):

@@ -44,12 +44,12 @@ def contents(project):
 
 
 def test_half_a_recording_is_no_baseline(project, judge_server, capsys):
-    outcome = project.pytest("--snapshot-update", "-k", "r0 or r1 or r2 or r3")
-    outcome.stdout.fnmatch_lines(["The recording of feed in v1 is unfinished: it lacks tone for 4 requests (r4, *"])
+    recording = project.pytest("--snapshot-update", "-k", "r0 or r1 or r2 or r3")
     judge_server.reply = lambda call: 0
     outcome = project.pytest("-k", "gate")
     outcome.assert_outcomes(failed=1)
-    outcome.stdout.fnmatch_lines(["*is unfinished*--snapshot-update*"])
+    for said in (recording.stdout, outcome.stdout):
+        said.fnmatch_lines(["*feed in v1 is unfinished: it lacks tone for 4 requests (r4, *--snapshot-update*"])
     with pytest.raises(RecjudgeError, match="is unfinished"):
         assert_no_regression(evaluate("feed", ["tone"]), load_version("v1", "feed"))
     project.cli("check")
@@ -140,7 +140,9 @@ def test_a_kill_between_any_two_writes_leaves_the_old_set_or_the_new(project, ju
 
 def test_a_damaged_third_version_stops_neither_a_run_nor_its_report(project):
     project.pytest("--snapshot-update", "-k", "outputs")
-    project.write("golden/versions/v0/manifest.json", "<<<<<<< ours")
+    project.write("golden/versions/v0/manifest.json", '{"format": 1, "evaluators": {}}')
+    project.write("golden/versions/v0/feed/r0.json", "<<<<<<< ours")
+    project.write("golden/versions/v3/manifest.json", "<<<<<<< ours")
     shutil.copytree(project.golden / "versions/v1", project.golden / "versions/v2")
     project.write("golden/versions/v2/feed.jsonl", '{"format": 99}')
     project.set(feed(9))
