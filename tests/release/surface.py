@@ -23,7 +23,8 @@ MODULES = ["pytest_recjudge", *(f"pytest_recjudge.{pack}" for pack in ("recif", 
 #: Attributes that the package's own layers use, and that docs/reference.md does not offer.
 UNPROMISED = ("Judgment.to_json", "Judgment.answers", "Judgment.value", "Run.notes", "Run.evaluator", "run[…].by_case")
 UNPROMISED += ("result[…].evaluator", "simulation.Simulation.project", "simulation.Simulation.plan")
-UNPROMISED += ("Run.key", "simulation.Simulation.key")
+UNPROMISED += ("Run.key", "simulation.Simulation.key", "Request.catalog_rows", "Recommender.__call__")
+UNPROMISED += ("GateFailure(gate)", "assert_faults_caught(arguments)")
 
 
 def parameters(name, function):

@@ -9,7 +9,7 @@ import pytest
 
 from tests.conftest import CHECKOUT
 
-PAGES = sorted([*CHECKOUT.glob("README*.md"), *CHECKOUT.glob("docs/*.md"), *CHECKOUT.glob("golden/*.md")])
+PAGES = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md"), *CHECKOUT.glob("golden/*.md")])
 BLOCK = re.compile(r"^(?P<excused><!-- not run: [^\n]+ -->\n+)?```(?P<language>\w+)\n(?P<code>.*?)^```$", re.M | re.S)
 
 
