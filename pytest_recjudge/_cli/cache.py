@@ -42,7 +42,8 @@ def run(args: Namespace) -> int:
 def _show(cache: Cache) -> list[str]:
     contents, lines = cache.contents(), []
     for kind, noun in _KINDS.items():
-        if entries := [(size, saved) for key, size, saved in contents if key.startswith(f"{kind}:")]:
+        entries = [(size, saved) for key, size, saved in contents if key.startswith(f"{kind}:")]
+        if entries:
             sizes, times = zip(*entries, strict=True)
             first, last = date.fromtimestamp(min(times)), date.fromtimestamp(max(times))
             when = f"on {first}" if first == last else f"from {first} to {last}"

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -33,9 +33,11 @@ class AnswerBook:
         found: dict[str, Value | Failure] = {}
         if self.mode != "refresh":
             found.update(self.recordings.find(keys, everywhere=False))
-        if self.mode != "replay" and (missing := [key for key in keys if key not in found]):
+        missing = [key for key in keys if key not in found]
+        if missing and self.mode != "replay":
             found.update(self.cached(missing))
-        if self.mode != "refresh" and (missing := [key for key in keys if key not in found]):
+            missing = [key for key in missing if key not in found]
+        if missing and self.mode != "refresh":
             found.update(self.recordings.find(missing, everywhere=True))
         return found
 
@@ -47,14 +49,19 @@ class AnswerBook:
     def cached(self, keys: Collection[str]) -> dict[str, Value | Failure]:
         names = {name: key for key in keys for name in self.entry_names(key)}
         entries = self.sharing.store.get(names) if names else {}
-        # In the order of `names`, so that what this run found out wins.
         since = time.time() - self._ttl if self._ttl else 0.0
-        decoded = ((key, _decode(entries[name], since)) for name, key in names.items() if name in entries)
-        return {key: outcome for key, outcome in decoded if outcome is not None}
+        found = {}
+        # In the order of `names`, so that what this run found out wins.
+        for name, key in names.items():
+            outcome = _decode(entries[name], since) if name in entries else None
+            if outcome is not None:
+                found[key] = outcome
+        return found
 
     def save(self, outcomes: Mapping[str, Value | Failure]) -> None:
         store = self.sharing.store
-        if answers := {key: value for key, value in outcomes.items() if not isinstance(value, Failure)}:
+        answers = {key: value for key, value in outcomes.items() if not isinstance(value, Failure)}
+        if answers:
             store.put({f"answer:{key}": _encode(value) for key, value in answers.items()}, self._ttl)
         if self.sharing.distributed and (self.mode == "refresh" or not answers):
             store.put({self.sharing.in_run(key): _encode(value) for key, value in outcomes.items()}, RUN_SECONDS)
@@ -64,8 +71,10 @@ class AnswerBook:
 
     def parameters(self, identity: str) -> Value | None:
         """What a judge's cached answers were last asked with."""
-        entries = self.sharing.store.get([f"parameters:{identity}"]).values()
-        return next((kept for text in entries if not isinstance(kept := _decode(text), Failure)), None)
+        name = f"parameters:{identity}"
+        text = self.sharing.store.get([name]).get(name)
+        kept = _decode(text) if text else None
+        return None if isinstance(kept, Failure) else kept
 
     def what_changed(self, set_name: str, evaluator: Evaluator, *, remember: bool) -> str:
         """Why an answer has to be asked for, judging by the evaluators that came before."""
@@ -75,9 +84,7 @@ class AnswerBook:
             earlier = self.recordings.evaluators(evaluator.dimension.name)
             if self.mode != "replay":
                 earlier += self._cached_evaluators(set_name, evaluator, remember)
-            changes = min((evaluator.changes_from(old) for old in reversed(earlier)), key=len, default=None)
-            why = "first run" if changes is None else f"{' and '.join(changes or ['input'])} changed"
-            self._changes[set_name, evaluator.fingerprint] = why
+            self._changes[set_name, evaluator.fingerprint] = _least_change(evaluator, earlier)
         return self._changes[set_name, evaluator.fingerprint]
 
     def _cached_evaluators(self, set_name: str, evaluator: Evaluator, remember: bool) -> list[Evaluator]:
@@ -91,6 +98,13 @@ class AnswerBook:
         if remember and evaluator.fingerprint not in fingerprints:
             store.put({name: json.dumps([*seen, {**evaluator.to_json(), "run": run_id}][-_REMEMBERED_EVALUATORS:])})
         return [Evaluator.from_json(entry) for entry in seen if entry["run"] != run_id]
+
+
+def _least_change(evaluator: Evaluator, earlier: Sequence[Evaluator]) -> str:
+    if not earlier:
+        return "first run"
+    changes = min((evaluator.changes_from(old) for old in reversed(earlier)), key=len)
+    return f"{' and '.join(changes or ['input'])} changed"
 
 
 def _encode(outcome: Value | Failure) -> str:

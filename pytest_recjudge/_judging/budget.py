@@ -32,7 +32,10 @@ class Budget:
 
     @asynccontextmanager
     async def call(self, estimate: Callable[[], Spend]) -> AsyncIterator[Reservation]:
-        reserved = await self._reserve(estimate().cost, self.max_cost) if self.max_cost is not None else 0.0
+        """Holds the estimate against the limit during one call, and then settles it. Raises `Fault` if none fits."""
+        reserved = 0.0
+        if self.max_cost is not None:
+            reserved = await self._reserve(estimate().cost, self.max_cost)
         reservation = Reservation(reserved)
         try:
             if self.max_calls is not None and self._add("calls", 1) > self.max_calls:
@@ -57,7 +60,10 @@ class Budget:
             )
             raise Fault("budget", message, fatal=True)
         # Calls in flight often cost less than was reserved for them, so a call that may yet fit waits for them.
-        while self._add("spent", 0) + (cost := max(estimate, self._dearest)) <= limit:
+        while True:
+            cost = max(estimate, self._dearest)
+            if self._add("spent", 0) + cost > limit:
+                break
             if self._add("committed", cost) <= limit:
                 self._blocked_since = None
                 return cost

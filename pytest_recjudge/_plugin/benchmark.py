@@ -169,7 +169,8 @@ class _Table:
         several_sets = len({latency.set for latency in self.latencies}) > 1
         for line in table([header, *(_row(latency, several_sets) for latency in self.latencies)]):
             terminalreporter.write_line(printable(line))
-        if sources := {kappa["provenance"] for latency in self.latencies for kappa in latency.kappa.values()}:
+        sources = {kappa["provenance"] for latency in self.latencies for kappa in latency.kappa.values()}
+        if sources:
             terminalreporter.write_line(f"Quadratic kappa of the timed answers against {'; '.join(sorted(sources))}.")
 
 

@@ -80,7 +80,8 @@ class Cascade:
             screened = [future.result() for future in futures]
         # What the encoder cannot read it never drops. After any other failure, what it would drop is unknown.
         harmless = () if encoder.caller.stopped else ("unsupported", "missing_input")
-        if failed := [verdict for found in screened for verdict in found.failed if verdict.cause not in harmless]:
+        failed = [verdict for found in screened for verdict in found.failed if verdict.cause not in harmless]
+        if failed:
             raise InputError(
                 f"Recall is unknown: the encoder gave no verdict on {count(len(failed), 'passage')} "
                 f"({failed[0].reason}). Put that right, or turn its stage off with embedded_below=0."
@@ -97,7 +98,8 @@ def _subject(result: Result, verdict: Verdict) -> tuple[str, int | None]:
 
 def _relevant_by_judge(run: Run) -> set[tuple[str, int | None]]:
     judgments, lowest = run["relevance"].judgments, run.evaluator("relevance").dimension.low
-    if unscored := [judgment for judgment in judgments if judgment.value is None]:
+    unscored = [judgment for judgment in judgments if judgment.value is None]
+    if unscored:
         raise InputError(
             f"Recall is unknown: {run.set} has no relevance grade for {count(len(unscored), 'passage')} "
             f"({unscored[0].case}: {unscored[0].reason}). Put that right and judge it again."

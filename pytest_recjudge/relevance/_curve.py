@@ -70,7 +70,11 @@ def kept_when_held_out(samples: Sequence[Sample], precision: float | None, recal
         fold: choose(curve([sample for sample in samples if fold_of[sample.query] != fold]), precision, recall)
         for fold in set(fold_of.values())
     }
-    return [(point := chosen[fold_of[s.query]]) is not None and s.weight >= point.threshold for s in samples]
+    kept = []
+    for sample in samples:
+        point = chosen[fold_of[sample.query]]
+        kept.append(point is not None and sample.weight >= point.threshold)
+    return kept
 
 
 def precision_and_recall(samples: Sequence[Sample], kept: Sequence[bool]) -> tuple[Interval, Interval]:

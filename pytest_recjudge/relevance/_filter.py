@@ -123,7 +123,7 @@ class RelevanceFilter:
             fields = {"text": source}
         else:
             fields = {name: source.get(name) for name in ("title", "text")} if isinstance(source, Mapping) else {}
-        texts = {name: value for name in ("title", "text") if isinstance(value := fields.get(name), str)}
+        texts = {name: str(fields[name]) for name in ("title", "text") if isinstance(fields.get(name), str)}
         if not texts:
             raise InputError(
                 f"passages[{index}] is a {type(source).__name__} without text. Give strings, Items or dicts with "

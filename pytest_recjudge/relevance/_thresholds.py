@@ -52,7 +52,8 @@ def tune_threshold(
     if gaps:
         raise InputError(f"No threshold can be chosen for {run.set}: {'; '.join(gaps)}.", *left_out(joined))
     points = curve(samples)
-    if (chosen := choose(points, precision, recall)) is None:
+    chosen = choose(points, precision, recall)
+    if chosen is None:
         wanted = " and ".join(f"{name} {target:g}" for name, target in targets.items())
         raise InputError(
             f"No threshold reaches {wanted} on {run.set}. Lower the target, or use a stronger judge.",
@@ -88,7 +89,8 @@ def assert_threshold(
     __tracebackhide__ = True
     need_run("assert_threshold", run)
     threshold = within("threshold", threshold, 0, 1, ends="[]")
-    if not (targets := _targets(precision, recall)):
+    targets = _targets(precision, recall)
+    if not targets:
         raise InputError("assert_threshold has no default target. Give one, such as precision=0.8 or recall=0.9.")
     joined, samples = _samples(run, labels)
     figures = _by_name(samples, [sample.weight >= threshold for sample in samples])
@@ -98,15 +100,19 @@ def assert_threshold(
     if misses and not gaps:
         better = choose(points, precision, recall)
         lines.append(f"Threshold {better.threshold:g} would meet the targets." if better else "No threshold would do.")
-    if unlabelled := len(run["relevance"].judgments) - len(joined.scored) - len(joined.unscored):
+    unlabelled = len(run["relevance"].judgments) - len(joined.scored) - len(joined.unscored)
+    if unlabelled:
         notes.append(f"The figures leave out {count(unlabelled, 'passage')} without a label.")
     found = "; ".join(gaps or misses) or _figures(figures)
+    verdict = "failed" if misses else "passed"
+    if gaps:
+        verdict = "incomplete"
     gate = Gate(
         name="threshold",
         set=run.set,
         run=run.label,
         passed=not (gaps or misses),
-        verdict="incomplete" if gaps else "failed" if misses else "passed",
+        verdict=verdict,
         summary=f"Relevance threshold {threshold:g} against {len(samples):,} {provenance(joined.labels)}: {found}.",
         lines=lines,
         notes=notes,
@@ -122,19 +128,25 @@ def _targets(precision: float | None, recall: float | None) -> dict[str, float]:
 
 
 def _samples(run: Run, labels: str | PathLike[str] | None) -> tuple[Joined, list[Sample]]:
-    joined, spec = labelled(run, labels), run.evaluator("relevance").dimension
-    return joined, [
-        Sample(weight, label.score > spec.low, (entry.request.query or entry.cluster).casefold())
-        for entry in joined.scored
-        if (weight := weight_of(entry.judgment, spec)) is not None
-        for label in entry.labels
-    ]
+    joined = labelled(run, labels)
+    spec = run.evaluator("relevance").dimension
+    samples = []
+    for weight, entry in _weighed(joined, spec):
+        query = (entry.request.query or entry.cluster).casefold()
+        samples += [Sample(weight, label.score > spec.low, query) for label in entry.labels]
+    return joined, samples
+
+
+def _weighed(joined: Joined, spec: DimensionSpec) -> list[tuple[float, Labelled]]:
+    weighed = [(weight_of(entry.judgment, spec), entry) for entry in joined.scored]
+    return [(weight, entry) for weight, entry in weighed if weight is not None]
 
 
 def _gaps(run: Run, joined: Joined, samples: Sequence[Sample], min_labels: int) -> list[str]:
     """What keeps the figures from being trusted, however high they are."""
     gaps = []
-    if broken := sum(result.error is not None for result in run):
+    broken = sum(result.error is not None for result in run)
+    if broken:
         gaps.append(f"the retriever failed on {count(broken, 'request')}")
     if joined.stale:
         gaps.append(f"{count(len(joined.stale), 'label')} may be for input that has since changed")
@@ -154,7 +166,8 @@ def _by_name(samples: Sequence[Sample], kept: Sequence[bool]) -> dict[str, Inter
 def _misses(figures: dict[str, Interval], targets: dict[str, float]) -> list[str]:
     misses = []
     for name, target in targets.items():
-        if (value := figures[name].value) is None:
+        value = figures[name].value
+        if value is None:
             misses.append(f"{name} is undefined, since no passage is kept")
         elif value < target - TINY:
             misses.append(f"{name} {value:.3f} is below {target:g}")
@@ -180,12 +193,11 @@ def _curve_lines(points: Sequence[OperatingPoint], chosen: OperatingPoint | None
 
 def _mistakes(joined: Joined, spec: DimensionSpec, threshold: float) -> list[str]:
     """Those furthest on the wrong side first."""
-    wrong: list[tuple[float, Labelled]] = [
-        (weight, entry)
-        for entry in joined.scored
-        if (weight := weight_of(entry.judgment, spec)) is not None
-        and any((label.score > spec.low) != (weight >= threshold) for label in entry.labels)
-    ]
+    wrong = []
+    for weight, entry in _weighed(joined, spec):
+        is_kept = weight >= threshold
+        if any((label.score > spec.low) != is_kept for label in entry.labels):
+            wrong.append((weight, entry))
     wrong.sort(key=lambda mistake: -abs(mistake[0] - threshold))
     return [
         f"  {'kept' if weight >= threshold else 'dropped'} at {weight:.2f} against its label: "
