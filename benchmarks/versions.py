@@ -180,7 +180,8 @@ def many(folder, checkouts, _):
     print("Requests of 10 items and histories of 5, with one rule.")
     found = {}
     for name, checkout in checkouts.items():
-        for requests in (10_000, 100_000):
+        # The targets are not relative to the release, and the larger set would take it many minutes.
+        for requests in (10_000, 100_000) if name == "ours" else (10_000,):
             project = large_project(folder / f"many-{name}-{requests}", checkout, requests, 10, 5)
             found[name, requests] = record_and_gate(f"{name}, {requests:,}", project)
     target("100,000, MB", found["ours", 100_000][1], 4000)
