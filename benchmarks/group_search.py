@@ -137,30 +137,27 @@ def measure(title, trials, **options):
 
 ROWS = {
     "A fall in one category": {"planted": "one"},
-    "A fall at one end of a number": {"planted": "number"},
     "A fall in a pair of categories": {"planted": "two"},
-    "One category, among five dimensions": {"planted": "one", "dimensions": 5},
-    "One category, paired, 500 users": {"planted": "one", "paired": True, "users": 500},
-    "One category, users differ more": {"planted": "one", "user_noise": 0.5},
-    "A pair, users differ more": {"planted": "two", "user_noise": 0.5},
-    "One category, one grade a request": {"planted": "one", "items": 1},
     "No effect": {},
     "A fall of 0.3 for all": {"common": FALL},
-    "No effect, five dimensions": {"dimensions": 5},
-    "A fall for all, 100 users an arm with five requests each": {"common": FALL, "users": 200, "requests": 5},
-    "A fall for all, 100 users against 900, one grade, zeros rare": {
+    "A fall at one end of a number": {"planted": "number"},
+    "One category, where users differ more": {"planted": "one", "user_noise": 0.5},
+    "A pair, where users differ more": {"planted": "two", "user_noise": 0.5},
+    "One category, with one grade a request": {"planted": "one", "items": 1},
+    "For all: 100 users an arm, five requests each, three dimensions": {
         "common": FALL,
-        "treated": 0.9,
-        "items": 1,
-        "level": 1.2,
+        "users": 200,
+        "requests": 5,
+        "dimensions": 3,
     },
-    "A fall for all, paired, 60 users, one grade": {"common": FALL, "paired": True, "users": 60, "items": 1},
+    "For all: 100 users against 900, one grade, zeros rare": {"common": FALL, "treated": 0.9, "items": 1, "level": 1.2},
+    "For all: 60 paired requests, one grade": {"common": FALL, "paired": True, "users": 60, "items": 1},
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=500)
+    parser.add_argument("--trials", type=int, default=400)
     parser.add_argument("--only", default="", metavar="WORDS", help="only the rows whose title holds these")
     args = parser.parse_args()
     print_header("Truth", "Deviation of scores", "Any group is named", "The planted one is named first")
