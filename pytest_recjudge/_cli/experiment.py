@@ -13,11 +13,14 @@ from pydantic import ValidationError
 from .._files.config import Config, load_config
 from .._files.packing import plain_name
 from .._files.reading import explain
+from .._files.sets import read_set
 from .._gates.arguments import known, tolerance, within
 from .._gates.diagnosis.slices import named_slices
 from .._gates.experiment.assertion import arm_names, assert_experiment, compared_arms, without_signals
 from .._gates.experiment.sample import checked_split
 from .._gates.experiment.signals import chosen_guardrails, usual_worse
+from .._importers.imported import Imported
+from .._importers.sampling import Sampling
 from .._judging.engine import Plan
 from .._judging.evidence import subjects
 from .._judging.rubric_dimension import RubricDimension
@@ -41,6 +44,7 @@ from .log_options import log_options, read_input
 _USUAL_DIMENSIONS = ("relevance", "interest_match", "diversity", "novelty")
 _ENOUGH_EVIDENCE = 0.5
 _REQUESTS_LOOKED_AT = 200
+_ONLY_FOR_LOGS = ("map", "arm", "items", "users", "drop", "truth", "stratify", "pseudonymise")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -74,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
         within(option, limit or 0, 0, math.inf)
     config = _with_judge(load_config(), args)
     name = plain_name(args.paths[0]).stem or "experiment"
-    imported = read_input(args)
+    imported = _read(args, config)
     _say(*imported.notes)
     if len(imported.requests) < imported.available:
         _say(f"Sampled {len(imported.requests):,} of {count(imported.available, 'request')}.")
@@ -109,6 +113,19 @@ def _check_outputs(args: argparse.Namespace) -> None:
         if path.resolve() in taken or path.is_dir():
             raise InputError(f"{option} {path} would overwrite an input, a folder or the other report. Rename it.")
         taken.add(path.resolve())
+
+
+def _read(args: argparse.Namespace, config: Config) -> Imported:
+    """A file among the project's sets is a set. As a log, it would lose its requests' ids and their behaviour."""
+    sets = (config.golden / "sets").resolve()
+    if len(args.paths) > 1 or args.paths[0].resolve().parent != sets:
+        return read_input(args)
+    for option in _ONLY_FOR_LOGS:
+        if getattr(args, option):
+            raise InputError(f"--{option} says how to read a log, and {args.paths[0]} is a set. Take it out.")
+    requests = read_set(args.paths[0])
+    kept = Sampling(args.sample, args.seed).choose([request.id for request in requests])
+    return Imported([request for request in requests if request.id in kept], len(requests))
 
 
 def _with_judge(config: Config, args: argparse.Namespace) -> Config:

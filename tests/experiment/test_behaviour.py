@@ -85,3 +85,5 @@ def test_clicks_that_collapse_in_one_group_name_it_and_fail_its_slice():
     assert (quality["name"], quality["hit"]) == ("quality", False)
     sliced = gate(control, new, margin=0.5, guardrails="click", slices="platform")
     assert "click in 'platform=android' fell" in sliced.summary
+    [regressed] = [check for check in treatment(sliced)["guardrails"] if check["verdict"] == "regressed"]
+    assert [int(case[-3:]) % 4 for case in regressed["cases"]] == [0, 0, 0]

@@ -101,6 +101,8 @@ def test_a_green_gate_warns_of_a_group_and_a_slice_makes_it_decide():
         sliced = gate(control, people("new", hit=android), margin=0.3, allow=["few"], slices=slices)
         assert sliced.verdict == "regressed"
         assert "quality in 'platform=android' fell" in sliced.summary
+        headline = treatment(sliced)["findings"][0]
+        assert all(android(int(case[-3:])) for case in headline["cases"] + headline["control_cases"])
 
 
 def test_a_number_is_sliced_into_bands_that_hold_everybody():

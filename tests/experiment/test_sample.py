@@ -4,7 +4,7 @@ import pytest
 
 from pytest_recjudge import RecjudgeError
 
-from .people import gate, people, treatment
+from .people import gate, people, treatment, with_fields
 
 CONTROL = people("control", 200)
 
@@ -65,3 +65,14 @@ def test_arms_whose_users_differ_are_warned_of():
 def test_a_mistaken_split_is_refused(split, message):
     with pytest.raises(RecjudgeError, match=message):
         gate(CONTROL[:9], people("new", 9), split=split)
+
+
+def test_what_every_item_of_one_arm_carries_is_no_difference_between_its_users():
+    def stamped(arm):
+        for one in people(arm):
+            items = [item.model_copy(update={"attributes": {"build": arm}}) for item in one.request.items]
+            yield with_fields(one, items=items)
+
+    found = gate(stamped("control"), stamped("new"), margin=0.5)
+    assert list(found.notes) == []
+    assert treatment(found)["diagnosis"]["left_out"] == [{"name": "build", "reason": "the arms differ in it"}]

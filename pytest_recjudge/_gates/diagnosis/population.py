@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ..._stats.contrast import Mask
 from ..._stats.groups import Candidates
 from .conditions import Condition, conditions_of
 from .result import Imbalance, LeftOut
-from .traits import HISTORY, OF_USER, Traits, Value, short_name, traits_of
+from .traits import HISTORY, OF_ITEMS, OF_USER, Traits, Value, short_name, traits_of
 
 #: The chance that two arms of one population are said to differ, over all conditions together.
 _IMBALANCE_ALPHA = 0.01
@@ -68,15 +69,19 @@ class Population:
         if not conditions:
             return []
         p_values = balance_p(_table(conditions), self.users, self.in_new) * len(conditions)
-        uneven: dict[str, Imbalance] = {}
+        uneven: list[str] = []
         for index in np.argsort(p_values, kind="stable"):
             condition = conditions[index]
-            if p_values[index] <= _IMBALANCE_ALPHA and condition.trait not in uneven:
-                before, after = (float(condition.holds[side].mean()) for side in (self.in_old, self.in_new))
-                uneven[condition.trait] = Imbalance(condition.text, before, after, float(p_values[index]))
-        self.imbalances = list(uneven.values())
-        self.left_out += [LeftOut(trait, "the arms differ in it") for trait in uneven]
-        return _without(conditions, list(uneven))
+            if p_values[index] > _IMBALANCE_ALPHA or condition.trait in uneven:
+                continue
+            uneven.append(condition.trait)
+            self.left_out.append(LeftOut(condition.trait, "the arms differ in it"))
+            before, after = (float(condition.holds[side].mean()) for side in (self.in_old, self.in_new))
+            # Such as a model's version, which every item of one arm carries.
+            names_the_arm = condition.path.startswith(OF_ITEMS) and {before, after} == {0, 1}
+            if not names_the_arm:
+                self.imbalances.append(Imbalance(condition.text, before, after, float(p_values[index])))
+        return _without(conditions, uneven)
 
 
 def _is_behaviour(path: str, values: Sequence[Value | None]) -> bool:
@@ -113,6 +118,8 @@ def _as_first_seen(traits: Traits, requests: Sequence[Request]) -> Traits:
 
 def _age(request: Request) -> tuple[float, int]:
     """Without times, the shorter history came first."""
-    moment = request.time.timestamp() if request.time else 0.0
+    moment = 0.0
+    if request.time:
+        moment = request.time.replace(tzinfo=request.time.tzinfo or UTC).timestamp()
     history = request.user.history if request.user else None
     return moment, len(history or ())

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ..._model.errors import InputError, suggest
 from ..._model.request import Request, cluster_of
-from .traits import OF_ITEMS, TAGS, Traits, Value, as_text, bands, own_traits, short_name, traits_of
+from .traits import HISTORY, OF_ITEMS, OF_USER, TAGS, Traits, Value, as_text, bands, short_name, trait_at, traits_of
 
 _BANDS = 4
 #: Numbers with no more values than this are codes, and each is a slice.
@@ -20,11 +20,8 @@ def in_slice(name: str, request: Request) -> bool:
         return True
     if "=" not in name:
         return False
-    trait, _, wanted = name.partition("=")
-    for path, value in own_traits(request).items():
-        if path != TAGS and _slice_prefix(path) == trait:
-            return _matches(value, wanted)
-    return False
+    prefix, _, wanted = name.partition("=")
+    return any(_matches(trait_at(request, path), wanted) for path in _paths_with(prefix))
 
 
 def named_slices(names: Sequence[str], requests: Sequence[Request], set_name: str) -> dict[str, bool]:
@@ -56,6 +53,15 @@ def _slice_prefix(path: str) -> str:
     if path.startswith(OF_ITEMS):
         return f"item.{short_name(path)}"
     return short_name(path)
+
+
+def _paths_with(prefix: str) -> list[str]:
+    paths = [OF_USER + prefix]
+    if prefix == short_name(HISTORY):
+        paths.append(HISTORY)
+    if prefix.startswith("item."):
+        paths.append(OF_ITEMS + prefix.removeprefix("item."))
+    return paths
 
 
 def _path(given: str, traits: Traits) -> str | None:

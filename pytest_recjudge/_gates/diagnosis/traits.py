@@ -21,7 +21,7 @@ Traits = dict[str, list[Value | None]]
 
 def traits_of(requests: Sequence[Request]) -> Traits:
     """Tags, the length of history, users' attributes, and the items' attributes that are really the request's."""
-    rows = [own_traits(request) for request in requests]
+    rows = [_own_traits(request) for request in requests]
     shared = _request_wide(requests)
     traits: Traits = {}
     for path in sorted({path for row in rows for path in row}):
@@ -30,7 +30,7 @@ def traits_of(requests: Sequence[Request]) -> Traits:
     return traits
 
 
-def own_traits(request: Request) -> dict[str, Value]:
+def _own_traits(request: Request) -> dict[str, Value]:
     """An item's attribute is given as the first item has it."""
     found: dict[str, Value] = {}
     if request.tags:
@@ -42,6 +42,15 @@ def own_traits(request: Request) -> dict[str, Value]:
     if request.items:
         found.update(_flattened(OF_ITEMS, request.items[0].attributes))
     return found
+
+
+def trait_at(request: Request, path: str) -> Value | None:
+    """One trait of one request, without reading the others where that can be helped."""
+    if path.startswith(OF_USER) and request.user:
+        name = path.removeprefix(OF_USER)
+        if name in request.user.attributes:
+            return dict(_flattened(OF_USER, {name: request.user.attributes[name]})).get(path)
+    return _own_traits(request).get(path)
 
 
 def short_name(path: str) -> str:

@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from statistics import fmean
 
 from ..._scoring.statistic import RequestValue
 from ..checks.scores import Compared
+from ..checks.sides import Sides
 from ..diagnosis.analysis import diagnose
 from ..diagnosis.measures import Measure, dimension_measures, further_measures
 from ..diagnosis.result import Diagnosis
+from ..diagnosis.slices import in_slice
 from . import shifts
 from .analysis import Design, compared_of, lists_of, overall, recommender_problems, signal_sides, verdicts
 from .arms import Arm, describe
@@ -49,8 +52,10 @@ def _describe(treatment: Treatment, control: Arm, arm: Arm, design: Design, sear
     signals = _signal_measures(control, arm, design)
     treatment.behavior = _behaviour(signals, design.tolerance.alpha)
     for check in treatment.guardrails:
-        shown = next(one for one in treatment.behavior if one.name == check.dimension)
-        check.cases = shown.cases if check.slice is None else list(dict.fromkeys(check.cases))
+        sides = next(signal.sides for signal in signals if signal.name == check.dimension)
+        if check.slice is not None:
+            sides = sides.where(partial(in_slice, check.slice))
+        check.cases, _ = _examples(sides, check.dimension)
 
     old, new = lists_of(control, arm, design)
     measures = dimension_measures(compared) + signals
@@ -84,10 +89,13 @@ def _behaviour(signals: Sequence[Measure], alpha: float) -> list[Shift]:
             after=fmean(one.value for one in new),
             difference=signal.sides.difference(1 - alpha),
         )
-        before, after = _by_request(old, signal.name), _by_request(new, signal.name)
-        shift.cases, shift.control_cases = shifts.examples(before, after, paired=False)
+        shift.cases, shift.control_cases = _examples(signal.sides, signal.name)
         table.append(shift)
     return shifts.mark_moved(table, alpha)
+
+
+def _examples(sides: Sides, signal: str) -> tuple[list[str], list[str]]:
+    return shifts.examples(_by_request(sides.old, signal), _by_request(sides.new, signal), paired=False)
 
 
 def _by_request(values: Sequence[RequestValue], signal: str) -> dict[str, float]:

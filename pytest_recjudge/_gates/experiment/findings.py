@@ -26,6 +26,15 @@ _FEATURES = {
     "repeated_items": ("repeated items", 1),
     "similarity": ("repeated meaning", -1),
 }
+_ENDINGS = {
+    "met": "the goal is met",
+    "worsened": "the goal moved the wrong way",
+    "missed": "no gain above {margin} is shown",
+    "regressed": "it regressed",
+    "held": "it held",
+    "inconclusive": "that is inconclusive, as one arm may lack its worst scores",
+    "incomplete": "too much is missing to rely on that",
+}
 _FEATURES_NAMED = 4
 _IMBALANCES_NAMED = 3
 
@@ -64,6 +73,19 @@ def _verb(shift: Shift) -> str:
     return "rose" if shift.after > shift.before else "fell"
 
 
+def _outcome(check: Check, verdict: str) -> str:
+    if check.verdict == "inconclusive":
+        return undecided(check)
+    ending = _ENDINGS[verdict].format(margin=figure(check.margin, check))
+    if verdict == "missed" and check.detectable and check.detectable > check.margin:
+        ending += f", and the smallest that these requests can detect is {figure(check.detectable, check)}"
+    return f"{movement(check)}, a change of {change(check.difference, check)}: {ending}."
+
+
+def _lowest(arm: ArmFigures, effect: Effect) -> list[str]:
+    return [low.case for low in arm.dimensions[effect.dimension].lowest[:3]]
+
+
 @dataclass(frozen=True)
 class Narrator:
     treatment: Treatment
@@ -92,29 +114,25 @@ class Narrator:
             yield from self._tags(effect)
 
     def _headline(self, effect: Effect) -> Finding:
-        check = next((c for c in effect.all_checks if c.counts and c.verdict == effect.verdict), effect.checks[0])
-        text = f"{movement(check)}, a change of {change(check.difference, check)}"
-        endings = {
-            "met": "the goal is met",
-            "worsened": "the goal moved the wrong way",
-            "missed": f"no gain above {figure(check.margin, check)} is shown",
-            "regressed": "it regressed",
-            "held": "it held",
-            "inconclusive": "that is inconclusive, as one arm may lack its worst scores",
-            "incomplete": "too much is missing to rely on that",
-        }
-        text += f": {endings[effect.verdict]}"
-        if effect.verdict == "missed" and check.detectable and check.detectable > check.margin:
-            text += f", and the smallest that these requests can detect is {figure(check.detectable, check)}"
-        text = undecided(check) if check.verdict == "inconclusive" else f"{text}."
+        deciding = [check for check in effect.all_checks if check.counts and check.verdict == effect.verdict]
+        check = deciding[0] if deciding else effect.checks[0]
+        cases, control_cases = self._showing(effect, check)
+        text = _outcome(check, effect.verdict)
+        return Finding(effect.kind, text, self.arm.name, effect.dimension, cases, control_cases)
+
+    def _showing(self, effect: Effect, check: Check) -> tuple[list[str], list[str]]:
+        """The requests of the treatment and of the control that show what this check found."""
         if check in effect.further_checks and check.cases:
-            return Finding(effect.kind, text, self.arm.name, effect.dimension, check.cases[:3], effect.control_cases)
+            return check.cases[:3], effect.control_cases
         if effect.verdict != "regressed" or (check.slice is None and check.measure == "mean"):
-            return self._finding(effect.kind, text, effect, effect)
-        if tag := next((one for one in effect.by_tag if one.name == check.slice), None):
-            return self._finding(effect.kind, text, effect, tag)
-        lowest = [[low.case for low in arm.dimensions[effect.dimension].lowest[:3]] for arm in (self.arm, self.control)]
-        return Finding(effect.kind, text, self.arm.name, effect.dimension, *lowest)
+            return effect.cases, effect.control_cases
+        for tag in effect.by_tag:
+            if tag.name == check.slice:
+                return tag.cases, tag.control_cases
+        for part in self.treatment.diagnosis.slices:
+            if part.name == check.slice:
+                return check.cases[:3], [feed.case for feed in part.control_feeds] or check.cases[:3]
+        return _lowest(self.arm, effect), _lowest(self.control, effect)
 
     def _features(self, effect: Effect) -> Iterator[Finding]:
         leading = leading_features(effect)
@@ -180,14 +198,9 @@ class Narrator:
                 yield self._finding("failures", text, effect, gap)
 
     def _guardrail(self, check: Check) -> Finding:
-        endings = {"regressed": "it regressed", "held": "it held", "incomplete": "too much is missing to rely on that"}
-        if check.verdict == "inconclusive":
-            text = undecided(check)
-        else:
-            text = f"{movement(check)}, a change of {change(check.difference, check)}: {endings[check.verdict]}."
+        text = _outcome(check, check.verdict)
         signal = next(one for one in self.treatment.behavior if one.name == check.dimension)
-        cases = check.cases[:3] or signal.cases
-        return Finding("guardrail", f"The guardrail {text}", self.arm.name, None, cases, signal.control_cases)
+        return Finding("guardrail", f"The guardrail {text}", self.arm.name, None, check.cases, signal.control_cases)
 
     def _groups(self) -> Iterator[Finding]:
         for group in self.treatment.diagnosis.groups:

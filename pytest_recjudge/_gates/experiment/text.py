@@ -33,9 +33,12 @@ def summary(found: Experiment, set: str, strict: bool) -> str:
         return f"{set}: the experiment is incomplete. {found.problems[0]}"
     strictly = " That fails under strict=True." if strict and found.verdict == "inconclusive" else ""
     answers = " ".join(f"{_answers(one)}.{hit_sentence(one.diagnosis)}" for one in found.treatments)
-    is_doubted = any(finding.topic == "sample" for one in found.treatments for finding in one.findings)
-    doubt = " The arms may not be fair samples." if is_doubted else ""
+    doubt = " The arms may not be fair samples." if any(map(_is_doubted, found.treatments)) else ""
     return f"{set}, against {found.control}: {answers}{doubt}{strictly}"
+
+
+def _is_doubted(treatment: Treatment) -> bool:
+    return bool(treatment.diagnosis.imbalances) or any(sizes.mismatched for sizes in treatment.sizes)
 
 
 def _answers(treatment: Treatment) -> str:
