@@ -2,15 +2,19 @@
 
 The users and their behaviour are synthetic. Each user has three interests drawn from those in sets/feed.jsonl, and
 clicks by chance, more often on a post that is near the top, close to their interests and not sponsored.
+
+Of a user's attributes, `focus` is the share of their taste that lies in one category. The others are drawn by chance,
+and have nothing to do with the feed.
 """
 
 import json
 import random
+from collections import Counter
 from pathlib import Path
 
 from recommender import REPEAT_DISCOUNT, catalogue, rank
 
-from pytest_recjudge import Request
+from pytest_recjudge import Request, User
 
 SETS = Path(__file__).parent / "sets"
 USERS_PER_ARM = 60
@@ -32,12 +36,27 @@ def behave(user, posts, chance):
     return behavior
 
 
+def attributes(user_id, interests):
+    affinities = catalogue().affinities(User(interests=interests))
+    taste = Counter()
+    for post in catalogue().posts:
+        taste[post.category] += affinities[post.id]
+    chance = random.Random(user_id)
+    return {
+        "slots": 8,
+        "focus": round(max(taste.values()) / taste.total(), 2),
+        "platform": chance.choice(["android", "ios", "web"]),
+        "tenure_days": chance.randrange(1000),
+    }
+
+
 def requests():
     feed = [json.loads(line) for line in (SETS / "feed.jsonl").read_text(encoding="utf-8").splitlines()]
     interests = sorted({interest for request in feed for interest in request["user"].get("interests", [])})
     chance = random.Random(0)
     for number, arm in enumerate([*ARMS] * USERS_PER_ARM, start=1):
-        user = {"id": f"x{number:03}", "interests": chance.sample(interests, 3), "attributes": {"slots": 8}}
+        user_id, liked = f"x{number:03}", chance.sample(interests, 3)
+        user = {"id": user_id, "interests": liked, "attributes": attributes(user_id, liked)}
         fields = {"id": f"e-{number:03}", "time": "2026-05-18T12:00:00+01:00", "arm": arm, "user": user}
         request = Request(**fields)
         posts = rank(request, catalogue(), **ARMS[arm])

@@ -11,13 +11,13 @@ MARGIN = {"interest_match": 0.25, "diversity": 0.25}
 
 
 def test_dropping_ads_meets_the_goal_cleanly(rec_run):
-    assert_experiment(rec_run, treatment="no-ads", margin=MARGIN, strict=True)
+    assert_experiment(rec_run, treatment="no-ads", split=0.5, margin=MARGIN, strict=True)
 
 
 def test_narrowing_the_feed_is_caught(rec_run):
     """This treatment meets the goal at the cost of diversity. Take out `pytest.raises` to read the diagnosis."""
-    with pytest.raises(AssertionError, match="top_category_share"):
-        assert_experiment(rec_run, treatment="no-ads-narrow", margin=MARGIN, strict=True)
+    with pytest.raises(AssertionError, match=r"top_category_share.*Hit hardest: focus"):
+        assert_experiment(rec_run, treatment="no-ads-narrow", split=0.5, margin=MARGIN, strict=True)
 
 
 def test_outputs(rec_run, rec_snapshot):
