@@ -3,15 +3,14 @@
 from argparse import ArgumentParser, Namespace
 
 from .._files.config import load_config
-from .._model.errors import InputError
 from .._model.text import printable
 from .._report.diff import run_diff
 from .._versions.versions import open_version, run_of, unfinished
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("old", nargs="?", help="a version, such as v1 or git:origin/main (default: the baseline)")
-    parser.add_argument("new", nargs="?", help="the version to compare it with (default: the configured version)")
+    parser.add_argument("old", help="a version, such as v1 or git:origin/main")
+    parser.add_argument("new", help="the version to compare it with")
     parser.add_argument("--set", help="only this set")
     parser.add_argument("--all", action="store_true", help="every list and judgment that moved, not just the worst")
 
@@ -19,9 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     config = load_config()
     settings = config.settings
-    old_name, new_name = args.old or settings.baseline, args.new or settings.version
-    if not old_name:
-        raise InputError("No baseline is configured. Name what to compare, as in: recjudge diff git:origin/main")
+    old_name, new_name = args.old, args.new
     old = open_version(config.golden, old_name, settings.version)
     new = open_version(config.golden, new_name, settings.version)
     old_sets, new_sets = old.sets(), new.sets()

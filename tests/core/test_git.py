@@ -77,7 +77,7 @@ def test_one_run_records_and_gates_against_the_merge_base(project, judge_server,
     change(project, "Junk", range(REQUESTS))
     project.pytest("--snapshot-update").assert_outcomes(passed=1, failed=1)
     capsys.readouterr()
-    assert project.cli("diff") == 0
+    assert project.cli("diff", "git:main", "v1") == 0
     assert "entered #1 “Junk 0”  tone 0" in capsys.readouterr().out
     assert project.cli("report", "git:main", "v1") == 0
 
