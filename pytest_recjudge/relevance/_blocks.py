@@ -23,7 +23,7 @@ class Block:
     rank: float = 0
     #: Whether the heading is a table's, which may not say whose figures they are.
     caption: bool = False
-    #: Where a section ends with no new heading: the rank from which headings no longer apply.
+    #: Where the layout ends a section: the rank from which headings no longer apply.
     closes: float | None = None
     #: Of a table's row: the row that names its columns.
     head: str | None = None

@@ -35,10 +35,10 @@ def passages(blocks: Iterable[Block], longest: int) -> Iterator[Passage]:
     outline: list[Block] = []
     for run in _runs(blocks):
         for block in run:
+            if block.closes is not None:
+                outline = [outer for outer in outline if outer.rank < block.closes]
             if block.heading:
                 outline = [*(outer for outer in outline if outer.rank < block.rank), block]
-            elif block.closes is not None:
-                outline = [outer for outer in outline if outer.rank < block.closes]
         headings = [heading.text for heading in outline]
         for first, sentences in _filled(run, longest):
             yield Passage(first.page, first.line, _section(outline), _without_fragments(sentences), headings)

@@ -21,6 +21,7 @@ _WORD_GAP = 0.12
 _CELL_GAP = 0.6
 _MARK_SIZE = 0.85
 _MARK_RISE = 0.15
+_SIZE_NOISE = 0.02
 _RAISED = str.maketrans("0123456789,-−", "⁰¹²³⁴⁵⁶⁷⁸⁹˒⁻⁻")
 # Word sets its bullets in Symbol or Wingdings, whose characters have private codes.
 _PRIVATE = re.compile(r"[\ue000-\uf8ff]")
@@ -72,7 +73,7 @@ class Typesetting:
         self._unclaimed = [character for character in self._unclaimed if id(character) not in claimed]
 
     def paragraphs(self) -> list[list[Line]]:
-        lines = [line for line in self._lines() if not line.is_empty()]
+        lines = _rejoined([line for line in self._lines() if not line.is_empty()])
         paragraphs = []
         for group in self._container.group_textlines(_LAYOUT, lines):
             own = [self._line(_characters(line)) for line in group]
@@ -132,6 +133,37 @@ def _characters(line: LTTextLine) -> list[LTChar]:
     return [character for character in line if isinstance(character, LTChar)]
 
 
+def _rejoined(pieces: Sequence[LTTextLine]) -> list[LTTextLine]:
+    """pdfminer cuts a justified line at each wide space, and would read the words beyond it out of order."""
+    lines = list(pieces[:1])
+    for before, piece in pairwise(pieces):
+        if _is_only_a_space(before, piece, pieces):
+            for character in _characters(piece):
+                lines[-1].add(character)
+        else:
+            lines.append(piece)
+    return lines
+
+
+def _is_only_a_space(left: LTTextLine, right: LTTextLine, others: Iterable[LTTextLine]) -> bool:
+    """The gutter between columns goes on above and below, while a space has words there."""
+    size = _first_size(left)
+    if abs(left.y0 - right.y0) > _MARK_RISE * size or left.x1 > right.x0:
+        return False
+    middle = (left.x1 + right.x0) / 2
+    for other in others:
+        is_adjacent = size / 2 < abs(other.y0 - right.y0) < (1 + _LAYOUT.line_margin) * size
+        has_words_there = is_adjacent and other.x0 < middle < other.x1
+        if has_words_there and abs(_first_size(other) - size) < _SIZE_NOISE * size:
+            return True
+    return False
+
+
+def _first_size(line: LTTextLine) -> float:
+    """The line's own height would count its footnote marks."""
+    return _characters(line)[0].size
+
+
 def _cut_at_gaps(characters: Sequence[LTChar]) -> list[list[LTChar]]:
     runs: list[list[LTChar]] = []
     last_inked = None
@@ -172,7 +204,7 @@ def _cleaned(text: str) -> str:
 
 
 def _in_rows(lines: Iterable[Line]) -> list[Line]:
-    """From top to bottom. pdfminer cuts a justified line at a wide space, and such pieces are joined again."""
+    """From top to bottom, with the pieces of one line joined."""
     return [joined(row) for row in level_groups(lines)]
 
 

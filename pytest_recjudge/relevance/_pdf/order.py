@@ -9,7 +9,7 @@ from .lines import Line
 from .tables import Table
 
 # These are multiples of the size of running text.
-_TITLE_SIZE = 1.5
+TITLE_SIZE = 1.5
 _SECTION_GAP = 2.5
 
 
@@ -39,7 +39,7 @@ def in_reading_order(pieces: Sequence[Piece], body_size: float) -> list[Piece]:
 
 def _cut(region: Sequence[Piece], body_size: float) -> list[list[Piece]]:
     bands = _bands(region)
-    if len(bands) > 1 and _is_lone_heading(bands[0]) and bands[0][0].lines[0].size >= _TITLE_SIZE * body_size:
+    if len(bands) > 1 and _is_lone_heading(bands[0]) and bands[0][0].lines[0].size >= TITLE_SIZE * body_size:
         return [bands[0], _flat(bands[1:])]
     columns = _columns(region)
     if len(columns) < 2:

@@ -9,13 +9,14 @@ from .._blocks import Block, begins_an_item, ends_a_sentence, looks_like_a_title
 from .geometry import around
 from .hyphens import Spelling
 from .lines import Line
-from .order import Piece, in_reading_order
+from .order import TITLE_SIZE, Piece, in_reading_order
 from .tables import Table
 
 HEADING_SIZE = 1.15
 _LONGEST_LARGE_TITLE = 120
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 _KEY_FIGURE = re.compile(r"[$€£¥<>~+]|\d+(?:[.,]\d+ ?[a-z%]|%)")
+_CONTENTS_DOTS = re.compile(r"(?:\. ?){4}")
 # A line that stops short of this share of its column ends its paragraph.
 _FULL_LINE = 0.75
 _FEWEST_WORDS_IN_PROSE = 5
@@ -45,21 +46,31 @@ def page_blocks(number: int, texts: Sequence[Sequence[Line]], tables: Sequence[T
         else:
             lines = house.spelling.mended(line.text for line in piece.lines)
             own = [Block(text, number) for text in paragraphs(lines)]
-        blocks += [replace(own[0], closes=_rank_left_behind(ordered, index)), *own[1:]]
+        blocks += [replace(own[0], closes=_rank_left_behind(piece, ordered[:index], house)), *own[1:]]
     return blocks
 
 
 def _rank(heading: Piece) -> float:
-    return -heading.lines[0].size
+    line = heading.lines[0]
+    # Capitals look larger than lower case of the same size.
+    if line.text.isupper():
+        return -HEADING_SIZE * line.size
+    return -line.size
 
 
-def _rank_left_behind(ordered: Sequence[Piece], index: int) -> float | None:
-    """A panel at the lower left is read after the last column, but does not stand under that column's headings."""
-    piece = ordered[index]
-    if piece.heading or index == 0 or ordered[index - 1].heading:
+def _rank_left_behind(piece: Piece, earlier: Sequence[Piece], house: House) -> float | None:
+    """A panel is read after the column beside it, but does not stand under that column's headings."""
+    if not earlier or earlier[-1].heading:
         return None
-    to_the_right = takewhile(lambda earlier: earlier.box.left >= piece.box.right, reversed(ordered[:index]))
-    return min((_rank(earlier) for earlier in to_the_right if earlier.heading), default=None)
+    if piece.heading:
+        # This one is at the upper right. A page's title is over all of the page, wherever it stands.
+        lower_down = [other for other in earlier if other.heading and other.box.top > piece.box.bottom]
+        left_behind = [other for other in lower_down if other.lines[0].size < TITLE_SIZE * house.size]
+    else:
+        # This one is at the lower left.
+        to_the_right = takewhile(lambda other: other.box.left >= piece.box.right, reversed(earlier))
+        left_behind = [other for other in to_the_right if other.heading]
+    return min(map(_rank, left_behind), default=None)
 
 
 def _text(lines: Sequence[Line], house: House) -> str:
@@ -97,6 +108,8 @@ def _is_title(lines: Sequence[Line], house: House) -> bool:
     text = _text(lines, house)
     # A key figure is set large, and so are the words that go with it.
     if (text[0].islower() and text.islower()) or _KEY_FIGURE.match(text):
+        return False
+    if _CONTENTS_DOTS.search(text):
         return False
     title = text.rstrip("?？")
     if lines[0].size >= HEADING_SIZE * house.size:

@@ -1,14 +1,16 @@
-"""A page's tables. pdfplumber finds those with a ruled grid, and the rest are known by their columns of figures."""
+"""A page's tables, known by a ruled grid (which pdfplumber finds), by rules between rows, or by columns of figures."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, groupby, pairwise
+from statistics import median_low
 
-from pdfminer.layout import LTLine, LTRect
 from pdfplumber.page import Page
 
 from .geometry import Box, around
-from .lines import Line, drawn_on, joined, level_groups
+from .lines import Line, joined, level_groups
+from .rules import Rule, drawn_rules, ladders
 
 _FIGURE = re.compile(r"[-–−+<>~(]*[$€£¥]? ?\d[\d.,'’\s]*[%)kmx]*[*†⁰¹²³⁴-⁹˒]*|n/?a|n\.a\.|[-–—]", re.IGNORECASE)
 _YEAR = re.compile(r"(?:19|20)\d\d[*†⁰¹²³⁴-⁹˒]*")
@@ -17,6 +19,8 @@ _FEWEST_FIGURES = 4
 # These are multiples of the type's size.
 _ROW_GAP = 3.5
 _HEAD_GAP = 2.0
+_TALLEST_ROW = 15
+_TITLE_SIZE = 1.15
 _LONGEST_UNIT = 16
 
 
@@ -37,9 +41,14 @@ class Table:
 
 
 def find_tables(page: Page, phrases: Sequence[Line]) -> list[Table]:
-    tables = list(_ruled_tables(page, phrases))
-    taken = {phrase for table in tables for phrase in table.phrases}
-    free = [phrase for phrase in phrases if phrase not in taken]
+    rules = drawn_rules(page)
+    tables = list(_ruled_tables(page, rules, phrases))
+    for bands in ladders(rules):
+        for body in _runs_of_rows(bands, _outside(tables, phrases)):
+            lined = _lined_table(body, _outside(tables, phrases))
+            if lined:
+                tables.append(lined)
+    free = _outside(tables, phrases)
     bodies = _stacks(_figure_rows(free))
     taken = {phrase for body in bodies for row in body for phrase in row}
     for body in bodies:
@@ -49,9 +58,12 @@ def find_tables(page: Page, phrases: Sequence[Line]) -> list[Table]:
     return tables
 
 
-def _ruled_tables(page: Page, phrases: Sequence[Line]) -> Iterator[Table]:
-    # Left to itself, pdfplumber would also convert every character and curve, which takes twice as long as reading.
-    rules = [page.process_object(thing) for thing in drawn_on(page.layout) if isinstance(thing, LTLine | LTRect)]
+def _outside(tables: Iterable[Table], phrases: Iterable[Line]) -> list[Line]:
+    taken = {phrase for table in tables for phrase in table.phrases}
+    return [phrase for phrase in phrases if phrase not in taken]
+
+
+def _ruled_tables(page: Page, rules: Sequence[Rule], phrases: Sequence[Line]) -> Iterator[Table]:
     if len(rules) < _FEWEST_GRID_ROWS:
         return
     settings = {
@@ -71,6 +83,88 @@ def _ruled_tables(page: Page, phrases: Sequence[Line]) -> Iterator[Table]:
             table = Table(_without_empty_columns(rows), has_head=not _is_data(rows[0]))
             free -= table.phrases
             yield table
+
+
+def _runs_of_rows(bands: Iterable[Box], free: Sequence[Line]) -> Iterator[list[Box]]:
+    """Rules of one width may belong to several tables, or part the sections of a page."""
+    contents = {band: _within(band, free) for band in bands}
+    sizes = [phrase.size for phrases in contents.values() for phrase in phrases]
+    if not sizes:
+        return
+    size = median_low(sizes)
+    for are_rows, run in groupby(contents, lambda band: _may_be_a_row(band, contents[band], size)):
+        if are_rows:
+            yield list(run)
+
+
+def _may_be_a_row(band: Box, phrases: Sequence[Line], size: float) -> bool:
+    """A row is low, its text fills it, and none of that is a title."""
+    if not phrases:
+        return band.height < _ROW_GAP * size
+    lines = [joined(level).box for level in level_groups(phrases)]
+    has_title = any(phrase.size > _TITLE_SIZE * size for phrase in phrases)
+    has_gap = any(below.top - above.bottom > size for above, below in pairwise(lines))
+    is_filled = band.height - around(lines).height < _ROW_GAP * size
+    return band.height < _TALLEST_ROW * size and is_filled and not has_gap and not has_title
+
+
+def _lined_table(bands: Sequence[Box], free: Sequence[Line]) -> Table | None:
+    """Each of the `bands` between two rules is a row, whose cells may run over several lines."""
+    contents = {band: _within(band, free) for band in bands}
+    body = [band for band in bands if contents[band]]
+    if any(_is_data([contents[band]]) for band in body):
+        # A head may span columns, so it is read once these are known.
+        body = list(dropwhile(lambda band: not _is_data([contents[band]]), body))
+    divided = [contents[band] for band in body if len(_columns(contents[band])) > 1]
+    columns = _columns(phrase for row in divided for phrase in row)
+    if len(divided) < 2 or 2 * len(divided) <= len(body) or len(columns) < 2:
+        return None
+    size = divided[0][0].size
+    rows = [_cells(contents[band], columns) for band in body]
+    # Rules stand behind a chart too, whose figures have no labels.
+    labelled = [row for row in rows if not all(map(_is_figure, row[0]))]
+    if 2 * len(labelled) <= len(rows) or _rows_share_cells(rows) or any(map(_runs_across, rows)):
+        return None
+    frame = around(body)
+    rows += _last_row(frame, columns, free, size)
+    head = _head(frame, columns, free, size)
+    if sum(map(bool, head)) > 1:
+        return Table([head, *rows], has_head=True)
+    return Table(rows, has_head=not _is_data(rows[0]))
+
+
+def _runs_across(row: Sequence[Sequence[Line]]) -> bool:
+    """Whether a sentence goes on from one cell to the next, as it does in columns of running text."""
+    for cell, following in pairwise(row):
+        are_paragraphs = min(len(level_groups(cell)), len(level_groups(following))) > 2
+        if are_paragraphs and following[0].text[0].islower():
+            return True
+    return False
+
+
+def _last_row(frame: Box, columns: Sequence[Box], free: Iterable[Line], size: float) -> list[list[list[Line]]]:
+    """The row under the last rule, if there is one: it stands close, and keeps to the columns."""
+    below = [phrase for phrase in free if phrase.box.middle >= frame.bottom and phrase.box.shares_column_with(frame)]
+    row: list[Line] = []
+    bottom = frame.bottom
+    for level in level_groups(below):
+        whole = joined(level)
+        spans_columns = any(sum(map(phrase.box.shares_column_with, columns)) != 1 for phrase in level)
+        if spans_columns or whole.box.top - bottom > size or abs(whole.size - size) >= 1:
+            break
+        row += level
+        bottom = whole.box.bottom
+    cells = _cells(row, columns)
+    if cells[0] and any(cells[1:]):
+        return [cells]
+    return []
+
+
+def _cells(row: Iterable[Line], columns: Sequence[Box]) -> list[list[Line]]:
+    cells: list[list[Line]] = [[] for _ in columns]
+    for phrase in row:
+        cells[_nearest(phrase, columns)].append(phrase)
+    return cells
 
 
 def _within(cell: tuple[float, float, float, float] | None, phrases: Iterable[Line]) -> list[Line]:
@@ -155,21 +249,29 @@ def _figure_table(body: Sequence[Sequence[Line]], free: Sequence[Line]) -> Table
     columns = _columns(_figures(body))
     labels = Box(frame.left, frame.top, columns[0].left, frame.bottom)
     within = [phrase for phrase in free if frame.holds_middle_of(phrase.box)]
-    rows = []
-    for level in level_groups([*within, *(phrase for row in body for phrase in row)]):
-        cells: list[list[Line]] = [[] for _ in range(1 + len(columns))]
-        for phrase in level:
-            cells[_nearest(phrase, [labels, *columns])].append(phrase)
-        rows.append(cells)
+    levels = level_groups([*within, *(phrase for row in body for phrase in row)])
+    rows = _with_whole_labels(_cells(level, [labels, *columns]) for level in levels)
     head = _head(frame, [labels, *columns], free, body[0][0].size)
     if any(head):
         return Table([head, *rows], has_head=True)
     return Table(rows, has_head=False)
 
 
-def _columns(figures: Iterable[Line]) -> list[Box]:
+def _with_whole_labels(lines: Iterable[list[list[Line]]]) -> list[list[list[Line]]]:
+    """A label that wraps goes on in lower case, and has its figures on only one of its lines."""
+    rows: list[list[list[Line]]] = []
+    for cells in lines:
+        goes_on = bool(rows and cells[0]) and cells[0][0].text[0].islower()
+        if goes_on and not (any(cells[1:]) and any(rows[-1][1:])):
+            rows[-1] = [above + cell for above, cell in zip(rows[-1], cells, strict=True)]
+        else:
+            rows.append(cells)
+    return rows
+
+
+def _columns(phrases: Iterable[Line]) -> list[Box]:
     columns: list[Box] = []
-    for box in sorted(figure.box for figure in figures):
+    for box in sorted(phrase.box for phrase in phrases):
         if columns and box.shares_column_with(columns[-1]):
             columns[-1] = around([columns[-1], box])
         else:
@@ -181,7 +283,9 @@ def _nearest(phrase: Line, columns: Sequence[Box]) -> int:
     """The first column is the labels', and reaches as far as the figures. A head may be wider than its figures."""
     if phrase.box.right <= columns[1].left or phrase.box.left <= columns[0].left + phrase.size:
         return 0
-    return min(range(1, len(columns)), key=lambda index: abs(columns[index].centre - phrase.box.centre))
+    indexes = range(1, len(columns))
+    overlapped = [index for index in indexes if phrase.box.shares_column_with(columns[index])]
+    return min(overlapped or indexes, key=lambda index: abs(columns[index].centre - phrase.box.centre))
 
 
 def _head(frame: Box, columns: Sequence[Box], free: Iterable[Line], size: float) -> list[list[Line]]:
@@ -191,7 +295,7 @@ def _head(frame: Box, columns: Sequence[Box], free: Iterable[Line], size: float)
     top = frame.top
     for level in reversed(level_groups(above)):
         whole = joined(level)
-        is_title = len(level) == 1 and (whole.size > 1.15 * size or _nearest(whole, columns) == 0)
+        is_title = len(level) == 1 and (whole.size > _TITLE_SIZE * size or _nearest(whole, columns) == 0)
         if is_title or top - whole.box.bottom > _HEAD_GAP * size:
             break
         top = whole.box.top
@@ -202,9 +306,7 @@ def _head(frame: Box, columns: Sequence[Box], free: Iterable[Line], size: float)
 
 def _spread(level: Sequence[Line], columns: Sequence[Box]) -> list[list[Line]]:
     """One line of a head, by column. Where 3 years stand over 9 columns, each heads the 3 that it stands among."""
-    cells: list[list[Line]] = [[] for _ in columns]
-    for phrase in level:
-        cells[_nearest(phrase, columns)].append(phrase)
+    cells = _cells(level, columns)
     filled = [index for index in range(1, len(columns)) if cells[index]]
     texts = {cells[index][0].text for index in filled}
     # A word that recurs, such as "Non-" over every third column, is the first line of a longer head.
