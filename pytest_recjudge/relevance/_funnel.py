@@ -22,7 +22,9 @@ from ._verdicts import StageName, judge_items, relevance_dimension, weight_of
 
 _LONGEST_PASSAGE = 1200
 # The encoder misses names, codes and figures, which BM25 finds.
-_KEYWORD_SHARE = 0.25
+_KEYWORD_SHARE = 1 / 3
+# Of a passage's closest sentences. One alone is often a title or a chance likeness.
+_SENTENCE_SHARES = (0.5, 0.3, 0.2)
 _SHOWN_SENTENCES = 2
 _EXTRACTS = 12
 _TOPIC = Rubric(
@@ -90,7 +92,7 @@ class Funnel:
 
     async def run(self, asked: Asked, top: int, shortlist: int) -> Findings:
         findings = Findings(question=asked.question, failures=self.unreadable())
-        ranked = await self._search(findings)
+        ranked = await self._search(asked, findings)
         if self._llm is None:
             findings.found = [found for found in ranked if found.score][:top]
         elif await self._on_topic(self._llm, asked, ranked, findings):
@@ -104,13 +106,13 @@ class Funnel:
                 )
         return findings
 
-    async def _search(self, findings: Findings) -> list[Found]:
+    async def _search(self, asked: Asked, findings: Findings) -> list[Found]:
         """Every sentence is encoded, whatever the question, so that the next question finds them all in the cache."""
         sentences = list(dict.fromkeys(s.strip() for passage in self.passages for s in passage.sentences if s.strip()))
         items = [Item(id=str(number), text=sentence) for number, sentence in enumerate(sentences)]
-        judgments = await judge_items(self._project, self._relevance, self._encoder.afresh(), findings.question, items)
+        judgments = await judge_items(self._project, self._relevance, self._encoder.afresh(), asked.question, items)
         graded = {s: judgment for s, judgment in zip(sentences, judgments, strict=True) if judgment.score is not None}
-        keywords = self._keywords.scores(findings.question)
+        keywords = self._keywords.scores(f"{asked.question}\n{asked.definition}")
         best = max(keywords) or 1.0
         ranked = [self._scored(p, score / best, graded) for p, score in zip(self.passages, keywords, strict=True)]
         unread = [judgment for judgment in judgments if judgment.score is None]
@@ -129,18 +131,21 @@ class Funnel:
         spec = self._relevance.spec
         own = [sentence for sentence in dict.fromkeys(map(str.strip, passage.sentences)) if sentence in graded]
         weights = {sentence: weight_of(graded[sentence], spec) or 0.0 for sentence in own}
-        if not (closest := sorted(own, key=lambda sentence: -weights[sentence])[:_SHOWN_SENTENCES]):
+        closest = sorted(own, key=lambda sentence: -weights[sentence])
+        if not closest:
             return Found(passage=passage, score=round(_KEYWORD_SHARE * keywords, 4), stage="bm25")
         best, confidence = graded[closest[0]], weights[closest[0]]
+        meaning = sum(share * weights[sentence] for share, sentence in zip(_SENTENCE_SHARES, closest, strict=False))
+        also_relevant = [sentence for sentence in closest[1:_SHOWN_SENTENCES] if graded[sentence].score != spec.low]
         return Found(
             passage=passage,
-            score=round((1 - _KEYWORD_SHARE) * confidence + _KEYWORD_SHARE * keywords, 4),
+            score=round((1 - _KEYWORD_SHARE) * meaning + _KEYWORD_SHARE * keywords, 4),
             stage="embedded",
             relevant=best.score != spec.low,
             grade=int(best.score or 0),
             confidence=confidence,
             reason=best.reason,
-            sentences=[closest[0], *(sentence for sentence in closest[1:] if graded[sentence].score != spec.low)],
+            sentences=[closest[0], *also_relevant],
         )
 
     async def _on_topic(self, llm: Judge, asked: Asked, ranked: Sequence[Found], findings: Findings) -> bool:

@@ -64,6 +64,13 @@ def test_questions_from_a_file_and_json_on_standard_output(project, scan, capsys
     assert [question["on_topic"] for question in json.loads(capsys.readouterr().out)["questions"]] == [True, False]
 
 
+def test_a_questions_definition_lends_its_words_to_the_search(project, scan):
+    question = "What does section 7 ask for?"
+    project.write("questions.csv", f"question,definition\n{question},Where tax on profits is paid\n")
+    assert scan("--questions", "questions.csv")["passages"][0]["section"] == "Tax"
+    assert scan("-q", question)["passages"][0]["section"] != "Tax"
+
+
 def test_text_that_the_encoder_cannot_read_is_ranked_by_keywords_and_says_so(project, scan):
     project.write("报告.md", "# 治理\n\n董事会共有九名成员。\n\n# 环境\n\n去年的温室气体排放量下降了。\n")
     found = scan("-q", "排放量是多少", report="报告.md", status=1)
