@@ -171,6 +171,8 @@ def judge_figures(report: Report) -> list[dict[str, Any]]:
 
     for run in [*report.runs, *report.baselines]:
         for name in run.dimensions:
+            if not any(judgment.source in ("model", "embedded") for judgment in run[name].judgments):
+                continue
             for judge in filter(None, (evaluator.judge for evaluator in evaluators_of(run, name))):
                 entry(judge)["scored"].setdefault(f"{run.set} · {run.label}", []).append(name)
     for usage in report.usage:

@@ -40,6 +40,21 @@ def test_a_rule_settles_what_it_can_and_features_go_to_the_judge(project, judge_
     assert 'features: {"paths":["item.attributes","item.title"],"words":2}' in call.evidence
 
 
+def test_a_run_that_used_only_rules_mentions_no_judge(project):
+    project.write("helpers.py", "def is_ad(attributes):\n    return True\n")
+    project.set(feed())
+    project.tests("""
+        @pytest.mark.recjudge("feed", dimensions=["ads"])
+        def test_floor(rec_run):
+            assert_scores(rec_run, {"ads": 1})
+    """)
+    outcome = project.pytest("--recjudge-markdown=report.md", "--recjudge-html=report.html")
+    outcome.stdout.fnmatch_lines(["FAIL  feed: ads is 0.00*"])
+    assert "stand-in" not in outcome.stdout.str()
+    assert "stand-in" not in (project.root / "report.md").read_text(encoding="utf-8")
+    assert '"judges":[]' in (project.root / "report.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("file", "text", "changes"),
     [
