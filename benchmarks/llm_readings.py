@@ -16,7 +16,7 @@ from pytest_recjudge import Judgment, evaluate
 from pytest_recjudge._model.fingerprint import digest
 
 PAIRS = 120
-MOST_CHARACTERS = 1200
+MOST_CHARACTERS = 600
 # The readings take turns, so that a busy spell of the machine slows both.
 PAIRS_A_TURN = 10
 LEDGER = ROOT / "seconds.json"
