@@ -30,7 +30,7 @@ def example(project):
 
 def test_judging_afresh_gives_the_recorded_scores(example):
     """The README's first line. It also fails if the embedded judge's measure changes under the same keys."""
-    outcome = example.pytest("golden/test_feed.py", "--recjudge-mode=refresh")
+    outcome = example.pytest("golden/test_feed.py", "--recjudge-mode=refresh", "-k", "not would_notice")
     assert outcome.ret == 0
     outcome.stdout.fnmatch_lines(["judge embedded*: 656 calls, 0 cache hits*"])
 

@@ -42,7 +42,7 @@ def test_the_default_model_gives_the_reference_implementations_figures(judged, r
     # With one point a side, F1 is q. These are from bert-score 0.3.13 with bert-base-chinese, layer 9.
     reference = [0.71983, 0.62557, 1.0, 0.38583]
     assert [one.score or one.reason for one in run[DOUBLE].judgments] == pytest.approx(reference, abs=1e-4)
-    assert "no F1" in understand(judged, [sample("5 \u200b猫", "5 \u200b")])[DOUBLE].judgments[0].reason
+    assert "no F1" in understand(judged, [sample("5 \u200d猫", "5 \u200d")])[DOUBLE].judgments[0].reason
     assert "no layer 13" in understand(judged, bertscore_layer=13)[DOUBLE].judgments[0].reason
 
 

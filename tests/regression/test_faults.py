@@ -83,9 +83,10 @@ def test_faults_that_change_nothing_are_not_counted_as_caught(judged):
 
 
 def test_a_gate_that_is_red_anyway_catches_nothing(judged, judge_server):
-    judge_server.reply = lambda call: "no idea" if "topic3." in call.evidence else fair(call)
+    judge_server.reply = lambda call: "no idea" if re.search(r"topic[1-5]\.", call.evidence) else fair(call)
     found = outcome(assert_faults_caught, evaluate("feed", ["fit"]), at_least=0)
     assert (found.verdict, trials(found, "caught")) == ("incomplete", {})
+    assert "Too few pairs for fit" in text(found)
 
 
 def test_it_replays_once_it_is_recorded_and_never_passes_before(judged, judge_server):

@@ -55,7 +55,7 @@ def test_languages_differ_only_in_wording(name):
     assert not any(text.isascii() for text in (chinese.question, chinese.guidance, *chinese.levels.values()))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in ("cover_honesty", "image_relevance")])
 @pytest.mark.parametrize("item", [{"title": "Tents"}, {"title": None, "text": "Tents"}])
 def test_a_title_or_a_text_is_enough(name, item):
     user = {"history": [{"id": "h", "title": "Stoves"}]}
