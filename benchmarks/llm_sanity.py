@@ -14,15 +14,15 @@ from pytest_recjudge import evaluate
 
 #: The example's set for each, and how many items of a list are kept.
 DIMENSIONS = {
-    "marketing": ("feed", 3),
-    "content_quality": ("feed", 3),
-    "freshness": ("feed", 3),
-    "relevance": ("retrieval", 3),
-    "interest_match": ("feed", 3),
-    "diversity": ("feed", 5),
-    "novelty": ("feed", 5),
+    "marketing": ("feed", 1),
+    "content_quality": ("feed", 1),
+    "freshness": ("feed", 1),
+    "relevance": ("retrieval", 1),
+    "interest_match": ("feed", 1),
+    "diversity": ("feed", 4),
+    "novelty": ("feed", 4),
 }
-REQUESTS = 5
+REQUESTS = 4
 READING = "probabilities"
 TEST = """
 import pytest

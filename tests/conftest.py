@@ -17,6 +17,11 @@ CHECKOUT = Path(__file__).parents[1]
 _HF_HOME = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 
 
+def pytest_itemcollected(item):
+    """Here and not in pyproject.toml, which the example shares with users who have no pytest-timeout."""
+    item.add_marker(pytest.mark.timeout(300))
+
+
 @pytest.fixture
 def judge_server():
     server = JudgeServer()

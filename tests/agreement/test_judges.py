@@ -7,6 +7,8 @@ from pytest_recjudge._model.run import Result, Scores
 from ..support import runs
 from .conftest import failure, record, requests, truthful
 
+pytestmark = pytest.mark.slow
+
 BOTH = ["main", "other"]
 
 

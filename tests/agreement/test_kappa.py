@@ -9,6 +9,8 @@ from pytest_recjudge import RecjudgeError, assert_kappa, evaluate
 from ..support.server import likely
 from .conftest import failure, label_rows, record, requests, truthful
 
+pytestmark = pytest.mark.slow
+
 FIT = "interest_match"
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from pytest_recjudge._cli import main
 
+pytestmark = pytest.mark.slow
+
 NAMES = "no=0,partially=1,partially yes=1,partially no=1,partially helpful=1,yes=2"
 
 

@@ -7,6 +7,8 @@ from pytest_recjudge import RecjudgeError, assert_judge_sane, evaluate
 
 from .conftest import requests, truthful
 
+pytestmark = pytest.mark.slow
+
 
 def outcomes(gate):
     return {(probe["dimension"], probe["probe"]): probe for probe in gate.data["probes"]}

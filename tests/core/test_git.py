@@ -10,6 +10,8 @@ from pytest_recjudge import RecjudgeError, load_version
 from tests.release.test_promises import FROZEN
 from tests.support.project import feed
 
+pytestmark = pytest.mark.slow
+
 TESTS = """
 pytestmark = pytest.mark.recjudge("feed", dimensions=["tone"])
 

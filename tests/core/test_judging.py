@@ -16,6 +16,8 @@ from pytest_recjudge._model.rubric import Rubric
 from tests.support.project import feed
 from tests.support.server import by_hash, completion
 
+pytestmark = pytest.mark.slow
+
 TESTS = """
 pytestmark = pytest.mark.recjudge("feed", dimensions=["tone", "diversity"])
 

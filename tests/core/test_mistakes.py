@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.project import feed
 
+pytestmark = pytest.mark.slow
+
 RUBRIC = 'question = "Q?"\nscope = "item"\nevidence = ["item.title"]\n[levels]\n0 = "no"\n1 = "yes"\n'
 MARKED = "@pytest.mark.recjudge({})\ndef test_it(rec_result):\n    pass\n"
 

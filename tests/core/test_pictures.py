@@ -13,6 +13,8 @@ from tests.providers import wire
 from tests.regression.runs import outcome, text
 from tests.support.server import Raw
 
+pytestmark = pytest.mark.slow
+
 
 def sent_urls(call):
     content = call.body["messages"][-1]["content"]

@@ -6,6 +6,8 @@ import pytest
 from pytest_recjudge import Item, evaluate
 from tests.support.project import feed
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(project, judge_server):

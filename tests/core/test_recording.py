@@ -12,6 +12,8 @@ from pytest_recjudge._versions.recorder import Expected, Recorder
 from tests.release.test_promises import FROZEN
 from tests.support.project import feed
 
+pytestmark = pytest.mark.slow
+
 TESTS = """
 pytestmark = pytest.mark.recjudge("feed", dimensions=["tone"])
 

@@ -7,6 +7,8 @@ from pytest_recjudge._judging.replies import parse_grade
 
 from ..support.project import feed
 
+pytestmark = pytest.mark.slow
+
 RULE = 'def rule(evidence):\n    return 0 if evidence["item.title"] == "bad" else 2, "by its title"\n'
 START = """
 import sys

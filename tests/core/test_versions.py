@@ -12,6 +12,8 @@ from pytest_recjudge._versions.versions import open_version
 from tests.support.project import feed
 from tests.support.server import by_hash
 
+pytestmark = pytest.mark.slow
+
 TESTS = """
 pytestmark = pytest.mark.recjudge("feed", dimensions=["tone"])
 

@@ -9,6 +9,8 @@ import pytest
 
 from ..conftest import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 GOLDEN = CHECKOUT / "golden"
 REORDERED = """
 import random

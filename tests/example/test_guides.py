@@ -14,6 +14,8 @@ from pytest_recjudge._scoring.rescoring import moved_judgments
 
 from ..conftest import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 STEP = re.compile(r"^```(?P<kind>\w+)\n(?P<code>.*?)^```$|^<!-- marks: (?P<marks>[a-z ]+) -->$", re.M | re.S)
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from pytest_recjudge._cli import main
 
+pytestmark = pytest.mark.slow
+
 TESTS = "golden/test_feed_quality.py"
 
 

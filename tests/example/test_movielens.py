@@ -2,7 +2,11 @@
 
 from runpy import run_path
 
+import pytest
+
 from ..conftest import CHECKOUT
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_gate_tells_recommenders_apart(project, shared_data, monkeypatch):

@@ -8,6 +8,8 @@ from pytest_recjudge._cli import main
 
 from .movielens import PLANTED, write_log
 
+pytestmark = pytest.mark.slow
+
 TOPICS = ["camping", "baking", "chess", "running"]
 
 

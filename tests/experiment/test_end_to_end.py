@@ -1,8 +1,12 @@
 """Experiments through real pytest, on recorded versions and on a real A/B log."""
 
+import pytest
+
 from pytest_recjudge import assert_experiment, evaluate
 from tests.regression.runs import outcome, text
 from tests.support.project import feed
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_version_is_judged_again_before_it_is_the_control(project, judge_server):

@@ -11,6 +11,8 @@ from pytest_recjudge._report.json_report import write_json
 from tests.report.browser import in_both_browsers
 from tests.report.feeds import TOPICS, judged, report_of, request
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 ANDROID = "<i>android</i>"

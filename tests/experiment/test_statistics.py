@@ -8,6 +8,8 @@ from pytest_recjudge._stats.balance import balance_p, split_p
 from pytest_recjudge._stats.contrast import Change, Ratio, gap
 from pytest_recjudge._stats.groups import Candidates, search
 
+pytestmark = pytest.mark.slow
+
 
 def change_of(values, treated, users):
     before, after = (Ratio(values * side, side.astype(float)) for side in (~treated, treated))

@@ -14,6 +14,8 @@ from pytest_recjudge._files.labels import read_labels, read_reviews
 from pytest_recjudge._files.sets import read_set
 from pytest_recjudge._model.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("RECJUDGE_FUZZ_ROUNDS", "60"))
 REQUEST = (
     '{"id": "r", "time": "2026-05-01T09:00:00Z", "user": {"history": [{"id": 1}]}, "tags": null, '

@@ -1,6 +1,10 @@
 import re
 
+import pytest
+
 from ..support.project import feed
+
+pytestmark = pytest.mark.slow
 
 
 def check(project, capsys):

@@ -16,6 +16,8 @@ from pytest_recjudge._files.labels import (
 from pytest_recjudge._model.errors import InputError
 from pytest_recjudge._model.labels import Label, Review
 
+pytestmark = pytest.mark.slow
+
 LONG = "case,item,dimension,rater,score\n1,007,fit,ann,2\n1,007,fit,bo,0\n2,,fit,ann,1\n"
 EXPECTED = [("1", "007", "fit", "ann", 2), ("1", "007", "fit", "bo", 0), ("2", None, "fit", "ann", 1)]
 FORMS = {

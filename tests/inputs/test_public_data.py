@@ -6,7 +6,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from pytest_recjudge._files.labels import load_labels
+
+pytestmark = pytest.mark.slow
 
 
 def size(requests):

@@ -13,6 +13,8 @@ from pytest_recjudge._report.json_report import read_json
 
 from ..conftest import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 PAGE = (CHECKOUT / "docs" / "recommenders.md").read_text(encoding="utf-8")
 MODEL, TEST, *_ = re.findall(r"^```python\n(.*?)^```$", PAGE, re.M | re.S)
 OTHER_SOURCES = """

@@ -16,6 +16,8 @@ from ..support.project import feed
 from ..support.server import Raw, completion
 from .wire import GOOD, KEY, ROUTES, header
 
+pytestmark = pytest.mark.slow
+
 every_route = pytest.mark.parametrize("wire", ROUTES.values(), ids=ROUTES)
 
 

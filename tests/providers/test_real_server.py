@@ -7,6 +7,8 @@ import pytest
 from ..scale.support import judged
 from ..support.project import feed
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def use(project):

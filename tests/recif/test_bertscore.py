@@ -11,6 +11,8 @@ from pytest_recjudge import assert_scores
 
 from .files import figures, sample, scored, write
 
+pytestmark = pytest.mark.slow
+
 DOUBLE = "macro_wip_double_weighted_f1"
 SINGLE = "macro_wip_importance_weighted_f1"
 #: The last has no match, so it needs no BERTScore of its own.

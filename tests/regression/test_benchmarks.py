@@ -7,6 +7,8 @@ from scipy.stats import binom
 
 from ..conftest import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 
 def most_by_chance(trials):
     """What a true rate of 5% stays within, 19 times in 20."""

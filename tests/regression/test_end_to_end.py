@@ -14,6 +14,8 @@ from tests.support.server import Raw
 
 from .runs import outcome, text
 
+pytestmark = pytest.mark.slow
+
 TESTS = """
 pytestmark = pytest.mark.recjudge("feed", dimensions=["quality"])
 

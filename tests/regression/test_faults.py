@@ -9,6 +9,8 @@ from pytest_recjudge import RecjudgeError, assert_faults_caught, evaluate
 
 from .runs import outcome, text
 
+pytestmark = pytest.mark.slow
+
 
 def feed(users=12):
     """Each list begins with its user's own topic, and ends in others'."""

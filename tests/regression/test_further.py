@@ -10,6 +10,8 @@ from pytest_recjudge import RecjudgeError, assert_experiment, assert_no_regressi
 
 from .runs import evaluator, gather, outcome, result, run, text
 
+pytestmark = pytest.mark.slow
+
 RANKED = [2, 2, 2, 1, 1, 1, 0, 0]
 
 

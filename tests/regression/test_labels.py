@@ -10,6 +10,8 @@ from pytest_recjudge._model.labels import Label
 
 from .runs import evaluator, run
 
+pytestmark = pytest.mark.slow
+
 
 def change(truth, old, new, users=None):
     """One request for each score. A truth of None is no label."""

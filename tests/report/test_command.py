@@ -11,6 +11,8 @@ from tests.support.server import by_hash
 
 from .feeds import judged, request
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 

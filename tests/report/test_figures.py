@@ -21,6 +21,8 @@ from tests.support.project import feed
 
 from .feeds import DIVERSITY, QUALITY, TOPICS, judged, narrowed, report_of, request
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 PRICE = DimensionSpec("price", "How dear?", "list", "basic", 0, math.inf, "p", judged=False, lower_is_better=True)

@@ -8,6 +8,8 @@ from pytest_recjudge._model.text import number
 from tests.support.project import feed
 from tests.support.server import by_hash
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 

@@ -16,6 +16,8 @@ from pytest_recjudge._report.html import write_html
 from .browser import in_both_browsers
 from .feeds import DIVERSITY, JUDGE, QUALITY, evaluator, gate, grade, judged, narrowed, report_of, request
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 

@@ -6,6 +6,8 @@ from pytest_recjudge import assert_no_regression
 
 from .feeds import narrowed, report_of
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 

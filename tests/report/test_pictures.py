@@ -11,6 +11,8 @@ from pytest_recjudge._report.review import write_labelling_page
 
 from .feeds import evaluator, judged, request
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 COVER = evaluator("cover", "item", ["item.images", "item.title"])

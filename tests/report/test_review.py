@@ -17,6 +17,8 @@ from tests.support.server import by_hash
 from .browser import save
 from .feeds import QUALITY, evaluator, judged, request
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 TESTS = """

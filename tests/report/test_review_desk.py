@@ -15,6 +15,8 @@ from pytest_recjudge._report.review import changes, write_changes_page, write_la
 from .browser import in_both_browsers, save
 from .feeds import DIVERSITY, QUALITY, judged, request
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 RUN = judged("v1", [request(0)], [QUALITY], lambda *_: {"score": 0})

@@ -16,6 +16,8 @@ from pytest_recjudge._report.review import write_labelling_page
 
 from .feeds import QUALITY, gate, judged, request
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 TITLES = [

@@ -22,6 +22,8 @@ from ..support.project import feed
 from ..support.server import JudgeServer, Raw, by_hash
 from .support import causes, free_port, judged, prepare
 
+pytestmark = pytest.mark.slow
+
 
 def scores(judgments):
     return [(judgment.status, judgment.score) for judgment in judgments]

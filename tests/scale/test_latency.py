@@ -11,6 +11,8 @@ from ..support.project import feed
 from ..support.server import Raw, by_hash
 from .support import LEAN, judged, prepare
 
+pytestmark = pytest.mark.slow
+
 
 def timed(project, body, *args):
     project.tests(f'@pytest.mark.recjudge("feed", dimensions=["quality"])\ndef test_time(rec_benchmark):\n    {body}\n')

@@ -4,6 +4,8 @@ from ..support.project import feed
 from ..support.server import Raw, completion
 from .support import prepare
 
+pytestmark = pytest.mark.slow
+
 # The stand-in reports 100 + 10 tokens, so a call costs one dollar.
 A_DOLLAR_A_CALL = {"input": 0, "output": 100_000}
 

@@ -17,6 +17,8 @@ from pytest_recjudge import load_version
 from ..support.server import Raw, by_hash
 from .support import LEAN, TESTS, judged, prepare, running, running_pytest, until
 
+pytestmark = pytest.mark.slow
+
 SHORT_LEASES = "from pytest_recjudge._judging import sharing\nsharing.LEASE_SECONDS = 2\n"
 # A worker must die inside a test: between two, xdist counts the same death in several ways.
 WAITS_FOR_THE_WHOLE_RUN = """

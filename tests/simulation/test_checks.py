@@ -13,6 +13,8 @@ from pytest_recjudge.simulation._logs import Row
 
 from . import world
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def held_out(log, model):

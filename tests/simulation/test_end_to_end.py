@@ -11,6 +11,8 @@ from tests.support.server import by_hash
 
 from . import world
 
+pytestmark = pytest.mark.slow
+
 FEEDS = """
 import os
 

@@ -9,6 +9,8 @@ from pytest_recjudge import RecjudgeError, assert_judges_agree, assert_kappa, ev
 from ..agreement.conftest import failure, record
 from .conftest import NOUNS, label_rows, post, posts
 
+pytestmark = pytest.mark.slow
+
 
 def judged(requests="feed", dimension="marketing"):
     return evaluate(requests, [dimension], judge="small", name="feed")
