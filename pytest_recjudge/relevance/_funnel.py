@@ -22,9 +22,9 @@ from ._verdicts import StageName, judge_items, relevance_dimension, weight_of
 
 _LONGEST_PASSAGE = 1200
 # The encoder misses names, codes and figures, which BM25 finds.
-_KEYWORD_SHARE = 1 / 3
-# Of a passage's closest sentences. One alone is often a title or a chance likeness.
-_SENTENCE_SHARES = (0.5, 0.3, 0.2)
+_KEYWORD_SHARE = 0.2
+# Of a passage's closest sentences. One alone may be a chance likeness, but more even shares bury a one-line answer.
+_SENTENCE_SHARES = (0.7, 0.2, 0.1)
 _SHOWN_SENTENCES = 2
 _EXTRACTS = 12
 _TOPIC = Rubric(

@@ -86,7 +86,7 @@ def _body(passage: Entry, points: Sequence[Entry]) -> list[Part]:
         figures = [point["quote"] for point in points if point["page"] == passage["page"]]
         quotes = [*passage["evidence"]["quotes"], *figures]
     marks = [span for span in (quote_span(quote, text) for quote in quotes) if span]
-    lines = []
+    lines: list[list[list[Run]]] = []
     for line in re.finditer(r".+", text):
         cells = [_runs(text, cell, marks) for cell in _cells(line)]
         is_quoted = passage["evidence"] and any(run.marked for cell in cells for run in cell)

@@ -85,7 +85,13 @@ def test_a_chain_of_facts_across_pages_ranks_above_a_chain_of_promises(connect, 
     assert (connect(*ENDS), reader.calls) == (found, [])
 
 
-def test_three_facts_rank_above_one_promise(connect, reader):
+def test_a_promise_stays_one_though_the_llm_says_that_it_was_done(connect, reader):
+    reader.links[WILL_JOIN] = ("Norvik", "joined", "the Green Pact", True)
+    [path] = connect("--connect", "the company", "the Green Pact", "--shortlist", "2")["paths"]
+    assert [step["strength"] for step in path["steps"]] == ["commitment"]
+
+
+def test_three_facts_rank_above_one_promise(connect):
     facts = connect(*ENDS)["score"]
     assert facts > connect("--connect", "Project Fir", "net zero")["score"]
 
@@ -178,4 +184,9 @@ def test_links_need_an_llm(project, capsys):
 def test_which_spellings_are_one_thing(one, other, same):
     names = Names(["It follows our Enterprise Risk Management (“ERM”) policy."], ["Norvik Ltd"])
     assert (names.key(one) == names.key(other)) == same
-    assert names.key("the company") == COMPANY
+
+
+def test_the_company_is_known_by_a_short_name_that_the_report_never_defines():
+    names = Names([], ["Norvik Real Estate Investment Trust"])
+    assert names.key("Norvik REIT") == COMPANY
+    assert names.key("Aldal REIT") != COMPANY

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._judging.judge import Judge
 from .._funnel import Found, Funnel
-from .graph import WEIGHTS, Graph, build_graph, strongest_paths
+from .graph import WEIGHTS, Graph, build_graph, links_of, strongest_paths
 from .reading import read_between
 
 _PATHS = 5
@@ -36,7 +36,7 @@ async def connect(llm: Judge, funnel: Funnel, ends: Sequence[str], most: int, fo
 def _links(graph: Graph) -> list[dict[str, Any]]:
     """With one spelling for each thing."""
     links = []
-    for subject, thing, link in graph.edges(data="link"):
+    for subject, thing, link in links_of(graph):
         merged = {"subject": graph.nodes[subject]["label"], "object": graph.nodes[thing]["label"]}
         links.append(asdict(link) | merged | {"weight": WEIGHTS[link.strength]})
     return links

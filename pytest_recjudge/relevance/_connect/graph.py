@@ -44,6 +44,11 @@ def build_graph(links: Iterable[Link], names: Names) -> "nx.MultiDiGraph[Key]":
     return graph
 
 
+def links_of(graph: Graph) -> list[tuple[Key, Key, Link]]:
+    """Each with the keys of its subject and its object."""
+    return [(subject, thing, data["link"]) for subject, thing, data in graph.edges(data=True)]
+
+
 def _label(key: Key, spelling: str, names: Names) -> str:
     if key == COMPANY:
         return min(names.company, key=len, default="the company")
@@ -81,7 +86,7 @@ def _strongest_links(graph: Graph) -> "nx.Graph[Key]":
     """One link for each pair of things, whichever way round it is stated."""
     strongest: nx.Graph[Key] = nx.Graph()
     strongest.add_nodes_from(graph)
-    weakest_first = sorted(graph.edges(data="link"), key=lambda edge: WEIGHTS[edge[2].strength])
+    weakest_first = sorted(links_of(graph), key=lambda edge: WEIGHTS[edge[2].strength])
     for subject, thing, link in weakest_first:
         strongest.add_edge(subject, thing, link=link)
     return strongest

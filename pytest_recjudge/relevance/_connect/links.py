@@ -46,11 +46,12 @@ _LINK = object_schema(
 _LINKS_SCHEMA = object_schema(links={"type": "array", "items": _LINK})
 _AUTHOR_SCHEMA = object_schema(names={"type": "array", "items": _TEXT})
 _WORDED = ("subject", "relation", "object")
+_PROMISE = re.compile(r"\b(?:will|(?:intends?|aims?|plans?|pledges?|expects?|hopes?|committed) to)\b")
 
 
 @dataclass(frozen=True)
 class Link:
-    """`quote` names both ends. `relation` and `strength` are the LLM's reading of it."""
+    """`quote` names both ends. `relation` is the LLM's reading of it."""
 
     subject: str
     relation: str
@@ -117,7 +118,9 @@ def checked_links(
         if fault:
             rejected.append(Rejection(" ".join(claim[name] for name in _WORDED), fault))
             continue
-        strength = "concrete" if claim["done"] else "commitment"
+        # A small model says that nearly everything was done.
+        is_done = claim["done"] and not _PROMISE.search(quote)
+        strength = "concrete" if is_done else "commitment"
         links.append(Link(claim["subject"], claim["relation"], claim["object"], strength, passage.page, quote))
     return list(dict.fromkeys(links)), list(dict.fromkeys(rejected))
 

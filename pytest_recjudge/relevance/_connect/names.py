@@ -15,6 +15,7 @@ _LEGAL_FORMS = frozenset(["inc", "ltd", "limited", "llc", "plc", "corp", "corpor
 _FIRST_PERSON = ("we", "our", "us", "the company", "the group", "我们", "本公司", "本集团")
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 _ABBREVIATION = re.compile(r"\(\s*(?:the )?[\"“]?([A-Z][A-Za-z]{0,7}[A-Z])s?[\"”]?\s*\)")
+_FEWEST_INITIALS = 3
 _MINOR_WORDS = frozenset(["and", "of", "for", "on", "in", "the"])
 
 
@@ -61,6 +62,7 @@ class Names:
         self._same = {short: long.pop() for short, long in meanings.items() if len(long) == 1}
         own = {self.key(name) for name in [*company, *_FIRST_PERSON]} | {_bare(name) for name in company}
         own |= {short for short, long in self._same.items() if long in own}
+        own |= {_bare(short) for name in company for short in _shortenings(name)}
         self._same |= dict.fromkeys(own, COMPANY)
 
     def key(self, name: str) -> Key:
@@ -91,3 +93,11 @@ def _abbreviations(text: str) -> Iterator[tuple[str, str]]:
             if initials == letters or (ends_in_legal_form and initials[:-1] == letters):
                 yield found[1], " ".join(words)
                 break
+
+
+def _shortenings(name: str) -> Iterator[str]:
+    """The first words with the initials of the rest, as in CT REIT. A report seldom defines its own short name."""
+    words = name.split()
+    for kept in range(1, len(words) - _FEWEST_INITIALS + 1):
+        initials = "".join(word[0] for word in words[kept:])
+        yield " ".join([*words[:kept], initials])

@@ -44,8 +44,8 @@ def page_blocks(number: int, texts: Sequence[Sequence[Line]], tables: Sequence[T
             is_caption = index + 1 < len(ordered) and ordered[index + 1].table is not None
             own = [Block(_text(piece.lines, house), number, heading=True, rank=_rank(piece), caption=is_caption)]
         else:
-            lines = house.spelling.mended(line.text for line in piece.lines)
-            own = [Block(text, number) for text in paragraphs(lines)]
+            mended = house.spelling.mended(line.text for line in piece.lines)
+            own = [Block(text, number) for text in paragraphs(mended)]
         blocks += [replace(own[0], closes=_rank_left_behind(piece, ordered[:index], house)), *own[1:]]
     return blocks
 

@@ -7,7 +7,7 @@ from typing import Any
 from pdfminer.layout import LTLine, LTRect
 from pdfplumber.page import Page
 from pdfplumber.table import merge_edges
-from pdfplumber.utils import obj_to_edges
+from pdfplumber.utils.geometry import obj_to_edges
 
 from .geometry import Box
 from .lines import drawn_on

@@ -44,8 +44,8 @@ def find_tables(page: Page, phrases: Sequence[Line]) -> list[Table]:
     rules = drawn_rules(page)
     tables = list(_ruled_tables(page, rules, phrases))
     for bands in ladders(rules):
-        for body in _runs_of_rows(bands, _outside(tables, phrases)):
-            lined = _lined_table(body, _outside(tables, phrases))
+        for run in _runs_of_rows(bands, _outside(tables, phrases)):
+            lined = _lined_table(run, _outside(tables, phrases))
             if lined:
                 tables.append(lined)
     free = _outside(tables, phrases)
