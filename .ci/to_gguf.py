@@ -5,6 +5,7 @@ SmolVLM: to_gguf.py HUB_NAME OUT.gguf VISION.gguf
 """
 
 import json
+import math
 import sys
 from pathlib import Path
 
@@ -91,6 +92,13 @@ def write_language(folder, output):
     save(writer)
 
 
+def every_other_position(weights):
+    """The places of a square grid of patches, for a picture of half the side."""
+    side = math.isqrt(len(weights))
+    grid = weights.reshape(side, side, -1)
+    return grid[::2, ::2].reshape(len(weights) // 4, -1)
+
+
 def write_vision(folder, output):
     whole = read_json(folder, "config.json")
     config = whole["vision_config"]
@@ -101,9 +109,10 @@ def write_vision(folder, output):
     writer.add_clip_projector_type(gguf.VisionProjectorType.IDEFICS3)
     writer.add_vision_projector_scale_factor(whole["scale_factor"])
     writer.add_vision_projection_dim(whole["text_config"]["hidden_size"])
-    writer.add_vision_image_size(config["image_size"])
-    # One tile a picture, which is many times quicker than the model's own 17.
-    writer.add_vision_preproc_image_size(config["image_size"])
+    # One tile of half the usual side, which is many times quicker than the model's own 16 tiles.
+    side = config["image_size"] // 2
+    writer.add_vision_image_size(side)
+    writer.add_vision_preproc_image_size(side)
     writer.add_vision_patch_size(config["patch_size"])
     writer.add_vision_block_count(layers)
     writer.add_vision_embedding_length(config["hidden_size"])
@@ -115,8 +124,11 @@ def write_vision(folder, output):
     writer.add_vision_image_std(preparation["image_std"])
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, layers)
     for name, weights in read_weights(folder):
-        if name.startswith(VISION_PARTS):
-            add_tensor(writer, names.get_name(name, try_suffixes=[".weight", ".bias"]), weights)
+        if not name.startswith(VISION_PARTS):
+            continue
+        if "position_embedding" in name:
+            weights = every_other_position(weights)
+        add_tensor(writer, names.get_name(name, try_suffixes=[".weight", ".bias"]), weights)
     save(writer)
 
 

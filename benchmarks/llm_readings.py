@@ -47,7 +47,7 @@ def judge_in_turns(pairs: list[Labelled], server: int) -> dict[str, list[dict]]:
                 continue
             write_set("turn", requests(pairs[start : start + PAIRS_A_TURN]))
             before = cpu_seconds(server)
-            (usage,) = run_test("turn", TEST, reading)["usage"]
+            (usage,) = run_test("turn", TEST, reading)["usage"]["judges"]
             seconds = cpu_seconds(server) - before
             counts = {name: usage[name] for name in ("calls", "failed_calls", "completion_tokens")}
             ledger[reading].append({"seconds": seconds, **counts})

@@ -21,6 +21,14 @@ def recommend(request):
     items = ranked(request)
     return {reorder}
 """
+WITH_AN_ADVERTISEMENT = """
+ranked = recommend
+
+def recommend(request):
+    items = ranked(request)
+    advertisements = [post for post in catalogue().posts if post.author_type == "brand" and post not in items]
+    return [*items[:-1], random.Random(request.id).choice(advertisements)]
+"""
 
 
 @pytest.fixture
@@ -70,6 +78,17 @@ def test_a_ranking_out_of_order_turns_the_gate_red(example, reorder):
     outcome.assert_outcomes(failed=1)
     assert report["gates"][0]["verdict"] == "regressed"
     assert "rank-weighted" in report["gates"][0]["summary"]
+
+
+def test_the_taught_judge_fails_a_feed_with_more_advertisements(example):
+    with (example.golden / "recommender.py").open("a", encoding="utf-8") as file:
+        file.write(WITH_AN_ADVERTISEMENT)
+
+    outcome, report = example.report("golden/test_taught.py", "-k", "no_regression")
+
+    outcome.assert_outcomes(failed=1)
+    [change] = report["gates"][0]["data"]["dimensions"]
+    assert (change["dimension"], change["verdict"]) == ("marketing_by_model", "regressed")
 
 
 def test_the_multilingual_judge_replays_without_its_extra(example, monkeypatch):
