@@ -8,7 +8,7 @@ from statistics import fmean
 
 import pytest
 
-from pytest_recjudge import RecjudgeError, Recommender, evaluate
+from pytest_recjudge import GateFailure, RecjudgeError, Recommender, assert_experiment, evaluate
 
 from ..conftest import CHECKOUT
 from .conftest import gate_of, users
@@ -130,6 +130,19 @@ def test_a_catalogue_that_grew_is_no_loss_of_coverage(items):
     new = run()
     assert (old["coverage"].score, new["coverage"].score) == (0.09, 0.045)
     assert gate_of(new, old).verdict == "held"
+
+
+def test_a_large_arm_does_not_hide_a_loss_of_coverage(items):
+    rng = random.Random(0)
+
+    def arm(name, size, stock):
+        ids = [f"{name}{n}" for n in range(size)]
+        return [{"id": id_, "arm": name, "user": {"id": id_}, "items": [rng.randrange(stock)]} for id_ in ids]
+
+    # The treatment draws on a third of the stock, and over its many lists shows about as many items as the control.
+    run = evaluate(arm("control", 40, 100) + arm("narrow", 600, 33), ["coverage"], catalog=items)
+    with pytest.raises(GateFailure, match=r"coverage fell from 0\.360 to 0\.250"):
+        assert_experiment(run, goals=[])
 
 
 def test_the_gate_tells_a_narrower_set_from_chance(tmp_path):
