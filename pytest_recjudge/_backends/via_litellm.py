@@ -87,7 +87,7 @@ class LitellmTransport:
     def _own(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The call's arguments, with those that shut out what a recommender in this process set in litellm."""
         settings = self._settings
-        own = {
+        own: dict[str, Any] = {
             "model": settings.model,
             "api_base": settings.api_base,
             # The caller retries and holds the deadline.

@@ -26,9 +26,9 @@ from .replies import parse_grade, parse_grades
 
 @dataclass(frozen=True)
 class Function:
-    """A rubric's rule or features, and the fingerprint of its source."""
+    """A rubric's rule or features, or a judge in Python, and the fingerprint of its source."""
 
-    call: Callable[[Evidence], Any]
+    call: Callable[..., Any]
     fingerprint: str
 
 
