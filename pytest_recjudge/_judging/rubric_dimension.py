@@ -17,7 +17,7 @@ from .._model.rubric import Rubric
 from .._model.text import one_line
 from . import prompts
 from .dimension import Grading, scored_fields
-from .evidence import Evidence, Subject, picture_references, subjects
+from .evidence import Subject, picture_references, subjects
 from .judge import Answer, Packer
 from .pictures import Pictures
 from .ports import Exhibit, Question

@@ -23,7 +23,7 @@ function differences(view, dimensions) {
       tone: differenceTone(difference, dimension),
     };
   };
-  return intervalChart(dimensions.map(row), { format: signed, axis: "change, 95% interval" });
+  return intervalChart(dimensions.map(row), { format: signed, axis: "mean change, 95% interval" });
 }
 
 function levelChart(rows, dimensions) {
