@@ -125,6 +125,7 @@ assert "pytest" not in sys.modules
     assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
 
 
+@pytest.mark.slow
 def test_a_server_that_uses_the_filter_keeps_its_environment_and_its_collector(project, judge_server, monkeypatch):
     for name in ("LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_OFFLINE_MODE", "LITELLM_MODE", "TIKTOKEN_CACHE_DIR"):
         monkeypatch.delenv(name, raising=False)
