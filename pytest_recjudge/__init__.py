@@ -76,7 +76,11 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version("pytest-recjudge")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    from ._model.collector import collector_paused
+
+    with collector_paused():
+        home = import_module(f"{__name__}.{_HOMES[name]}")
+    return getattr(home, name)
 
 
 def __dir__() -> list[str]:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from syrupy.assertion import SnapshotAssertion
 
     from ._model.request import Request
@@ -52,6 +56,9 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "recjudge(set, dimensions, judge=, recommender=, tags=, name=): judge a golden set of requests"
     )
+    finder = _PlainImports()
+    sys.meta_path.insert(0, finder)
+    config.add_cleanup(finder.remove)
     config.stash[_SHELL] = shell = _Shell(config)
     config.pluginmanager.register(shell, "recjudge-shell")
     if config.getoption("recjudge_dry_run"):
@@ -60,6 +67,22 @@ def pytest_configure(config: pytest.Config) -> None:
     if shell.asked_for:
         _empty_old_reports(config)
         shell.start()
+
+
+class _PlainImports:
+    """Finds our modules before pytest does, which would rewrite their asserts.
+
+    Where it cannot cache the result, as in most containers, that costs half a second in every run.
+    """
+
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        if name.startswith("pytest_recjudge."):
+            return PathFinder.find_spec(name, path)
+        return None
+
+    def remove(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
 
 
 def _empty_old_reports(config: pytest.Config) -> None:
@@ -104,10 +127,12 @@ class _Shell:
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if not _FIXTURES.isdisjoint(metafunc.fixturenames):
+            from ._model.collector import collector_paused
             from ._model.errors import RecjudgeError
 
             try:
-                self.runner().collection.parametrize(metafunc)
+                with collector_paused():
+                    self.runner().parametrize(metafunc)
             except RecjudgeError as error:
                 raise pytest.Collector.CollectError(str(error)) from None
 

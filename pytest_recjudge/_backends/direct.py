@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._judging.ports import Reply
+from .._model.collector import collector_paused
 from .._model.judge_settings import JudgeSettings
 from .completions import read_completion
 from .faults import ProviderError
-from .imports import collector_paused
 
 if TYPE_CHECKING:
     import aiohttp

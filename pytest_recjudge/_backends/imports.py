@@ -1,26 +1,8 @@
 """Loads a large library, and leaves the process as it found it: it may be a user's server."""
 
-import gc
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-
-
-@contextmanager
-def collector_paused(*, freeze: bool) -> Iterator[None]:
-    """An import makes a great many objects and next to no garbage, so collecting meanwhile is wasted work.
-
-    `freeze` also spares them every later collection, and the one at exit. It is for a process of our own.
-    """
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if freeze:
-            gc.freeze()
-        if collecting:
-            gc.enable()
 
 
 @contextmanager

@@ -7,12 +7,7 @@ from .._judging.backend import Backend
 from .._judging.ports import Store
 from .._model.judge_settings import JudgeSettings
 from .chat import ChatBackend, Transport
-from .direct import DirectTransport
-from .embedded.backend import EmbeddedBackend
 from .embedded.editions import Recorded
-from .probabilities import ProbabilityBackend
-from .trained.backend import TrainedBackend
-from .via_litellm import LitellmTransport
 
 
 @dataclass(frozen=True)
@@ -27,11 +22,18 @@ class Host:
 
 
 def open_backend(name: str, settings: JudgeSettings, host: Host) -> Backend:
+    """Each is imported where it is chosen, since most runs need one."""
     if settings.kind == "embedded":
+        from .embedded.backend import EmbeddedBackend
+
         return EmbeddedBackend(name, settings, host.store, host.root, host.recorded)
     if settings.kind == "trained":
+        from .trained.backend import TrainedBackend
+
         return TrainedBackend(name, settings, host.store, host.root)
     if settings.reading == "probabilities":
+        from .probabilities import ProbabilityBackend
+
         return ProbabilityBackend(name, settings, _transport(settings, host))
     return ChatBackend(name, settings, _transport(settings, host))
 
@@ -39,5 +41,9 @@ def open_backend(name: str, settings: JudgeSettings, host: Host) -> Backend:
 def _transport(settings: JudgeSettings, host: Host) -> Transport:
     self_hosted = settings.api_base and settings.model.startswith(("openai/", "hosted_vllm/"))
     if self_hosted and settings.direct:
+        from .direct import DirectTransport
+
         return DirectTransport(settings, own_process=host.own_process)
+    from .via_litellm import LitellmTransport
+
     return LitellmTransport(settings, own_process=host.own_process)

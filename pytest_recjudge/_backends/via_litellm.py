@@ -10,10 +10,11 @@ from typing import Any
 
 from .._judging.ports import Reply, Spend
 from .._judging.worker import Worker
+from .._model.collector import collector_paused
 from .._model.judge_settings import JudgeSettings, Price
 from .completions import read_completion, read_usage
 from .faults import ProviderError
-from .imports import collector_paused, environment
+from .imports import environment
 from .vision import TRANSPARENT_ROUTES, blind
 
 # Otherwise litellm downloads a price map and a list of headers, and loads whatever .env file lies above it.

@@ -10,8 +10,8 @@ from typing import get_args
 
 from .._files.config import load_config
 from .._files.reading import shown
-from .._files.sets import collector_paused
 from .._gates.arguments import within
+from .._model.collector import collector_paused
 from .._model.errors import FatalError
 from .._model.report import Report
 from .._model.run import Run

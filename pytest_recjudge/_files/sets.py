@@ -1,15 +1,14 @@
 """Golden sets on disk: JSON Lines, JSON or YAML."""
 
-import gc
 import json
 import marshal
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from .._model.collector import collector_paused
 from .._model.errors import InputError, suggest
 from .._model.request import Item, Request, sparse
 from .json_sets import json_entries, line_entries
@@ -112,18 +111,6 @@ class _ItemPool:
         if len(self._items) < _MOST_POOLED:
             for key, place in places.items():
                 self._items[key] = items[place]
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    # A large set is a million objects with no cycles, and looking for some would double the time.
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
 
 
 def read_set(path: Path) -> list[Request]:

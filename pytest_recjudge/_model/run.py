@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from os import PathLike
+from os import PathLike, urandom
 from typing import Any
-from uuid import uuid4
 
 from .._scoring.rows import flat_rows
 from .._scoring.statistic import RequestValue
@@ -124,7 +123,7 @@ class Run:
     label: str
     results: Mapping[str, Result] = field(default_factory=dict)
     #: Tells it from other runs, whatever their labels. Parts of one run have one key, in every process.
-    key: str = field(default_factory=lambda: uuid4().hex, kw_only=True)
+    key: str = field(default_factory=lambda: urandom(16).hex(), kw_only=True)
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results.values())

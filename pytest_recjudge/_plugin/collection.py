@@ -22,7 +22,6 @@ class Collection:
         self._parametrized: dict[tuple[object, str], Plan] = {}
         self._jobs: list[tuple[Plan, Request]] = []
         self._job_of: dict[pytest.Item, int] = {}
-        self._whole_sets: set[Plan] = set()
         self._begun = range(0)
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
@@ -63,16 +62,9 @@ class Collection:
             self.order[item] = order
             if "rec_snapshot" in fixtures_of(item):
                 self.snapshot_tests += 1
-            if "rec_run" in fixtures_of(item) and item.get_closest_marker("recjudge"):
-                self._whole_sets.add(self._markers.plan(item))
             if "rec_result" in fixtures_of(item) and (request := case_of(item)) and not _is_skipped(item):
                 self._job_of[item] = len(self._jobs)
                 self._jobs.append((self._markers.plan(item), request))
-
-    @property
-    def requests(self) -> int:
-        """How many the selected tests ask for by their markers."""
-        return len(self._jobs) + sum(len(plan.requests) for plan in self._whole_sets)
 
     def due_at(self, item: pytest.Item) -> list[tuple[Plan, Request]]:
         """What to begin when this test runs. It comes in batches, as each hand-over to the engine has a cost."""

@@ -5,26 +5,29 @@ They are millions of objects without cycles that live until exit, and the scans 
 
 import atexit
 import gc
-from collections.abc import Callable
 
 _MANY_REQUESTS = 200
 #: New objects between two collections of the young ones. Python's own figure is 700 or 2,000.
 _YOUNG_OBJECTS = 100_000
 
 
-def collect_less_often(requests: int) -> Callable[[], None]:
-    """Gives what to call when the session ends. A small session is left as it is."""
-    if requests < _MANY_REQUESTS:
-        return lambda: None
-    thresholds = gc.get_threshold()
-    gc.freeze()
-    if thresholds[0]:
-        gc.set_threshold(max(thresholds[0], _YOUNG_OBJECTS), *thresholds[1:])
-    atexit.register(gc.freeze)
+class Collector:
+    def __init__(self) -> None:
+        self._thresholds: tuple[int, int, int] | None = None
 
-    def restore() -> None:
-        # pytest collects several times as it ends.
+    def loaded(self, requests: int) -> None:
+        """Spares what is in memory by now. A small session is left as it is."""
+        if requests < _MANY_REQUESTS or self._thresholds:
+            return
+        self._thresholds = gc.get_threshold()
+        young, *older = self._thresholds
         gc.freeze()
-        gc.set_threshold(*thresholds)
+        if young:
+            gc.set_threshold(max(young, _YOUNG_OBJECTS), *older)
+        atexit.register(gc.freeze)
 
-    return restore
+    def restore(self) -> None:
+        if self._thresholds:
+            # pytest collects several times as it ends.
+            gc.freeze()
+            gc.set_threshold(*self._thresholds)

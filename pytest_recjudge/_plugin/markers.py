@@ -23,6 +23,11 @@ class Markers:
     def has_recommenders(self) -> bool:
         return bool(self._recommenders)
 
+    @property
+    def requests(self) -> int:
+        """How many the markers so far ask for."""
+        return sum(len(plan.requests) for _, plan in self._plans.values())
+
     def plan(self, node: pytest.Item) -> Plan:
         if not (marker := _marker_of(node)):
             raise InputError(

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
@@ -23,7 +23,7 @@ from .._project.project import Project
 from .._report.gathering import Finding, RunName
 from .._report.json_report import usage_to_json
 from .collection import JUDGED_FIXTURES, Collection, case_of, fixtures_of, uses_our_fixtures
-from .garbage import collect_less_often
+from .garbage import Collector
 from .markers import Markers
 from .parcel import Outbox
 
@@ -52,7 +52,7 @@ class Runner:
         self.outbox = Outbox()
         self._needs_roll_call = False
         self._last_progress = ""
-        self._restore_collector: Callable[[], None] = lambda: None
+        self._collector = Collector()
         self._open = True
 
     def _options(self, run_id: str) -> Options:
@@ -73,6 +73,10 @@ class Runner:
             progress=self._show_progress,
         )
 
+    def parametrize(self, metafunc: pytest.Metafunc) -> None:
+        self.collection.parametrize(metafunc)
+        self._collector.loaded(self.markers.requests)
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         try:
@@ -83,7 +87,6 @@ class Runner:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.collection.schedule(session.items)
-        self._restore_collector = collect_less_often(self.collection.requests)
         # xdist hands out no test until every worker has collected. A replay shares only a recommender's lists.
         if self.is_worker and (self.project.options.mode != "replay" or self.markers.has_recommenders):
             self._needs_roll_call = True
@@ -197,7 +200,7 @@ class Runner:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_unconfigure(self) -> None:
-        self._restore_collector()
+        self._collector.restore()
         self._close(interrupted=True)
 
     def accounts(self) -> list[dict[str, Any]]:

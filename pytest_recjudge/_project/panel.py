@@ -4,7 +4,6 @@ from functools import partial
 
 from .._backends.embedded.editions import Recorded
 from .._backends.judges import Host, open_backend
-from .._backends.python import PythonBackend
 from .._files.config import Config
 from .._files.functions import load_function
 from .._files.rubrics import rubric_paths
@@ -44,6 +43,8 @@ class Panel:
     def _backend(self, name: str, settings: JudgeSettings) -> Backend:
         config = self._config
         if settings.kind == "python":
+            from .._backends.python import PythonBackend
+
             place = f"pyproject.toml: [tool.recjudge.judges.{name}]"
             load = partial(load_function, settings.target, config, place, settings.version)
             return PythonBackend(name, settings, load)

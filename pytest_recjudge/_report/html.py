@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from .._files.config import load_config
-from .._files.sets import collector_paused
 from .._files.writing import write_text
+from .._model.collector import collector_paused
 from .._model.report import Report
 from .._model.run import Run
 from .evidence import REQUESTS_IN_BLOCK, USUAL, Evidence, gate_words

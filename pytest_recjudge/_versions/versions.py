@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._files.config import load_config
-from .._files.sets import collector_paused
+from .._model.collector import collector_paused
 from .._model.errors import InputError, suggest
 from .._model.evaluator import Evaluator
 from .._model.run import Result, Run

@@ -10,7 +10,7 @@ from operator import gt
 from pathlib import Path
 from typing import Any
 
-from .._files.sets import collector_paused
+from .._model.collector import collector_paused
 from .._model.request import Request, User
 from ._files import RANKING_TASKS, item_id, samples
 

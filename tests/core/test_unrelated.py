@@ -33,3 +33,14 @@ def test_it_imports_prints_and_creates_nothing(project, monkeypatch, tmp_path):
     assert modules_with - modules_without == {"pytest_recjudge", "pytest_recjudge.plugin"}
     assert not {"litellm", "scipy", "numpy", "pydantic"} & modules_with
     assert with_plugin == without
+
+
+def test_pytest_rewrites_the_users_asserts_and_not_ours(project):
+    project.tests("""
+        import sys
+
+        def test_loaders():
+            assert type(sys.modules[assert_scores.__module__].__loader__).__name__ == "SourceFileLoader"
+            assert type(__loader__).__name__ == "AssertionRewritingHook"
+    """)
+    project.pytest(subprocess=True).assert_outcomes(passed=1)

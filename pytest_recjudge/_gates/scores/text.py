@@ -20,6 +20,8 @@ def summary(found: ScoresResult, where: str) -> str:
 
 
 def lines(found: ScoresResult, run: Run) -> list[str]:
+    if not (found.errors or found.unscored or found.culprits):
+        return []
     errors = [f"  {one_line(result.request.id)}: {one_line(result.error or '', 300)}" for result in found.errors]
     # One judgment may miss several limits.
     culprits = {id(judgment): (result, judgment) for result, judgment in found.culprits}

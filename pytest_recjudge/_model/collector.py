@@ -1,0 +1,22 @@
+"""A pause of Python's cycle collector."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def collector_paused(*, freeze: bool = False) -> Iterator[None]:
+    """For an import or a large file, whose many objects all stay: looking for cycles among them doubles the time.
+
+    `freeze` keeps later collections from scanning them too. It holds for the whole process, so only for one of ours.
+    """
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if freeze:
+            gc.freeze()
+        if running:
+            gc.enable()
