@@ -10,7 +10,7 @@ from huggingface_hub import constants, hf_hub_download
 from pytest_recjudge import evaluate
 from pytest_recjudge._backends.embedded import backend, models
 
-pytestmark = pytest.mark.usefixtures("project")
+pytestmark = [pytest.mark.usefixtures("project"), pytest.mark.slow]
 
 
 def request(*titles, case="r", **fields):

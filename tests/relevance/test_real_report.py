@@ -13,6 +13,8 @@ from pytest_recjudge.relevance._passages import passages
 
 from .printed_page import PrintedPage, letters_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="session")
 def report(shared_data):

@@ -7,6 +7,8 @@ from tests.support.server import Raw
 from ..conftest import shown
 from ..reports import PAGES, WATER, write_pdf
 
+pytestmark = pytest.mark.slow
+
 QUESTION = "How much water does the company use?"
 MARKUP = '<img src="x.png" onerror="alert(1)">'
 
