@@ -11,6 +11,7 @@ import csv
 import random
 import sys
 from collections import Counter
+from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -129,8 +130,11 @@ def prepare(root, data, users, seed=0):
     (root / "pyproject.toml").write_text("[tool.recjudge]\n")
     requests_path, catalogue = root / f"requests-{users}-{seed}.jsonl", root / f"films-{users}-{seed}.jsonl"
     options = ["--out", requests_path, "--catalog", catalogue, "--sample", users, "--seed", seed]
-    if not requests_path.exists() and recjudge(["import", "movielens", *map(str, [data, *options])]):
-        raise SystemExit("The import failed.")
+    command = ["import", "movielens", *map(str, [data.resolve(), *options])]
+    # Away from the checkout's settings, which an earlier release cannot read.
+    with chdir(root):
+        if not requests_path.exists() and recjudge(command):
+            raise SystemExit("The import failed.")
     lines = requests_path.read_text(encoding="utf-8").splitlines()
     return [Request.model_validate_json(line) for line in lines], Films(catalogue, data / "ratings.csv")
 
@@ -150,7 +154,7 @@ def main():
     parser.add_argument("--work", type=Path, help="keeps the judge's answers between runs")
     args = parser.parse_args()
     with TemporaryDirectory() as folder:
-        root = args.work or Path(folder)
+        root = Path(args.work or folder).resolve()
         requests, films = prepare(root, args.data, args.users, args.sample_seed)
         base = Ranker(films)
         faults, harmless = changes(base, requests)
