@@ -4,6 +4,10 @@ import pytest
 
 pytest_plugins = ["pytester"]
 
+# Workers fill the cores already. Numerical libraries' threads would wait on each other, and take many times as long.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
 
 def pytest_sessionfinish(session):
     """CI installs all that a test can need, so a skip there is a fault."""
