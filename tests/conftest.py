@@ -1,3 +1,5 @@
+import gc
+import importlib.metadata
 import os
 import sys
 from contextlib import suppress
@@ -22,6 +24,14 @@ def pytest_itemcollected(item):
     item.add_marker(pytest.mark.timeout(300))
 
 
+@pytest.fixture(autouse=True)
+def spare_the_collector():
+    """With torch and litellm loaded, scanning the same old objects again can take a third of a test's time."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 @pytest.fixture
 def judge_server():
     server = JudgeServer()
@@ -29,8 +39,13 @@ def judge_server():
     server.close()
 
 
+@pytest.fixture(scope="session")
+def packages_with_plugins():
+    return [package for package in importlib.metadata.distributions() if package.entry_points.select(group="pytest11")]
+
+
 @pytest.fixture
-def pytester(pytester, monkeypatch):
+def pytester(pytester, monkeypatch, packages_with_plugins):
     """Forgets only the temporary project's modules after a run, since numpy and its like cannot load twice."""
 
     class ProjectModules:
@@ -44,6 +59,8 @@ def pytester(pytester, monkeypatch):
     for name in _modules_under(CHECKOUT / "golden"):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry != str(CHECKOUT / "golden")])
+    # Or each inner run would read the entry points of every installed package, twice.
+    monkeypatch.setattr(importlib.metadata, "distributions", lambda: packages_with_plugins)
     # A test may edit a module twice within a second, which a cached copy would hide.
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     # Or pytest-benchmark would take each inner run for a worker of the outer one, and switch itself off.
