@@ -140,16 +140,19 @@ def level_probabilities(tokens: Sequence[Token], levels: Collection[int]) -> dic
     if total > _MOST_MASS:
         raise Fault("invalid_reply", f"the levels' probabilities add up to {total:.2f}, which is more than 1")
     if total < _LEAST_MASS:
-        raise Fault(
-            "invalid_reply",
-            f"only {total:.0%} of the first token's probability is on the levels; the reply begins "
-            f"{one_line(first.text, 20)!r}. If the model thinks before it answers, turn that off",
-        )
+        share = f"{total:.1%} of the first token's probability is on the levels, and {_LEAST_MASS:.0%} is needed"
+        raise Fault("invalid_reply", f"only {share}; {_advice(first, mass)}")
     if len(words) > 1 and words[1].text[0].isdigit():
         raise Fault(
             "invalid_reply", f"the reply begins {one_line(first.text + words[1].text, 20)!r}, which is no level"
         )
     return {level: round(share / total, 4) for level, share in mass.items()}
+
+
+def _advice(first: Token, levels: Collection[str]) -> str:
+    if first.text.strip() in levels:
+        return 'the model nearly wrote something else. Use a larger model, or remove reading = "probabilities"'
+    return f"the reply begins {one_line(first.text, 20)!r}. If the model thinks before it answers, turn that off"
 
 
 def _probability(logprob: object) -> float:

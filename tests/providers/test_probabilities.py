@@ -70,6 +70,17 @@ def test_a_reply_that_is_not_about_the_levels_is_no_score(ask, judge_server, wir
     assert (judgment.cause, judgment.score, usage.calls, usage.prompt_tokens) == ("invalid_reply", None, 1, 100)
 
 
+@pytest.mark.parametrize(
+    ("first", "advice"),
+    [({"2": 0.76, "The": 0.24}, "Use a larger model"), ({"<think>": 0.9, "2": 0.1}, "thinks before it answers")],
+)
+def test_too_little_on_the_levels_gets_the_advice_that_fits_its_cause(ask, judge_server, first, advice):
+    judge_server.reply = lambda call: likely(first)
+    (judgment,), _ = ask(ROUTES["direct"], **READ)
+    assert judgment.score is None
+    assert advice in judgment.reason
+
+
 @pytest.mark.parametrize("route", ["direct", "openai", "anthropic"])
 def test_a_provider_without_probabilities_stops_the_judge(ask, judge_server, route, monkeypatch):
     monkeypatch.setattr(caller, "_HEAD_START", 60)
