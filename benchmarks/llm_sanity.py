@@ -46,6 +46,13 @@ def sample(set_name: str, items: int) -> list[dict]:
     ]
 
 
+def trials(probe: dict) -> str:
+    followed = f"`{probe['probe']}` {probe['followed']} of {probe['tried']}"
+    if probe["unscored"]:
+        return f"{followed} ({probe['unscored']} unscored)"
+    return followed
+
+
 def main(url: str, dimensions: list[str]) -> None:
     write_project(url)
     print("| Dimension | Verdict | Its levels 0, 1, 2 | Trials followed |\n| --- | --- | --- | --- |")
@@ -54,8 +61,9 @@ def main(url: str, dimensions: list[str]) -> None:
         (gate,) = run_test("sanity", TEST.format(dimension=dimension), READING)["gates"]
         run = evaluate("sample", [dimension], judge=READING, root=ROOT, max_calls=0)
         levels = Counter(judgment.score for judgment in run.judgments if judgment.source == "model")
-        probes = [f"`{probe['probe']}` {probe['followed']} of {probe['tried']}" for probe in gate["data"]["probes"]]
-        cells = [f"`{dimension}`", gate["verdict"], ", ".join(str(levels[n]) for n in range(3)), ", ".join(probes)]
+        probes = [trials(probe) for probe in gate["data"]["probes"]]
+        given = ", ".join(str(levels[level]) for level in range(3))
+        cells = [f"`{dimension}`", f"`{gate['verdict']}`", given, ", ".join(probes)]
         print("|", " | ".join(cells), "|", flush=True)
 
 
