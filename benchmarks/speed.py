@@ -3,7 +3,7 @@
 python benchmarks/speed.py [PART ...] [--release CHECKOUT]
 
 Rivals take turns within each round, and figures are medians. pydantic-evals is installed into a virtual environment
-of its own, unless --peer-python names one that has it. With --release, that checkout runs the cold and warm parts too.
+of its own, unless --peer-python names one that has it. With --release, that checkout runs cold, warm and large too.
 The exit status is 1 if a target is missed.
 """
 
@@ -195,7 +195,12 @@ def large(bench):
     bench.verdict(selected.calls == due, f"-k selects {len(chosen)}: {selected.calls} calls, and {due} are theirs")
     for folder in folders.values():
         bench.run(folder, OURS)
-    small, big = bench.race({f"{n:,} requests": (folder, OURS) for n, folder in folders.items()}, calls=0)
+    rivals = {f"{n:,} requests": (folder, OURS) for n, folder in folders.items()}
+    if bench.as_release:
+        rivals[f"the release, {REQUESTS:,} requests"] = folders[REQUESTS], [*bench.as_release, *OURS]
+    small, big, *released = bench.race(rivals, calls=0)
+    for theirs in released:
+        bench.target(f"{REQUESTS:,} requests / the release", small.seconds / theirs.seconds, 1)
     bench.target("10,000 / 1,000", big.seconds / small.seconds, 12)
     bench.target("10,000, MB", big.megabytes, 1500)
 
