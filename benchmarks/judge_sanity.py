@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from pytest_recjudge import assert_judge_sane, evaluate
-from pytest_recjudge._model.gate import GateFailure
+from pytest_recjudge._api.gate import GateFailure
 
 ROOT = Path(__file__).parents[1]
 DIMENSIONS = ["interest_match", "diversity", "novelty"]

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from pytest_recjudge import evaluate
-from pytest_recjudge._backends.embedded.calibration import CROSS_ENCODER, MULTILINGUAL_ENCODER
+from pytest_recjudge._judges.embedded.calibration import CROSS_ENCODER, MULTILINGUAL_ENCODER
 from pytest_recjudge._stats.agreement import Pair, measure
 from pytest_recjudge._stats.cuts import Graded, fit_and_test
 from pytest_recjudge.relevance._keywords import KeywordIndex

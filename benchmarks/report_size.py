@@ -21,18 +21,18 @@ from time import perf_counter, process_time
 
 from playwright.sync_api import sync_playwright
 
-from pytest_recjudge import assert_no_regression
+from pytest_recjudge import Run, assert_no_regression
+from pytest_recjudge._api.gate import Gate, GateFailure
+from pytest_recjudge._api.outcome import listening
 from pytest_recjudge._files.config import Config
 from pytest_recjudge._files.rubrics import load_dimension
-from pytest_recjudge._gates.outcome import listening
 from pytest_recjudge._model.evaluator import Evaluator, JudgeSpec
-from pytest_recjudge._model.gate import Gate, GateFailure
 from pytest_recjudge._model.judgment import Judgment
-from pytest_recjudge._model.report import Report
 from pytest_recjudge._model.request import Item, Request, User, sparse
-from pytest_recjudge._model.run import Result, Run, Scores
 from pytest_recjudge._model.settings import Settings
 from pytest_recjudge._report.html import write_html
+from pytest_recjudge._scoring.report import Report
+from pytest_recjudge._scoring.run import Result, Scores
 
 MOVIES = Path(__file__).resolve().parents[2] / "shared/data/movielens/movies.csv"
 DIMENSIONS = ["content_quality", "interest_match", "freshness", "diversity", "novelty"]

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from pytest_recjudge import Item, Judgment, Request, Result, Run, User
+from pytest_recjudge._api.gate import GateFailure
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator
-from pytest_recjudge._model.gate import GateFailure
-from pytest_recjudge._model.run import Scores
+from pytest_recjudge._scoring.run import Scores
 
 NAMES = ("first", "second", "third", "fourth", "fifth")
 ITEMS = 10

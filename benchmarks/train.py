@@ -14,8 +14,8 @@ from statistics import fmean, stdev
 from relevance_data import SETS, Labelled, requests
 
 from pytest_recjudge import evaluate
+from pytest_recjudge._api.evaluation import open_project
 from pytest_recjudge._model.fingerprint import digest
-from pytest_recjudge._project.api import open_project
 from pytest_recjudge._stats.agreement import Pair, measure
 from pytest_recjudge._stats.cuts import fit_cuts, grade
 from pytest_recjudge._training.examples import from_labels

@@ -4,22 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._gates.agreement.judges_agree import assert_judges_agree
-    from ._gates.agreement.kappa import assert_kappa
-    from ._gates.experiment.assertion import assert_experiment
-    from ._gates.faults.assertion import assert_faults_caught
-    from ._gates.latency.assertion import assert_latency
-    from ._gates.regression.assertion import assert_no_regression
-    from ._gates.sanity.assertion import assert_judge_sane
-    from ._gates.scores.assertion import assert_scores
-    from ._judging.own_metrics import metric
-    from ._judging.recommenders import Recommender
+    from ._api.evaluation import evaluate, load_version
+    from ._api.experiment import assert_experiment
+    from ._api.faults import assert_faults_caught
+    from ._api.gate import Gate, GateFailure
+    from ._api.judges_agree import assert_judges_agree
+    from ._api.kappa import assert_kappa
+    from ._api.latency import assert_latency
+    from ._api.regression import assert_no_regression
+    from ._api.sanity import assert_judge_sane
+    from ._api.scores import assert_scores
+    from ._metrics.own_metrics import metric
     from ._model.errors import RecjudgeError
-    from ._model.gate import Gate, GateFailure
     from ._model.judgment import Judgment
     from ._model.request import Item, Request, User
-    from ._model.run import Result, Run
-    from ._project.api import evaluate, load_version
+    from ._recommenders.recommenders import Recommender
+    from ._report.notebook import Run
+    from ._scoring.run import Result
 
 __all__ = [
     "Gate",
@@ -47,27 +48,27 @@ __all__ = [
 
 # pytest imports this package on every run, so nothing loads until it is named.
 _HOMES = {
-    "Gate": "_model.gate",
-    "GateFailure": "_model.gate",
+    "Gate": "_api.gate",
+    "GateFailure": "_api.gate",
     "Item": "_model.request",
     "Judgment": "_model.judgment",
     "RecjudgeError": "_model.errors",
-    "Recommender": "_judging.recommenders",
+    "Recommender": "_recommenders.recommenders",
     "Request": "_model.request",
-    "Result": "_model.run",
-    "Run": "_model.run",
+    "Result": "_scoring.run",
+    "Run": "_report.notebook",
     "User": "_model.request",
-    "assert_experiment": "_gates.experiment.assertion",
-    "assert_faults_caught": "_gates.faults.assertion",
-    "assert_judge_sane": "_gates.sanity.assertion",
-    "assert_judges_agree": "_gates.agreement.judges_agree",
-    "assert_kappa": "_gates.agreement.kappa",
-    "assert_latency": "_gates.latency.assertion",
-    "assert_no_regression": "_gates.regression.assertion",
-    "assert_scores": "_gates.scores.assertion",
-    "evaluate": "_project.api",
-    "load_version": "_project.api",
-    "metric": "_judging.own_metrics",
+    "assert_experiment": "_api.experiment",
+    "assert_faults_caught": "_api.faults",
+    "assert_judge_sane": "_api.sanity",
+    "assert_judges_agree": "_api.judges_agree",
+    "assert_kappa": "_api.kappa",
+    "assert_latency": "_api.latency",
+    "assert_no_regression": "_api.regression",
+    "assert_scores": "_api.scores",
+    "evaluate": "_api.evaluation",
+    "load_version": "_api.evaluation",
+    "metric": "_metrics.own_metrics",
 }
 
 

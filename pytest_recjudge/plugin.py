@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
 
     from ._model.request import Request
-    from ._model.run import Result, Run
     from ._plugin.benchmark import JudgeBenchmark
     from ._plugin.judge import BoundJudge
     from ._plugin.runner import Runner
     from ._plugin.summary import Summary
+    from ._scoring.run import BaseRun, Result
 
 _FIXTURES = frozenset({"rec_case", "rec_result", "rec_run", "rec_judge", "rec_snapshot", "rec_benchmark"})
 #: What the runner may add to a test's report.
@@ -169,7 +169,7 @@ def rec_result(request: pytest.FixtureRequest, rec_case: Request) -> Result:
 
 
 @pytest.fixture
-def rec_run(request: pytest.FixtureRequest) -> Run:
+def rec_run(request: pytest.FixtureRequest) -> BaseRun:
     """The marker's whole set, judged."""
     return _runner(request).run(request.node)
 

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from .._api.gate import GateFailure
 from .._model.errors import RecjudgeError
-from .._model.gate import GateFailure
 from .._model.text import printable
 
 #: By job, each command's module and summary.

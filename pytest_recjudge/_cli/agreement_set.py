@@ -6,22 +6,22 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._api.evaluation import open_project
+from .._api.kappa import STALE_REMEDY, join_labels, labelled_requests
+from .._api.labelled_set import requests_of, usual_evaluator, version_labelled
 from .._files.labels import load_labels
 from .._files.reading import shown
 from .._files.rubrics import rubric_paths
 from .._files.triage import CAUSES, MODEL_ERROR, Row, update_triage
 from .._files.writing import write_text
-from .._gates.agreement.kappa import STALE_REMEDY, join_labels, labelled_requests
 from .._gates.agreement.label_study import disagreements, study_judge
-from .._gates.agreement.labelled_set import requests_of, usual_evaluator, version_labelled
-from .._judging.prompts import prompt_messages
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
 from .._model.labels import Label, spelling_key
 from .._model.text import count, one_line
-from .._project.api import open_project
 from .._project.plans import make_plan
 from .._project.project import Project
+from .._rubrics.prompts import prompt_messages
 from .._scoring.labelled import Joined, Labelled, by_raters, of_dimension, provenance
 from .agreement_fit import fit_judge
 from .agreement_output import Measured

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from datetime import date
 
-from .._backends.stores import Cache, open_store
 from .._files.config import load_config
+from .._judges.stores.choice import Cache, open_store
 from .._model.errors import InputError
 from .._model.text import count, printable
 

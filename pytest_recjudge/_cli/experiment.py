@@ -10,34 +10,34 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from .._api.evaluation import show_progress
+from .._api.experiment import arm_names, assert_experiment, compared_arms, without_signals
+from .._api.gate import Gate, GateFailure
+from .._dimensions.rubric import RubricDimension
+from .._engine.engine import Plan
 from .._files.config import Config, load_config
 from .._files.packing import plain_name
 from .._files.reading import explain
 from .._files.sets import read_set
 from .._gates.arguments import known, tolerance, within
 from .._gates.diagnosis.slices import named_slices
-from .._gates.experiment.assertion import arm_names, assert_experiment, compared_arms, without_signals
 from .._gates.experiment.sample import checked_split
 from .._gates.experiment.signals import chosen_guardrails, usual_worse
 from .._importers.imported import Imported
 from .._importers.sampling import Sampling
-from .._judging.engine import Plan
-from .._judging.evidence import subjects
-from .._judging.rubric_dimension import RubricDimension
 from .._model.errors import InputError
-from .._model.gate import Gate, GateFailure
 from .._model.judge_settings import JudgeSettings
-from .._model.report import Report
 from .._model.request import Request
-from .._model.run import Run
 from .._model.text import count, printable
-from .._project.api import show_progress
 from .._project.options import Options
 from .._project.plans import make_plan
 from .._project.project import Project
 from .._report.html import write_html
 from .._report.json_report import write_json
 from .._report.terminal import usage_lines
+from .._rubrics.evidence import subjects
+from .._scoring.report import Report
+from .._scoring.run import BaseRun
 from .log_options import log_options, read_input
 
 #: Every judge can grade these. Left to itself, the command takes those that the log has the evidence for.
@@ -229,7 +229,7 @@ def _numbers(values: Sequence[str] | None, option: str, example: str) -> dict[st
     return numbers
 
 
-def _gate(judged: Run, **arguments: Any) -> Gate:
+def _gate(judged: BaseRun, **arguments: Any) -> Gate:
     try:
         return assert_experiment(judged, **arguments)
     except GateFailure as failure:

@@ -4,20 +4,20 @@ import asyncio
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from .._backends.chat import ChatBackend
-from .._backends.checkup import Checkup, check_judge
+from .._dimensions.rubric import RubricDimension
 from .._files.config import Config, load_config
 from .._files.rubrics import rubric_paths
-from .._judging.backend import Backend
-from .._judging.ports import Question
-from .._judging.rubric_dimension import RubricDimension
+from .._judges.backend import Backend
+from .._judges.chat import ChatBackend
+from .._judges.checkup import Checkup, check_judge
 from .._model.errors import InputError
 from .._model.judge_settings import EMBEDDED, JudgeSettings
-from .._model.report import Usage
+from .._model.ports import Question
 from .._model.request import Request
 from .._model.text import count, printable
 from .._project.project import Project
 from .._report.terminal import money
+from .._scoring.report import Usage
 
 _POST = {"title": "Pitching a tent", "text": "Peg the corners first.", "published_at": "2026-05-01T09:00:00Z"}
 _SAMPLE = {

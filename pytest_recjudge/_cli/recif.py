@@ -8,21 +8,21 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import get_args
 
+from .._api.evaluation import show_progress
 from .._files.config import load_config
 from .._files.reading import shown
 from .._gates.arguments import within
 from .._model.collector import collector_paused
 from .._model.errors import FatalError
-from .._model.report import Report
-from .._model.run import Run
 from .._model.settings import Mode
 from .._model.text import count, printable
-from .._project.api import show_progress
 from .._project.options import Options
 from .._project.plans import make_plan
 from .._project.project import Project
 from .._report.json_report import write_json
 from .._report.terminal import usage_lines
+from .._scoring.report import Report
+from .._scoring.run import BaseRun
 from ..recif import TASKS, task
 from ..recif._files import JUDGED_TASKS, find_generations
 from ..recif._local import Selection
@@ -98,7 +98,7 @@ def _files(args: Namespace) -> dict[str, Path]:
     return found
 
 
-def _score(project: Project, name: str, path: Path, args: Namespace) -> Run:
+def _score(project: Project, name: str, path: Path, args: Namespace) -> BaseRun:
     source = task(
         name,
         path,

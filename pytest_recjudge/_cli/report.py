@@ -7,13 +7,13 @@ from pathlib import Path
 
 from .._files.config import Config, load_config
 from .._model.errors import InputError, suggest
-from .._model.report import Report
-from .._model.run import Run
 from .._model.text import printable
 from .._report.html import write_html
 from .._report.json_report import read_json
 from .._report.markdown import write_markdown
 from .._report.standing import gaps
+from .._scoring.report import Report
+from .._scoring.run import BaseRun
 from .._versions.versions import read_history, read_run, version_sets
 
 _DATA_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet", ".toml")
@@ -101,9 +101,9 @@ def _narrowed(report: Report, set_name: str | None, cases: Sequence[str] | None)
     if unknown := [case for case in cases or () if case not in known]:
         raise InputError(f"The report has no request {unknown[0]!r}. {suggest(unknown[0], known)}")
 
-    def narrow(runs: Sequence[Run]) -> list[Run]:
+    def narrow(runs: Sequence[BaseRun]) -> list[BaseRun]:
         kept = (
-            Run(run.set, run.label, {case: one for case, one in run.results.items() if not cases or case in cases})
+            BaseRun(run.set, run.label, {case: one for case, one in run.results.items() if not cases or case in cases})
             for run in runs
             if set_name in (None, run.set)
         )

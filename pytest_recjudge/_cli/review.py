@@ -4,14 +4,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from .._api.baselines import under_todays_evaluator
 from .._files.config import Config, load_config
 from .._files.labels import label_files, load_labels, load_reviews, review_files
 from .._gates.arguments import known
-from .._gates.baselines import under_todays_evaluator
 from .._model.errors import InputError
 from .._model.judgment import Judgment
 from .._model.labels import Label
-from .._model.run import Run
 from .._model.settings import GIT, review_stem
 from .._model.text import count, printable
 from .._project.drift import stale_dimensions
@@ -21,6 +20,7 @@ from .._project.run import ProjectRun
 from .._report.json_report import read_json
 from .._report.review import Change, changes, stratified_sample, write_changes_page, write_labelling_page
 from .._scoring.pairing import pair
+from .._scoring.run import BaseRun
 from .._versions.versions import list_versions, read_run, version_sets
 from .report import check_outputs, names_a_json_report, version_names
 
@@ -70,7 +70,7 @@ def _folder(config: Config, *parts: str) -> str:
     return config.settings.golden.joinpath(*parts).as_posix()
 
 
-def _label(config: Config, runs: Sequence[Run], args: Namespace) -> str:
+def _label(config: Config, runs: Sequence[BaseRun], args: Namespace) -> str:
     """A label file is about one set. Unless one is named, it is the first that has labels already."""
     if args.sample < 1:
         raise InputError(f"--sample is {args.sample}. Give the number of judgments to label, such as 50.")
@@ -99,7 +99,7 @@ def _label(config: Config, runs: Sequence[Run], args: Namespace) -> str:
     )
 
 
-def _sample(judged: Run, dimension: str, labels: Sequence[Label], args: Namespace) -> list[Judgment]:
+def _sample(judged: BaseRun, dimension: str, labels: Sequence[Label], args: Namespace) -> list[Judgment]:
     if args.uncertain:
         from .._training.uncertain import most_uncertain
 
@@ -108,7 +108,7 @@ def _sample(judged: Run, dimension: str, labels: Sequence[Label], args: Namespac
     return stratified_sample(judged, dimension, args.sample, args.seed, skip)
 
 
-def _labelled(judged: Run, dimension: str, labels: Sequence[Label]) -> set[tuple[str, str | None]]:
+def _labelled(judged: BaseRun, dimension: str, labels: Sequence[Label]) -> set[tuple[str, str | None]]:
     """The subjects that have a label, unless it was given to another input."""
     given = {(label.case, label.item, label.input) for label in labels if label.dimension == dimension}
     found = set()
@@ -182,7 +182,9 @@ def _changes(baseline: ProjectRun, later: ProjectRun | None, dimension: str, jud
     return []
 
 
-def _rejudgments(baseline: ProjectRun, later: ProjectRun | None, dimension: str, judge: str | None) -> Iterator[Run]:
+def _rejudgments(
+    baseline: ProjectRun, later: ProjectRun | None, dimension: str, judge: str | None
+) -> Iterator[BaseRun]:
     """The baseline's inputs under each evaluator that the gate may have used, the likeliest first. None is paid for."""
     settings = baseline.project.config.settings
     # A failing gate leaves its answers in the cache, and nobody records a version before it is reviewed.
@@ -198,4 +200,4 @@ def _rejudgments(baseline: ProjectRun, later: ProjectRun | None, dimension: str,
     rejudged = under_todays_evaluator(baseline, later, pairing, [dimension]) or ()
     # Changed lists were judged by today's evaluator, which may no longer be the recorded one.
     alike = [result for result in rejudged if result[dimension].evaluator.fingerprint == recorded.fingerprint]
-    yield Run(later.set, later.label, {result.request.id: result for result in alike})
+    yield BaseRun(later.set, later.label, {result.request.id: result for result in alike})

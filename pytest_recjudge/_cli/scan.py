@@ -6,12 +6,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from .._api.evaluation import show_progress
 from .._files.config import load_config
 from .._files.writing import write_text
 from .._gates.arguments import within
 from .._model.errors import InputError
 from .._model.text import printable
-from .._project.api import show_progress
 from .._project.options import Options
 from .._project.project import Project
 from .._report.terminal import usage_lines

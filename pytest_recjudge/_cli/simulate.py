@@ -8,22 +8,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from .._api import evaluation as api
+from .._api.gate import GateFailure
+from .._api.outcome import listening
 from .._files.config import load_config
 from .._files.functions import import_function
 from .._files.reading import read_text
 from .._files.sets import SET_SUFFIXES
 from .._gates.arguments import within
-from .._gates.outcome import listening
 from .._model.errors import InputError
-from .._model.gate import Gate, GateFailure
-from .._model.report import Report
+from .._model.gate import GateResult
 from .._model.settings import Mode
 from .._model.text import number, printable
-from .._project import api
 from .._project.options import Options
 from .._project.project import Project
 from .._report.json_report import write_json
 from .._report.terminal import table, usage_lines
+from .._scoring.report import Report
 from ..simulation import Simulation, assert_actions, assert_population, fit_behavior
 from ..simulation._behavior import as_model, model_notes
 from ..simulation._comparison import sides_of
@@ -70,7 +71,7 @@ def run(args: Namespace) -> int:
     _check_arguments(args)
     options = Options(mode=args.mode, max_calls=args.max_calls, max_cost=args.max_cost, progress=api.show_progress)
     source = Path(args.set).absolute() if Path(args.set).suffix.lower() in SET_SUFFIXES else args.set
-    gates: list[Gate] = []
+    gates: list[GateResult] = []
     sides: list[Simulation] = []
     with Project(load_config(), options) as project:
         # The pack's functions join the open project, and so keep to its mode and budget.
@@ -138,8 +139,8 @@ def _fit(source: str | Path, args: Namespace) -> None:
     _say([f"Wrote {args.fit}. Check it on held-out users: recjudge simulate {args.set} --check {args.fit}"])
 
 
-def _check(source: str | Path, args: Namespace) -> list[Gate]:
-    model, gates = as_model(args.check, Path.cwd()), list[Gate]()
+def _check(source: str | Path, args: Namespace) -> list[GateResult]:
+    model, gates = as_model(args.check, Path.cwd()), list[GateResult]()
     with listening(lambda gate, *_: gates.append(gate)):
         with suppress(GateFailure):
             assert_actions(model, source, max_lost=args.max_lost, judge=args.judge)

@@ -6,13 +6,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import get_args
 
+from .._api.evaluation import open_project
+from .._api.labelled_set import usual_evaluator
 from .._files.config import Config
-from .._gates.agreement.labelled_set import usual_evaluator
 from .._model.errors import InputError
 from .._model.judge_settings import EMBEDDED
 from .._model.settings import Mode
 from .._model.text import printable
-from .._project.api import open_project
 from .._training.examples import from_labels, from_teacher
 from .._training.output import training_data, training_lines
 from .._training.training import train

@@ -9,7 +9,7 @@ from pathlib import Path
 from tokenize import open as open_source
 from types import ModuleType
 
-from .._judging.rubric_dimension import Function
+from .._model.calls import Function
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from ..rubrics._functions import VERSIONS as BUILT_IN_VERSIONS

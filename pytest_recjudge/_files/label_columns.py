@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from .._model.errors import InputError
+from .._model.text import words
 from .cells import has_no_value, read_id
-from .tables import Table, name_key, words
+from .tables import Table, name_key
 
 NAMES = {
     "case": ("case", "case_id", "request_id", "request", "impression_id", "query_id", "qid", "topic_id"),

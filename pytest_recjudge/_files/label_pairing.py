@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from .._model.errors import InputError
 from .._model.labels import Label, spelling_key
+from .._model.text import words
 from .cells import quoted, read_id
 from .label_columns import ABOUT_GRADING, ABOUT_SUBJECT, LabelColumns
 from .reading import shown
-from .tables import name_key, words
+from .tables import name_key
 
 _REMEDY = "Put the rows of both files in one order, or give both a `case` column."
 Rows = dict[str, tuple[int, Sequence[str]]]

@@ -5,7 +5,7 @@ from typing import get_args
 
 from pydantic import ValidationError
 
-from .._judging.rubric_dimension import RubricDimension
+from .._dimensions.rubric import RubricDimension
 from .._model.errors import InputError, suggest
 from .._model.rubric import Language, Rubric
 from .config import Config

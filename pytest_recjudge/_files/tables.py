@@ -42,12 +42,6 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def words(name: str) -> str:
-    """'isClicked_7d' as 'is clicked 7 d'."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)", " ", name)
-    return " ".join(re.sub(r"[\W_]+", " ", spaced).casefold().split())
-
-
 @dataclass(frozen=True)
 class Table:
     """`names` is the header. A column with no name, or the index that pandas writes, is named ''."""

@@ -1,1 +1,1 @@
-"""The assertions. Each ends in one recorded gate, and none needs pytest."""
+"""From two sides to a verdict and its words. Nothing here reads a file or asks a judge."""

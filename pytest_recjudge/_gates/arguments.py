@@ -5,7 +5,7 @@ from numbers import Integral, Real
 
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
-from .._model.run import Run
+from .._scoring.run import BaseRun
 from .checks.dimension import ALLOWABLE
 from .checks.tolerance import Tolerance
 from .diagnosis.slices import named_slices
@@ -14,7 +14,7 @@ Names = str | Iterable[str]
 
 
 def need_run(gate: str, run: object) -> None:
-    if not isinstance(run, Run):
+    if not isinstance(run, BaseRun):
         raise InputError(f"{gate} tests a whole set, but was given a {type(run).__name__}. Pass the rec_run fixture.")
 
 
@@ -44,7 +44,7 @@ def known(argument: str, given: Names, choices: Collection[str], what: str) -> l
     return list(dict.fromkeys(names))
 
 
-def chosen_dimensions(given: Names | None, run: Run) -> list[str]:
+def chosen_dimensions(given: Names | None, run: BaseRun) -> list[str]:
     """None at all where the run has no scores: why it has none is the news, and the gate tells it."""
     if given is None or not run.dimensions:
         return run.dimensions
@@ -75,7 +75,7 @@ def tolerance(
     )
 
 
-def chosen_slices(slices: bool | Names | None, *runs: Run) -> dict[str, bool]:
+def chosen_slices(slices: bool | Names | None, *runs: BaseRun) -> dict[str, bool]:
     """Each slice, and whether it must be shown to hold. An attribute's path stands for a slice of each value."""
     requests = [result.request for run in runs for result in run]
     if slices is None or isinstance(slices, bool):
@@ -93,7 +93,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"{name} cannot be {value!r}. {suggest(str(value), choices)}")
 
 
-def judged_dimensions(run: Run, wanted: Sequence[str] | None) -> list[str]:
+def judged_dimensions(run: BaseRun, wanted: Sequence[str] | None) -> list[str]:
     """Those that are wanted, or all for which a judge may be asked."""
     names = chosen_dimensions(wanted, run)
     judged = [name for name in names if run.evaluator(name).dimension.judged]
@@ -104,7 +104,7 @@ def judged_dimensions(run: Run, wanted: Sequence[str] | None) -> list[str]:
     return judged
 
 
-def checked_top_k(top_k: object, *runs: Run) -> int | None:
+def checked_top_k(top_k: object, *runs: BaseRun) -> int | None:
     if top_k is None:
         return None
     if isinstance(top_k, bool) or not isinstance(top_k, Integral) or int(top_k) < 1:

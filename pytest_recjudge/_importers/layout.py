@@ -10,8 +10,9 @@ from typing import Literal
 
 from .._files.columns import Column, Spelling
 from .._files.rows import Rows
-from .._files.tables import TOTALS, Table, name_key, words
+from .._files.tables import TOTALS, Table, name_key
 from .._model.errors import InputError
+from .._model.text import words
 from .names import (
     CLICKS,
     FIELDS,

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from .._files.tables import name_key, words
+from .._files.tables import name_key
+from .._model.text import words
 
 Hidden = Literal["behaviour", "a label or a model's score", "an arm"]
 

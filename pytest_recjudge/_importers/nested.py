@@ -9,8 +9,9 @@ from typing import Any, Literal
 from .._files.cells import has_no_value, quoted
 from .._files.rows import Rows, cell_text
 from .._files.structures import ID_SEPARATORS, read_structure, split, structure_in
-from .._files.tables import Table, name_key, words
+from .._files.tables import Table, name_key
 from .._model.errors import InputError
+from .._model.text import words
 from .names import ITEM_FIELDS, LISTS, REQUEST_FIELDS, USER_FIELDS, hidden_as, is_named, is_users, owner_of
 from .wishes import Wishes
 

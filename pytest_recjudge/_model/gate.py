@@ -1,14 +1,13 @@
 """The outcome of an assertion."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from os import PathLike
 from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gate:
-    """What an assertion found. Assertions return it when they pass."""
+class GateResult:
+    """What an assertion found, as plain data that reports store."""
 
     #: The assertion without its prefix: 'scores', 'no_regression', 'kappa' and so on.
     name: str
@@ -33,33 +32,3 @@ class Gate:
     expected: bool = False
     #: The pytest node id, which the plugin fills in.
     test: str | None = None
-
-    def write_html(self, path: str | PathLike[str]) -> None:
-        """Write the HTML report of this gate, with its runs and baseline."""
-        from .._report.notebook import write_gate
-
-        write_gate(self, path)
-
-    def _repr_html_(self) -> str:
-        from .._report.notebook import gate_summary
-
-        return gate_summary(self)
-
-
-class GateFailure(AssertionError):
-    """A gate that did not pass. `gate` holds its figures."""
-
-    # As pytest does for its own outcomes: a dotted path would crowd the message out of the short summary.
-    __module__ = "builtins"
-
-    def __init__(self, gate: Gate) -> None:
-        super().__init__("\n".join([gate.summary, *gate.lines, *gate.notes]))
-        self.gate = gate
-
-    def __reduce__(self) -> tuple[Callable[[Gate], "GateFailure"], tuple[Gate]]:
-        # pickle would look for the class in builtins.
-        return _failure_of, (self.gate,)
-
-
-def _failure_of(gate: Gate) -> GateFailure:
-    return GateFailure(gate)

@@ -241,6 +241,13 @@ def _respelt(references: list[Any] | dict[str, Any], spellings: Mapping[str, str
     return respelt if len(respelt) == len(references) else references
 
 
+def is_empty(value: object) -> bool:
+    """0 and False are evidence; blank text and empty collections are not."""
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, list | dict) and not value)
+
+
 def sparse(record: Record, mode: str = "json") -> dict[str, Any]:
     """A record without its defaults, so that fields added later leave stored forms as they are."""
     return record.model_dump(mode=mode, exclude_defaults=True)

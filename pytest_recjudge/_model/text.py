@@ -25,3 +25,9 @@ def number(value: float | None, spec: str = ".2f") -> str:
 
 def count(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def words(name: str) -> str:
+    """'isClicked_7d' as 'is clicked 7 d'."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)", " ", name)
+    return " ".join(re.sub(r"[\W_]+", " ", spaced).casefold().split())

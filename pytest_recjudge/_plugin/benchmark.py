@@ -10,27 +10,27 @@ from typing import Any
 
 import pytest
 
-from .._backends.judges import Host, open_backend
-from .._backends.sqlite import SqliteStore
+from .._api.outcome import conclude
+from .._engine.engine import Plan
 from .._files.labels import load_labels
 from .._gates.agreement.data import ends
 from .._gates.agreement.label_study import study_judge
 from .._gates.latency.text import duration
-from .._gates.outcome import conclude
-from .._judging.budget import Budget
-from .._judging.caller import Caller
-from .._judging.engine import Plan
-from .._judging.judge import Judge
-from .._judging.timing import Latency, Rehearsal
+from .._judges.budget import Budget
+from .._judges.caller import Caller
+from .._judges.judge import Judge
+from .._judges.judges import Host, open_backend
+from .._judges.stores.sqlite import SqliteStore
+from .._judges.timing import Latency, Rehearsal
 from .._model.errors import FatalError, InputError
 from .._model.fingerprint import digest
-from .._model.gate import Gate
+from .._model.gate import GateResult
 from .._model.labels import Label
 from .._model.request import Request
-from .._model.run import Run
 from .._model.text import number, printable
 from .._report.terminal import money, table
 from .._scoring.labelled import join
+from .._scoring.run import BaseRun
 from .runner import Runner
 
 _TABLE = "recjudge-latencies"
@@ -82,7 +82,9 @@ class JudgeBenchmark:
             return
         summary = f"Latency of judge {judge.spec.name} was not measured: {why}, or leave it out with --benchmark-skip."
         conclude(
-            Gate(name="latency", set=self._plan.set, run="", passed=False, verdict="not measured", summary=summary)
+            GateResult(
+                name="latency", set=self._plan.set, run="", passed=False, verdict="not measured", summary=summary
+            )
         )
 
     @contextmanager
@@ -126,7 +128,7 @@ class JudgeBenchmark:
     def _kappas(self, plan: Plan, sample: Sequence[Request], labels: Sequence[Label]) -> dict[str, dict[str, Any]]:
         """Of the answers that were just timed, so it costs no further call."""
         results = self._project.engine.results(replace(plan, requests=sample)) if labels else []
-        run = Run(plan.set, plan.label, {result.request.id: result for result in results})
+        run = BaseRun(plan.set, plan.label, {result.request.id: result for result in results})
         kappas = {}
         for dimension in run.dimensions:
             joined = join(run, dimension, labels)
@@ -151,7 +153,9 @@ class JudgeBenchmark:
             causes = ", ".join(f"{n:,} {cause}" for cause, n in sorted(latency.causes.items()))
             summary = f"Latency of judge {latency.judge} was not measured: every call failed ({causes})."
             conclude(
-                Gate(name="latency", set=latency.set, run="", passed=False, verdict="not measured", summary=summary)
+                GateResult(
+                    name="latency", set=latency.set, run="", passed=False, verdict="not measured", summary=summary
+                )
             )
         # Its own timer would count a quick failure as a quick call, and cannot time calls that overlap.
         self._benchmark.pedantic(lambda: None)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pytest
 
-from .._judging.engine import Plan
+from .._engine.engine import Plan
 from .._model.errors import InputError
 from .._model.request import Request
 from .markers import Markers, check_recordable

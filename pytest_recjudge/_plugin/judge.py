@@ -2,8 +2,8 @@
 
 import pytest
 
-from .._model.run import Run
 from .._project.plans import Dimensions, Requests, make_plan
+from .._scoring.run import BaseRun
 from .runner import Runner
 
 
@@ -17,7 +17,7 @@ class BoundJudge:
         self.name: str = spec.name
         self.model: str = spec.model
 
-    def evaluate(self, requests: Requests, dimensions: Dimensions | None = None, *, name: str | None = None) -> Run:
+    def evaluate(self, requests: Requests, dimensions: Dimensions | None = None, *, name: str | None = None) -> BaseRun:
         """As `pytest_recjudge.evaluate`, with this judge and, by default, the marker's dimensions and catalogue."""
         project = self._runner.project
         dimensions = dimensions or (self._plan.dimensions if self._plan else None)

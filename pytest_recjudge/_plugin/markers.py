@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from .._judging.engine import Plan
+from .._engine.engine import Plan
 from .._model.errors import InputError
 from .._project.plans import CatalogSource, Dimensions, RecommenderSource, Requests, make_plan
 from .._project.project import Project

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from .._model.evaluator import Evaluator
-from .._model.gate import Gate
-from .._model.run import Result, Run
-from .._model.stored import SharedItems, evaluators_from_json, evaluators_to_json, result_from_json, result_to_json
+from .._model.gate import GateResult
 from .._report.gathering import Finding, RunName
+from .._scoring.run import BaseRun, Result
+from .._scoring.stored import SharedItems, evaluators_from_json, evaluators_to_json, result_from_json, result_to_json
 from .._versions.recorder import Expected
 
 
@@ -50,7 +50,7 @@ class Parcel:
             evaluators.setdefault(fingerprint, evaluator)
         results = [(RunName(*name), result_from_json(result, evaluators, shared)) for name, result in data["results"]]
         records = [result_from_json(result, evaluators, shared) for result in data["records"]]
-        findings = [Finding(Gate(**gate), [RunName(*name) for name in runs]) for gate, runs in data["findings"]]
+        findings = [Finding(GateResult(**gate), [RunName(*name) for name in runs]) for gate, runs in data["findings"]]
         expected = [Expected(*entry) for entry in data["expected"]]
         return cls(data["order"], results, records, findings, expected)
 
@@ -73,7 +73,9 @@ class Outbox:
                 self._sent.add((name, result.request.id))
                 self.parcel.results.append((name, result))
 
-    def add_gate(self, gate: Gate, runs: Sequence[Run], baselines: Sequence[Run], marked: RunName | None) -> None:
+    def add_gate(
+        self, gate: GateResult, runs: Sequence[BaseRun], baselines: Sequence[BaseRun], marked: RunName | None
+    ) -> None:
         """`marked` is the run of the test's marker, which a gate on one request is about."""
         named = [(RunName.of(run), run) for run in runs]
         named += [(RunName.of(run, is_baseline=True), run) for run in baselines]

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import pytest
 
 from .._files.config import Config
-from .._judging.ports import Value
 from .._model.evaluator import Evaluator
-from .._model.report import Report
+from .._model.ports import Value
 from .._model.text import count, printable
+from .._scoring.report import Report
 from .._versions.recorder import Recorder
 from .._versions.versions import unfinished
 from .parcel import Parcel

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from .._api import evaluation as api
+from .._api.gate import GateFailure
+from .._api.outcome import listening
 from .._files.config import load_config
-from .._gates.outcome import listening
 from .._model.errors import FatalError, InputError, RecjudgeError
-from .._model.gate import Gate, GateFailure
+from .._model.gate import GateResult
 from .._model.request import Request
-from .._model.run import Result, Run
 from .._model.text import number, printable
-from .._project import api
 from .._project.options import Options
 from .._project.project import Project
 from .._report.gathering import Finding, RunName
 from .._report.json_report import usage_to_json
+from .._scoring.run import BaseRun, Result
 from .collection import JUDGED_FIXTURES, Collection, case_of, fixtures_of, uses_our_fixtures
 from .garbage import Collector
 from .markers import Markers
@@ -101,7 +102,7 @@ class Runner:
         node.user_properties += _properties(result, result.dimensions)
         return result
 
-    def run(self, node: pytest.Item) -> Run:
+    def run(self, node: pytest.Item) -> BaseRun:
         __tracebackhide__ = True
         run = self.project.evaluate(self.markers.plan(node))
         self.outbox.add(RunName.of(run), run)
@@ -232,7 +233,9 @@ class Runner:
         if stops and (met := next((j.reason for r in results for j in r.judgments if j.reason in stops), None)):
             raise FatalError(met)
 
-    def _hear(self, item: pytest.Item, gate: Gate, runs: tuple[Run, ...], baselines: tuple[Run, ...]) -> None:
+    def _hear(
+        self, item: pytest.Item, gate: GateResult, runs: tuple[BaseRun, ...], baselines: tuple[BaseRun, ...]
+    ) -> None:
         marked, label = None, gate.run
         if item.get_closest_marker("recjudge"):
             plan = self.markers.plan(item)
@@ -252,7 +255,7 @@ class Runner:
             api.show_progress(printable(line))
 
 
-def _properties(subject: Result | Run, names: Iterable[str]) -> list[tuple[str, object]]:
+def _properties(subject: Result | BaseRun, names: Iterable[str]) -> list[tuple[str, object]]:
     """For JUnit XML."""
     figures = [(name, kind, getattr(subject[name], kind)) for name in names for kind in ("score", "coverage")]
     return [(f"recjudge.{name}.{kind}", number(value, ".4g")) for name, kind, value in figures]

@@ -17,15 +17,15 @@ from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 from syrupy.location import PyTestLocation
 
-from .._gates.outcome import conclude
-from .._judging.engine import Plan
+from .._api.outcome import conclude
+from .._engine.engine import Plan
 from .._model.errors import InputError
-from .._model.gate import Gate
-from .._model.run import Result, Run, Scores
-from .._model.stored import judgments_to_json
+from .._model.gate import GateResult
 from .._model.text import count, one_line, printable
 from .._report.diff import result_diff
-from .._report.lines import cut_to_screen, unscored_lines
+from .._scoring.lines import cut_to_screen, unscored_lines
+from .._scoring.run import BaseRun, Result, Scores
+from .._scoring.stored import judgments_to_json
 from .._versions.recorder import Expected
 from .._versions.version import Version, file_name
 from .._versions.versions import find_current
@@ -67,7 +67,7 @@ class CurrentVersion:
         assert self.result is not None
         self._outbox.parcel.records.append(self.result)
 
-    def expect_run(self, run: Run) -> None:
+    def expect_run(self, run: BaseRun) -> None:
         """Says that a finished recording holds all of it."""
         if self._recording:
             self._outbox.parcel.expected.append(Expected(run.set, list(run.results), run.dimensions))
@@ -128,7 +128,7 @@ class Mismatch:
     """Why a comparison failed: `lines` for the test's error, and `gate` for the reports."""
 
     lines: list[str]
-    gate: Gate
+    gate: GateResult
 
 
 class VersionSnapshot(SnapshotAssertion):
@@ -137,11 +137,11 @@ class VersionSnapshot(SnapshotAssertion):
 
     def __eq__(self, other: object) -> bool:
         __tracebackhide__ = True
-        if not isinstance(other, Result | Run):
+        if not isinstance(other, Result | BaseRun):
             raise InputError(f"rec_snapshot is compared with rec_result or rec_run, not {one_line(repr(other), 60)}.")
-        if isinstance(other, Run):
+        if isinstance(other, BaseRun):
             self._current.expect_run(other)
-        results = list(other) if isinstance(other, Run) else [other]
+        results = list(other) if isinstance(other, BaseRun) else [other]
         whole = [result for result in results if not result.error and not _unusable(result)]
         compared = {result.request.id: self._compare(result) for result in whole}
         differing = {case: lines for case, lines in compared.items() if lines}
@@ -169,7 +169,7 @@ class VersionSnapshot(SnapshotAssertion):
         return [f"{name} differs from {current.name}", *current.differences]
 
 
-def _mismatch(subject: Result | Run, version: str, differing: dict[str, list[str]]) -> Mismatch:
+def _mismatch(subject: Result | BaseRun, version: str, differing: dict[str, list[str]]) -> Mismatch:
     """`differing` holds the differences of each request that has any."""
     lines = cut_to_screen([printable(line) for lines in differing.values() for line in lines], 24)
     lines.append(
@@ -182,7 +182,7 @@ def _mismatch(subject: Result | Run, version: str, differing: dict[str, list[str
         case, label = None, subject.label
         summary = f"{subject.set}: {len(differing):,} of {count(len(subject), 'request')} did not match {version}"
         evidence = lines
-    gate = Gate(
+    gate = GateResult(
         name="snapshot",
         set=subject.set,
         run=label,
@@ -216,7 +216,7 @@ def _unusable(result: Result) -> list[Any]:
     return [(result, j) for j in result.judgments if j.status == "judge_failed" or j.fallback]
 
 
-def _refuse(subject: Result | Run, results: list[Result]) -> None:
+def _refuse(subject: Result | BaseRun, results: list[Result]) -> None:
     """A failure is never recorded, and never matches."""
     __tracebackhide__ = True
     failed = [entry for result in results for entry in _unusable(result)]
@@ -224,10 +224,10 @@ def _refuse(subject: Result | Run, results: list[Result]) -> None:
     case = subject.request.id if isinstance(subject, Result) else None
     what = f"the judge failed on {count(len(failed), 'judgment')}" if failed else "there is no list to judge"
     conclude(
-        Gate(
+        GateResult(
             name="snapshot",
             set=subject.set,
-            run=subject.label if isinstance(subject, Run) else "",
+            run=subject.label if isinstance(subject, BaseRun) else "",
             case=case,
             passed=False,
             verdict="incomplete",

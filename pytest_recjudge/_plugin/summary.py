@@ -10,12 +10,12 @@ import pytest
 from .._files.reading import shown
 from .._model.errors import RecjudgeError
 from .._model.evaluator import Evaluator
-from .._model.report import Report, Usage
-from .._model.stored import SharedItems
 from .._model.text import count, one_line
 from .._report import terminal
 from .._report.gathering import Finding, Gathering
 from .._report.json_report import usage_from_json, write_json
+from .._scoring.report import Report, Usage
+from .._scoring.stored import SharedItems
 from .._versions.versions import read_history
 from .parcel import Parcel
 from .recording import Recording

@@ -25,10 +25,10 @@ from .._importers.layout import lay_out, listed
 from .._importers.names import ITEM_FIELDS
 from .._importers.records import EntryReader, Zones
 from .._importers.wishes import Wishes
-from .._judging.filling import Catalog, CatalogRow, fill, is_bare
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.request import Item, Request, sparse
+from .._recommenders.filling import Catalog, CatalogRow, fill, is_bare
 
 _ID_COLUMNS = (*ITEM_FIELDS["item_id"], "id")
 

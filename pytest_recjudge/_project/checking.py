@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .._backends.trained.stored import read_judge
 from .._files.cells import quoted
 from .._files.config import Config, load_config
 from .._files.labels import distinct, label_files_by_set, read_labels, read_reviews, review_files
@@ -17,7 +16,7 @@ from .._files.rows import files_in
 from .._files.rubrics import read_rubric, rubric_paths
 from .._files.sets import find_set, read_set, set_files
 from .._files.tables import TABLE_SUFFIXES
-from .._judging.evidence import subjects
+from .._judges.trained.stored import read_judge
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
 from .._model.labels import Label, spelling_key
@@ -25,6 +24,7 @@ from .._model.request import Request
 from .._model.rubric import Rubric
 from .._model.settings import Settings
 from .._model.text import count
+from .._rubrics.evidence import subjects
 from .._versions import versions
 from .catalog import filled_set, open_catalog
 

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
+from .._dimensions.dimension import Dimension
 from .._files.config import Config
 from .._files.reading import shown
 from .._files.rubrics import load_dimension, rubric_paths
-from .._judging import list_metrics
-from .._judging.dimension import Dimension
-from .._judging.filling import Catalog
-from .._judging.graded_ranking import graded_dimension
-from .._judging.metrics import split_metric
-from .._judging.ranking import FORMULAS, auc_metric, ranking_metric
-from .._judging.set_metrics import SET_FORMULAS, set_metric
+from .._metrics import list_metrics
+from .._metrics.graded_ranking import graded_dimension
+from .._metrics.metrics import split_metric
+from .._metrics.ranking import FORMULAS, auc_metric, ranking_metric
+from .._metrics.set_metrics import SET_FORMULAS, set_metric
 from .._model.errors import InputError
 from .._model.request import Request
+from .._recommenders.filling import Catalog
 
 #: These take the whole list where their name has no @k.
 _WITHOUT_TRUTH = ("popularity", "long_tail", "calibration", *SET_FORMULAS)

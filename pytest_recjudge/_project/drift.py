@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
-from .._judging.rubric_dimension import RubricDimension
+from .._dimensions.rubric import RubricDimension
 from .._model.judgment import Judgment
 from .._model.request import Request
-from .._model.run import Run
 from .._scoring.pairing import Pairing, judgments_of
+from .._scoring.run import BaseRun
 from ..rubrics._functions import VERSIONS as BUILT_IN_FUNCTIONS
 from .run import ProjectRun
 
@@ -21,7 +21,7 @@ class RunsCode(Protocol):
         """For each subject, the fields of its judgment that code gives. No judge is asked."""
 
 
-def stale_dimensions(baseline: Run, run: Run, pairing: Pairing, dimensions: Iterable[str]) -> list[str]:
+def stale_dimensions(baseline: BaseRun, run: BaseRun, pairing: Pairing, dimensions: Iterable[str]) -> list[str]:
     """Those for which the baseline holds no scores by today's evaluator."""
     stale = []
     for name in dimensions:
@@ -32,11 +32,11 @@ def stale_dimensions(baseline: Run, run: Run, pairing: Pairing, dimensions: Iter
     return stale
 
 
-def same_fingerprint(baseline: Run, run: Run, name: str) -> bool:
+def same_fingerprint(baseline: BaseRun, run: BaseRun, name: str) -> bool:
     return name in baseline and baseline.evaluator(name).fingerprint == run.evaluator(name).fingerprint
 
 
-def _code_drifted(baseline: Run, run: Run, pairing: Pairing, name: str) -> bool:
+def _code_drifted(baseline: BaseRun, run: BaseRun, pairing: Pairing, name: str) -> bool:
     """A fingerprint cannot see all that code depends on, such as a data file. So its answers are compared too."""
     changed = set(pairing.inputs_changed)
     code = _users_code(run, name)
@@ -51,7 +51,7 @@ def _code_drifted(baseline: Run, run: Run, pairing: Pairing, name: str) -> bool:
     return False
 
 
-def _users_code(run: Run, name: str) -> RunsCode | None:
+def _users_code(run: BaseRun, name: str) -> RunsCode | None:
     if not (isinstance(run, ProjectRun) and run.plan):
         return None
     dimension = next(one for one in run.plan.dimensions if one.spec.name == name)

@@ -12,9 +12,9 @@ from .._importers.log import Log, import_logs
 from .._importers.sampling import Sampling
 from .._importers.truth import take_truth
 from .._importers.wishes import Wishes
-from .._judging.outputs import Frame, frame_rows, plain
 from .._model.errors import InputError
 from .._model.request import Request
+from .._recommenders.outputs import Frame, frame_rows, plain
 
 
 @dataclass(frozen=True, kw_only=True)

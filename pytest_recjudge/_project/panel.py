@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from .._backends.embedded.editions import Recorded
-from .._backends.judges import Host, open_backend
 from .._files.config import Config
 from .._files.functions import load_function
 from .._files.rubrics import rubric_paths
-from .._judging.answers import AnswerBook
-from .._judging.backend import Backend
-from .._judging.budget import Budget
-from .._judging.caller import Caller
-from .._judging.judge import Judge
+from .._judges.answers import AnswerBook
+from .._judges.backend import Backend
+from .._judges.budget import Budget
+from .._judges.caller import Caller
+from .._judges.embedded.editions import Recorded
+from .._judges.judge import Judge
+from .._judges.judges import Host, open_backend
 from .._model.errors import InputError, suggest
 from .._model.judge_settings import JudgeSettings
 from .options import Options
@@ -43,7 +43,7 @@ class Panel:
     def _backend(self, name: str, settings: JudgeSettings) -> Backend:
         config = self._config
         if settings.kind == "python":
-            from .._backends.python import PythonBackend
+            from .._judges.python import PythonBackend
 
             place = f"pyproject.toml: [tool.recjudge.judges.{name}]"
             load = partial(load_function, settings.target, config, place, settings.version)

@@ -10,17 +10,17 @@ from uuid import uuid4
 
 from pydantic import ValidationError
 
+from .._dimensions.dimension import Dimension
+from .._engine.engine import Plan
 from .._files.reading import explain
 from .._files.sets import read_set
-from .._judging.dimension import Dimension
-from .._judging.engine import Plan
-from .._judging.filling import Catalog
-from .._judging.outputs import Frame, is_frame
-from .._judging.own_metrics import OwnMetric, metric
-from .._judging.recommenders import LiveRecommender, Recommender
+from .._metrics.own_metrics import OwnMetric, metric
 from .._model.errors import InputError, suggest
 from .._model.request import Request
 from .._model.text import one_line
+from .._recommenders.filling import Catalog
+from .._recommenders.outputs import Frame, is_frame
+from .._recommenders.recommenders import LiveRecommender, Recommender
 from .dimensions import depends_on_set, find_dimension
 from .project import Project
 from .run import distinct

@@ -6,19 +6,19 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from .._backends.stores import open_store
+from .._concurrency.sharing import Sharing
+from .._dimensions.dimension import Dimension
+from .._engine.engine import Engine, Plan
 from .._files.config import Config
 from .._files.sets import find_set, read_set
-from .._judging.answers import AnswerBook
-from .._judging.dimension import Dimension
-from .._judging.engine import Engine, Plan
-from .._judging.judge import Judge
-from .._judging.pictures import Pictures
-from .._judging.sharing import Sharing
+from .._judges.answers import AnswerBook
+from .._judges.judge import Judge
+from .._judges.stores.choice import open_store
 from .._model.errors import InputError
-from .._model.report import Usage
 from .._model.request import Request
-from .._model.run import Result
+from .._rubrics.pictures import Pictures
+from .._scoring.report import Usage
+from .._scoring.run import Result
 from .._versions.recordings import RecordedAnswers
 from .._versions.versions import open_version, run_of
 from .dimensions import find_dimension

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from .._judging import prompts
-from .._judging.evidence import picture_references, subjects
-from .._judging.ports import Question, Value
-from .._judging.replies import find_object, invalid
 from .._model.judgment import Judgment
+from .._model.ports import Question, Value
 from .._model.rubric import Rubric
-from .._model.run import Result
+from .._rubrics import prompts
+from .._rubrics.evidence import picture_references, subjects
+from .._rubrics.replies import find_object, invalid
+from .._scoring.run import Result
 
 if TYPE_CHECKING:
     from .project import Project

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .._model.errors import InputError
-from .._model.run import Run
+from .._scoring.run import BaseRun
 from .._versions.versions import unfinished
 from .run import ProjectRun
 
@@ -15,7 +15,7 @@ class RecordedRun(ProjectRun):
     unrecorded: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
-def check_finished(recorded: Run, run: Run) -> None:
+def check_finished(recorded: BaseRun, run: BaseRun) -> None:
     """Refuse a version whose recording left out scores that `run` has. Whatever it left out may be what got worse."""
     if not isinstance(recorded, RecordedRun):
         return

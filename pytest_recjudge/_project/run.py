@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from .._judging.dimension import Dimension
-from .._judging.engine import Plan
+from .._dimensions.dimension import Dimension
+from .._engine.engine import Plan
 from .._model.errors import InputError
 from .._model.judge_settings import EMBEDDED
 from .._model.request import Request
-from .._model.run import Run
+from .._report.notebook import Run
+from .._scoring.run import BaseRun
 
 if TYPE_CHECKING:
     from .project import Project
@@ -81,7 +82,7 @@ def distinct(requests: Iterable[Request]) -> list[Request]:
     return list(by_id.values())
 
 
-def project_run(run: Run, why: str) -> ProjectRun:
+def project_run(run: BaseRun, why: str) -> ProjectRun:
     if not isinstance(run, ProjectRun):
         raise InputError(f"This needs a run from rec_run, evaluate() or load_version() ({why}), but was given {run!r}.")
     return run

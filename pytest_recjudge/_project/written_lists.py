@@ -13,10 +13,10 @@ from .._files.tables import Table
 from .._importers.layout import lay_out, listed
 from .._importers.names import FIELDS, LISTS
 from .._importers.wishes import Wishes
-from .._judging.filling import is_bare
-from .._judging.outputs import BadList, Entry
 from .._model.errors import InputError
 from .._model.request import Request
+from .._recommenders.filling import is_bare
+from .._recommenders.outputs import BadList, Entry
 from .frames import import_table
 
 _NEEDED = "It needs a request_id or a user_id, an item_id, and a rank or a score."

@@ -4,10 +4,10 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
-from .._model.run import Result, Run, RunScores
 from .._model.text import count, number, one_line
 from .._scoring.changes import Move, input_changes, moves
-from .lines import SCREEN, cut_to_screen, outcome_of, subject_of
+from .._scoring.lines import SCREEN, cut_to_screen, outcome_of, subject_of
+from .._scoring.run import BaseRun, Result, RunScores
 from .list_diff import ListChange, lists_diff
 
 _LISTS_SHOWN = 5
@@ -56,7 +56,7 @@ def result_diff(old: Result, new: Result) -> list[str]:
     return lines
 
 
-def run_diff(old: Run, new: Run, *, whole: bool = False) -> list[str]:
+def run_diff(old: BaseRun, new: BaseRun, *, whole: bool = False) -> list[str]:
     """Unless `whole`, only the worst lists and judgments."""
     most_lists, most_lines = (sys.maxsize, sys.maxsize) if whole else (_LISTS_SHOWN, _LINES_SHOWN)
     pairs = [(old.results[case], result) for case, result in new.results.items() if case in old.results]

@@ -7,15 +7,15 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from .._judging.evidence import declared_absence
-from .._judging.prompts import instructions_of, show_prompts
 from .._model.evaluator import Evaluator
-from .._model.gate import Gate
+from .._model.gate import GateResult
 from .._model.judgment import Judgment
 from .._model.request import Item, Request, sparse
 from .._model.rubric import Rubric
-from .._model.run import Result, Scores
+from .._rubrics.evidence import declared_absence
+from .._rubrics.prompts import instructions_of, show_prompts
 from .._scoring.pairing import is_fault
+from .._scoring.run import Result, Scores
 from .._scoring.statistics import scores_requests
 from .._stats.interval import TINY
 from .figures import scale_figures
@@ -37,12 +37,12 @@ _read_usual, _read_rare = attrgetter(*USUAL), attrgetter(*_RARE)
 class Evidence:
     """`evaluators` holds what many judgments share, and is complete once the blocks are made."""
 
-    def __init__(self, views: Sequence[View], gates: Sequence[Gate], root: Path) -> None:
+    def __init__(self, views: Sequence[View], gates: Sequence[GateResult], root: Path) -> None:
         self.evaluators: dict[str, dict[str, Any]] = {}
         self._rubrics: dict[str, Rubric | None] = {}
         self._views = views
         self._thumbnails = Thumbnails(root, side=_THUMBNAIL_SIDE, most_characters=MOST_PICTURE_CHARACTERS)
-        self._gates: defaultdict[tuple[str, str, str | None], list[Gate]] = defaultdict(list)
+        self._gates: defaultdict[tuple[str, str, str | None], list[GateResult]] = defaultdict(list)
         for gate in gates:
             self._gates[gate.set, gate.run, gate.case].append(gate)
 
@@ -175,7 +175,7 @@ def _went_to_a_judge(judgment: Judgment) -> bool:
     return judgment.source == "model" or judgment.cause not in (None, "rule_error")
 
 
-def gate_words(gate: Gate) -> dict[str, Any]:
+def gate_words(gate: GateResult) -> dict[str, Any]:
     return {name: value for name, value in vars(gate).items() if name != "data"}
 
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .._model.evaluator import DimensionSpec, JudgeSpec
-from .._model.report import Report
 from .._model.request import cluster_of
-from .._model.run import Run, values_of
+from .._scoring.lines import measure_name
+from .._scoring.report import Report
+from .._scoring.run import BaseRun, values_of
 from .._scoring.statistics import scores_requests, statistic_of
 from .._scoring.values import set_interval
 from .._stats.interval import TINY, Interval, mean
 from .._stats.percentile import percentile
 from .bins import Bins
-from .lines import measure_name
 from .views import View, arms_of, evaluators_of
 
 _MOST_POSITIONS = 30
@@ -34,7 +34,7 @@ def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Interval:
     return mean([score for score, _ in scores], [cluster for _, cluster in scores]).within(spec.low, spec.high)
 
 
-def run_mean(run: Run, dimension: str) -> Interval:
+def run_mean(run: BaseRun, dimension: str) -> Interval:
     """The set's figure, which for most dimensions is a mean. Scores of several evaluators have none."""
     if len(evaluators_of(run, dimension)) != 1:
         return Interval(None)
@@ -42,14 +42,14 @@ def run_mean(run: Run, dimension: str) -> Interval:
     return set_interval(spec, values_of(run, spec))
 
 
-def _scores(run: Run, dimension: str) -> list[float]:
+def _scores(run: BaseRun, dimension: str) -> list[float]:
     evaluators = evaluators_of(run, dimension)
     if len(evaluators) != 1 or not scores_requests(evaluators[0].dimension):
         return []
     return [judgment.value for judgment in run[dimension].judgments if judgment.value is not None]
 
 
-def _by_position(run: Run, spec: DimensionSpec) -> list[dict[str, float | None]]:
+def _by_position(run: BaseRun, spec: DimensionSpec) -> list[dict[str, float | None]]:
     if len(evaluators_of(run, spec.name)) != 1 or not statistic_of(spec).per_request:
         return []
     found = defaultdict(list)
@@ -65,7 +65,7 @@ def _by_position(run: Run, spec: DimensionSpec) -> list[dict[str, float | None]]
     return [_interval(_mean(found[position], spec)) for position in range(1, last + 1)]
 
 
-def _side(run: Run, spec: DimensionSpec, bins: Bins) -> dict[str, Any]:
+def _side(run: BaseRun, spec: DimensionSpec, bins: Bins) -> dict[str, Any]:
     judgments = run[spec.name].judgments
     return {
         "mean": _interval(run_mean(run, spec.name)),
@@ -131,7 +131,7 @@ def view_figures(view: View) -> dict[str, Any]:
     }
 
 
-def trend_figures(history: Sequence[Run]) -> Iterator[dict[str, Any]]:
+def trend_figures(history: Sequence[BaseRun]) -> Iterator[dict[str, Any]]:
     """For each set and dimension that two versions hold."""
     versions = defaultdict(list)
     for run in history:
@@ -142,7 +142,7 @@ def trend_figures(history: Sequence[Run]) -> Iterator[dict[str, Any]]:
             yield {"set": set_name, **_trend(runs, name)}
 
 
-def _trend(runs: Sequence[Run], name: str) -> dict[str, Any]:
+def _trend(runs: Sequence[BaseRun], name: str) -> dict[str, Any]:
     """A line for each arm, or one for the set. A point after a change of evaluator is not joined."""
     evaluators = [evaluators_of(run, name)[0] for run in runs]
     lines: defaultdict[str, list[dict[str, Any] | None]] = defaultdict(lambda: [None] * len(runs))

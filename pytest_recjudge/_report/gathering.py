@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from .._model.gate import Gate
-from .._model.run import Result, Run
-from .._model.stored import natural_order
+from .._model.gate import GateResult
+from .._scoring.run import BaseRun, Result
+from .._scoring.stored import natural_order
 
 
 class RunName(NamedTuple):
@@ -17,14 +17,14 @@ class RunName(NamedTuple):
     is_baseline: bool = False
 
     @classmethod
-    def of(cls, run: Run, *, is_baseline: bool = False) -> Self:
+    def of(cls, run: BaseRun, *, is_baseline: bool = False) -> Self:
         return cls(run.set, run.label, run.key, is_baseline)
 
 
 class Finding(NamedTuple):
     """A gate, and the runs that its labels mean."""
 
-    gate: Gate
+    gate: GateResult
     runs: Sequence[RunName]
 
 
@@ -40,7 +40,7 @@ class Gathering:
         self._results[name][result.request.id] = result
         self._first_test[name] = min(order, self._first_test.get(name, order))
 
-    def finish(self, findings: Sequence[Finding]) -> tuple[list[Run], list[Run], list[Gate]]:
+    def finish(self, findings: Sequence[Finding]) -> tuple[list[BaseRun], list[BaseRun], list[GateResult]]:
         """The runs, the baselines and the gates.
 
         Runs of one label that contradict each other nowhere are shown as one. Any other is numbered: 'v1 #2'.
@@ -56,12 +56,12 @@ class Gathering:
             labels[name] = label
             _merge(merged[name.is_baseline, name.set, label], results)
 
-        runs: list[Run] = []
-        baselines: list[Run] = []
+        runs: list[BaseRun] = []
+        baselines: list[BaseRun] = []
         for (is_baseline, set_name, label), results in sorted(merged.items()):
             ordered = {case: _in_order(results[case]) for case in sorted(results, key=natural_order)}
             role = baselines if is_baseline else runs
-            role.append(Run(set_name, label, ordered))
+            role.append(BaseRun(set_name, label, ordered))
         return runs, baselines, [_relabelled(finding, labels) for finding in findings]
 
 
@@ -86,7 +86,7 @@ def _in_order(result: Result) -> Result:
     return replace(result, dimensions=dict(sorted(result.dimensions.items())))
 
 
-def _relabelled(finding: Finding, labels: Mapping[RunName, str]) -> Gate:
+def _relabelled(finding: Finding, labels: Mapping[RunName, str]) -> GateResult:
     def shown(label: str, *, is_baseline: bool) -> str:
         for name in finding.runs:
             if (name.label, name.is_baseline) == (label, is_baseline):

@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 from .._files.config import load_config
 from .._files.writing import write_text
 from .._model.collector import collector_paused
-from .._model.report import Report
-from .._model.run import Run
+from .._scoring.report import Report
+from .._scoring.run import BaseRun
 from .evidence import REQUESTS_IN_BLOCK, USUAL, Evidence, gate_words
 from .figures import judge_figures, trend_figures, view_figures
 from .page import render_page
@@ -22,7 +22,7 @@ _PAGES = ("scores", "requests", "request", "judgment", "gate", "judges")
 
 
 @collector_paused()
-def write_html(path: Path, report: Report, history: Sequence[Run] = (), root: Path | None = None) -> None:
+def write_html(path: Path, report: Report, history: Sequence[BaseRun] = (), root: Path | None = None) -> None:
     """`history` holds the recorded versions, oldest first, for the trend.
 
     Pictures are read from the project at `root`, by default the one that holds the current folder.

@@ -9,12 +9,12 @@ from typing import Any
 from .._files.formats import intact, read_stored
 from .._files.writing import replacing
 from .._model.evaluator import JudgeSpec
-from .._model.gate import Gate
+from .._model.gate import GateResult
 from .._model.growth import known_fields, stored_fields
-from .._model.report import Report, Usage
 from .._model.request import sparse
-from .._model.run import Result, Run, Scores
-from .._model.stored import (
+from .._scoring.report import Report, Usage
+from .._scoring.run import BaseRun, Result, Scores
+from .._scoring.stored import (
     SharedItems,
     evaluators_from_json,
     evaluators_to_json,
@@ -54,7 +54,7 @@ def _totals(usages: Sequence[Usage]) -> dict[str, Any]:
     return {name: None if None in values else sum(values) for name, values in columns.items()}
 
 
-def _run_to_json(run: Run) -> dict[str, Any]:
+def _run_to_json(run: BaseRun) -> dict[str, Any]:
     """Without its judgments, which are the report's own rows."""
     return {
         "set": run.set,
@@ -108,11 +108,13 @@ def read_json(path: Path) -> Report:
                     for name, evaluator in stored["evaluators"].items()
                 }
                 results[request.id] = Result(run["set"], request, dimensions, stored["error"])
-            runs.append(Run(run["set"], run["label"], results))
+            runs.append(BaseRun(run["set"], run["label"], results))
         baselines = [
-            Run(run["set"], run["label"], {r["case"]: result_from_json(r, evaluators, shared) for r in run["results"]})
+            BaseRun(
+                run["set"], run["label"], {r["case"]: result_from_json(r, evaluators, shared) for r in run["results"]}
+            )
             for run in data["baselines"]
         ]
         usage = [usage_from_json(entry) for entry in data["usage"]["judges"]]
-        gates = [Gate(**known_fields(Gate, gate)) for gate in data["gates"]]
+        gates = [GateResult(**known_fields(GateResult, gate)) for gate in data["gates"]]
         return Report(runs, baselines, gates, usage, data["problems"], data.get("skipped", []))

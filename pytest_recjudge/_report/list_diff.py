@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from .._model.request import Item
-from .._model.run import Result
 from .._model.text import count, number, one_line
 from .._scoring.changes import ItemChange, item_changes
+from .._scoring.lines import cut_to_screen
+from .._scoring.run import Result
 from .._scoring.statistics import scores_requests
-from .lines import cut_to_screen
 
 
 class ListChange:

@@ -6,9 +6,9 @@ from html import escape
 from pathlib import Path
 
 from .._files.writing import write_text
-from .._model.report import Report
-from .._model.run import Run
 from .._model.text import count, number, one_line, printable
+from .._scoring.report import Report
+from .._scoring.run import BaseRun
 from .._stats.interval import Interval
 from .figures import percent, run_mean
 from .standing import GateGroup, standing
@@ -106,12 +106,12 @@ def _scores(view: View) -> str:
     return "\n\n".join([f"{title}:", table, *map(_text, run.notes)])
 
 
-def _name(run: Run, dimension: str) -> str:
+def _name(run: BaseRun, dimension: str) -> str:
     spec = evaluators_of(run, dimension)[0].dimension
     return f"{dimension} (lower is better)" if spec.lower_is_better else dimension
 
 
-def _mean_cells(run: Run, dimension: str) -> list[str]:
+def _mean_cells(run: BaseRun, dimension: str) -> list[str]:
     mean = run_mean(run, dimension)
     return [number(mean.value), _interval(mean, ".2f"), percent(run[dimension].coverage)]
 
@@ -125,7 +125,7 @@ def _arms_table(view: View) -> str:
     return _table(["Dimension", "Arm", view.run.label, "95% interval", "Coverage"], rows)
 
 
-def _changes_table(view: View, baseline: Run) -> str:
+def _changes_table(view: View, baseline: BaseRun) -> str:
     run = view.run
     rows = []
     for name in run.dimensions:

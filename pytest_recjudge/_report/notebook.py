@@ -1,37 +1,35 @@
 """A run or a gate outside pytest: its HTML report, and the summary that Jupyter shows."""
 
-import weakref
 from collections.abc import Iterable, Sequence
 from html import escape
 from os import PathLike
 from pathlib import Path
 
-from .._model.gate import Gate
-from .._model.report import Report
-from .._model.run import Run
+from .._model.gate import GateResult
 from .._model.text import count, number, printable
+from .._scoring.report import Report
+from .._scoring.run import BaseRun
 from .._stats.interval import Interval
 from .gathering import Finding, Gathering, RunName
 
 _COLOURS = {"good": "#1a7f37", "warn": "#bf8700", "bad": "#cf222e"}
 _LEFT = 'style="text-align:left"'
 
-#: By the id of a gate that is still alive: its runs and its baselines. A gate itself is plain data, and is stored.
-_evidence: dict[int, tuple[Sequence[Run], Sequence[Run]]] = {}
+
+class Run(BaseRun):
+    """A set as judged, which can show itself."""
+
+    def write_html(self, path: str | PathLike[str]) -> None:
+        """Write the HTML report of this run. A gate's report also shows the baseline."""
+        _write(path, Report(runs=[self]), [self])
+
+    def _repr_html_(self) -> str:
+        return run_summary(self)
 
 
-def keep_evidence(gate: Gate, runs: Sequence[Run], baselines: Sequence[Run]) -> None:
-    if runs or baselines:
-        _evidence[id(gate)] = runs, baselines
-        weakref.finalize(gate, _evidence.pop, id(gate), None)
-
-
-def write_run(run: Run, path: str | PathLike[str]) -> None:
-    _write(path, Report(runs=[run]), [run])
-
-
-def write_gate(gate: Gate, path: str | PathLike[str]) -> None:
-    runs, baselines = _evidence.get(id(gate), ((), ()))
+def write_gate(
+    gate: GateResult, runs: Sequence[BaseRun], baselines: Sequence[BaseRun], path: str | PathLike[str]
+) -> None:
     named = [(RunName.of(run), run) for run in runs]
     named += [(RunName.of(run, is_baseline=True), run) for run in baselines]
     gathering = Gathering()
@@ -41,7 +39,7 @@ def write_gate(gate: Gate, path: str | PathLike[str]) -> None:
     _write(path, Report(*gathering.finish([Finding(gate, [name for name, _ in named])])), runs)
 
 
-def _write(path: str | PathLike[str], report: Report, runs: Sequence[Run]) -> None:
+def _write(path: str | PathLike[str], report: Report, runs: Sequence[BaseRun]) -> None:
     from .html import write_html
 
     # Pictures are found from the root of the project that judged them.
@@ -49,7 +47,7 @@ def _write(path: str | PathLike[str], report: Report, runs: Sequence[Run]) -> No
     write_html(Path(path), report, root=roots[0] if roots else None)
 
 
-def run_summary(run: Run) -> str:
+def run_summary(run: BaseRun) -> str:
     from .figures import percent, run_mean
 
     title = f"{run.set}, {run.label}: {count(len(run), 'request')}"
@@ -63,7 +61,7 @@ def run_summary(run: Run) -> str:
     return _block(f"<p><strong>{_text(title)}</strong></p>{table}{_paragraphs([*_gaps(run), *run.notes])}")
 
 
-def _gaps(run: Run) -> list[str]:
+def _gaps(run: BaseRun) -> list[str]:
     """Why there are no scores where there are none, by one example each."""
     gaps = []
     if failed := [result for result in run if result.error]:
@@ -75,7 +73,7 @@ def _gaps(run: Run) -> list[str]:
     return gaps
 
 
-def gate_summary(gate: Gate) -> str:
+def gate_summary(gate: GateResult) -> str:
     if not gate.passed:
         tone = "bad"
     elif gate.verdict == "inconclusive":

@@ -15,10 +15,10 @@ from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
 from .._model.labels import Label, Review, change_fingerprint
 from .._model.request import Request
-from .._model.run import Run
 from .._model.settings import review_stem
 from .._scoring.marks import DistinctMove, distinct_moves
 from .._scoring.rescoring import moved_judgments
+from .._scoring.run import BaseRun
 from .page import render_page
 from .review_cards import Cards, language_of, rubric_of
 from .thumbnails import Thumbnails
@@ -43,7 +43,9 @@ class Change:
     new_evaluator: Evaluator
 
 
-def stratified_sample(run: Run, dimension: str, size: int, seed: int, skip: Collection[Subject] = ()) -> list[Judgment]:
+def stratified_sample(
+    run: BaseRun, dimension: str, size: int, seed: int, skip: Collection[Subject] = ()
+) -> list[Judgment]:
     """Scored judgments of distinct inputs in a random order, with each score in its true proportion.
 
     Equal shares would flatter the judge: its zeros, over-sampled, would hide the zeros that it missed.
@@ -74,7 +76,7 @@ def _one_of_each_input(judgments: Sequence[Judgment], skip: Collection[Subject])
     return found
 
 
-def changes(baseline: Run, rejudged: Run, dimension: str) -> Iterator[Change]:
+def changes(baseline: BaseRun, rejudged: BaseRun, dimension: str) -> Iterator[Change]:
     """The moves that the regression gate asks a reviewer about."""
     evaluators = baseline.evaluator(dimension), rejudged.evaluator(dimension)
     for old, new in moved_judgments(dimension, baseline, rejudged):
@@ -83,7 +85,7 @@ def changes(baseline: Run, rejudged: Run, dimension: str) -> Iterator[Change]:
 
 def write_labelling_page(
     path: Path,
-    run: Run,
+    run: BaseRun,
     sample: Sequence[Judgment],
     *,
     folder: str,

@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._judging.evidence import picture_references, subjects
-from .._judging.prompts import within
 from .._model.draws import as_drawn
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
 from .._model.pictures import picture_name
 from .._model.request import Request, sparse
 from .._model.rubric import Rubric
+from .._rubrics.evidence import picture_references, subjects
+from .._rubrics.prompts import within
 from .thumbnails import Thumbnails
 
 # Large enough to read the words on a cover.

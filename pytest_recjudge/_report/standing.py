@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from .._model.gate import Gate
-from .._model.report import Report
-from .._model.run import Run
+from .._model.gate import GateResult
 from .._model.text import count
 from .._scoring.pairing import is_fault, tally, why_unscored
+from .._scoring.report import Report
+from .._scoring.run import BaseRun
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,12 @@ class GateGroup:
     """One gate on a whole set, or all that one test made on single requests. `index` is the first one's place."""
 
     index: int
-    gates: Sequence[Gate]
+    gates: Sequence[GateResult]
     #: A test that made one of these gates failed, whether on them or on something else.
     test_failed: bool = False
 
     @property
-    def first(self) -> Gate:
+    def first(self) -> GateResult:
         return self.gates[0]
 
     @property
@@ -31,7 +31,7 @@ class GateGroup:
         return self.first.case is not None
 
     @property
-    def failed(self) -> list[Gate]:
+    def failed(self) -> list[GateResult]:
         return [gate for gate in self.gates if not gate.passed]
 
     @property
@@ -81,7 +81,7 @@ class GateGroup:
         return f"{failed:,} of {requests} failed." if failed else f"{requests} passed."
 
 
-def _test(gate: Gate) -> str:
+def _test(gate: GateResult) -> str:
     test = gate.test or ""
     return test if gate.case is None else test.partition("[")[0]
 
@@ -111,7 +111,7 @@ def gate_groups(report: Report) -> list[GateGroup]:
 class Caveat(NamedTuple):
     text: str
     #: The run that it is about, and the filter of the requests' table that lists the cases.
-    run: Run | None = None
+    run: BaseRun | None = None
     show: str = ""
 
 

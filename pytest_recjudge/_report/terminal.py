@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from .._model.gate import Gate
+from .._model.gate import GateResult
 from .._model.judgment import Judgment
-from .._model.report import Report, Usage
-from .._model.run import Run
 from .._model.text import count, number, one_line, printable
+from .._scoring.report import Report, Usage
+from .._scoring.run import BaseRun
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
@@ -28,7 +28,7 @@ def money(cost: float | None) -> str:
     return "under $0.0001"
 
 
-def run_lines(run: Run) -> list[str]:
+def run_lines(run: BaseRun) -> list[str]:
     title = f"{run.set}, {run.label}: {count(len(run), 'request')}"
     if len({result.request.arm for result in run}) > 1:
         title += ", all arms together"
@@ -43,7 +43,7 @@ def run_lines(run: Run) -> list[str]:
     return lines + [f"  {note}" for note in run.notes]
 
 
-def _dimension_row(run: Run, name: str) -> list[str]:
+def _dimension_row(run: BaseRun, name: str) -> list[str]:
     scores = run[name]
     absent = Counter(_why_absent(judgment) for judgment in scores.judgments if judgment.value is None)
     share = scores.coverage
@@ -75,7 +75,7 @@ def usage_lines(usage: Usage, *, dry_run: bool = False) -> list[str]:
     return [f"judge {usage.judge.name} ({usage.judge.model}): {', '.join(parts)}", *misses]
 
 
-def _status(gates: Sequence[Gate]) -> tuple[str, str]:
+def _status(gates: Sequence[GateResult]) -> tuple[str, str]:
     """The word that begins their line, and its colour."""
     if any(not gate.passed and not gate.expected for gate in gates):
         return "FAIL", "red"
@@ -84,7 +84,7 @@ def _status(gates: Sequence[Gate]) -> tuple[str, str]:
     return "pass", "yellow" if any(gate.verdict == "inconclusive" for gate in gates) else "green"
 
 
-def _outcome(gates: Sequence[Gate]) -> str:
+def _outcome(gates: Sequence[GateResult]) -> str:
     first = gates[0]
     if first.case is None:
         return one_line(first.summary, 400)
@@ -98,7 +98,7 @@ def _outcome(gates: Sequence[Gate]) -> str:
 
 def _gate_lines(report: Report) -> Iterator[tuple[str, str]]:
     """One line for each gate on a set, and one for each test that runs a gate on every request."""
-    groups: dict[object, list[Gate]] = defaultdict(list)
+    groups: dict[object, list[GateResult]] = defaultdict(list)
     for gate in report.gates:
         test = (gate.test or "").partition("[")[0]
         groups[id(gate) if gate.case is None else (test, gate.name, gate.set, gate.run)].append(gate)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .._judging.pictures import Pictures
 from .._model.pictures import content_hash, is_address, written
+from .._rubrics.pictures import Pictures
 
 #: A block is decoded whole, so a page that shows ten pictures should not have to open a thousand.
 _IN_BLOCK = 25

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._model.evaluator import Evaluator
-from .._model.report import Report
-from .._model.run import Result, Run
 from .._scoring.pairing import Pairing, line_up, pair
+from .._scoring.report import Report
+from .._scoring.run import BaseRun, Result
 from .._scoring.statistics import statistic_of
 from .._stats.interval import Interval
 
@@ -25,29 +25,29 @@ class Difference:
     by_case: dict[str, tuple[float, float]]
 
 
-def evaluators_of(run: Run, dimension: str) -> list[Evaluator]:
+def evaluators_of(run: BaseRun, dimension: str) -> list[Evaluator]:
     """More than one where a version was recorded again only in part."""
     found = (scores.evaluator for result in run if (scores := result.dimensions.get(dimension)))
     return list({evaluator.fingerprint: evaluator for evaluator in found}.values())
 
 
-def arms_of(run: Run) -> dict[str, Run]:
+def arms_of(run: BaseRun) -> dict[str, BaseRun]:
     """Each arm's part of the run. Empty unless it has several."""
     parts: defaultdict[str, dict[str, Result]] = defaultdict(dict)
     for case, result in run.results.items():
         parts[result.request.arm or NO_ARM][case] = result
     if len(parts) < 2:
         return {}
-    return {arm: Run(run.set, run.label, parts[arm]) for arm in sorted(parts)}
+    return {arm: BaseRun(run.set, run.label, parts[arm]) for arm in sorted(parts)}
 
 
 @dataclass
 class View:
-    run: Run
-    baseline: Run | None = None
+    run: BaseRun
+    baseline: BaseRun | None = None
 
     @cached_property
-    def arms(self) -> dict[str, Run]:
+    def arms(self) -> dict[str, BaseRun]:
         return arms_of(self.run)
 
     @cached_property

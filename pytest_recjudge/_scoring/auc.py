@@ -28,10 +28,10 @@ class Auc:
         return MEAN.value(judgments)
 
     def figure(self, values: Sequence[RequestValue]) -> float | None:
-        return auc(_predictions(values))
+        return auc(predictions(values))
 
     def interval(self, values: Sequence[RequestValue], confidence: float = 0.95) -> Interval:
-        stand_ins = pseudo_values(_predictions(values))
+        stand_ins = pseudo_values(predictions(values))
         if not stand_ins:
             return Interval(self.figure(values))
         return mean(stand_ins, [one.cluster for one in values], confidence)
@@ -39,13 +39,13 @@ class Auc:
     def difference(
         self, old: Sequence[RequestValue], new: Sequence[RequestValue], confidence: float = 0.95
     ) -> Interval:
-        before = pseudo_values(_predictions(old))
-        after = pseudo_values(_predictions(new))
+        before = pseudo_values(predictions(old))
+        after = pseudo_values(predictions(new))
         if not (before and after):
             return Interval(None)
         return paired_difference(before, after, [one.cluster for one in new], confidence)
 
 
-def _predictions(values: Sequence[RequestValue]) -> list[Prediction]:
+def predictions(values: Sequence[RequestValue]) -> list[Prediction]:
     details = [one.judgments[0].detail or {} for one in values]
     return [Prediction(detail["positive"], detail["probability"]) for detail in details]

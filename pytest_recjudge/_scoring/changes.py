@@ -8,8 +8,8 @@ from typing import Literal
 
 from .._model.judgment import Judgment
 from .._model.request import Item, Request, same_context, same_list
-from .._model.run import Result
 from .catalog_edits import catalog_edits, with_edits
+from .run import Result
 from .statistics import scores_requests
 
 

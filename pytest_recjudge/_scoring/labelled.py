@@ -11,9 +11,9 @@ from .._model.judgment import Judgment
 from .._model.labels import Label, spelling_key
 from .._model.learnt import TRAINED_ON
 from .._model.request import Request, cluster_of, context_fingerprint, list_fingerprint
-from .._model.run import Run
 from .._model.text import count, one_line
 from .._stats.agreement import Pair
+from .run import BaseRun
 
 Subject = tuple[str, str | None]
 _MAKERS = {"human": "people", "model": "a model", "unstated": "an unstated source"}
@@ -140,7 +140,7 @@ def one_for_each_rater(labels: Iterable[Label]) -> list[Label]:
     return [kept[rater] for rater in sorted(kept)]
 
 
-def join(run: Run, dimension: str, labels: Iterable[Label], earlier: Iterable[Run] = ()) -> Joined:
+def join(run: BaseRun, dimension: str, labels: Iterable[Label], earlier: Iterable[BaseRun] = ()) -> Joined:
     """Sort the labels of `dimension` by what became of their subjects, keeping apart those that may not measure.
 
     `earlier` holds recorded versions of the set. They show whether the subject of a label with no `input` has ever
@@ -169,7 +169,7 @@ def join(run: Run, dimension: str, labels: Iterable[Label], earlier: Iterable[Ru
 
 
 def current_labels(
-    run: Run, dimension: str, labels: Iterable[Label], earlier: Iterable[Run] = ()
+    run: BaseRun, dimension: str, labels: Iterable[Label], earlier: Iterable[BaseRun] = ()
 ) -> tuple[list[Labelled], list[Label], list[Label]]:
     """The labels that hold for the run's inputs, those that are stale, and those whose subject is absent."""
     by_subject = defaultdict(list)
@@ -192,7 +192,7 @@ def current_labels(
     return current, stale, absent
 
 
-def _checked(run: Run, dimension: str, labels: Iterable[Label]) -> list[Label]:
+def _checked(run: BaseRun, dimension: str, labels: Iterable[Label]) -> list[Label]:
     spec = run.evaluator(dimension).dimension
     mine = of_dimension(labels, dimension)
     if mine and not spec.levels:
@@ -211,7 +211,7 @@ def _checked(run: Run, dimension: str, labels: Iterable[Label]) -> list[Label]:
     return mine
 
 
-def _subjects(run: Run, dimension: str) -> Mapping[Subject, Seen]:
+def _subjects(run: BaseRun, dimension: str) -> Mapping[Subject, Seen]:
     """An item that a list repeats is one subject, judged where it first appears."""
     found: dict[Subject, Seen] = {}
     for result in run:

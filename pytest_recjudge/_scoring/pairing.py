@@ -8,9 +8,9 @@ from statistics import fmean
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
 from .._model.request import Request, same_context, same_list
-from .._model.run import Result, Run, Scores
 from .._model.text import one_line
 from .catalog_edits import catalog_edits, with_edits
+from .run import BaseRun, Result, Scores
 from .statistic import RequestValue
 from .statistics import statistic_of
 from .values import request_value, usable
@@ -36,7 +36,7 @@ class Pairing:
         return list(dict.fromkeys(self.lists_changed + self.catalog_changed))
 
 
-def pair(baseline: Run, run: Run) -> Pairing:
+def pair(baseline: BaseRun, run: BaseRun) -> Pairing:
     found = Pairing(dropped=sorted(case for case in baseline.results if case not in run.results))
     for case, new in sorted(run.results.items()):
         old = baseline.results.get(case)

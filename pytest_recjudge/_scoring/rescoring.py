@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
-from .._model.run import Run
 from .._stats.interval import TINY
 from .pairing import judgments_of
+from .run import BaseRun
 
 
 def same_scale(old: DimensionSpec, new: DimensionSpec) -> bool:
     return (old.low, old.high, old.scope, set(old.levels)) == (new.low, new.high, new.scope, set(new.levels))
 
 
-def rescored(name: str, baseline: Run, rejudged: Run) -> Iterator[tuple[Judgment, Judgment]]:
+def rescored(name: str, baseline: BaseRun, rejudged: BaseRun) -> Iterator[tuple[Judgment, Judgment]]:
     """The old and the new judgment of each subject that has a score under both evaluators."""
     for case, result in rejudged.results.items():
         # An item that a list repeats is one subject, as it is to raters and reviewers.
@@ -24,7 +24,7 @@ def rescored(name: str, baseline: Run, rejudged: Run) -> Iterator[tuple[Judgment
                 yield old, new
 
 
-def moved_judgments(name: str, baseline: Run, rejudged: Run) -> list[tuple[Judgment, Judgment]]:
+def moved_judgments(name: str, baseline: BaseRun, rejudged: BaseRun) -> list[tuple[Judgment, Judgment]]:
     """Those that a reviewer is asked about. On a new scale, that is every one."""
     pairs = list(rescored(name, baseline, rejudged))
     if not same_scale(baseline.evaluator(name).dimension, rejudged.evaluator(name).dimension):

@@ -9,7 +9,7 @@ from .._model.request import Request
 from .statistics import scores_requests
 
 if TYPE_CHECKING:
-    from .._model.run import Result, Run
+    from .run import BaseRun, Result
 
 Row = dict[str, Any]
 
@@ -18,13 +18,13 @@ _OF_JUDGMENT = ("dimension", "draw", "item", "position", "score", "status", "cau
 _TYPED_FROM = 100
 
 
-def flat_rows(run: "Run") -> list[Row]:
+def flat_rows(run: "BaseRun") -> list[Row]:
     signals = sorted({name for result in run for logged in result.request.behavior.values() for name in logged})
     rows = [row for result in run for row in _rows_of(run, result, signals)]
     return _typed_early(rows)
 
 
-def _rows_of(run: "Run", result: "Result", signals: Sequence[str]) -> Iterator[Row]:
+def _rows_of(run: "BaseRun", result: "Result", signals: Sequence[str]) -> Iterator[Row]:
     request = result.request
     shared = {
         "set": run.set,

@@ -5,25 +5,25 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from .._backends.trained.inputs import Parts, input_fingerprint, parts_of
+from .._api.kappa import labelled_requests
+from .._api.labelled_set import in_recorded_language, requests_of, usual_evaluator, version_labelled
+from .._dimensions.rubric import RubricDimension
 from .._files.labels import load_labels
-from .._gates.agreement.kappa import labelled_requests
-from .._gates.agreement.labelled_set import in_recorded_language, requests_of, usual_evaluator, version_labelled
-from .._judging.evidence import subjects
-from .._judging.ports import Exhibit
-from .._judging.prompts import within
-from .._judging.rubric_dimension import RubricDimension
+from .._judges.trained.inputs import Parts, input_fingerprint, parts_of
 from .._model.errors import InputError
 from .._model.evaluator import JudgeSpec
 from .._model.judgment import Judgment
 from .._model.labels import Label
+from .._model.ports import Exhibit
 from .._model.request import Request, cluster_of
-from .._model.run import Run
 from .._model.text import count
 from .._project.options import Options
 from .._project.plans import make_plan
 from .._project.project import Project
+from .._rubrics.evidence import subjects
+from .._rubrics.prompts import within
 from .._scoring.labelled import by_raters, current_labels, of_dimension
+from .._scoring.run import BaseRun
 from .._versions.versions import read_history
 
 
@@ -140,7 +140,7 @@ def _rubric(project: Project, name: str) -> RubricDimension:
     return dimension
 
 
-def _history(project: Project, set_name: str, version: str | None) -> Sequence[Run]:
+def _history(project: Project, set_name: str, version: str | None) -> Sequence[BaseRun]:
     if version is None:
         return read_history(project.config.golden, [set_name])
     return [project.version(version, set_name)]

@@ -7,8 +7,8 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from .._backends.trained.features import Description
-from .._backends.trained.head import Frame, Head
+from .._judges.trained.features import Description
+from .._judges.trained.head import Frame, Head
 from .._model.fingerprint import digest
 from .._stats.agreement import Floats
 from .._stats.cuts import deal_folds

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._backends.trained.cross_encoder import CrossEncoder, expected_levels
-from .._backends.trained.head import Head
+from .._judges.trained.cross_encoder import CrossEncoder, expected_levels
+from .._judges.trained.head import Head
 from .._stats.cuts import deal_folds
 from .fitting import Lesson, fit_head
 from .tuning import tune

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from .._backends.embedded.calibration import CROSS_ENCODER, MULTILINGUAL_ENCODER
-from .._backends.embedded.encoder import Encoder
-from .._backends.embedded.folders import content_fingerprint, folder_of
-from .._backends.trained.cross_encoder import CrossEncoder
-from .._backends.trained.features import TextEncoder, describe, open_encoder
-from .._backends.trained.spelling import CHARACTERS, CharacterEncoder
-from .._backends.trained.stored import JUDGE_FILE, TUNED_FOLDER, StoredJudge
 from .._files.writing import write_text
-from .._judging.ports import Fault
+from .._judges.embedded.calibration import CROSS_ENCODER, MULTILINGUAL_ENCODER
+from .._judges.embedded.encoder import Encoder
+from .._judges.embedded.folders import content_fingerprint, folder_of
+from .._judges.trained.cross_encoder import CrossEncoder
+from .._judges.trained.features import TextEncoder, describe, open_encoder
+from .._judges.trained.spelling import CHARACTERS, CharacterEncoder
+from .._judges.trained.stored import JUDGE_FILE, TUNED_FOLDER, StoredJudge
 from .._model.errors import InputError
 from .._model.judge_settings import DEFAULT_ENCODER
 from .._model.labels import Label
+from .._model.ports import Fault
 from .._model.text import count
 from .._project.project import Project
 from .._scoring.labelled import provenance

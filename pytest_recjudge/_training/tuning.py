@@ -5,9 +5,9 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from .._backends.trained.cross_encoder import CrossEncoder
-from .._backends.trained.head import Head
-from .._judging.ports import Fault
+from .._judges.trained.cross_encoder import CrossEncoder
+from .._judges.trained.head import Head
+from .._model.ports import Fault
 from .fitting import Lesson
 
 _EPOCHS = 2

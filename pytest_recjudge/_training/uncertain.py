@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from .._model.errors import InputError
 from .._model.judgment import Judgment
-from .._model.run import Run
+from .._scoring.run import BaseRun
 
 #: What a judgment's detail may hold that is finer than its level, the most telling first.
 _FINER_VALUES = ("expected", "similarity", "confidence")
 
 
 def most_uncertain(
-    run: Run, dimension: str, size: int, skip: Collection[tuple[str, str | None]] = ()
+    run: BaseRun, dimension: str, size: int, skip: Collection[tuple[str, str | None]] = ()
 ) -> list[Judgment]:
     """Up to `size` judgments of distinct inputs, none of which is labelled anywhere that `skip` names."""
     judgments = [judgment for judgment in run[dimension].judgments if judgment.draw is None]

@@ -12,11 +12,11 @@ from typing import Any
 from filelock import BaseFileLock, FileLock
 
 from .._files.writing import remove, write_bytes
-from .._judging.ports import Value
 from .._model.evaluator import Evaluator
 from .._model.fingerprint import digest
+from .._model.ports import Value
 from .._model.request import same_context, same_list
-from .._model.run import Result
+from .._scoring.run import Result
 from .damage import VERSION_FORMAT, Faults
 from .format1 import Format1
 from .format2 import Format2

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from .._files.sets import read_set, set_files
-from .._judging.ports import Value
+from .._model.ports import Value
 from .._model.request import User
-from .._model.run import Result
-from .._model.stored import SharedItems, result_from_json, scores_from_json
+from .._scoring.run import Result
+from .._scoring.stored import SharedItems, result_from_json, scores_from_json
 from .damage import Damaged, has_conflict
 from .version import Version, file_name
 

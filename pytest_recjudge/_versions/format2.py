@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from .._judging.ports import Value
+from .._model.ports import Value
 from .._model.request import User
-from .._model.run import Result
+from .._scoring.run import Result
 from .listing import IDS, LINES, Line, Listing, read_listing, set_name_in
 from .records import RecordReader
 from .store import Store

@@ -13,10 +13,10 @@ from itertools import islice
 from typing import Any
 
 from .._model.judgment import Judgment
-from .._model.run import Result, Scores
-from .._model.stored import natural_order
 from .._scoring.pairing import some
+from .._scoring.run import Result, Scores
 from .._scoring.statistics import scores_requests
+from .._scoring.stored import natural_order
 from .damage import VERSION_FORMAT, Faults, conflicted, damaged, has_conflict, parse_stored
 from .store import utf8
 from .trees import Tree

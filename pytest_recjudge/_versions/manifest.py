@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._model.evaluator import Evaluator
-from .._model.stored import evaluators_from_json
+from .._scoring.stored import evaluators_from_json
 from .damage import VERSION_FORMAT, Faults
 
 MANIFEST = "manifest.json"

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._judging.ports import Value
 from .._model.errors import InputError
 from .._model.evaluator import Evaluator
-from .._model.run import Result
-from .._model.stored import natural_order
+from .._model.ports import Value
+from .._scoring.run import Result
+from .._scoring.stored import natural_order
 from .format1 import Format1
 from .trees import DiskTree
 from .versions import find_version

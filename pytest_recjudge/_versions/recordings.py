@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from .._judging.ports import Value
 from .._model.errors import InputError
 from .._model.evaluator import Evaluator, JudgeSpec
+from .._model.ports import Value
 from .._model.request import Request
 from .damage import Faults
 from .format1 import Format1

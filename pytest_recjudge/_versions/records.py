@@ -15,8 +15,8 @@ from typing import Any
 
 from .._model.evaluator import Evaluator
 from .._model.request import Item, Record, User, sparse
-from .._model.run import Result, Scores
-from .._model.stored import judgments_to_json, request_from_json, scores_from_json
+from .._scoring.run import Result, Scores
+from .._scoring.stored import judgments_to_json, request_from_json, scores_from_json
 from .store import Store, name_of
 
 

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from .._judging.ports import Value
 from .._model.fingerprint import digest
+from .._model.ports import Value
 from .._model.request import User
-from .._model.run import Result
-from .._model.stored import judgment_from_json
+from .._scoring.run import Result
+from .._scoring.stored import judgment_from_json
 from .damage import Faults
 from .manifest import Manifest
 from .trees import Tree

@@ -12,11 +12,11 @@ from .._files.config import load_config
 from .._model.collector import collector_paused
 from .._model.errors import InputError, suggest
 from .._model.evaluator import Evaluator
-from .._model.run import Result, Run
 from .._model.settings import GIT
-from .._model.stored import natural_order
 from .._model.text import count
 from .._scoring.pairing import some
+from .._scoring.run import BaseRun, Result
+from .._scoring.stored import natural_order
 from .damage import Faults
 from .format1 import Format1
 from .format2 import Format2
@@ -95,11 +95,11 @@ def version_sets(golden: Path, version: str, current: str | None = None) -> list
     return open_version(golden, version, current).sets()
 
 
-def read_run(golden: Path, version: str, set_name: str, current: str | None = None) -> Run:
+def read_run(golden: Path, version: str, set_name: str, current: str | None = None) -> BaseRun:
     return run_of(open_version(golden, version, current), version, set_name)
 
 
-def run_of(version: Version, label: str, set_name: str, beside: Iterable[Result] = ()) -> Run:
+def run_of(version: Version, label: str, set_name: str, beside: Iterable[Result] = ()) -> BaseRun:
     """`beside` are results that it will be compared with, whose users need not be held twice."""
     users = [result.request.user for result in beside if result.request.user]
     with collector_paused():
@@ -107,10 +107,10 @@ def run_of(version: Version, label: str, set_name: str, beside: Iterable[Result]
     if not results:
         place = version.tree.place(version.folder)
         raise InputError(f"{place}: version {label!r} holds no set {set_name!r}. {_how_to_record(label)}")
-    return Run(set_name, label, {result.request.id: result for result in results})
+    return BaseRun(set_name, label, {result.request.id: result for result in results})
 
 
-def read_history(golden: Path, sets: Collection[str], skipped: Callable[[str], None] = lambda _: None) -> list[Run]:
+def read_history(golden: Path, sets: Collection[str], skipped: Callable[[str], None] = lambda _: None) -> list[BaseRun]:
     """Every recording of these sets, oldest version first. `skipped` is told of each version that cannot be read."""
     runs = []
     for name in list_versions(golden):

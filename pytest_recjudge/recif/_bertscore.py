@@ -5,11 +5,11 @@ from functools import lru_cache, partial
 from hashlib import file_digest
 from pathlib import Path
 
-from .._judging.caller import Failure
-from .._judging.dimension import Grading
-from .._judging.ports import Fault, Value
-from .._judging.worker import Worker
+from .._concurrency.worker import Worker
+from .._dimensions.dimension import Grading
+from .._judges.caller import Failure
 from .._model.fingerprint import canonical, digest, fingerprint
+from .._model.ports import Fault, Value
 from .._model.text import one_line
 from .._project.project import Project
 from ._files import text_digest

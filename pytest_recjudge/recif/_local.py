@@ -10,8 +10,8 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any, Literal, cast
 
-from .._judging.dimension import Dimension, Grading
-from .._judging.ranking import FORMULAS, Gains, describe_hits, ranks_of_hits
+from .._dimensions.dimension import Dimension, Grading
+from .._metrics.ranking import FORMULAS, Gains, describe_hits, ranks_of_hits
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment

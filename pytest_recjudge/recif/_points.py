@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, TypedDict
 
-from .._judging.ports import Question, Value
-from .._judging.prompts import fence, line, object_schema
-from .._judging.replies import find_object, invalid, read_number
+from .._model.ports import Question, Value
 from .._model.text import one_line
+from .._rubrics.prompts import fence, line, object_schema
+from .._rubrics.replies import find_object, invalid, read_number
 from ._prompts import Prompt
 
 _WEIGHTS = (1, 2, 3, 4, 5)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from .._judging.dimension import Grading, scored_fields
-from .._judging.ports import Question
-from .._judging.prompts import fence, line, object_schema
-from .._judging.replies import parse_grade
+from .._dimensions.dimension import Grading, scored_fields
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
+from .._model.ports import Question
+from .._rubrics.prompts import fence, line, object_schema
+from .._rubrics.replies import parse_grade
 from ._prompts import REASON_LEVELS, Prompt, provenance
 from ._samples import unreadable
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .._model.run import Run, values_of
 from .._model.text import count, one_line
 from .._report.figures import percent
-from .._report.lines import outcome_of
 from .._report.terminal import table
+from .._scoring.lines import outcome_of
+from .._scoring.run import BaseRun, values_of
 from .._scoring.values import set_interval
 from .._stats.interval import Interval
 from ._files import RANKING_TASKS, id_map_name
@@ -32,7 +32,7 @@ class Metric:
         return f"{self.figure.low:.4f} to {self.figure.high:.4f}"
 
 
-def metrics_of(run: Run) -> dict[str, Metric]:
+def metrics_of(run: BaseRun) -> dict[str, Metric]:
     """Each sample has one judgment for each metric."""
     metrics = {}
     for name, scores in next(iter(run)).dimensions.items():
@@ -50,7 +50,7 @@ def table_lines(metrics: Mapping[str, Metric]) -> list[str]:
     return table(rows, "  ")
 
 
-def note_lines(name: str, scored: Run, metrics: Mapping[str, Metric]) -> list[str]:
+def note_lines(name: str, scored: BaseRun, metrics: Mapping[str, Metric]) -> list[str]:
     """Why coverage is lost, and what the figures depend on."""
     lines = _gaps(scored) if any(metric.coverage < 1 for metric in metrics.values()) else []
     if name in RANKING_TASKS and not any(metric.startswith("pid_") for metric in metrics):
@@ -60,7 +60,7 @@ def note_lines(name: str, scored: Run, metrics: Mapping[str, Metric]) -> list[st
     return [f"  {line}" for line in [*lines, *(scored.notes or ["Judge: none."])]]
 
 
-def _gaps(scored: Run) -> list[str]:
+def _gaps(scored: BaseRun) -> list[str]:
     """One line for each way of losing a score, with an example."""
     samples: Counter[str] = Counter()
     examples: dict[str, str] = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from .._judging.dimension import Dimension
+from .._dimensions.dimension import Dimension
 from .._model.errors import InputError, suggest
 from .._model.request import Request
 from .._project.project import Project

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from .._judging.dimension import Dimension, Grading, scored_fields
-from .._judging.ports import Fault, Question, Value
+from .._dimensions.dimension import Dimension, Grading, scored_fields
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
+from .._model.ports import Fault, Question, Value
 from .._model.text import count, one_line
 from ._bertscore import BertScore
 from ._points import InformationPoint, extraction, f1, matching

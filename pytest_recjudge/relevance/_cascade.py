@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import NamedTuple
 
+from .._dimensions.dimension import Dimension
 from .._gates.arguments import need_run, within
-from .._judging.dimension import Dimension
-from .._judging.judge import Judge
+from .._judges.judge import Judge
 from .._model.errors import InputError
 from .._model.judge_settings import EMBEDDED
 from .._model.request import Item
-from .._model.run import Result, Run
 from .._model.text import count
 from .._project.project import Project
 from .._project.run import project_run
 from .._scoring.labelled import left_out
+from .._scoring.run import BaseRun, Result
 from ._keywords import KeywordIndex
 from ._labels import labelled
 from ._verdicts import StageName, Verdict, judge_items, relevance_dimension, verdict_of
@@ -62,7 +62,7 @@ class Cascade:
         if type(self.keep) is not int or self.keep < 0:
             raise InputError(f"keep is {self.keep!r}. Give a number of passages, such as 5.")
 
-    def measure(self, run: Run, *, labels: bool | str | PathLike[str] = False) -> list[Stage]:
+    def measure(self, run: BaseRun, *, labels: bool | str | PathLike[str] = False) -> list[Stage]:
         """What each stage would have saved and lost on a run whose every passage was judged for relevance.
 
         Relevant is what the run's judge found so or, with `labels`, what the set's labels or that file say.
@@ -96,7 +96,7 @@ def _subject(result: Result, verdict: Verdict) -> tuple[str, int | None]:
     return result.request.id, verdict.index + 1
 
 
-def _relevant_by_judge(run: Run) -> set[tuple[str, int | None]]:
+def _relevant_by_judge(run: BaseRun) -> set[tuple[str, int | None]]:
     judgments, lowest = run["relevance"].judgments, run.evaluator("relevance").dimension.low
     unscored = [judgment for judgment in judgments if judgment.value is None]
     if unscored:
@@ -107,7 +107,7 @@ def _relevant_by_judge(run: Run) -> set[tuple[str, int | None]]:
     return {(j.case, j.position) for j in judgments if j.value is not None and j.value > lowest}
 
 
-def _relevant_by_labels(run: Run, labels: bool | str | PathLike[str]) -> set[tuple[str, int | None]]:
+def _relevant_by_labels(run: BaseRun, labels: bool | str | PathLike[str]) -> set[tuple[str, int | None]]:
     joined = labelled(run, None if isinstance(labels, bool) else labels)
     if joined.stale:
         raise InputError(f"Recall is unknown: {run.set} has stale labels. Label them again.", *left_out(joined))

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._judging.judge import Answer, Inquiry, Judge
-from .._judging.ports import Question, Value
-from .._judging.prompts import fence, line, object_schema
-from .._judging.replies import find_object, invalid, read_grade
+from .._judges.judge import Answer, Inquiry, Judge
 from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.fingerprint import fingerprint
+from .._model.ports import Question, Value
+from .._rubrics.prompts import fence, line, object_schema
+from .._rubrics.replies import find_object, invalid, read_grade
 from ._checking import figure_fault, quote_fault
 from ._passages import Passage
 

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from .._judging.dimension import Dimension
-from .._judging.judge import Judge
-from .._judging.rubric_dimension import RubricDimension
+from .._dimensions.dimension import Dimension
+from .._dimensions.rubric import RubricDimension
+from .._judges.judge import Judge
 from .._model.errors import InputError
 from .._model.judgment import Judgment
 from .._model.request import Item

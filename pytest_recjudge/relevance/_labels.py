@@ -2,10 +2,10 @@
 
 from os import PathLike
 
-from .._gates.agreement.kappa import join_labels, labels_of
-from .._model.run import Run
+from .._api.kappa import join_labels, labels_of
 from .._scoring.labelled import Joined
+from .._scoring.run import BaseRun
 
 
-def labelled(run: Run, path: str | PathLike[str] | None) -> Joined:
+def labelled(run: BaseRun, path: str | PathLike[str] | None) -> Joined:
     return join_labels(run, "relevance", labels_of(run, "relevance", path), None)[1]

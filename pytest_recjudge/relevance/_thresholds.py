@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from os import PathLike
 
+from .._api.gate import Gate
+from .._api.outcome import conclude
 from .._gates.arguments import need_run, within
-from .._gates.outcome import conclude
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
-from .._model.gate import Gate
-from .._model.run import Run
+from .._model.gate import GateResult
 from .._model.text import count, number, one_line
 from .._report.terminal import table
 from .._scoring.labelled import Joined, Labelled, left_out, provenance
+from .._scoring.run import BaseRun
 from .._stats.interval import TINY, Interval
 from ._curve import OperatingPoint, Sample, choose, curve, kept_when_held_out, precision_and_recall
 from ._labels import labelled
@@ -40,7 +41,11 @@ class Tuning:
 
 
 def tune_threshold(
-    run: Run, *, precision: float | None = None, recall: float | None = None, labels: str | PathLike[str] | None = None
+    run: BaseRun,
+    *,
+    precision: float | None = None,
+    recall: float | None = None,
+    labels: str | PathLike[str] | None = None,
 ) -> Tuning:
     """The threshold for a target precision or recall or, with neither, for the best F1."""
     need_run("tune_threshold", run)
@@ -77,7 +82,7 @@ def tune_threshold(
 
 
 def assert_threshold(
-    run: Run,
+    run: BaseRun,
     threshold: float,
     *,
     precision: float | None = None,
@@ -107,7 +112,7 @@ def assert_threshold(
     verdict = "failed" if misses else "passed"
     if gaps:
         verdict = "incomplete"
-    gate = Gate(
+    gate = GateResult(
         name="threshold",
         set=run.set,
         run=run.label,
@@ -127,7 +132,7 @@ def _targets(precision: float | None, recall: float | None) -> dict[str, float]:
     return {name: within(name, value, 0, 1, ends="(]") for name, value in given.items() if value is not None}
 
 
-def _samples(run: Run, labels: str | PathLike[str] | None) -> tuple[Joined, list[Sample]]:
+def _samples(run: BaseRun, labels: str | PathLike[str] | None) -> tuple[Joined, list[Sample]]:
     joined = labelled(run, labels)
     spec = run.evaluator("relevance").dimension
     samples = []
@@ -142,7 +147,7 @@ def _weighed(joined: Joined, spec: DimensionSpec) -> list[tuple[float, Labelled]
     return [(weight, entry) for weight, entry in weighed if weight is not None]
 
 
-def _gaps(run: Run, joined: Joined, samples: Sequence[Sample], min_labels: int) -> list[str]:
+def _gaps(run: BaseRun, joined: Joined, samples: Sequence[Sample], min_labels: int) -> list[str]:
     """What keeps the figures from being trusted, however high they are."""
     gaps = []
     broken = sum(result.error is not None for result in run)

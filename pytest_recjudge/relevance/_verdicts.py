@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from .._judging.dimension import Dimension
-from .._judging.engine import Plan
-from .._judging.judge import Judge
+from .._dimensions.dimension import Dimension
+from .._engine.engine import Plan
+from .._judges.judge import Judge
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment, Source

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
+from .._api.gate import Gate
 from .._gates.arguments import within
-from .._model.gate import Gate
-from .._model.run import Run
 from .._model.text import count, number
 from .._project.plans import Requests
 from .._report.terminal import table
+from .._scoring.run import BaseRun
 from .._stats.auc import Prediction, pseudo_values
 from .._stats.interval import Interval, mean
 from ._behavior import BehaviorModel, chance
@@ -36,7 +36,7 @@ class Accuracy:
 
 def assert_actions(
     model: Model,
-    log: Requests | Run,
+    log: Requests | BaseRun,
     *,
     min_auc: float = 0.6,
     max_calibration_error: float = 0.05,

@@ -19,8 +19,8 @@ from .._model.evaluator import Evaluator
 from .._model.fingerprint import digest
 from .._model.judgment import Judgment
 from .._model.request import Item, Record, Request, cluster_of
-from .._model.run import Scores
 from .._model.text import count
+from .._scoring.run import Scores
 from ._state import Action, Features, State
 
 BEHAVIOR_FORMAT = 1

@@ -6,15 +6,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from .._api.gate import Gate
 from .._gates.arguments import known, within
 from .._model.errors import InputError
-from .._model.gate import Gate
 from .._model.request import Request
-from .._model.run import Run
 from .._model.text import count, one_line
 from .._project.plans import Requests
-from .._report.lines import cut_to_screen
 from .._report.terminal import table
+from .._scoring.lines import cut_to_screen
+from .._scoring.run import BaseRun
 from .._stats.interval import Interval
 from ._comparison import describe, with_interval
 from ._held_out import begin
@@ -28,7 +28,7 @@ _LUCK = 0.05
 
 def assert_direction(
     model: Model,
-    users: Requests | Run,
+    users: Requests | BaseRun,
     experiments: Mapping[str, tuple[Recommend, Recommend]],
     *,
     metric: str = "clicks",

@@ -8,9 +8,9 @@ from statistics import fmean
 
 from .._gates.arguments import within
 from .._model.errors import InputError
-from .._model.run import Run
 from .._model.text import count
 from .._project.plans import Requests
+from .._scoring.run import BaseRun
 from ._behavior import BehaviorModel, Fit, Parameter, Reading, terms_of, user_key
 from ._logs import Row, logged_sessions, rows_of
 from ._sessions import TAG
@@ -22,7 +22,7 @@ _MOST_POPULAR = 20_000
 
 
 def fit_behavior(
-    log: Requests | Run,
+    log: Requests | BaseRun,
     *,
     holdout: float = 0.3,
     appeal: str = "interest_match",

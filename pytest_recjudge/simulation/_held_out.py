@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .._gates.outcome import conclude
-from .._judging.engine import Plan
-from .._model.gate import Gate
+from .._api.gate import Gate
+from .._api.outcome import conclude
+from .._engine.engine import Plan
+from .._model.gate import GateResult
 from .._model.request import cluster_of
-from .._model.run import Run
 from .._model.text import count
 from .._project.plans import Requests
 from .._project.project import Project
+from .._scoring.run import BaseRun
 from ._behavior import BehaviorModel, Reading, as_model, model_notes, user_key
 from ._screen import FEWEST_USERS
 from ._simulation import Model, appeal_plan, project_of
@@ -52,7 +53,7 @@ class Check:
 
     def _conclude(self, verdict: str, words: str, lines: Sequence[str], data: Mapping[str, Any]) -> Gate:
         __tracebackhide__ = True
-        gate = Gate(
+        gate = GateResult(
             name=f"simulated_{self.name}",
             set=self.plan.set,
             run=self.plan.label,
@@ -67,7 +68,7 @@ class Check:
         return conclude(gate)
 
 
-def begin(name: str, model: Model, source: Requests | Run, judge: str | None, root: str | Path | None) -> Check:
+def begin(name: str, model: Model, source: Requests | BaseRun, judge: str | None, root: str | Path | None) -> Check:
     __tracebackhide__ = True
     project = project_of(source, root)
     behavior = as_model(model, project.config.root)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .._judging.engine import Plan
+from .._engine.engine import Plan
 from .._model.errors import InputError, suggest
 from .._model.request import Request, cluster_of
 from .._model.text import count, one_line
 from .._project.project import Project
-from .._report.lines import judgment_line
+from .._scoring.lines import judgment_line
 from ._behavior import BehaviorModel, Reading, advance, appeals_of
 from ._sessions import ATTRIBUTE
 from ._state import Action, Features, State

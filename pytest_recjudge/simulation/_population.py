@@ -7,15 +7,15 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
+from .._api.gate import Gate
 from .._gates.arguments import within
-from .._model.gate import Gate
 from .._model.request import Request, cluster_of
-from .._model.run import Run
-from .._model.stored import natural_order
 from .._model.text import count
 from .._project.plans import Requests
-from .._report.lines import cut_to_screen
 from .._report.terminal import table
+from .._scoring.lines import cut_to_screen
+from .._scoring.run import BaseRun
+from .._scoring.stored import natural_order
 from .._stats.interval import Interval, jackknife, mean
 from ._comparison import with_interval
 from ._held_out import Check, begin
@@ -63,7 +63,7 @@ class Shape:
 
 def assert_population(
     model: Model,
-    log: Requests | Run,
+    log: Requests | BaseRun,
     *,
     max_bias: float = 0.15,
     max_distance: float = 0.1,

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from .._api.gate import Gate
+from .._api.outcome import conclude
 from .._gates.arguments import Names, known, within
-from .._gates.outcome import conclude
 from .._gates.verdicts import Check, decide, gravest, passes
 from .._model.errors import InputError
-from .._model.gate import Gate
+from .._model.gate import GateResult
 from .._model.text import count, one_line
-from .._report.lines import cut_to_screen
+from .._scoring.lines import cut_to_screen
 from .._stats.interval import with_least_spread
 from ._comparison import Comparison, Contrast, comparison_lines, describe, lined_up, sides_of, with_interval
 from ._sessions import Round, Session
@@ -52,7 +53,9 @@ def assert_no_worse(
     return conclude(screen(sides, names, margin, strict, max_lost), runs=tuple(sides))
 
 
-def screen(sides: Sequence[Simulation], metrics: Sequence[str], margin: float, strict: bool, max_lost: float) -> Gate:
+def screen(
+    sides: Sequence[Simulation], metrics: Sequence[str], margin: float, strict: bool, max_lost: float
+) -> GateResult:
     """One simulation alone is described, and decides nothing."""
     found, first = describe(sides), sides[0]
     verdicts = _verdicts(found, metrics, margin) if sides[1:] else {}
@@ -69,7 +72,7 @@ def screen(sides: Sequence[Simulation], metrics: Sequence[str], margin: float, s
     else:
         verdict = gravest(verdicts.values(), "inconclusive")
     lost = cut_to_screen([f"  {reason}" for reason in found.lost.values()], 5)
-    return Gate(
+    return GateResult(
         name="simulation",
         set=first.set,
         run=first.label,

@@ -7,8 +7,8 @@ from typing import Any
 
 from .._model.fingerprint import fingerprint
 from .._model.request import Request, User
-from .._model.run import Result
-from .._report.lines import judgment_line
+from .._scoring.lines import judgment_line
+from .._scoring.run import Result
 from ._behavior import BehaviorModel, advance, appeals_of, chance
 from ._state import Action, State
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from .._judging.dimension import Dimension
-from .._judging.engine import Plan
+from .._api.evaluation import open_project
+from .._dimensions.dimension import Dimension
+from .._engine.engine import Plan
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.request import Request, context_fingerprint
-from .._model.run import Result, Run
-from .._project.api import open_project
 from .._project.plans import Requests, as_recommender, make_plan
 from .._project.project import Project
 from .._project.run import ProjectRun
+from .._scoring.run import BaseRun, Result
 from ._behavior import BehaviorModel, as_model, check_evaluator
 from ._sessions import Session, play, until_they_leave
 
@@ -36,7 +36,7 @@ class Simulation(ProjectRun):
 
 
 def simulate(
-    users: Requests | Run,
+    users: Requests | BaseRun,
     recommender: Callable[[Request], Any] | None = None,
     *,
     model: Model | None = None,
@@ -67,13 +67,13 @@ def simulate(
     return run_sessions(project, with_recommender(plan, recommender), behavior, rounds, seed, name)
 
 
-def project_of(source: Requests | Run, root: str | Path | None) -> Project:
+def project_of(source: Requests | BaseRun, root: str | Path | None) -> Project:
     return source.project if isinstance(source, ProjectRun) else open_project(root)
 
 
 def appeal_plan(
     project: Project,
-    source: Requests | Run,
+    source: Requests | BaseRun,
     model: BehaviorModel,
     judge: str | None,
     dimensions: Sequence[str | Dimension] = (),
@@ -84,7 +84,7 @@ def appeal_plan(
     if isinstance(source, ProjectRun) and source.plan:
         asked = project.judge(judge) if judge else source.plan.judge
         plan = replace(source.plan, dimensions=project.dimensions([appeal, *others]), judge=asked)
-    elif isinstance(source, Run):
+    elif isinstance(source, BaseRun):
         requests = [result.request for result in source]
         plan = make_plan(project, requests, [appeal, *others], judge=judge, name=source.set)
     else:

@@ -2,7 +2,7 @@ import pytest
 
 from pytest_recjudge import RecjudgeError, assert_judges_agree, evaluate
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator
-from pytest_recjudge._model.run import Result, Scores
+from pytest_recjudge._scoring.run import Result, Scores
 
 from ..support import runs
 from .conftest import failure, record, requests, truthful

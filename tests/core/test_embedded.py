@@ -8,7 +8,7 @@ import pytest
 from huggingface_hub import constants, hf_hub_download
 
 from pytest_recjudge import evaluate
-from pytest_recjudge._backends.embedded import backend, models
+from pytest_recjudge._judges.embedded import backend, models
 
 pytestmark = [pytest.mark.usefixtures("project"), pytest.mark.slow]
 

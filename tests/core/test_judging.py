@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from pytest_recjudge import evaluate
-from pytest_recjudge._judging.evidence import subjects
 from pytest_recjudge._model.fingerprint import fingerprint
 from pytest_recjudge._model.request import Request
 from pytest_recjudge._model.rubric import Rubric
+from pytest_recjudge._rubrics.evidence import subjects
 from tests.support.project import feed
 from tests.support.server import by_hash, completion
 
@@ -268,7 +268,7 @@ def test_a_set_can_be_given_by_path(project):
 
 
 def test_long_work_shows_progress(project, judge_server, monkeypatch):
-    monkeypatch.setattr("pytest_recjudge._judging.engine._PROGRESS_SECONDS", 0.02)
+    monkeypatch.setattr("pytest_recjudge._engine.engine._PROGRESS_SECONDS", 0.02)
     judge_server.delay = 0.2
     project.pytest("-k", "test_set").stderr.fnmatch_lines(["recjudge: feed: 0 of 4 requests judged, * calls to main"])
 

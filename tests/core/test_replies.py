@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from pytest_recjudge._judging.ports import Fault
-from pytest_recjudge._judging.replies import ended_its_turn, parse_grade, parse_grades
+from pytest_recjudge._model.ports import Fault
+from pytest_recjudge._rubrics.replies import ended_its_turn, parse_grade, parse_grades
 
 LEVELS = (0, 1, 2)
 GOOD = '{"reason": "fits", "score": 1}'

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_recjudge._judging.ports import Fault
-from pytest_recjudge._judging.replies import parse_grade
+from pytest_recjudge._model.ports import Fault
+from pytest_recjudge._rubrics.replies import parse_grade
 
 from ..support.project import feed
 

@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 
 from pytest_recjudge import RecjudgeError, Recommender, evaluate, load_version
-from pytest_recjudge._judging import lanes
+from pytest_recjudge._recommenders import calling as lanes
 
 from .conftest import gate_of, ids_of, users
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_recjudge._files.config import load_config
-from pytest_recjudge._judging import caller
+from pytest_recjudge._judges import caller
 from pytest_recjudge._project.plans import make_plan
 from pytest_recjudge._project.project import Project
 

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from pytest_recjudge._judging import caller
+from pytest_recjudge._judges import caller
 from pytest_recjudge._project.options import Options
 
 from ..scale.support import causes, free_port

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_recjudge import RecjudgeError, evaluate
-from pytest_recjudge._backends.probabilities import level_probabilities
-from pytest_recjudge._judging import caller
-from pytest_recjudge._judging.ports import Fault, Token
+from pytest_recjudge._judges import caller
+from pytest_recjudge._judges.probabilities import level_probabilities
+from pytest_recjudge._model.ports import Fault, Token
 from pytest_recjudge._project.options import Options
 from pytest_recjudge._project.reasons import with_reasons
 from pytest_recjudge.relevance import RelevanceFilter

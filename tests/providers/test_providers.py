@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pytest_recjudge._judging import caller
+from pytest_recjudge._judges import caller
 from pytest_recjudge._project.options import Options
 
 from ..scale.support import causes
@@ -258,7 +258,7 @@ def test_many_refused_items_do_not_stop_a_judge_that_works(ask, judge_server):
 
 @pytest.fixture
 def litellm():
-    from pytest_recjudge._backends.via_litellm import _litellm
+    from pytest_recjudge._judges.via_litellm import _litellm
 
     return _litellm()
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from pytest_recjudge import RecjudgeError, evaluate
-from pytest_recjudge._judging import caller
+from pytest_recjudge._judges import caller
 
 from ..scale.support import causes
 from ..support.project import feed

@@ -1,10 +1,11 @@
 """Runs built from bare scores."""
 
+from pytest_recjudge import Run
+from pytest_recjudge._api.gate import GateFailure
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator, JudgeSpec
-from pytest_recjudge._model.gate import GateFailure
 from pytest_recjudge._model.judgment import STATUSES, Judgment
 from pytest_recjudge._model.request import Item, Request, User
-from pytest_recjudge._model.run import Result, Run, Scores
+from pytest_recjudge._scoring.run import Result, Scores
 
 
 def evaluator(name="quality", *, low=0, high=2, levels=True, model="a", kind="basic", scope="item"):

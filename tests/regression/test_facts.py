@@ -5,7 +5,7 @@ import random
 import pytest
 
 from pytest_recjudge import Item, RecjudgeError, Request, Result, User, assert_experiment, assert_no_regression
-from pytest_recjudge._model.run import Scores
+from pytest_recjudge._scoring.run import Scores
 
 from .runs import evaluator, gather, judgment, outcome, text
 

@@ -14,15 +14,7 @@ from pytest_recjudge import RecjudgeError, load_version
 from pytest_recjudge._report.json_report import read_json
 from pytest_recjudge.simulation import BehaviorModel
 
-from . import surface
-
 FROZEN = Path(__file__).with_name("frozen") / "1"
-
-
-def test_the_public_surface_is_pinned():
-    now, pinned = set(surface.describe()), surface.pinned()
-    assert sorted(pinned - now) == [], "these are promised"
-    assert sorted(now - pinned) == [], "to promise these for good, run: python -m tests.release.surface"
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
 from pytest_recjudge import RecjudgeError, evaluate
-from pytest_recjudge._backends.embedded.backend import EmbeddedBackend
-from pytest_recjudge._judging.ports import Fault
+from pytest_recjudge._judges.embedded.backend import EmbeddedBackend
+from pytest_recjudge._model.ports import Fault
 from pytest_recjudge.relevance import Cascade, RelevanceFilter
 from pytest_recjudge.relevance._keywords import KeywordIndex
 

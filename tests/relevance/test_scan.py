@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from pytest_recjudge._backends.embedded import models
+from pytest_recjudge._judges.embedded import models
 
 from .conftest import shown
 from .reports import BOARD, PAGES, WATER, write_pdf

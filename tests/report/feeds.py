@@ -3,16 +3,17 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from pytest_recjudge._gates.outcome import listening
-from pytest_recjudge._judging.evidence import subjects
+from pytest_recjudge import Run
+from pytest_recjudge._api.gate import Gate, GateFailure
+from pytest_recjudge._api.outcome import listening
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator, JudgeSpec
 from pytest_recjudge._model.fingerprint import fingerprint
-from pytest_recjudge._model.gate import Gate, GateFailure
 from pytest_recjudge._model.judgment import Judgment
-from pytest_recjudge._model.report import Report
 from pytest_recjudge._model.request import Item, Request, User
 from pytest_recjudge._model.rubric import Rubric
-from pytest_recjudge._model.run import Result, Run, Scores
+from pytest_recjudge._rubrics.evidence import subjects
+from pytest_recjudge._scoring.report import Report
+from pytest_recjudge._scoring.run import Result, Scores
 
 JUDGE = JudgeSpec("main", "direct", "openai/stand-in", "j1", "http://127.0.0.1:8000/v1", {"temperature": 0})
 LEVELS = {0: "Poor.", 1: "Fair.", 2: "Good."}

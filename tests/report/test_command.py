@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from pytest_recjudge._model.report import Report
 from pytest_recjudge._report.json_report import write_json
+from pytest_recjudge._scoring.report import Report
 from tests.support.project import feed
 from tests.support.server import by_hash
 

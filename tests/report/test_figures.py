@@ -6,17 +6,17 @@ from itertools import cycle
 
 import pytest
 
-from pytest_recjudge import assert_scores, evaluate
-from pytest_recjudge._judging.own_metrics import metric
-from pytest_recjudge._judging.recommenders import Recommender
+from pytest_recjudge import Run, assert_scores, evaluate
+from pytest_recjudge._metrics.own_metrics import metric
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator
 from pytest_recjudge._model.judgment import Judgment
-from pytest_recjudge._model.report import Report
-from pytest_recjudge._model.run import Result, Run, Scores
 from pytest_recjudge._model.text import number
+from pytest_recjudge._recommenders.recommenders import Recommender
 from pytest_recjudge._report.bins import Bins
 from pytest_recjudge._report.markdown import write_markdown
 from pytest_recjudge._scoring.auc import prediction_fields
+from pytest_recjudge._scoring.report import Report
+from pytest_recjudge._scoring.run import Result, Scores
 from tests.support.project import feed
 
 from .feeds import DIVERSITY, QUALITY, TOPICS, judged, narrowed, report_of, request

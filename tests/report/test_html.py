@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_recjudge import assert_no_regression
-from pytest_recjudge._judging.prompts import prompt_messages
+from pytest_recjudge import Run, assert_no_regression
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator
 from pytest_recjudge._model.judgment import Judgment
-from pytest_recjudge._model.report import Report, Usage
-from pytest_recjudge._model.run import Result, Run, Scores
 from pytest_recjudge._report import evidence, page
 from pytest_recjudge._report.html import write_html
+from pytest_recjudge._rubrics.prompts import prompt_messages
+from pytest_recjudge._scoring.report import Report, Usage
+from pytest_recjudge._scoring.run import Result, Scores
 
 from .browser import in_both_browsers
 from .feeds import DIVERSITY, JUDGE, QUALITY, evaluator, gate, grade, judged, narrowed, report_of, request

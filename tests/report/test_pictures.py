@@ -3,11 +3,11 @@
 import pytest
 from PIL import Image
 
-from pytest_recjudge._judging.pictures import Pictures
-from pytest_recjudge._model.report import Report
 from pytest_recjudge._report import evidence
 from pytest_recjudge._report.html import write_html
 from pytest_recjudge._report.review import write_labelling_page
+from pytest_recjudge._rubrics.pictures import Pictures
+from pytest_recjudge._scoring.report import Report
 
 from .feeds import evaluator, judged, request
 

@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 
 from pytest_recjudge._files.labels import load_labels, load_reviews
-from pytest_recjudge._model.report import Report
 from pytest_recjudge._report.json_report import write_json
 from pytest_recjudge._report.review import stratified_sample, write_labelling_page
+from pytest_recjudge._scoring.report import Report
 from tests.support.project import feed
 from tests.support.server import by_hash
 

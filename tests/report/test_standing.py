@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_recjudge import assert_no_regression
-from pytest_recjudge._model.report import Report
-from pytest_recjudge._model.run import Result, Run
+from pytest_recjudge import Run, assert_no_regression
 from pytest_recjudge._report.figures import view_figures
 from pytest_recjudge._report.html import write_html
 from pytest_recjudge._report.markdown import write_markdown
 from pytest_recjudge._report.views import View
+from pytest_recjudge._scoring.report import Report
+from pytest_recjudge._scoring.run import Result
 
 from .feeds import DIVERSITY, evaluator, gate, judged, narrowed, report_of, request
 

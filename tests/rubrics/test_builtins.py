@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from pytest_recjudge import Request, rubrics
-from pytest_recjudge._judging.evidence import subjects
 from pytest_recjudge._model.rubric import Rubric
+from pytest_recjudge._rubrics.evidence import subjects
 from pytest_recjudge.rubrics._functions import diversity, freshness, novelty
 
 FOLDER = Path(rubrics.__file__).parent

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pytest_recjudge._judging import caller
+from pytest_recjudge._judges import caller
 
 from .support import free_port, running, until
 

@@ -11,10 +11,10 @@ from itertools import pairwise
 import pytest
 
 from pytest_recjudge import Request
+from pytest_recjudge._engine.engine import Plan
 from pytest_recjudge._files.config import load_config
-from pytest_recjudge._judging import caller
-from pytest_recjudge._judging.engine import Plan
-from pytest_recjudge._judging.judge import Judge
+from pytest_recjudge._judges import caller
+from pytest_recjudge._judges.judge import Judge
 from pytest_recjudge._project.options import Options
 from pytest_recjudge._project.project import Project
 

@@ -4,8 +4,8 @@ import time
 import pytest
 
 from pytest_recjudge import RecjudgeError, assert_latency
-from pytest_recjudge._judging.timing import Latency
-from pytest_recjudge._model.gate import GateFailure
+from pytest_recjudge._api.gate import GateFailure
+from pytest_recjudge._judges.timing import Latency
 
 from ..support.project import feed
 from ..support.server import Raw, by_hash

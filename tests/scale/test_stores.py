@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 import redis
 
-from pytest_recjudge._backends import redis as redis_store
-from pytest_recjudge._backends.stores import open_store
+from pytest_recjudge._judges.stores import redis as redis_store
+from pytest_recjudge._judges.stores.choice import open_store
 from pytest_recjudge._model.errors import FatalError, InputError
 
 from .support import free_port, judged, prepare, until

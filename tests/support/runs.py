@@ -2,7 +2,7 @@
 
 from pytest_recjudge import Judgment, Request, Result, Run
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator
-from pytest_recjudge._model.run import Scores
+from pytest_recjudge._scoring.run import Scores
 
 
 def evaluator(name, *, scope="item", kind="basic", levels=(0, 1, 2), rubric="r1"):

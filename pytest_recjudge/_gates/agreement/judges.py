@@ -8,9 +8,9 @@ from ..._model.evaluator import DimensionSpec, JudgeSpec
 from ..._model.judgment import Judgment
 from ..._model.learnt import TAUGHT_BY
 from ..._model.request import cluster_of, context_fingerprint
-from ..._model.run import Run, Scores
 from ..._model.text import count
 from ..._scoring.pairing import was_asked
+from ..._scoring.run import BaseRun, Scores
 from ..._stats.agreement import Agreement, Pair, Weights, concordance, measure
 from ..._stats.interval import TINY, Interval, paired_difference
 from .floors import shortfall
@@ -36,8 +36,8 @@ class JudgedRuns:
     """One judge's grades of the run and, where one is named, of the baseline."""
 
     name: str
-    run: Run
-    baseline: Run | None
+    run: BaseRun
+    baseline: BaseRun | None
 
 
 @dataclass
@@ -89,7 +89,7 @@ def compare(first: JudgedRuns, second: JudgedRuns, dimension: str, limits: Limit
     return replace(comparison, misses=_misses(comparison, spec, limits))
 
 
-def _match(first: Run, second: Run, dimension: str) -> _Matched:
+def _match(first: BaseRun, second: BaseRun, dimension: str) -> _Matched:
     """What a rule settled for both, and what neither could be shown, says nothing of the judges and is left out."""
     ours, theirs = _judgments(first, dimension), _judgments(second, dimension)
     matched = _Matched(different=len(ours.keys() ^ theirs.keys()))
@@ -112,7 +112,7 @@ def _match(first: Run, second: Run, dimension: str) -> _Matched:
     return matched
 
 
-def _judgments(run: Run, dimension: str) -> dict[tuple[object, ...], Judgment]:
+def _judgments(run: BaseRun, dimension: str) -> dict[tuple[object, ...], Judgment]:
     return {(one.case, one.draw, one.item, one.position): one for one in run[dimension].judgments}
 
 
@@ -134,7 +134,7 @@ def _closed(figure: Interval) -> Interval:
     return figure
 
 
-def _version_order(olds: Sequence[Run], news: Sequence[Run], dimension: str) -> VersionOrder:
+def _version_order(olds: Sequence[BaseRun], news: Sequence[BaseRun], dimension: str) -> VersionOrder:
     """Over the requests that both judges scored in full in both versions."""
     for old, new in zip(olds, news, strict=True):
         if old.evaluator(dimension).fingerprint != new.evaluator(dimension).fingerprint:
@@ -142,7 +142,7 @@ def _version_order(olds: Sequence[Run], news: Sequence[Run], dimension: str) -> 
     cases = [case for case in news[-1].results if _is_comparable(case, [*olds, *news], dimension)]
     clusters = [cluster_of(news[0].results[case].request) for case in cases]
 
-    def scores(run: Run) -> list[float]:
+    def scores(run: BaseRun) -> list[float]:
         found = [run.results[case][dimension].score for case in cases]
         return [score for score in found if score is not None]
 
@@ -154,7 +154,7 @@ def _version_order(olds: Sequence[Run], news: Sequence[Run], dimension: str) -> 
     return VersionOrder(_closed(first), _closed(second), same)
 
 
-def _is_comparable(case: str, runs: Sequence[Run], dimension: str) -> bool:
+def _is_comparable(case: str, runs: Sequence[BaseRun], dimension: str) -> bool:
     contexts = set()
     for run in runs:
         result = run.results.get(case)

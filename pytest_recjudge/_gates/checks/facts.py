@@ -8,9 +8,8 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import median_low
 
-from ..._judging.evidence import is_empty
 from ..._model.fingerprint import digest
-from ..._model.request import Item, Request, cluster_of
+from ..._model.request import Item, Request, cluster_of, is_empty
 from ..._scoring.statistic import RequestValue
 from ..._stats.interval import TINY
 from ..verdicts import Check

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from ..._model.run import Result, Run
 from ..._model.text import count, one_line
 from ..._scoring.pairing import Paired, Pairing, some, tally
+from ..._scoring.run import BaseRun, Result
 from ..._stats.interval import paired_difference
 
 MIN_PAIRS = 2
@@ -25,7 +25,9 @@ def unpaired(pairing: Pairing) -> list[str]:
     return [f"{len(cases):,} {kind} ({some(cases)})" for kind, cases in kinds.items() if cases]
 
 
-def pairing_problems(pairing: Pairing, baseline: Run, run: Run, min_paired: float, max_lost: float) -> list[str]:
+def pairing_problems(
+    pairing: Pairing, baseline: BaseRun, run: BaseRun, min_paired: float, max_lost: float
+) -> list[str]:
     problems = []
     if len(pairing.errors) > max_lost * len(run):
         problems.append(recommender_errors([run.results[case] for case in pairing.errors], len(run)))

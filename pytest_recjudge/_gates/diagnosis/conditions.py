@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._model.text import one_line
+from ..._scoring.traits import TAGS, Value, as_text, bands, short_name
 from ..._stats.contrast import FEWEST_USERS, Floats, Mask
-from .traits import TAGS, Value, as_text, bands, short_name
 
 _BANDS = 6
 #: Of one attribute, or of the tags, only the commonest values are tried.

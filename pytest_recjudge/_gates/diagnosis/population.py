@@ -8,12 +8,12 @@ import numpy as np
 
 from ..._importers.names import hidden_as
 from ..._model.request import Request, cluster_of
+from ..._scoring.traits import HISTORY, OF_ITEMS, OF_USER, Traits, Value, short_name, traits_of
 from ..._stats.balance import balance_p
 from ..._stats.contrast import Mask
 from ..._stats.groups import Candidates
 from .conditions import Condition, conditions_of
 from .result import Imbalance, LeftOut
-from .traits import HISTORY, OF_ITEMS, OF_USER, Traits, Value, short_name, traits_of
 
 #: The chance that two arms of one population are said to differ, over all conditions together.
 _IMBALANCE_ALPHA = 0.01

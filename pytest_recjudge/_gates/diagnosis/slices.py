@@ -6,7 +6,19 @@ from functools import lru_cache
 
 from ..._model.errors import InputError, suggest
 from ..._model.request import Request, cluster_of
-from .traits import HISTORY, OF_ITEMS, OF_USER, TAGS, Traits, Value, as_text, bands, short_name, trait_at, traits_of
+from ..._scoring.traits import (
+    HISTORY,
+    OF_ITEMS,
+    OF_USER,
+    TAGS,
+    Traits,
+    Value,
+    as_text,
+    bands,
+    short_name,
+    trait_at,
+    traits_of,
+)
 
 _BANDS = 4
 #: Numbers with no more values than this are codes, and each is a slice.

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 from ..._model.text import count, one_line
 from ..._scoring.pairing import some
+from ..._scoring.traits import short_name
 from ..checks.text import decimals
 from .result import Diagnosis, Exposure, ExposureChange, Group, GroupEffect, Spread
-from .traits import short_name
 
 _FEEDS = 3
 _MOST_NAMED = 8

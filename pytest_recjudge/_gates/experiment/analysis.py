@@ -6,8 +6,8 @@ from functools import partial
 
 from ..._model.evaluator import DimensionSpec
 from ..._model.request import Request, same_list
-from ..._model.run import Result, values_of
 from ..._scoring.pairing import judgments_of, line_up
+from ..._scoring.run import Result, values_of
 from ..._scoring.statistics import statistic_of
 from ..._stats.interval import TINY
 from ..checks.changes import FewLists, list_changes

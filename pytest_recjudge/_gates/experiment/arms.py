@@ -7,8 +7,8 @@ from functools import cached_property
 
 from ..._model.evaluator import DimensionSpec
 from ..._model.request import cluster_of
-from ..._model.run import Result, values_of
 from ..._scoring.pairing import judgments_of
+from ..._scoring.run import Result, values_of
 from ..._scoring.statistic import RequestValue
 from ..._scoring.statistics import statistic_of
 from ..._stats.interval import Interval, mean

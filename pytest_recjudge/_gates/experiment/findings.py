@@ -6,7 +6,7 @@ from statistics import fmean
 
 from ..._model.evaluator import DimensionSpec
 from ..._model.text import count, one_line
-from ..._report.lines import measure_name
+from ..._scoring.lines import measure_name
 from ..checks.text import change, figure, from_to, movement, undecided
 from ..diagnosis.text import group_sentence, spread_sentence
 from ..verdicts import Check

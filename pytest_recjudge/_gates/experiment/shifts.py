@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from ..._model.request import cluster_of
-from ..._model.run import Result
 from ..._scoring.pairing import is_fault, judgments_of
+from ..._scoring.run import Result
 from ..._stats.interval import TINY, Interval, holm, unpaired_difference
 from .arms import Arm
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ..._files.tables import words
 from ..._model.errors import InputError
 from ..._model.request import Request, cluster_of
+from ..._model.text import words
 from ..._scoring.statistic import RequestValue
 from ..arguments import Names, check_choice, known, within
 from ..checks.sides import Sides

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from ..._model.run import Result
 from ..._model.text import count
-from ..._report.lines import judgment_line
+from ..._scoring.lines import judgment_line
 from ..._scoring.pairing import judgments_of, some
+from ..._scoring.run import Result
 from ..checks.notes import change_notes, how_to_allow, seen_notes
 from ..checks.table import table
 from ..checks.text import harm_done, movement, undecided

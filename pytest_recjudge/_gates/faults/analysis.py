@@ -1,12 +1,12 @@
 """Puts one fault to the regression gate, with the unspoiled run as its baseline."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..._model.evaluator import DimensionSpec
-from ..._model.run import Run
 from ..._model.text import count, one_line
-from ..._project.run import ProjectRun
 from ..._scoring.pairing import is_fault, pair, why_unscored
+from ..._scoring.run import BaseRun
 from ..checks.text import harm_done
 from ..regression.analysis import compare
 from ..regression.result import Comparison
@@ -27,7 +27,9 @@ _DIMENSIONS_THAT_SEE = {
 
 @dataclass(frozen=True)
 class GateUnderTest:
-    run: ProjectRun
+    run: BaseRun
+    #: Today's evaluator on other requests.
+    rejudge: Callable[..., BaseRun]
     terms: Terms
     strict: bool
 
@@ -41,13 +43,13 @@ class GateUnderTest:
         trial = Trial(fault=name, words=fault.words, outcome="not applicable", lists=len(requests), why="")
         if not requests:
             return replace(trial, why="it changes none of these lists")
-        judged = self.run.rejudge(requests, dimensions=self.terms.dimensions, label=name)
+        judged = self.rejudge(requests, dimensions=self.terms.dimensions, label=name)
         failure = next(filter(is_fault, judged.judgments), None)
         # A judge that cannot score such a list fails the gate for real. One that is down or unrecorded proves nothing.
         if failure and failure.cause != "unsupported" and failure.status != "fetch_failed":
             return replace(trial, outcome="not judged", why=f"{why_unscored(failure)}: {one_line(failure.reason, 200)}")
 
-        runs = self._runs(Run(self.run.set, name, {**self.run.results, **judged.results}))
+        runs = self._runs(BaseRun(self.run.set, name, {**self.run.results, **judged.results}))
         found = compare(runs, self.terms)
         trial = replace(trial, verdict=found.verdict)
         if passes(found.verdict, self.strict):
@@ -56,7 +58,7 @@ class GateUnderTest:
         why = causes[0] if causes else "it is inconclusive, which strict=True fails"
         return replace(trial, outcome="caught", why=one_line(why, 160))
 
-    def _runs(self, spoiled: Run) -> Runs:
+    def _runs(self, spoiled: BaseRun) -> Runs:
         return Runs(baseline=self.run, run=spoiled, pairing=pair(self.run, spoiled))
 
     def _what_would_help(self, fault: Fault, found: Comparison) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..._judging.timing import Latency
+from ..._judges.timing import Latency
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A judge's speed in words."""
 
-from ..._judging.timing import Latency
+from ..._judges.timing import Latency
 from ..._model.text import count
 from .result import LatencyResult
 

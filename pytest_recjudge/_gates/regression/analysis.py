@@ -1,10 +1,10 @@
 """A run against its baseline: what changed, and whether it got worse."""
 
 from ..._model.evaluator import Evaluator
-from ..._model.run import Run
 from ..._model.text import count
 from ..._scoring.pairing import Pairing, line_up, some
 from ..._scoring.rescoring import same_scale
+from ..._scoring.run import BaseRun
 from ..._scoring.statistics import statistic_of
 from ..._stats.interval import TINY
 from ..checks.changes import list_changes
@@ -89,7 +89,7 @@ def _what_differs(now: Evaluator, then: Evaluator | None) -> list[str]:
     return now.changes_from(then) or ["what its code answers"]
 
 
-def _changed_evaluator(change: DimensionChange, runs: Runs, terms: Terms) -> Run | None:
+def _changed_evaluator(change: DimensionChange, runs: Runs, terms: Terms) -> BaseRun | None:
     """Test the evaluator on the baseline's inputs. Returns the run against which the lists can then be tested."""
     name, baseline, rejudged, alpha = change.dimension, runs.baseline, runs.rejudged, terms.tolerance.alpha
     now = runs.run.evaluator(name)
@@ -162,7 +162,7 @@ def _conclude(change: DimensionChange, terms: Terms) -> None:
     change.gained = bool(change.lists_part) and change.checks[0].gained and not change.problems
 
 
-def _uncompared(baseline: Run, run: Run, compared: set[str], terms: Terms) -> list[str]:
+def _uncompared(baseline: BaseRun, run: BaseRun, compared: set[str], terms: Terms) -> list[str]:
     """Must-pass requests and named slices cannot pass by being left out."""
     problems = []
     if missing := sorted(case for case in terms.must_pass if case not in compared):

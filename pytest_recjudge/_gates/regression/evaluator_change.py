@@ -8,10 +8,10 @@ from typing import NamedTuple
 from ..._model.judgment import Judgment
 from ..._model.labels import Label, Mark, Review
 from ..._model.request import cluster_of
-from ..._model.run import Run
 from ..._model.text import count
 from ..._scoring.marks import DistinctMove, distinct_moves
 from ..._scoring.rescoring import rescored, same_scale
+from ..._scoring.run import BaseRun
 from ..._stats.interval import TINY, jackknife, paired_difference, with_least_spread
 from ..verdicts import Check, gravest
 from .result import EvaluatorChange, Moved
@@ -53,10 +53,10 @@ class Vote(NamedTuple):
 
 def examine(
     name: str,
-    baseline: Run,
-    rejudged: Run,
+    baseline: BaseRun,
+    rejudged: BaseRun,
     *,
-    run: Run,
+    run: BaseRun,
     labels: Sequence[Label],
     reviews: Sequence[Review],
     margin: float,
@@ -138,7 +138,9 @@ def _clears(check: Check, change: EvaluatorChange) -> bool:
     return check.fell == 0 and (check.rose or 0) >= _UNANIMOUS
 
 
-def _rescored(name: str, baseline: Run, rejudged: Run, given: Mapping[Subject, Sequence[int]]) -> Iterator[Rescored]:
+def _rescored(
+    name: str, baseline: BaseRun, rejudged: BaseRun, given: Mapping[Subject, Sequence[int]]
+) -> Iterator[Rescored]:
     for old, new in rescored(name, baseline, rejudged):
         assert old.value is not None
         assert new.value is not None

@@ -1,10 +1,10 @@
 """A change of evaluator in words."""
 
-from ..._model.run import Run
 from ..._model.settings import review_stem
 from ..._model.text import count
-from ..._report.lines import judgment_line
+from ..._scoring.lines import judgment_line
 from ..._scoring.pairing import judgments_of
+from ..._scoring.run import BaseRun
 from ..checks.text import change, figure, movement
 from .evaluator_change import MIN_LABELLED
 from .result import DimensionChange, EvaluatorChange, Moved
@@ -12,7 +12,7 @@ from .result import DimensionChange, EvaluatorChange, Moved
 _MOVED = 5
 
 
-def evaluator_lines(dimension: DimensionChange, rejudged: Run, versions: tuple[str, str]) -> list[str]:
+def evaluator_lines(dimension: DimensionChange, rejudged: BaseRun, versions: tuple[str, str]) -> list[str]:
     judge = dimension.evaluator
     if judge is None:
         return []
@@ -79,7 +79,7 @@ def _how_to_review(judge: EvaluatorChange, set_name: str, versions: tuple[str, s
     )
 
 
-def _moved(name: str, moved: Moved, rejudged: Run) -> str:
+def _moved(name: str, moved: Moved, rejudged: BaseRun) -> str:
     result = rejudged.results[moved.case]
     judgment = next(one for one in judgments_of(result, name) if one.item == moved.item)
     basis = ""

@@ -2,10 +2,10 @@
 
 from statistics import fmean
 
-from ..._model.run import Run
 from ..._model.text import count
 from ..._scoring.means import Mean
 from ..._scoring.pairing import Paired, Pairing, first_places, line_up, some
+from ..._scoring.run import BaseRun
 from ..._scoring.statistic import RequestValue
 from ..._scoring.statistics import scores_requests, statistic_of
 from ..._stats.interval import TINY
@@ -25,7 +25,7 @@ _SATURATED = 0.85
 _RUIN = 0.75
 
 
-def examine_lists(change: DimensionChange, old: Run, runs: Runs, terms: Terms, few: FewLists | None) -> set[str]:
+def examine_lists(change: DimensionChange, old: BaseRun, runs: Runs, terms: Terms, few: FewLists | None) -> set[str]:
     """Fills in `change`, whose checks are then still to be decided. Returns the requests that were compared."""
     name = change.dimension
     spec = runs.run.evaluator(name).dimension

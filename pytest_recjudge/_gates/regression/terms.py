@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..._model.labels import Label, Review
-from ..._model.run import Result, Run
 from ..._scoring.pairing import Pairing
+from ..._scoring.run import BaseRun, Result
 from ..arguments import Names, checked_top_k, chosen_dimensions, chosen_slices, known, tolerance, within
 from ..checks.tolerance import Tolerance
 
@@ -26,22 +26,22 @@ class Terms:
 
 @dataclass(frozen=True, kw_only=True)
 class Runs:
-    baseline: Run
-    run: Run
+    baseline: BaseRun
+    run: BaseRun
     pairing: Pairing
     #: The dimensions whose evaluator changed, and the baseline's side of every pair as today's scores it.
     stale: Collection[str] = ()
-    rejudged: Run | None = None
+    rejudged: BaseRun | None = None
     labels: Sequence[Label] = ()
     reviews: Sequence[Review] = ()
 
-    def pairs(self, old: Run, new: Run) -> list[tuple[Result, Result]]:
+    def pairs(self, old: BaseRun, new: BaseRun) -> list[tuple[Result, Result]]:
         return [(old.results[case], new.results[case]) for case in self.pairing.cases]
 
 
 def checked_terms(
-    run: Run,
-    old: Run,
+    run: BaseRun,
+    old: BaseRun,
     *,
     dimensions: Names | None,
     margin: float | Mapping[str, float] | None,
@@ -70,7 +70,7 @@ def checked_terms(
     )
 
 
-def _must_pass(given: Names, *runs: Run) -> set[str]:
+def _must_pass(given: Names, *runs: BaseRun) -> set[str]:
     requests = [result.request for run in runs for result in run]
     choices = {name for request in requests for name in (request.id, *request.tags)}
     names = set(known("must_pass", given, choices, f"a request id or tag in {runs[0].set}"))

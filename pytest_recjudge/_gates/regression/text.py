@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 
-from ..._model.run import Run
 from ..._model.settings import GIT
 from ..._model.text import count, one_line
-from ..._report.lines import cut_to_screen, judgment_line, unscored_lines
 from ..._scoring.catalog_edits import CatalogEdit, catalog_edits, describe_edits
+from ..._scoring.lines import Explain, cut_to_screen, judgment_line, unscored_lines
 from ..._scoring.pairing import judgments_of, some
+from ..._scoring.run import BaseRun
 from ..checks.gaps import unpaired
 from ..checks.notes import change_notes, how_to_allow, seen_notes
 from ..checks.table import table
 from ..checks.text import HEADLINES, change, decimals, fact_words, from_to, harm_done, movement, undecided
 from ..diagnosis.text import diagnosis_lines, hit_sentence
-from ..reasons import explained
 from ..verdicts import Check, passes
 from .evaluator_text import accepted, evaluator_lines
 from .result import Comparison, DimensionChange, Fall
@@ -31,6 +30,7 @@ class Text:
     #: The baseline's version and today's.
     versions: tuple[str, str]
     strict: bool
+    explain: Explain = list
 
     def summary(self) -> str:
         found = self.found
@@ -184,7 +184,7 @@ class Text:
                 lines.append(f"  {when}{judgment_line(result, result[check.dimension].judgments[0])}")
         return lines
 
-    def _scored_as_today(self, dimension: str) -> Run:
+    def _scored_as_today(self, dimension: str) -> BaseRun:
         if dimension in self.runs.stale and self.runs.rejudged:
             return self.runs.rejudged
         return self.runs.baseline
@@ -204,7 +204,7 @@ class Text:
         lines = [f"  {one_line(fall.case, 60)}{must}: {fall.before:.{places}f} -> {fall.after:.{places}f}"]
         shown = [(new, judgment) for judgment in (culprits or scored)[:_JUDGMENTS]]
         if not passes(self.found.verdict, self.strict):
-            shown = explained(self.runs.run, shown)
+            shown = self.explain(shown)
         return lines + [f"  {judgment_line(*entry)}" for entry in shown]
 
     def notes(self) -> list[str]:

@@ -6,8 +6,8 @@ from statistics import fmean
 
 from ..._model.evaluator import DimensionSpec
 from ..._model.judgment import Judgment
-from ..._model.run import Result
 from ..._model.text import one_line
+from ..._scoring.run import Result
 from .probes import PROBES, Expect
 
 

@@ -7,8 +7,8 @@ from statistics import fmean
 
 from ..._model.errors import InputError
 from ..._model.evaluator import DimensionSpec
-from ..._model.run import Run
 from ..._model.text import count
+from ..._scoring.run import BaseRun
 from ..._scoring.statistics import scores_requests, statistic_of
 from ..._scoring.values import request_values
 from ..._stats.interval import TINY
@@ -49,7 +49,7 @@ class _Column:
         return f"{value:.{decimals(value, floor, places)}f}, {side} of {floor:g}"
 
 
-def examine(run: Run, limits: Limits) -> ScoresResult:
+def examine(run: BaseRun, limits: Limits) -> ScoresResult:
     found = ScoresResult(limits=limits, errors=[result for result in run if result.error])
     if not len(run):
         found.gaps.append("there are no requests")
@@ -66,7 +66,7 @@ def examine(run: Run, limits: Limits) -> ScoresResult:
     return found
 
 
-def _column(run: Run, name: str, top_k: int | None) -> _Column:
+def _column(run: BaseRun, name: str, top_k: int | None) -> _Column:
     spec = run.evaluator(name).dimension
     scored: list[Entry] = []
     unscored: list[Entry] = []

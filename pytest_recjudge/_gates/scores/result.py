@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ..._model.judgment import Judgment
-from ..._model.run import Result
+from ..._scoring.run import Result
 
 Entry = tuple[Result, Judgment]
 

@@ -1,9 +1,7 @@
 """The outcome of `assert_scores` in words."""
 
-from ..._model.run import Run
 from ..._model.text import number, one_line
-from ..._report.lines import SCREEN, cut_to_screen, judgment_line, unscored_lines, worst_rank
-from ..reasons import explained
+from ..._scoring.lines import SCREEN, Explain, cut_to_screen, judgment_line, unscored_lines, worst_rank
 from .result import ScoresResult
 
 #: Each may cost a call.
@@ -19,7 +17,7 @@ def summary(found: ScoresResult, where: str) -> str:
     return f"{where}: scores hold ({figures})"
 
 
-def lines(found: ScoresResult, run: Run) -> list[str]:
+def lines(found: ScoresResult, explain: Explain) -> list[str]:
     if not (found.errors or found.unscored or found.culprits):
         return []
     errors = [f"  {one_line(result.request.id)}: {one_line(result.error or '', 300)}" for result in found.errors]
@@ -27,7 +25,7 @@ def lines(found: ScoresResult, run: Run) -> list[str]:
     culprits = {id(judgment): (result, judgment) for result, judgment in found.culprits}
     told = [*cut_to_screen(errors, 4), *cut_to_screen(unscored_lines(found.unscored), 6)]
     worst = sorted(culprits.values(), key=worst_rank)
-    told += [judgment_line(*entry) for entry in explained(run, worst[:_EXPLAINED]) + worst[_EXPLAINED:SCREEN]]
+    told += [judgment_line(*entry) for entry in explain(worst[:_EXPLAINED]) + worst[_EXPLAINED:SCREEN]]
     if len(worst) > SCREEN:
         told.append(f"  … and {len(worst) - SCREEN:,} more")
     return told

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ..._judging.judge import Judge
+from ..._judges.judge import Judge
 from .._funnel import Found, Funnel
 from .graph import WEIGHTS, Graph, build_graph, links_of, strongest_paths
 from .reading import read_between

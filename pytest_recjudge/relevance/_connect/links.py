@@ -7,12 +7,12 @@ from typing import Any
 
 from sentencex import segment
 
-from ..._judging.judge import Answer, Inquiry, Judge
-from ..._judging.ports import Question, Value
-from ..._judging.prompts import fence, line, object_schema
-from ..._judging.replies import find_object, invalid, read_number
+from ..._judges.judge import Answer, Inquiry, Judge
 from ..._model.evaluator import DimensionSpec, Evaluator
 from ..._model.fingerprint import fingerprint
+from ..._model.ports import Question, Value
+from ..._rubrics.prompts import fence, line, object_schema
+from ..._rubrics.replies import find_object, invalid, read_number
 from .._evidence import DataPoint, Rejection
 from .._passages import Passage
 from .names import COMPANY, Names

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 import networkx as nx
 
-from ..._judging.judge import Judge
+from ..._judges.judge import Judge
 from ..._model.text import count
 from .._checking import quote_span
 from .._evidence import Rejection

@@ -1,1 +1,0 @@
-"""Judges and stores: the parts that talk to something outside."""

@@ -1,0 +1,1 @@
+"""Work that threads and processes share."""

@@ -1,0 +1,1 @@
+"""What a dimension is, and a rubric as one."""

@@ -1,0 +1,1 @@
+"""Judges: their backends, limits and cached answers."""

@@ -1,0 +1,1 @@
+"""Where answers are cached, and leases taken."""

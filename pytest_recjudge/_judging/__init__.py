@@ -1,1 +1,0 @@
-"""From evidence to a judgment: rules, prompts, replies and the engine."""

@@ -1,0 +1,1 @@
+"""Calling a recommender, and reading what it gives."""

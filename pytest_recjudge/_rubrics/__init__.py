@@ -1,0 +1,1 @@
+"""What a judge is shown and what it answers: evidence, prompts and replies."""

@@ -1,0 +1,99 @@
+"""Results as JSON: one form for versions, reports and the trip between workers."""
+
+import marshal
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .._model.evaluator import Evaluator
+from .._model.growth import known_fields
+from .._model.judgment import Judgment
+from .._model.request import Item, Request, sparse
+from .run import Result, Scores
+
+
+def natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
+    """Puts v2 before v10."""
+    parts = re.split(r"([0-9]+)", name)
+    return [(len(part.lstrip("0")), part.lstrip("0")) if n % 2 else (0, part) for n, part in enumerate(parts)], name
+
+
+def judgments_to_json(judgments: Iterable[Judgment]) -> list[dict[str, Any]]:
+    """Without the fields that their place implies."""
+    rows = []
+    for judgment in judgments:
+        row = judgment.to_json()
+        del row["set"], row["case"], row["dimension"]
+        rows.append(row)
+    return rows
+
+
+def judgment_from_json(row: Mapping[str, Any], **implied: Any) -> Judgment:
+    return Judgment(**known_fields(Judgment, row), **implied)
+
+
+class SharedItems:
+    """Makes equal items of stored requests one object, since histories repeat the same few over and over."""
+
+    def __init__(self) -> None:
+        self._items: dict[bytes, Item] = {}
+
+    def put_into(self, request: dict[str, Any]) -> None:
+        for owner, field in ((request, "items"), (request.get("user") or {}, "history")):
+            if owner.get(field):
+                owner[field] = [self._item(entry) for entry in owner[field]]
+
+    def _item(self, entry: dict[str, Any]) -> Item:
+        # Quicker than JSON, and unlike equality it tells 1 from 1.0 and from True.
+        key = marshal.dumps(entry, 2)
+        if key not in self._items:
+            self._items[key] = Item.model_validate(entry, extra="ignore")
+        return self._items[key]
+
+
+def request_from_json(data: dict[str, Any], shared: SharedItems | None = None) -> Request:
+    """Of a request that the plugin wrote. In one that a user wrote, an unknown key is an error."""
+    if shared:
+        shared.put_into(data)
+    return Request.model_validate(data, extra="ignore")
+
+
+def scores_from_json(evaluator: Evaluator, rows: Iterable[Mapping[str, Any]], set_name: str, case: str) -> Scores:
+    scale = evaluator.dimension
+    judgments = [judgment_from_json(row, set=set_name, case=case, dimension=scale.name) for row in rows]
+    if not judgments:
+        raise ValueError(f"{scale.name} has no judgment")
+    for judgment in judgments:
+        if judgment.score is not None and not scale.low <= judgment.score <= scale.high:
+            raise ValueError(f"{scale.name} has the score {judgment.score}, which is no level of its scale")
+    return Scores(evaluator, judgments)
+
+
+def result_to_json(result: Result) -> dict[str, Any]:
+    """Evaluators are named by fingerprint, and stored once beside the results."""
+    data: dict[str, Any] = {"set": result.set, "case": result.request.id}
+    if result.error:
+        data["error"] = result.error
+    data["request"] = sparse(result.request)
+    data["dimensions"] = {
+        name: {"evaluator": scores.evaluator.fingerprint, "judgments": judgments_to_json(scores.judgments)}
+        for name, scores in result.dimensions.items()
+    }
+    return data
+
+
+def result_from_json(data: Mapping[str, Any], evaluators: Mapping[str, Evaluator], shared: SharedItems) -> Result:
+    dimensions = {}
+    for name, stored in data["dimensions"].items():
+        evaluator = evaluators[stored["evaluator"]]
+        dimensions[name] = scores_from_json(evaluator, stored["judgments"], data["set"], data["case"])
+    return Result(data["set"], request_from_json(data["request"], shared), dimensions, data.get("error"))
+
+
+def evaluators_to_json(results: Iterable[Result]) -> dict[str, Any]:
+    found = {scores.evaluator.fingerprint: scores.evaluator for r in results for scores in r.dimensions.values()}
+    return {fingerprint: found[fingerprint].to_json() for fingerprint in sorted(found)}
+
+
+def evaluators_from_json(data: Mapping[str, Any]) -> dict[str, Evaluator]:
+    return {fingerprint: Evaluator.from_json(stored) for fingerprint, stored in data.items()}

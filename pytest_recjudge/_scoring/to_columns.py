@@ -1,0 +1,145 @@
+"""From a run's requests and judgments to its columns."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from .._model.judgment import Judgment
+from .._model.request import Item, Request, cluster_of, is_empty
+from .._stats.auc import pseudo_values
+from .._stats.resampling import groups_of
+from .auc import predictions
+from .columns import OUTCOMES, Columns, Ints, ListColumns, Mask, Sample, ScoreColumns, TraitColumn
+from .means import finer_value
+from .run import BaseRun, Result
+from .sets import SetStatistic
+from .statistic import Statistic
+from .statistics import statistic_of
+from .traits import TAGS, Traits, Value, traits_of
+from .values import request_values
+
+_FIELDS = [name for name in Item.model_fields if name not in ("id", "attributes")]
+
+
+def columns_of(run: BaseRun) -> Columns:
+    results = list(run)
+    requests = [result.request for result in results]
+    return Columns(
+        ids=np.array([request.id.encode() for request in requests], dtype=np.bytes_),
+        clusters=_codes(map(cluster_of, requests)),
+        failed=np.array([result.error is not None for result in results], dtype=bool),
+        parts=[list_columns(requests)],
+        scores={name: _score_columns(name, results) for name in run.dimensions},
+        traits=_TraitColumns(requests),
+    )
+
+
+def _codes(values: Iterable[Hashable]) -> Ints:
+    """From 0, in order of first appearance. None is -1."""
+    known: dict[Hashable, int] = {None: -1}
+    return np.array([known.setdefault(value, len(known) - 1) for value in values], dtype=np.int32)
+
+
+def list_columns(requests: Sequence[Request]) -> ListColumns:
+    items = [item for request in requests for item in request.items]
+    lengths = np.array([len(request.items) for request in requests], dtype=np.int32)
+    histories = [request.user.history if request.user else None for request in requests]
+    seen = []
+    for request, history in zip(requests, histories, strict=True):
+        known = {item.id for item in history or ()}
+        seen += [item.id in known for item in request.items]
+    return ListColumns(
+        ordered=np.array([request.ordered for request in requests], dtype=bool),
+        has_history=np.array([bool(history) for history in histories], dtype=bool),
+        request=np.repeat(np.arange(len(requests)), lengths),
+        item=_codes(item.id for item in items),
+        category=_codes(item.category or None for item in items),
+        seen=np.array(seen, dtype=bool),
+        has_field=_has_field(items),
+    )
+
+
+def _has_field(items: Sequence[Item]) -> dict[str, Mask]:
+    # Lists share their items, so each is read once.
+    distinct = list({id(item): item for item in items}.values())
+    having: dict[str, Mask] = defaultdict(lambda: np.zeros(len(distinct), dtype=bool))
+    for place, item in enumerate(distinct):
+        for name in _FIELDS:
+            if not is_empty(getattr(item, name)):
+                having[name][place] = True
+        for key, value in item.attributes.items():
+            if not is_empty(value):
+                having[f"attributes.{key}"][place] = True
+    places = _codes(map(id, items))
+    return {path: has[places] for path, has in having.items()}
+
+
+def _score_columns(name: str, results: Sequence[Result]) -> ScoreColumns:
+    rows: list[int] = []
+    judgments: list[Judgment] = []
+    for row, result in enumerate(results):
+        if name in result:
+            scores = result[name]
+            rows += [row] * len(scores.judgments)
+            judgments += scores.judgments
+    spec = scores.evaluator.dimension
+    statistic = statistic_of(spec)
+    return ScoreColumns(
+        spec=spec,
+        request=np.array(rows, dtype=np.int32),
+        position=np.array([one.position or 0 for one in judgments], dtype=np.int32),
+        item=np.array([hash(one.item or "") for one in judgments], dtype=np.int64),
+        outcome=np.array([_outcome(one) for one in judgments], dtype=np.int8),
+        score=np.array([one.value for one in judgments], dtype=float),
+        raw_score=np.array([finer_value(one) for one in judgments], dtype=float),
+        pseudo_values=None if statistic.per_request else partial(_pseudo_values, statistic, name, results),
+    )
+
+
+def _outcome(judgment: Judgment) -> int:
+    return OUTCOMES.index("fallback judge" if judgment.fallback else judgment.cause or judgment.status)
+
+
+def _pseudo_values(statistic: Statistic, name: str, results: Sequence[Result], rows: Ints) -> Sample | None:
+    chosen = [results[row] for row in rows]
+    values = request_values(statistic, ((result.request, result[name].judgments) for result in chosen))
+    clusters = [one.cluster for one in values]
+    if not isinstance(statistic, SetStatistic):
+        stand_ins = pseudo_values(predictions(values))
+        return Sample(np.array(stand_ins), _codes(clusters)) if stand_ins else None
+    figure, without = statistic.replicates(values)
+    if figure is None or not without:
+        return None
+    groups = np.array(groups_of(clusters))
+    sizes = np.bincount(groups)
+    # Values such that leaving out a group moves their mean as it moved the figure.
+    centre = math.fsum((len(groups) - sizes) * without) / (len(groups) * (len(sizes) - 1))
+    pulls = (centre - np.array(without)) * (len(groups) - sizes) / sizes
+    return Sample(figure + pulls[groups], groups)
+
+
+class _TraitColumns(Mapping[str, TraitColumn]):
+    def __init__(self, requests: Sequence[Request]) -> None:
+        self._requests = requests
+
+    @cached_property
+    def _traits(self) -> Traits:
+        return traits_of(self._requests)
+
+    def __getitem__(self, path: str) -> TraitColumn:
+        if path == TAGS:
+            return _trait_column([frozenset(request.tags) or None for request in self._requests])
+        return _trait_column(self._traits[path])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._traits)
+
+    def __len__(self) -> int:
+        return len(self._traits)
+
+
+def _trait_column(values: Sequence[Value | None]) -> TraitColumn:
+    return TraitColumn(_codes(values), [value for value in dict.fromkeys(values) if value is not None])
