@@ -73,6 +73,7 @@ def evaluate(
         dimensions: Names of rubrics and metrics, and metrics of your own.
         judge: Left out: the project's.
         recommender: A function or a `Recommender`, whose lists replace the logged ones, or the Path of written lists.
+            A list of them holds several training runs of one recipe.
         catalog: A table of items, which fills in ids. Left out: the project's, if it has one.
         tags: Keeps the requests that have one of these.
         name: The set's name in versions.

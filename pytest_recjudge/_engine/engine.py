@@ -47,6 +47,8 @@ class Plan:
     tags: frozenset[str] = frozenset()
     #: Fills in the ids that the recommender returns. `requests` are filled in already.
     catalog: Catalog | None = None
+    #: Further training runs of the recommender's recipe. Their lists follow its own, as further draws.
+    retrains: Sequence[LiveRecommender] = ()
     #: The key of its run. A copy with other requests or another judge is another run, so it gets a new one.
     key: str = field(default_factory=lambda: uuid4().hex, init=False)
     _futures: dict[str, "Future[Result]"] = field(default_factory=dict, init=False, repr=False)
@@ -79,9 +81,9 @@ class Plan:
     def _places(self) -> dict[str, int]:
         return {request.id: place for place, request in enumerate(self.requests)}
 
-    def batch_of(self, request: Request) -> Sequence[Request]:
+    def batch_of(self, request: Request, recommender: LiveRecommender) -> Sequence[Request]:
         """The requests that go to the recommender with this one. They are the same in every process."""
-        size = self.recommender and self.recommender.settings.batch
+        size = recommender.settings.batch
         if not size:
             return [request]
         start = self._places[request.id] // size * size
@@ -171,14 +173,21 @@ class Engine:
             return request
         lists = []
         try:
-            for outcome in await self._recommending.lists(plan.recommender, request, plan.batch_of(request)):
-                if isinstance(outcome, str):
-                    raise BadList(outcome)
-                lists.append(outcome)
-            return served(request, lists, plan.catalog, ids_suffice=plan.ids_suffice)
+            for recommender in (plan.recommender, *plan.retrains):
+                for outcome in await self._recommending.lists(
+                    recommender, request, plan.batch_of(request, recommender)
+                ):
+                    if isinstance(outcome, str):
+                        raise BadList(outcome)
+                    lists.append(outcome)
+                # After each, so that a bad list is put down to the one that gave it.
+                listed = served(request, lists, plan.catalog, ids_suffice=plan.ids_suffice)
         except BadList as fault:
-            empty = request.model_copy(update={"items": [], "draws": [], "behavior": {}})
-            return Result(plan.set, empty, {}, f"the recommender {plan.recommender.name} {fault}")
+            empty = request.model_copy(update={"items": [], "draws": [], "training_runs": 1, "behavior": {}})
+            return Result(plan.set, empty, {}, f"the recommender {recommender.name} {fault}")
+        if listed.training_runs == 1 + len(plan.retrains):
+            return listed
+        return listed.model_copy(update={"training_runs": 1 + len(plan.retrains)})
 
     async def _grade(self, plan: Plan, request: Request) -> list[list[Judgment]]:
         """Each dimension's judgments: those of the request's list, and then those of any further draws."""

@@ -1,7 +1,7 @@
 """precision@k and judged_ndcg@k: ranking measures from judged relevance, for lists without held-out truth."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,6 @@ from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
-from .metrics import split_metric
 
 _QUESTIONS = {
     "precision": "What share of the first {k} places hold a passage that is at least partly relevant?",
@@ -88,11 +87,7 @@ class _GradedRanking:
         return sum(gain * discount for gain, discount in zip(gains, discounts, strict=False)) / sum(discounts)
 
 
-def graded_dimension(name: str, relevance: Callable[[], Dimension]) -> Dimension | None:
-    """None where the name is not one of these measures."""
-    if not (metric := split_metric(name, _QUESTIONS)):
-        return None
-    graded = relevance()
-    if graded.spec.scope != "item":
-        raise InputError(f'{name} needs a grade for each item. Give the relevance rubric scope = "item".')
-    return _GradedRanking(*metric, graded)
+def graded_dimension(formula: str, k: int, relevance: Dimension) -> Dimension:
+    if relevance.spec.scope != "item":
+        raise InputError(f'{formula}@{k} needs a grade for each item. Give the relevance rubric scope = "item".')
+    return _GradedRanking(formula, k, relevance)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._dimensions.dimension import Grading
+from .._model.draws import as_drawn
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
@@ -44,19 +45,27 @@ class Metric:
     ids_suffice: bool = True
 
     async def grade(self, grading: Grading) -> list[Judgment]:
+        return self.judgments(grading.inquiry.set, grading.request)
+
+    def judgments(self, set_name: str, request: Request) -> list[Judgment]:
+        """One for each of the request's lists."""
+        place = {"set": set_name, "case": request.id, "dimension": self.spec.name}
+        draws = [None, *range(2, len(request.draws) + 2)]
+        return [Judgment(**place, **self._fields(as_drawn(request, draw)), draw=draw) for draw in draws]
+
+    def _fields(self, request: Request) -> dict[str, Any]:
         try:
-            measured = self.measure(grading.request)
+            measured = self.measure(request)
         except Unmeasured as why:
-            return [grading.judgment(**why.fields())]
-        judgment = grading.judgment(
-            status="scored",
-            score=measured.score,
-            reason=measured.reason,
-            source="rule",
-            input=fingerprint(measured.evidence),
-            detail=measured.detail,
-        )
-        return [judgment]
+            return why.fields()
+        return {
+            "status": "scored",
+            "score": measured.score,
+            "reason": measured.reason,
+            "source": "rule",
+            "input": fingerprint(measured.evidence),
+            "detail": measured.detail,
+        }
 
 
 def metric_spec(name: str, question: str, definition: Any, **differences: Any) -> DimensionSpec:

@@ -166,6 +166,8 @@ class Request(Record):
     )
     #: With `samples=`, the recommender's further lists. `items` is its first.
     draws: SkipJsonSchema[list[list[Item]]] = Field(default_factory=list)
+    #: With `recommender=[a, b, c]`, how many gave the lists. Each gave as many, in that order.
+    training_runs: SkipJsonSchema[int] = 1
     #: For each item that the catalogue filled in, the fingerprint of its row there.
     catalog_rows: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict)
 

@@ -17,7 +17,7 @@ class Markers:
         self._project = project
         # Each entry holds its marker or function, so that no other object can take its id.
         self._plans: dict[int, tuple[pytest.Mark, Plan]] = {}
-        self._recommenders: list[RecommenderSource] = []
+        self._recommenders: list[object] = []
 
     @property
     def has_recommenders(self) -> bool:
@@ -61,19 +61,20 @@ class Markers:
             dimensions,
             judge=judge,
             recommender=recommender,
-            recommender_key=self._key_of(recommender),
+            recommender_key=self._key_of,
             catalog=catalog,
             tags=tags,
             name=name,
         )
 
-    def _key_of(self, recommender: RecommenderSource | None) -> str | None:
+    def _key_of(self, recommender: object) -> str:
         """Every worker collects in the same order, so a number names the same recommender in each."""
-        if not (callable(recommender) or isinstance(recommender, Path)):
-            return None
-        if recommender not in self._recommenders:
-            self._recommenders.append(recommender)
-        return str(self._recommenders.index(recommender))
+        comparable = callable(recommender) or isinstance(recommender, Path)
+        for number, known in enumerate(self._recommenders):
+            if known is recommender or (comparable and type(known) is type(recommender) and known == recommender):
+                return str(number)
+        self._recommenders.append(recommender)
+        return str(len(self._recommenders) - 1)
 
     def _shared(self, plan: Plan) -> Plan:
         """An equal plan that another marker made, so that both wait for the same results; else this one."""
@@ -106,7 +107,7 @@ def _conflict(first: Plan, second: Plan) -> bool:
     evaluators = {evaluator.dimension.name: evaluator.fingerprint for evaluator in first.evaluators}
     requests = {request.id: request for request in first.requests}
     return (
-        first.recommender != second.recommender
+        (first.recommender, first.retrains) != (second.recommender, second.retrains)
         or (first.recommender is not None and first.catalog is not second.catalog)
         or any(evaluators.get(e.dimension.name, e.fingerprint) != e.fingerprint for e in second.evaluators)
         or any((same := requests.get(r.id, r)) is not r and same != r for r in second.requests)

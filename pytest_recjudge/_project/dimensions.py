@@ -7,18 +7,16 @@ from .._dimensions.dimension import Dimension
 from .._files.config import Config
 from .._files.reading import shown
 from .._files.rubrics import load_dimension, rubric_paths
-from .._metrics import list_metrics
+from .._metrics.builtin import WITHOUT_TRUTH, builtin_metric
 from .._metrics.graded_ranking import graded_dimension
 from .._metrics.metrics import split_metric
-from .._metrics.ranking import FORMULAS, auc_metric, ranking_metric
-from .._metrics.set_metrics import SET_FORMULAS, set_metric
+from .._metrics.ranking import FORMULAS
+from .._metrics.set_metrics import SET_FORMULAS
 from .._model.errors import InputError
 from .._model.request import Request
 from .._recommenders.filling import Catalog
 
-#: These take the whole list where their name has no @k.
-_WITHOUT_TRUTH = ("popularity", "long_tail", "calibration", *SET_FORMULAS)
-_FORMULAS = (*FORMULAS, "judged_ndcg", *_WITHOUT_TRUTH)
+_FORMULAS = (*FORMULAS, "judged_ndcg", *WITHOUT_TRUTH)
 _METRICS = ("auc", *(f"{formula}@k" for formula in _FORMULAS))
 
 
@@ -35,20 +33,21 @@ def find_dimension(
     catalog: Catalog | None = None,
 ) -> Dimension:
     """`other` gives a dimension on which this one is built. Without `catalog`, the project's is meant."""
+    if catalog is None and config.settings.catalog and name.partition("@")[0] in SET_FORMULAS:
+        from .catalog import open_catalog
+
+        catalog = open_catalog(config.root / config.settings.catalog)
     if "@" in name and (metric := split_metric(name, _FORMULAS)):
-        formula, k = metric
-        if formula in FORMULAS and not _is_judged_precision(formula, requests, other):
-            return ranking_metric(formula, k)
-        graded = graded_dimension(name, lambda: other("relevance"))
-        return graded or _without_truth(config, name, k, requests, catalog)
+        formula, _ = metric
+        if formula == "judged_ndcg" or _is_judged_precision(formula, requests, other):
+            return graded_dimension(*metric, other("relevance"))
+        return builtin_metric(name, requests, catalog)
     rubrics = rubric_paths(config)
     # A project's rubric may have had one of the metrics' names first.
     if name.partition(":")[0] in rubrics:
         return load_dimension(config, name)
-    if name == "auc":
-        return auc_metric()
-    if name in _WITHOUT_TRUTH:
-        return _without_truth(config, name, None, requests, catalog)
+    if name == "auc" or name in WITHOUT_TRUTH:
+        return builtin_metric(name, requests, catalog)
     raise _unknown(config, name, list(rubrics))
 
 
@@ -60,32 +59,6 @@ def _is_judged_precision(formula: str, requests: Sequence[Request], other: Calla
         return True
     rubric = other("relevance").spec.rubric or {}
     return "query" not in rubric.get("evidence", ())
-
-
-def _without_truth(
-    config: Config, name: str, k: int | None, requests: Sequence[Request], catalog: Catalog | None
-) -> Dimension:
-    formula = name.partition("@")[0]
-    if formula == "popularity":
-        return list_metrics.popularity_metric(name, k)
-    if formula == "long_tail":
-        return list_metrics.long_tail_metric(name, k, requests)
-    if formula == "calibration":
-        return list_metrics.calibration_metric(name, k)
-    if formula == "personalization":
-        return set_metric(name, formula, k, None)
-    if catalog is None and config.settings.catalog:
-        from .catalog import open_catalog
-
-        catalog = open_catalog(config.root / config.settings.catalog)
-    if catalog is not None:
-        return set_metric(name, formula, k, catalog.authors if formula == "author_gini" else catalog.size)
-    if formula == "coverage":
-        raise InputError(
-            f"{name} is a share of the catalogue, and none is named. Give a table of items as catalog=, or as "
-            "`catalog` in [tool.recjudge]. One column of ids is enough."
-        )
-    return set_metric(name, formula, k, None)
 
 
 def _unknown(config: Config, name: str, rubrics: Sequence[str]) -> InputError:

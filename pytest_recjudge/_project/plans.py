@@ -46,8 +46,8 @@ class Source(Protocol):
 Requests: TypeAlias = str | Path | Source | Frame | Iterable[Request | Mapping[str, Any]]
 #: Names, or a user's own metrics.
 Dimensions: TypeAlias = Sequence[str | Dimension | Callable[[Request], Any]]
-#: A function, a `Recommender`, or the lists that a job wrote.
-RecommenderSource: TypeAlias = Callable[[Any], Any] | Path
+#: A function, a `Recommender`, or the lists that a job wrote. Several are training runs of one recipe.
+RecommenderSource: TypeAlias = Callable[[Any], Any] | Path | Sequence[Callable[[Any], Any] | Path]
 CatalogSource: TypeAlias = str | Path | Frame | Catalog
 
 
@@ -135,12 +135,12 @@ def make_plan(
     *,
     judge: str | None = None,
     recommender: RecommenderSource | None = None,
-    recommender_key: str | None = None,
+    recommender_key: Callable[[object], str] = lambda _: uuid4().hex,
     catalog: CatalogSource | None = None,
     tags: str | Sequence[str] | None = None,
     name: str | None = None,
 ) -> Plan:
-    """Plans with one `recommender_key` share the recommender's lists. Left out, it is called afresh."""
+    """Plans share the lists of recommenders with one `recommender_key`. Left out, each is called afresh."""
     set_name, whole_set = _load(project, source)
     wanted = frozenset([tags] if isinstance(tags, str) else tags or ())
     requests = whole_set if tags is None else _tagged(whole_set, wanted, set_name)
@@ -152,11 +152,8 @@ def make_plan(
 
         requests = filled_set(requests, items)
 
-    if isinstance(recommender, Path):
-        from .written_lists import WrittenLists
-
-        recommender = WrittenLists(project.config.root / recommender, whole_set)
-    live = as_recommender(recommender, recommender_key or uuid4().hex)
+    lives = _training_runs(project, recommender, recommender_key, whole_set)
+    live = lives[0] if lives else None
 
     if isinstance(source, Source):
         dimensions = _among(project.dimensions(source.dimensions(project)), dimensions, set_name)
@@ -174,12 +171,34 @@ def make_plan(
     label = project.config.settings.version
     if described := ", ".join(filter(None, differences)):
         label += f" ({described})"
-    return Plan(name or set_name, label, requests, loaded, project.judge(judge), live, tags=wanted, catalog=items)
+    asked = project.judge(judge)
+    return Plan(name or set_name, label, requests, loaded, asked, live, tags=wanted, catalog=items, retrains=lives[1:])
 
 
-def as_recommender(function: Callable[[Any], Any] | None, key: str) -> LiveRecommender | None:
-    if function is None:
-        return None
+def _training_runs(
+    project: Project, given: RecommenderSource | None, key_of: Callable[[object], str], requests: Sequence[Request]
+) -> list[LiveRecommender]:
+    if given is None:
+        return []
+    sources: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
+    keys = [key_of(source) for source in sources]
+    if not sources or any(
+        sources.count(source) > 1 for source in sources if callable(source) or isinstance(source, Path)
+    ):
+        raise InputError("recommender=[…] takes the training runs of one recipe. Give at least one, and each once.")
+    found = []
+    for source, key in zip(sources, keys, strict=True):
+        if isinstance(source, Path):
+            from .written_lists import WrittenLists
+
+            source = WrittenLists(project.config.root / source, requests)
+        found.append(as_recommender(source, key))
+    if len({one.settings.samples for one in found}) > 1:
+        raise InputError("The training runs in recommender=[…] differ in samples=. Give them all the same.")
+    return found
+
+
+def as_recommender(function: Callable[[Any], Any], key: str) -> LiveRecommender:
     if not callable(function):
         raise InputError(
             f"recommender={one_line(repr(function), 60)} is not a function. Give one from a request to its ordered "

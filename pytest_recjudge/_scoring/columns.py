@@ -90,6 +90,8 @@ class Columns:
     scores: Mapping[str, ScoreColumns]
     #: By path, as `traits_of` names them. Most gates need only the tags, so each is read when it is asked for.
     traits: Mapping[str, TraitColumn]
+    #: With `recommender=[a, b, c]`, each by itself. `scores` then holds the judgments of all, and `parts` the first's.
+    training_runs: Sequence["Columns"] = ()
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -11,6 +11,7 @@ from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .._model.text import printable
+from .columns import Columns
 from .rows import flat_rows
 from .statistic import RequestValue
 from .statistics import scores_requests, statistic_of
@@ -124,6 +125,8 @@ class BaseRun:
     results: Mapping[str, Result] = field(default_factory=dict)
     #: Tells it from other runs, whatever their labels. Parts of one run have one key, in every process.
     key: str = field(default_factory=lambda: urandom(16).hex(), kw_only=True)
+    #: Kept by `columns_of`.
+    _columns: Columns | None = field(default=None, init=False)
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results.values())

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -14,7 +15,7 @@ from .._stats.resampling import groups_of
 from .auc import predictions
 from .columns import OUTCOMES, Columns, Ints, ListColumns, Mask, Sample, ScoreColumns, TraitColumn
 from .means import finer_value
-from .run import BaseRun, Result
+from .run import BaseRun, Result, Scores
 from .sets import SetStatistic
 from .statistic import Statistic
 from .statistics import statistic_of
@@ -25,16 +26,48 @@ _FIELDS = [name for name in Item.model_fields if name not in ("id", "attributes"
 
 
 def columns_of(run: BaseRun) -> Columns:
-    results = list(run)
+    if run._columns is None:
+        run._columns = _columns(list(run), run.dimensions)
+    return run._columns
+
+
+def _columns(results: Sequence[Result], dimensions: Sequence[str]) -> Columns:
     requests = [result.request for result in results]
     return Columns(
         ids=np.array([request.id.encode() for request in requests], dtype=np.bytes_),
         clusters=_codes(map(cluster_of, requests)),
         failed=np.array([result.error is not None for result in results], dtype=bool),
         parts=[list_columns(requests)],
-        scores={name: _score_columns(name, results) for name in run.dimensions},
+        scores={name: _score_columns(name, results) for name in dimensions},
         traits=_TraitColumns(requests),
+        training_runs=[_columns(of_one, dimensions) for of_one in _by_training_run(results)],
     )
+
+
+def _by_training_run(results: Sequence[Result]) -> list[list[Result]]:
+    """Empty unless every list comes from the same several. A version may have been recorded again in part."""
+    counts = {result.request.training_runs for result in results if not result.error}
+    if len(counts) != 1 or counts == {1}:
+        return []
+    return [[_of_training_run(result, number) for result in results] for number in range(counts.pop())]
+
+
+def _of_training_run(result: Result, number: int) -> Result:
+    if result.error:
+        return result
+    request = result.request
+    lists = [request.items, *request.draws]
+    samples = len(lists) // request.training_runs
+    start = number * samples
+    items, *draws = lists[start : start + samples]
+    # A judgment's draw counts from 1 within the training run, and the first is None.
+    new_draw = {start + place + 1: place + 1 if place else None for place in range(samples)}
+    dimensions = {}
+    for name, scores in result.dimensions.items():
+        own = [one for one in scores.judgments if (one.draw or 1) in new_draw]
+        dimensions[name] = Scores(scores.evaluator, [replace(one, draw=new_draw[one.draw or 1]) for one in own])
+    alone = request.model_copy(update={"items": items, "draws": draws, "training_runs": 1})
+    return Result(result.set, alone, dimensions)
 
 
 def _codes(values: Iterable[Hashable]) -> Ints:

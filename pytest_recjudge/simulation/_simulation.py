@@ -95,7 +95,7 @@ def appeal_plan(
 
 def with_recommender(plan: Plan, function: Callable[[Request], Any] | None) -> Plan:
     # A key of its own, as in `evaluate`: the function may have been patched since it was last called.
-    return replace(plan, recommender=as_recommender(function, uuid4().hex) or plan.recommender)
+    return plan if function is None else replace(plan, recommender=as_recommender(function, uuid4().hex))
 
 
 def run_sessions(
@@ -108,7 +108,7 @@ def run_sessions(
     recommender = plan.recommender.name
     # A user is shown one list in a round, and acts on that one.
     one_draw = replace(plan.recommender.settings, samples=1)
-    plan = replace(plan, recommender=replace(plan.recommender, settings=one_draw))
+    plan = replace(plan, recommender=replace(plan.recommender, settings=one_draw), retrains=())
     plan = replace(plan, set=name or f"{plan.set}-simulated-{re.sub('[<>]', '', recommender)}", tags=frozenset())
     with project:
         sessions = play(
