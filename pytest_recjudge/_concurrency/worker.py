@@ -23,7 +23,11 @@ class Worker:
             threading.Thread(target=_serve, args=[self._jobs], name=f"recjudge-{self._name}", daemon=True).start()
         future: Future[T] = Future()
         self._jobs.put((future, function))
-        return await asyncio.wrap_future(future)
+        try:
+            return await asyncio.wrap_future(future)
+        except TimeoutError:
+            # asyncio puts a new TimeoutError in its place, which no longer says where it was raised.
+            return future.result()
 
     def close(self) -> None:
         if self._jobs is not None:

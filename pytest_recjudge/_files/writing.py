@@ -14,12 +14,18 @@ from .reading import shown
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
     """Where to write what takes the place of `path` only if the block finishes."""
-    draft = path.with_name(f".{uuid4().hex}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            # A pipe or a device, such as /dev/stdout, is written to and never replaced.
+            yield path
+            return
+        # A symbolic link stays, and the file that it names is replaced.
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{uuid4().hex}.tmp")
         try:
             yield draft
-            os.replace(draft, path)
+            os.replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

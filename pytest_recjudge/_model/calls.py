@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .secrets import blank_secrets
+
 
 def name_of(function: Callable[..., Any]) -> str:
     """Of a partial, the name of the function inside it."""
@@ -15,7 +17,7 @@ def name_of(function: Callable[..., Any]) -> str:
 def raised(error: BaseException) -> str:
     """What follows the function's name."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"raised {error!r} at {frame.filename}:{frame.lineno}"
+    return f"raised {blank_secrets(repr(error))} at {frame.filename}:{frame.lineno}"
 
 
 @dataclass(frozen=True)

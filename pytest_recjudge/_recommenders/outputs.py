@@ -17,6 +17,7 @@ from typing import Any, Protocol, TypeGuard
 from pydantic import TypeAdapter, ValidationError
 
 from .._model.request import MOST_NESTING, Id, Item, Request
+from .._model.secrets import blank_secrets
 from .._model.text import count, one_line
 
 #: A bare id, or an item with fields of its own.
@@ -112,7 +113,7 @@ def plain(value: Any, levels: int = MOST_NESTING + 2) -> Any:
 
 
 def _shown(value: object) -> str:
-    return one_line(repr(value), 60)
+    return one_line(blank_secrets(repr(value)), 60)
 
 
 def _is_ordered(output: object) -> bool:
