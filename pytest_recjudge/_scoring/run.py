@@ -4,18 +4,21 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import urandom
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .._model.text import printable
-from .columns import Columns
 from .rows import flat_rows
 from .statistic import RequestValue
 from .statistics import scores_requests, statistic_of
 from .values import request_values, usable
+
+if TYPE_CHECKING:
+    # It loads numpy, which a run of judges alone does without.
+    from .columns import Columns
 
 
 def coverage(judgments: Sequence[Judgment]) -> float | None:
@@ -126,7 +129,7 @@ class BaseRun:
     #: Tells it from other runs, whatever their labels. Parts of one run have one key, in every process.
     key: str = field(default_factory=lambda: urandom(16).hex(), kw_only=True)
     #: Kept by `columns_of`.
-    _columns: Columns | None = field(default=None, init=False)
+    _columns: "Columns | None" = field(default=None, init=False)
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results.values())
