@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import InputError
-from . import limits
+from .._tables import limits
 from .cells import quoted
 from .packing import unpacked
 from .problems import Problems

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .._model.errors import InputError
-from . import limits
+from .._tables import limits
 
 
 class Problems:

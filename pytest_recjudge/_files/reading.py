@@ -1,6 +1,5 @@
 """Text, TOML and validation faults, each turned into a message with its place."""
 
-import os
 import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,13 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from .._model.errors import InputError, suggest
 from .._model.text import one_line
+from .._model.text import shown as shown
 
 Location = Sequence[int | str]
-
-
-def shown(path: Path) -> str:
-    """A path as the user would type it from here."""
-    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
 
 def read_text(path: Path, encoding: str = "utf-8-sig", remedy: str = "Save it as UTF-8.") -> str:

@@ -17,7 +17,7 @@ from typing import Any, Literal
 
 from .._model.errors import InputError
 from .._model.text import one_line
-from . import limits
+from .._tables import limits
 from .packing import arrow, unpacked
 from .reading import shown
 

@@ -10,7 +10,7 @@ import yaml
 from .._model.errors import InputError
 from .._model.request import MOST_NESTING
 from .._model.text import one_line
-from . import limits
+from .._tables import limits
 from .cells import quoted
 from .json_sets import whole_text
 from .reading import shown

@@ -1,6 +1,8 @@
 """Users' text and figures on one line of plain output."""
 
+import os
 import re
+from pathlib import Path
 
 # Control characters, line separators, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -14,6 +16,11 @@ def printable(text: str) -> str:
 def one_line(text: str, width: int = 100) -> str:
     flat = " ".join(text.split())
     return printable(flat if len(flat) <= width else flat[: width - 1] + "…")
+
+
+def shown(path: Path) -> str:
+    """A path as the user would type it from here."""
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
 
 def number(value: float | None, spec: str = ".2f") -> str:

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pytest_recjudge._files import limits
 from pytest_recjudge._files.sets import find_set, read_set, write_set
 from pytest_recjudge._model.errors import InputError
 from pytest_recjudge._model.fingerprint import canonical
 from pytest_recjudge._model.request import Item, Request, User, context_fingerprint, list_fingerprint, sparse
+from pytest_recjudge._tables import limits
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 

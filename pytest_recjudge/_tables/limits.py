@@ -11,6 +11,9 @@ WORKBOOK = 2**30
 #: How many times its own size a workbook may unpack to, once it is past WORKBOOK_SMALL.
 WORKBOOK_RATIO = 200
 WORKBOOK_SMALL = 16 * 2**20
+#: How many times its own size a compressed file or a workbook may unpack to, once it is past UNPACKED_FREELY bytes.
+UNPACKED_RATIO = 100
+UNPACKED_FREELY = 16 * 2**20
 #: Rows of a sheet, which is as many as Excel has.
 SHEET_ROWS = 2**20
 #: Faults that a reader collects from one file before it stops.

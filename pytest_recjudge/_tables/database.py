@@ -1,0 +1,102 @@
+"""The process's one DuckDB database, in which any two tables can be joined."""
+
+import atexit
+import glob
+import shutil
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from .._model.errors import InputError
+from .._model.text import one_line
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+
+@cache
+def _scratch() -> Path:
+    folder = Path(mkdtemp(prefix="recjudge-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+@cache
+def _database() -> "DuckDBPyConnection":
+    import duckdb
+
+    # Without extensions, DuckDB cannot reach the network.
+    database = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "enable_external_file_cache": False,
+            "temp_directory": str(_scratch() / "spilled"),
+        }
+    )
+    database.execute("SET GLOBAL TimeZone = 'UTC'")
+    return database
+
+
+def connect() -> "DuckDBPyConnection":
+    """A connection for one thread. Its temporary tables and registered frames go when it does."""
+    connection = _database().cursor()
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def query(sql: str) -> "DuckDBPyRelation":
+    return connect().sql(sql)
+
+
+def literal(text: str) -> str:
+    """Users' text as an SQL string."""
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def file_literal(path: Path) -> str:
+    """This one local file, whatever its name: DuckDB would take it for a pattern or a URL."""
+    return literal(glob.escape(str(path.absolute())))
+
+
+class ScratchFile:
+    """A private temporary file, which lasts as long as this object."""
+
+    def __init__(self) -> None:
+        self.path = _scratch() / uuid4().hex
+        weakref.finalize(self, self.path.unlink, missing_ok=True)
+
+
+def store(connection: "DuckDBPyConnection", select: str, *, in_order: bool = True) -> ScratchFile:
+    """The result as Parquet, which is quick to read again and takes no memory."""
+    file = ScratchFile()
+    connection.execute(f"COPY ({select}) TO {literal(str(file.path))} (FORMAT parquet, PRESERVE_ORDER {in_order})")
+    return file
+
+
+def parquet_scan(path: Path) -> str:
+    return f"read_parquet({file_literal(path)}, hive_partitioning = false, binary_as_string = true)"
+
+
+@contextmanager
+def unreadable_as(name: str, kind: str) -> Iterator[None]:
+    # Libraries raise nearly any exception on a damaged file.
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise InputError(
+            f"{name}: cannot read it as {kind}: {one_line(cause, 200)}. Check it, or export it as CSV."
+        ) from None
