@@ -6,7 +6,8 @@ from pathlib import Path
 
 from .._api.baselines import under_todays_evaluator
 from .._files.config import Config, load_config
-from .._files.labels import label_files, load_labels, load_reviews, review_files
+from .._files.labels import label_files, load_labels
+from .._files.reviews import load_reviews
 from .._gates.arguments import known
 from .._model.errors import InputError
 from .._model.judgment import Judgment
@@ -37,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--set", help="only this set")
     parser.add_argument("--dimension", action="append", help="only this dimension; may be repeated")
-    parser.add_argument("--rater", default="", help="whose answers the page starts with")
+    parser.add_argument("--rater", default="", help="a name that the page offers, with its labels so far")
     labelling = parser.add_argument_group("labelling")
     labelling.add_argument("--sample", type=int, default=50, metavar="N", help="for each dimension (default: 50)")
     labelling.add_argument("--seed", type=int, default=0, help="another number draws another sample")
@@ -139,7 +140,7 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
         )
     if not found:
         return f"Nothing to review: no score of {old} moved under another evaluator. `recjudge diff` compares lists."
-    folder = _folder(project.config, "reviews")
+    folder = _folder(project.config, "reviews", review_stem(old, new))
     marks = load_reviews(golden, old, new)
     if old.startswith(GIT):
         # The gate ignores these, since they may be left from another pull request. The page must not revive them.
@@ -147,28 +148,15 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
     rater = args.rater.strip()
     cards = write_changes_page(args.out, old, new, found, marks, folder=folder, rater=rater, root=project.config.root)
     judges = sorted({_judge_name(change) for change in found})
-    said = (
+    return (
         f"Wrote {args.out}: {count(cards, 'moved score')} to mark, now judged by {', '.join(judges)}. "
-        f"Open it, and put the file that it saves at {folder}/{review_stem(old, new)}.csv."
+        f"Open it, and put the file that it saves in {folder}/."
     )
-    return said + _other_file_warning(project.config, old, new)
 
 
 def _judge_name(change: Change) -> str:
     judge = change.new_evaluator.judge
     return judge.name if judge else "rules"
-
-
-def _other_file_warning(config: Config, old: str, new: str) -> str:
-    """A gate that has a file under its own version's name reads no other."""
-    version = config.settings.version
-    own = [path for path in review_files(config.golden) if path.stem == review_stem(old, version)]
-    if new == version or not own:
-        return ""
-    return (
-        f" Only pytest --recjudge-version={new} will read it. The configured version is {version}, whose marks are "
-        f"in {own[0].name}; to change those, run: recjudge review {old} {version}"
-    )
 
 
 def _changes(baseline: ProjectRun, later: ProjectRun | None, dimension: str, judge: str | None) -> list[Change]:

@@ -1,6 +1,6 @@
-"""Label and review files: long, with a column per rater, a labelling tool's export, or TREC qrels."""
+"""Label files: long, with a column per rater, a labelling tool's export, or TREC qrels."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -9,27 +9,29 @@ from typing import get_args
 
 from pydantic import Field, StrictInt, ValidationError
 
-from .._model.errors import InputError, suggest
-from .._model.labels import Label, LabelSource, Mark, Review
+from .._model.errors import InputError
+from .._model.labels import Label, LabelSource
 from .._model.request import Record
-from .._model.settings import review_stem
 from .cells import holds_no_label, quoted, read_id, read_whole, unguarded
-from .label_columns import EXPECTED, NAMES, LabelColumns, find_columns, may_hold_grades
+from .label_columns import EXPECTED, LabelColumns, find_columns, may_hold_grades
 from .label_pairing import spelt_alike
 from .label_tools import chosen, with_a_row_for_each_answer
-from .packing import COMPRESSED_SUFFIXES, plain_name
+from .packing import plain_name
 from .problems import Problems
 from .reading import explain, parse_toml, read_text, shown, toml_place
-from .rows import files_in, naming_encoding, text_encoding
+from .reviews import files_by_name, filled, name_of
+from .reviews import load_reviews as load_reviews
+from .reviews import read_reviews as read_reviews
+from .reviews import review_files as review_files
+from .reviews import write_reviews as write_reviews
+from .rows import naming_encoding, text_encoding
 from .tables import RECORD_SUFFIXES, TABLE_SUFFIXES, TOTALS, Table, open_table, write_csv
 from .trec import QRELS, is_qrels, trec_rows
 
 LABEL_SUFFIXES = (*TABLE_SUFFIXES, *RECORD_SUFFIXES, ".qrels", ".txt")
 LABEL_COLUMNS = ("case", "item", "dimension", "rater", "score", "source", "input")
-REVIEW_COLUMNS = ("set", "case", "item", "dimension", "mark", "judgment", "reviewer", "note")
 
 _SOURCES: dict[str, LabelSource] = {source: source for source in get_args(LabelSource)}
-_MARKS: dict[str, Mark] = {mark: mark for mark in get_args(Mark)}
 
 
 class LabelSettings(Record):
@@ -68,7 +70,8 @@ class LabelFile:
 
     def __init__(self, path: Path, **given: object) -> None:
         self.path = path
-        self._stem = plain_name(path).stem
+        # A second download of a set's file has the first one's rater and settings.
+        self._stem = name_of(path) if path.parent.name == "labels" else plain_name(path).stem
         self._beside = f"{self._stem}.labels.toml"
         self._settings = _settings(path.with_name(self._beside), path, given)
         self._is_encoding_given = bool(given.get("encoding"))
@@ -148,18 +151,7 @@ class LabelFile:
 
 
 def label_files_by_set(golden: Path) -> dict[str, list[Path]]:
-    """`labels/SET.csv` with any supported suffix, and every such file in the folder `labels/SET/`."""
-    by_set: dict[str, list[Path]] = defaultdict(list)
-    for path in _label_files_in(golden / "labels"):
-        by_set[plain_name(path).stem].append(path)
-    for folder in sorted((golden / "labels").glob("[!.]*/")):
-        by_set[folder.name] += _label_files_in(folder)
-    return by_set
-
-
-def _label_files_in(folder: Path) -> list[Path]:
-    paths = files_in(folder, (*LABEL_SUFFIXES, *COMPRESSED_SUFFIXES))
-    return [path for path in paths if plain_name(path).suffix.lower() in LABEL_SUFFIXES]
+    return files_by_name(golden / "labels", LABEL_SUFFIXES)
 
 
 def label_files(golden: Path, set: str) -> list[Path]:
@@ -227,9 +219,9 @@ def _label(row: Mapping[str, str], score: int, settings: LabelSettings, rater: s
     if use not in ("", "train", "measure"):
         raise ValueError(f"the use is {quoted(use)}. Write train or measure, or leave it blank.")
     return Label(
-        case=_filled("case", row["case"]),
+        case=filled("case", row["case"]),
         item=read_id(row.get("item", "")) or None,
-        dimension=_filled("dimension", unguarded(row.get("dimension", "")) or settings.dimension or ""),
+        dimension=filled("dimension", unguarded(row.get("dimension", "")) or settings.dimension or ""),
         rater=read_id(row.get("rater", "")) or rater,
         score=score,
         source=_SOURCES[source] if source else settings.source,
@@ -237,62 +229,3 @@ def _label(row: Mapping[str, str], score: int, settings: LabelSettings, rater: s
         place=place,
         train_only=use == "train",
     )
-
-
-def _filled(field: str, value: str) -> str:
-    if not value:
-        raise ValueError(f"the {field} is blank. Fill it in on every row.")
-    return value
-
-
-def read_reviews(path: Path) -> list[Review]:
-    """The marks of one file. A row whose mark is blank has not been reviewed, and gives none."""
-    table = open_table(path, REVIEW_COLUMNS)
-    columns = {field: table.find(*NAMES.get(field, (field,))) for field in REVIEW_COLUMNS}
-    for field in ("case", "dimension", "mark"):
-        table.require(field, *NAMES.get(field, ()))
-    reviews = []
-    with Problems() as problems:
-        for line, cells in table.rows():
-            row = {field: "" if column is None else cells[column] for field, column in columns.items()}
-            if row["mark"].strip():
-                with problems.at(table.place(line)):
-                    reviews.append(_review(row, table.place(line)))
-    return reviews
-
-
-def _review(row: Mapping[str, str], place: str) -> Review:
-    if (mark := row["mark"].strip().casefold()) not in _MARKS:
-        raise ValueError(f"{quoted(mark)} is not a mark. {suggest(mark, _MARKS)}")
-    return Review(
-        set=unguarded(row["set"]) or None,
-        case=_filled("case", read_id(row["case"])),
-        item=read_id(row["item"]) or None,
-        dimension=_filled("dimension", unguarded(row["dimension"])),
-        mark=_MARKS[mark],
-        judgment=unguarded(row["judgment"]) or None,
-        reviewer=unguarded(row["reviewer"]),
-        note=unguarded(row["note"]),
-        place=place,
-    )
-
-
-def review_files(golden: Path) -> list[Path]:
-    return files_in(golden / "reviews", TABLE_SUFFIXES)
-
-
-def load_reviews(golden: Path, old: str, new: str) -> list[Review]:
-    """The marks in `reviews/OLD..NEW.csv`, with any supported suffix.
-
-    A run is reviewed before it is recorded, and so perhaps under another name. Where there is no such file, these are
-    the marks of OLD's other files that a fingerprint binds to one input and its two scores.
-    """
-    of_old = [path for path in review_files(golden) if path.stem.startswith(review_stem(old, ""))]
-    own = [path for path in of_old if path.stem == review_stem(old, new)]
-    if own:
-        return [review for path in own for review in read_reviews(path)]
-    return [review for path in of_old for review in read_reviews(path) if review.judgment]
-
-
-def write_reviews(path: Path, reviews: Iterable[Review]) -> None:
-    write_csv(path, REVIEW_COLUMNS, ([getattr(review, column) for column in REVIEW_COLUMNS] for review in reviews))

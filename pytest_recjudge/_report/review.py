@@ -1,5 +1,6 @@
 """The review page: blind labels for a sample of judgments, or marks for those that a new evaluator moved."""
 
+import string
 import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +9,14 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from .._files.labels import LABEL_COLUMNS, REVIEW_COLUMNS
+from .._files.cells import guarded
+from .._files.labels import LABEL_COLUMNS
+from .._files.reviews import REVIEW_COLUMNS
 from .._files.writing import write_text
 from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
-from .._model.labels import Label, Review, change_fingerprint
+from .._model.labels import Label, Review, change_fingerprint, spelling_key
 from .._model.request import Request
 from .._model.settings import review_stem
 from .._scoring.marks import DistinctMove, distinct_moves
@@ -23,7 +26,7 @@ from .page import render_page
 from .review_cards import Cards, language_of, rubric_of
 from .thumbnails import Thumbnails
 
-_SCRIPTS = ("words", "csv", "cards", "progress", "notices", "desk")
+_SCRIPTS = ("words", "csv", "cards", "progress", "notices", "people", "desk")
 _TITLES = {
     "label": {"en": "Label {}", "zh": "标注 {}"},
     "changes": {"en": "Review {}", "zh": "复核 {}"},
@@ -97,7 +100,7 @@ def write_labelling_page(
     """Nothing that the judge said enters the page: no score, reason, source or order. Of `labels`, only the rater's."""
     own = {}
     for label in labels:
-        if (label.rater, label.source, label.train_only) == (rater, "human", train_only):
+        if (spelling_key(label.rater), label.source, label.train_only) == (spelling_key(rater), "human", train_only):
             own[label.case, label.item, label.dimension, label.input] = label
 
     specs = {name: run.evaluator(name).dimension for name in sorted({judgment.dimension for judgment in sample})}
@@ -107,7 +110,7 @@ def write_labelling_page(
     for judgment, request in zip(sample, requests, strict=True):
         card = maker.card(specs[judgment.dimension], request, judgment, {"input": judgment.input})
         given = own.get((judgment.case, judgment.item, judgment.dimension, judgment.input))
-        card["filed"] = [{**card["row"], "rater": rater, "score": given.score}] if given else []
+        card["filed"] = [_filed(rater, given.score, "", given.place)] if given else []
         cards.append(card)
 
     work = {
@@ -119,7 +122,6 @@ def write_labelling_page(
         "file": run.set,
         "folder": folder,
         "cards": cards,
-        "kept": [],
     }
     if train_only:
         work["columns"] = [*LABEL_COLUMNS, "use"]
@@ -139,10 +141,9 @@ def write_changes_page(
     rater: str,
     root: Path = Path(),
 ) -> int:
-    """Returns the number of cards. The saved file replaces the project's, so it carries over every one of `marks`."""
+    """Returns the number of cards."""
     moves = distinct_moves([(change.old, change.new) for change in found], marks)
     maker = Cards(root)
-    on_cards = {mark for move in moves for mark in move.holding}
     work = {
         "mode": "changes",
         "columns": REVIEW_COLUMNS,
@@ -152,7 +153,6 @@ def write_changes_page(
         "file": review_stem(old, new),
         "folder": folder,
         "cards": [_change_card(maker, found[move.places[0]], move, old, new) for move in moves],
-        "kept": [_mark_row(mark) for mark in marks if mark not in on_cards],
     }
     specs = [change.new_evaluator.dimension for change in found]
     _write(path, f"{old} → {new}", work, specs, [change.request for change in found], maker.thumbnails)
@@ -171,6 +171,10 @@ def _write(
     work["rubrics"] = {key: rubric_of(spec) for key, spec in distinct_specs.items()}
     # Progress is kept under this id, so it outlives the file for as long as the work is the same.
     work["id"] = fingerprint([work["file"], [card["row"] for card in work["cards"]]])
+    # The page copies these cells into its file. Typed text it guards by the first character, as `guarded` would.
+    for card in work["cards"]:
+        card["cells"] = {column: guarded(text) for column, text in card["row"].items() if text is not None}
+    work["guarded_starts"] = [start for start in string.punctuation if guarded(start + "a") != start + "a"]
     # When the project's answers were read. What a browser kept from an earlier page gives way to them.
     has_answers = any(card["filed"] for card in work["cards"])
     work["read_at"] = time.time() if has_answers or work["mode"] == "changes" else 0
@@ -190,15 +194,18 @@ def _change_card(maker: Cards, change: Change, move: DistinctMove, old: str, new
     card = maker.card(change.new_evaluator.dimension, change.request, change.new, binding)
     card["sides"] = [_side(old, change.old, change.old_evaluator), _side(new, change.new, change.new_evaluator)]
     card["occurrences"] = len(move.places)
-    card["filed"] = [{**_mark_row(mark), "set": change.new.set, **binding} for mark in move.holding]
+    card["filed"] = [_filed(mark.reviewer, mark.mark, mark.note, mark.place) for mark in move.holding]
+    card["disputed"] = move.is_disputed
     if move.lapsed and not move.holding:
         last = move.lapsed[-1]
-        card["lapsed"] = {**_mark_row(last), "scores": _scores_marked(last, change)}
+        card["lapsed"] = _filed(last.reviewer, last.mark, last.note, last.place)
+        card["lapsed"]["scores"] = _scores_marked(last, change)
     return card
 
 
-def _mark_row(mark: Review) -> dict[str, Any]:
-    return {column: getattr(mark, column) for column in REVIEW_COLUMNS}
+def _filed(person: str, answer: str | int, note: str, place: str) -> dict[str, Any]:
+    """An answer that the project holds, with the name of its file."""
+    return {"person": person, "answer": answer, "note": note, "file": Path(place.rpartition(":")[0]).name}
 
 
 def _scores_marked(mark: Review, change: Change) -> tuple[int, int] | None:

@@ -8,6 +8,7 @@ from .._model.judgment import Judgment
 from .._model.labels import Mark, Review, change_fingerprint
 
 _HARSHEST_FIRST: tuple[Mark, ...] = ("regressed", "same", "improved")
+_SHOWN = 5
 
 
 @dataclass
@@ -24,6 +25,29 @@ class DistinctMove:
     @property
     def mark(self) -> Mark | None:
         return self.holding[0].mark if self.holding else None
+
+    @property
+    def is_disputed(self) -> bool:
+        """One mark says that the score regressed, and another that it did not. Only people can settle that."""
+        return self.mark == "regressed" and self.holding[-1].mark != "regressed"
+
+
+def disagreements(moves: Iterable[DistinctMove]) -> list[str]:
+    """Sentences on the moves whose marks differ, the disputed ones first."""
+    differing = [move for move in moves if len({review.mark for review in move.holding}) > 1]
+    differing.sort(key=lambda move: not move.is_disputed)
+    sentences = [_disagreement(move) for move in differing[:_SHOWN]]
+    if len(differing) > _SHOWN:
+        sentences.append(f"The marks differ on {len(differing):,} scores in all, which `recjudge review` shows.")
+    return sentences
+
+
+def _disagreement(move: DistinctMove) -> str:
+    first = move.holding[0]
+    subject = first.case if first.item is None else f"{first.case}, {first.item}"
+    marks = ", ".join(f"{one.mark} by {one.reviewer or 'no name'} ({one.place})" for one in move.holding)
+    outcome = "The gate fails until one is changed or removed." if move.is_disputed else "The harsher counts."
+    return f"The marks on {subject} differ: {marks}. {outcome}"
 
 
 def distinct_moves(moves: Sequence[tuple[Judgment, Judgment]], reviews: Iterable[Review]) -> list[DistinctMove]:

@@ -6,13 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pytest_recjudge._files.labels import (
-    load_labels,
-    load_reviews,
-    read_labels,
-    write_labels,
-    write_reviews,
-)
+from pytest_recjudge._files.labels import load_labels, read_labels, write_labels
+from pytest_recjudge._files.reviews import load_reviews, write_reviews
 from pytest_recjudge._model.errors import InputError
 from pytest_recjudge._model.labels import Label, Review
 
@@ -108,3 +103,19 @@ def test_reviews(tmp_path):
     write(path, "case,dimension,mark\n1,fit,regresed\n")
     with pytest.raises(InputError, match="Did you mean 'regressed'"):
         load_reviews(tmp_path, "v1", "v2")
+
+
+def test_every_file_of_marks_counts_unless_it_is_named_after_another_baseline(tmp_path):
+    unbound = ["v1..v2.csv", "v1..v2 (1).csv", "v1..v2(2).csv", "v1..v2/a.csv", "v1..v2/a (1).csv"]
+    bound = ["v1..v2-a-0f3c.csv", "v1..v3/a.csv", "renamed.csv"]
+    for name in [*unbound, *bound, "v0..v2.csv"]:
+        write(tmp_path / "reviews" / name, f"case,dimension,mark,judgment\n{name},fit,same,\n{name},fit,same,0f\n")
+    marks = load_reviews(tmp_path, "v1", "v2")
+    assert {mark.case for mark in marks if mark.judgment} == {*unbound, *bound}
+    assert {mark.case for mark in marks if not mark.judgment} == set(unbound)
+
+
+def test_a_second_download_of_labels_counts_and_is_no_second_rater(tmp_path):
+    write(tmp_path / "labels/feed.csv", "case,dimension,score\n1,fit,2\n")
+    write(tmp_path / "labels/feed (1).csv", "case,dimension,score\n1,fit,2\n2,fit,0\n")
+    assert plain(load_labels(tmp_path, "feed")) == [("1", None, "fit", "feed", 2), ("2", None, "fit", "feed", 0)]

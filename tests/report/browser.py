@@ -73,10 +73,31 @@ def visit(browser, request):
     assert faults == []
 
 
+def start_as(tab, name="model"):
+    """Answer a review page's first question."""
+    tab.locator("#who input").fill(name)
+    tab.keyboard.press("Enter")
+    tab.locator("#card .card").first.wait_for()
+    return tab
+
+
+# Playwright is not told of a download that a page makes in Firefox, so there it is caught on its way out.
+_CATCH_DOWNLOAD = """() => {
+  URL.createObjectURL = (blob) => ((window.savedBlob = blob), "#");
+  HTMLAnchorElement.prototype.click = function () { window.savedName = this.download; };
+}"""
+_CAUGHT_DOWNLOAD = "async () => [savedName, [...new Uint8Array(await savedBlob.arrayBuffer())]]"
+
+
 def save(tab, folder):
     """Put the file that a review page saves in `folder`, and return its name."""
     if tab.context.browser.browser_type.name == "firefox":
-        pytest.skip("Playwright is not told of a download that a page makes in Firefox")
+        tab.evaluate(_CATCH_DOWNLOAD)
+        tab.keyboard.press("d")
+        name, content = tab.evaluate(_CAUGHT_DOWNLOAD)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(bytes(content))
+        return name
     with tab.expect_download() as download:
         tab.keyboard.press("d")
     download.value.save_as(folder / download.value.suggested_filename)

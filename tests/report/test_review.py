@@ -7,14 +7,15 @@ from collections import Counter
 
 import pytest
 
-from pytest_recjudge._files.labels import load_labels, load_reviews
+from pytest_recjudge._files.labels import load_labels
+from pytest_recjudge._files.reviews import load_reviews
 from pytest_recjudge._report.json_report import write_json
 from pytest_recjudge._report.review import stratified_sample, write_labelling_page
 from pytest_recjudge._scoring.report import Report
 from tests.support.project import feed
 from tests.support.server import by_hash
 
-from .browser import save
+from .browser import in_both_browsers, save, start_as
 from .feeds import QUALITY, evaluator, judged, request
 
 pytestmark = pytest.mark.slow
@@ -52,17 +53,13 @@ def recorded(project, judge_server):
 
 def test_blind_labels_survive_a_reload_and_reach_the_kappa_gate(recorded, visit):
     assert recorded.cli("review", "--sample", 12) == 0
-    tab = visit(recorded.root / "recjudge-review.html")
+    tab = start_as(visit(recorded.root / "recjudge-review.html"), "model 甲")
     expect(tab.locator(".question")).to_contain_text("Judge the title alone.")
     for done in range(12):
         if done == 5:
             tab.reload()
         expect(tab.locator("#tally")).to_have_text(f"{done} of 12 answered")
         tab.keyboard.press(tab.locator("#card b.prose").inner_text()[-1])
-    tab.keyboard.press("d")
-    expect(tab.locator("#message")).to_contain_text("Give your name first")
-    tab.keyboard.type("model 甲")
-    tab.keyboard.press("Enter")
     save(tab, recorded.golden / "labels" / "feed")
 
     labels = load_labels(recorded.golden, "feed")
@@ -81,7 +78,8 @@ def test_blind_labels_survive_a_reload_and_reach_the_kappa_gate(recorded, visit)
     expect(shown.get_by_role("dialog")).to_contain_text("Labelled 2 by model 甲")
 
     assert recorded.cli("review", "--unlabelled") == 0
-    expect(visit(recorded.root / "recjudge-review.html").locator("#tally")).to_have_text("0 of 6 answered")
+    tab = start_as(visit(recorded.root / "recjudge-review.html"))
+    expect(tab.locator("#tally")).to_have_text("0 of 6 answered")
 
 
 def test_marks_settle_an_unreviewed_gate_without_another_call(recorded, judge_server, visit):
@@ -99,55 +97,91 @@ def test_marks_settle_an_unreviewed_gate_without_another_call(recorded, judge_se
     assert verdict() == "unreviewed"
     judge_server.take()
     assert recorded.cli("review", "v1", "v2", "--rater", "model") == 0
-    tab = visit(recorded.root / "recjudge-review.html")
+    tab = start_as(visit(recorded.root / "recjudge-review.html"))
     expect(tab.locator(".side strong")).to_have_text(["0", "1"])
     tab.keyboard.press("n")
     tab.keyboard.type("is, as said; fine")
     for key in ["Enter", *"rrrrri"]:
         tab.keyboard.press(key)
-    assert save(tab, recorded.golden / "reviews") == "v1..v2.csv"
+    save(tab, recorded.golden / "reviews" / "v1..v2")
     assert load_reviews(recorded.golden, "v1", "v2")[0].note == "is, as said; fine"
     assert verdict() == "regressed"
 
+    # On another machine, the same person changes their mind. The file replaces their own.
     tab.evaluate("localStorage.clear()")
-    assert recorded.cli("review", "v1..v2", "--rater", "second model") == 0
-    tab.reload()
-    expect(tab.locator("#tally")).to_have_text("6 of 6 answered")
-    for key in "jiiii":
-        tab.keyboard.press(key)
-    save(tab, recorded.golden / "reviews")
-    reviewers = [review.reviewer for review in load_reviews(recorded.golden, "v1", "v2")]
-    assert reviewers == ["model", *["second model"] * 4, "model"]
+    assert recorded.cli("review", "v1..v2") == 0
+    tab = visit(recorded.root / "recjudge-review.html")
+    tab.get_by_role("button", name="Continue as model (6 answered)").click()
+    expect(tab.locator("#card")).to_contain_text("All answered")
+    tab.keyboard.type("kkikkkikkkki")
+    save(tab, recorded.golden / "reviews" / "v1..v2")
+    marks = [review.mark for review in load_reviews(recorded.golden, "v1", "v2")]
+    assert marks == ["regressed", "regressed", *["improved"] * 4]
     assert verdict() in ("held", "inconclusive")
     assert judge_server.take() == []
 
 
-def test_two_raters_label_one_sample_in_turn_in_one_browser(recorded, visit):
-    page = recorded.root / "recjudge-review.html"
-    given = {"a": "012012", "b": "222000"}
-    for rater, keys in given.items():
-        assert recorded.cli("review", "--sample", 6, "--rater", rater) == 0
-        tab = visit(page)
-        expect(tab.locator("#tally")).to_have_text("0 of 6 answered")
-        expect(tab.get_by_label("Your name")).to_have_value(rater)
-        tab.keyboard.type(keys)
-        save(tab, recorded.golden / "labels" / "feed")
+@in_both_browsers
+def test_no_reviewer_loses_marks_to_one_who_saves_later(recorded, judge_server, visit):
+    recorded.rubric("quality", guidance="Be kinder.")
+    judge_server.reply = lambda call: max(1, by_position(call))
+    page, folder = recorded.root / "recjudge-review.html", recorded.golden / "reviews" / "v1..v1"
 
-    # Nor does a third, who only types another name, get b's answers.
-    tab.get_by_label("Your name").fill("c")
-    tab.keyboard.press("Enter")
-    expect(tab.locator("#tally")).to_have_text("0 of 6 answered")
+    def gate():
+        return recorded.report("-k", "no_regression")[1]["gates"][0]
+
+    assert gate()["verdict"] == "unreviewed"
+    assert recorded.cli("review", "v1", "v1") == 0
+    early = start_as(visit(page), "model b")
+    tab = start_as(visit(page), "model a")
+    tab.keyboard.type("rr")
+    first = save(tab, folder)
+    early.bring_to_front()
+    early.keyboard.type("iiiiii")
+    assert save(early, folder) != first
+
+    # Four improved scores outnumber the two, and still do not settle them.
+    disputed = gate()
+    assert disputed["verdict"] == "unreviewed"
+    assert re.search(r"regressed by model a \(.+:2\), improved by model b", json.dumps(disputed))
+
+    assert recorded.cli("review", "v1", "v1") == 0
+    tab = start_as(visit(page), "model a")
+    expect(tab.locator("#notices")).to_contain_text("Reviewers disagree on whether 2 scores regressed")
+    tab.get_by_role("button", name="Show the next").first.click()
+    expect(tab.locator(".question")).to_contain_text("Regressed, by model a; Improved, by model b")
+    tab.keyboard.type("s")
+    tab.get_by_role("button", name="Show the next").first.click()
+    tab.keyboard.type("js")
+    assert save(tab, folder) == first
+    assert gate()["verdict"] == "held"
+
+
+@in_both_browsers
+def test_raters_take_turns_at_one_page_and_none_is_taken_for_another(recorded, visit):
+    page, folder = recorded.root / "recjudge-review.html", recorded.golden / "labels" / "feed"
+    assert recorded.cli("review", "--sample", 6, "--rater", "model a") == 0
+    tab = visit(page)
+    tab.get_by_role("button", name="Continue as model a (0 answered)").click()
+    tab.keyboard.type("012")
+
+    tab = visit(page)
+    tab.get_by_role("heading", name="Who is labelling?").click()
+    tab.keyboard.type("222")
+    expect(tab.locator(".choice")).to_have_count(0)
+    start_as(tab, "model b").keyboard.type("222000")
+    save(tab, folder)
+
+    tab.get_by_role("button", name="Not you?").click()
+    start_as(tab, "Model A")
+    expect(tab.locator("#tally")).to_have_text("3 of 6 answered")
+    tab.keyboard.type("111")
+    save(tab, folder)
 
     labels = load_labels(recorded.golden, "feed")
-    first, second = ([label for label in labels if label.rater == rater] for rater in given)
-    assert ["".join(str(label.score) for label in own) for own in (first, second)] == list(given.values())
+    first, second = ([label for label in labels if label.rater == rater] for rater in ("model a", "model b"))
+    assert ["".join(str(label.score) for label in own) for own in (first, second)] == ["012111", "222000"]
     assert [(label.case, label.item) for label in first] == [(label.case, label.item) for label in second]
-
-    assert recorded.cli("review", "--sample", 6) == 0
-    tab = visit(page)
-    expect(tab.locator("#tally")).to_have_text("0 of 6 answered")
-    tab.get_by_role("button", name="Continue as a (6)").click()
-    expect(tab.locator("#tally")).to_have_text("6 of 6 answered")
 
 
 def test_newer_marks_win_and_an_input_that_many_requests_show_is_one_vote(project, judge_server, visit, capsys):
@@ -170,7 +204,7 @@ def test_newer_marks_win_and_an_input_that_many_requests_show_is_one_vote(projec
         # The gate runs under the configured name, v1, and must read this file all the same.
         assert project.cli("review", "v1", "v2", "--rater", "model") == 0
         assert "3 moved scores to mark" in capsys.readouterr().out
-        return visit(project.root / "recjudge-review.html")
+        return start_as(visit(project.root / "recjudge-review.html"))
 
     assert verdict() == "unreviewed"
     tab = review()
@@ -188,9 +222,9 @@ def test_newer_marks_win_and_an_input_that_many_requests_show_is_one_vote(projec
     assert [mark.mark for mark in load_reviews(project.golden, "v1", "v2")] == ["regressed", "regressed", "improved"]
     assert verdict() == "regressed"
 
+    # Nor does a file under the gate's own name hide them.
     project.write("golden/reviews/v1..v1.csv", "case,dimension,mark\n")
-    assert project.cli("review", "v1", "v2") == 0
-    assert "Only pytest --recjudge-version=v2 will read it" in capsys.readouterr().out
+    assert verdict() == "regressed"
 
 
 def test_a_rule_that_changed_with_its_data_file_is_reviewed_against_a_git_baseline(project, visit):
@@ -214,10 +248,10 @@ def test_a_rule_that_changed_with_its_data_file_is_reviewed_against_a_git_baseli
     project.write("worth.txt", "1")
     assert project.report("-k", "no_regression")[1]["gates"][0]["verdict"] == "unreviewed"
     assert project.cli("review", "git:HEAD", "v1", "--rater", "model") == 0
-    tab = visit(project.root / "recjudge-review.html")
+    tab = start_as(visit(project.root / "recjudge-review.html"))
     expect(tab.locator("#tally")).to_have_text("0 of 3 answered")
     tab.keyboard.type("iii")
-    assert save(tab, project.golden / "reviews") == "git-HEAD..v1.csv"
+    assert save(tab, project.golden / "reviews").startswith("git-HEAD..v1-model-")
     project.pytest("-k", "no_regression").assert_outcomes(passed=1)
     assert project.cli("report", "git:HEAD", "v1") == 0
 
@@ -228,7 +262,7 @@ def test_uncertain_labels_are_saved_for_training_alone(project, visit):
 
     write_json(project.root / "r.json", Report([judged("v1", [request(0)], [QUALITY], unsure_of_the_middle)]))
     assert project.cli("review", "r.json", "--uncertain", "--sample", 2, "--rater", "model") == 0
-    tab = visit(project.root / "recjudge-review.html")
+    tab = start_as(visit(project.root / "recjudge-review.html"))
     expect(tab.locator("#tally")).to_have_text("0 of 2 answered")
     tab.keyboard.type("11")
     assert save(tab, project.golden / "labels" / "feed").startswith("feed-uncertain-model-")
@@ -284,7 +318,7 @@ def test_a_scale_that_digits_cannot_spell_is_answered_by_letters(tmp_path, visit
     wide = evaluator("quality", "list", ["items.title"], levels={-1: "Unrelated.", 0: "Near.", 1: "Right."})
     run = judged("v1", [request(0)], [wide], lambda *_: {"score": 0})
     write_labelling_page(tmp_path / "page.html", run, run.judgments, folder="labels/feed", rater="model")
-    tab = visit(tmp_path / "page.html", width=360)
+    tab = start_as(visit(tmp_path / "page.html", width=360))
     expect(tab.locator(".item-list > li")).to_have_count(4)
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
     tab.keyboard.press("a")

@@ -1,6 +1,5 @@
 """The review page under a person's hands: no slip invents an answer, and none loses one."""
 
-import json
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +7,12 @@ from pathlib import Path
 import pytest
 
 import pytest_recjudge
-from pytest_recjudge._files.labels import load_labels, load_reviews
+from pytest_recjudge._files.labels import load_labels
+from pytest_recjudge._files.reviews import load_reviews
 from pytest_recjudge._model.labels import Label, Review, change_fingerprint
 from pytest_recjudge._report.review import changes, write_changes_page, write_labelling_page
 
-from .browser import in_both_browsers, save
+from .browser import in_both_browsers, save, start_as
 from .feeds import DIVERSITY, QUALITY, judged, request
 
 pytestmark = pytest.mark.slow
@@ -27,9 +27,7 @@ MOVES = list(changes(RUN, judged("v2", [request(0)], [QUALITY], lambda *_: {"sco
 def labelling(tmp_path, visit):
     def open_page(run=RUN, labels=(), **options):
         write_labelling_page(tmp_path / "page.html", run, run.judgments, folder="f", rater="model", labels=labels)
-        tab = visit(tmp_path / "page.html", **options)
-        tab.locator("#tally:not(:empty)").wait_for()
-        return tab
+        return start_as(visit(tmp_path / "page.html", **options))
 
     return open_page
 
@@ -38,9 +36,7 @@ def labelling(tmp_path, visit):
 def marking(tmp_path, visit):
     def open_page(marks=()):
         write_changes_page(tmp_path / "page.html", "v1", "v2", MOVES, marks, folder="f", rater="model")
-        tab = visit(tmp_path / "page.html")
-        tab.locator("#tally:not(:empty)").wait_for()
-        return tab
+        return start_as(visit(tmp_path / "page.html"))
 
     return open_page
 
@@ -91,7 +87,7 @@ def test_a_note_goes_to_the_judgment_just_marked_even_under_caps_lock(marking, t
     expect(tab.locator("#unsaved")).to_have_text("2 changes not saved")
 
 
-def test_the_harshest_mark_is_shown_and_a_lapsed_one_says_why(marking, tmp_path):
+def test_others_marks_are_shown_but_not_saved_and_a_lapsed_one_says_why(marking, tmp_path):
     def mark(move, word, **new):
         seen = change_fingerprint(move.old, replace(move.new, **new))
         return Review("feed", "r-000", move.new.item, "quality", word, seen, "ann")
@@ -99,22 +95,48 @@ def test_the_harshest_mark_is_shown_and_a_lapsed_one_says_why(marking, tmp_path)
     first, second, third, _ = MOVES
     marks = [mark(first, "improved"), mark(first, "regressed"), mark(second, "same", score=1)]
     tab = marking([*marks, mark(third, "same", input="other")])
-    expect(tab.locator("[aria-pressed=true]")).to_contain_text("Regressed")
+    expect(tab.locator(".question")).to_contain_text("Regressed, by ann; Improved, by ann")
+    expect(tab.locator("#notices")).to_contain_text("Nobody has marked 3 scores")
     tab.keyboard.press("s")
     expect(tab.locator(".question")).to_contain_text("(Same, by ann) has lapsed. It was about a move from 0 to 1.")
     tab.keyboard.press("j")
     expect(tab.locator(".question")).to_contain_text("The evidence or the scale has changed since.")
     save(tab, tmp_path / "reviews")
     saved = [(one.item, one.mark) for one in load_reviews(tmp_path, "v1", "v2")]
-    assert saved == [("baking-1", "same"), ("chess-2", "same"), ("camping-0", "same")]
+    assert saved == [("camping-0", "same")]
+
+
+@in_both_browsers
+def test_a_namesake_in_another_browser_replaces_no_file(marking, tmp_path, visit):
+    for keys in ("rr", "ji"):
+        tab = marking()
+        tab.keyboard.type(keys)
+        save(tab, tmp_path / "reviews")
+        tab.evaluate("localStorage.clear()")
+    assert sorted(mark.mark for mark in load_reviews(tmp_path, "v1", "v2")) == ["improved", "regressed", "regressed"]
+
+
+def test_an_answer_never_leads_on_to_a_card_that_has_one(labelling, tmp_path):
+    tab = labelling()
+    tab.keyboard.type("j0kk222")
+    save(tab, tmp_path / "labels" / "feed")
+    assert [label.score for label in load_labels(tmp_path, "feed")] == [2, 0, 2, 2]
+
+
+def test_a_change_to_a_mark_in_an_older_file_names_that_file(marking, tmp_path):
+    marks = [
+        Review(None, "r-000", move.new.item, "quality", "same", None, "model", "", "v1..v2.csv:2") for move in MOVES
+    ]
+    tab = marking(marks)
+    tab.keyboard.type("kr")
+    save(tab, tmp_path / "reviews")
+    expect(tab.locator("#message")).to_contain_text("You answered otherwise in v1..v2.csv")
+    assert [mark.mark for mark in load_reviews(tmp_path, "v1", "v2")] == ["regressed"]
 
 
 def test_a_raters_corrected_label_wins_over_what_an_older_page_kept(labelling, tmp_path):
     tab = labelling()
-    work = json.loads(tab.locator("#data-work").text_content())
-    shared_record = {"at": 2, "answers": {0: {"answer": 0}, 1: {"answer": 1}}, "person": "model"}
-    entry = [f"recjudge-review-{work['id']}", json.dumps(shared_record)]
-    tab.evaluate("([key, value]) => localStorage.setItem(key, value)", entry)
+    tab.keyboard.type("01")
 
     corrected = Label("r-000", "camping-0", "quality", "model", 2, "human", RUN.judgments[0].input)
     tab = labelling(labels=[corrected, replace(corrected, rater="somebody else")])

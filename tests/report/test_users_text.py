@@ -89,6 +89,7 @@ def test_in_every_output_of_a_run(project, judge_server, visit):
 
 def label_all(tab, golden, cards):
     """The rows of the saved file, and the titles that the page showed."""
+    tab.get_by_role("button", name="Continue as").click()
     seen = set()
     for _ in range(cards):
         seen.add(tab.locator("#card b.prose").text_content())
@@ -116,6 +117,13 @@ def test_the_page_guards_cells_as_python_does_and_they_read_back(tmp_path, visit
         "12.0",
         "1.2E+7",
         "NA",
+        "NULL",
+        "1,234,567",
+        "1-Mar",
+        "1E+7",
+        "１２",
+        "#REF!",
+        "np.int64(3)",
         "笔记\u3000",
         "\x85x",
     ]

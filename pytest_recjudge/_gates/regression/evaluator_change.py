@@ -9,7 +9,7 @@ from ..._model.judgment import Judgment
 from ..._model.labels import Label, Mark, Review
 from ..._model.request import cluster_of
 from ..._model.text import count
-from ..._scoring.marks import DistinctMove, distinct_moves
+from ..._scoring.marks import DistinctMove, disagreements, distinct_moves
 from ..._scoring.rescoring import rescored, same_scale
 from ..._scoring.run import BaseRun
 from ..._stats.interval import TINY, jackknife, paired_difference, with_least_spread
@@ -89,6 +89,9 @@ def examine(
         verdict = _by_marks(Counter(move.mark for move in distinct))
     else:
         verdict = gravest([_by_marks(counts), "unreviewed" if counts[None] else "held"])
+    caveats = left_out(joined) + _unbound(reviews) + _repeats(name, moved, votes)
+    if any(move.is_disputed for move in distinct):
+        verdict = gravest([verdict, "unreviewed"])
     change = EvaluatorChange(
         basis="unmoved" if not moved else "labels" if by_labels else "reviews",
         verdict=verdict,
@@ -107,7 +110,7 @@ def examine(
         lapsed=sum(1 for move in distinct if move.lapsed and not move.holding),
         worse_cases=sorted({one.new.case for vote in votes if vote.mark == "regressed" for one in vote.scores}),
         worst=_worst([vote.scores[0] for vote in votes], [vote.mark for vote in votes]),
-        caveats=left_out(joined) + _unbound(reviews) + _repeats(name, moved, votes) if moved else [],
+        caveats=disagreements(distinct) + caveats if moved else [],
     )
     return change, [_against_labels(name, labelled, margin, alpha)] if moved and by_labels else []
 

@@ -74,7 +74,7 @@ def _how_to_review(judge: EvaluatorChange, set_name: str, versions: tuple[str, s
     lapsed = f" The marks of {judge.lapsed:,} have lapsed, as the judgments changed." if judge.lapsed else ""
     return (
         f"{why}, so {count(judge.unreviewed, 'moved score')} must be checked.{lapsed} "
-        f"Run `recjudge review {old} {new}` to mark them in reviews/{review_stem(old, new)}.csv, "
+        f"Run `recjudge review {old} {new}` to mark them in reviews/{review_stem(old, new)}/, "
         f"or {labelling} in labels/{set_name}.csv."
     )
 

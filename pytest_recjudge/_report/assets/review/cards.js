@@ -86,7 +86,7 @@ function sidesOf(work, { sides, rubric }) {
 
 function lapsedNotice({ lapsed }) {
   if (!lapsed) return null;
-  const mark = say.by(answerName(lapsed.mark), lapsed.reviewer);
+  const mark = say.by(answerName(lapsed.answer), lapsed.person);
   const why = lapsed.scores ? say.lapsedScores(...lapsed.scores) : say.lapsedInput;
   return h("p.notice.warn", say.lapsed(mark), " ", why, lapsed.note && h("div.muted", lapsed.note));
 }

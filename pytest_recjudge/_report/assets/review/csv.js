@@ -1,18 +1,21 @@
-// CSV as _files/tables.py writes it. The guard against formulas is that of _files/cells.py, with Python's \s spelt out.
+// The file that a person saves. Python has guarded each card's cells against formulas, and says which typed text to guard.
 
-const SPACE = "\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000";
-const NEEDS_GUARD = new RegExp(`^['=+\\-@${SPACE}]|[${SPACE}]$|^[0-9]+[.,][0-9]`);
-
-function cell(value) {
-  if (typeof value !== "string") return value ?? "";
-  const text = NEEDS_GUARD.test(value) ? `'${value}` : value;
+function quoted(value) {
+  const text = String(value ?? "");
   // Some spreadsheets also split at semicolons and tabs.
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-recjudge.downloadCsv = (name, columns, rows) => {
-  const lines = [columns, ...rows.map((row) => columns.map((column) => row[column]))];
-  const text = lines.map((line) => `${line.map(cell).join(",")}\r\n`).join("");
+recjudge.downloadAnswers = (progress, indexes) => {
+  const { cards, columns, fields, fixed, guarded_starts } = progress.work;
+  const typed = (text) => (guarded_starts.includes(text[0]) ? `'${text}` : text);
+  const rows = indexes.map((index) => {
+    const { answer, note = "" } = progress.answerTo(index);
+    const given = { [fields.answer]: answer, [fields.person]: typed(progress.name), note: typed(note.trim()) };
+    const row = { ...cards[index].cells, ...fixed, ...given };
+    return columns.map((column) => row[column]);
+  });
+  const text = [columns, ...rows].map((row) => `${row.map(quoted).join(",")}\r\n`).join("");
   const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
-  recjudge.h("a", { href, download: name }).click();
+  recjudge.h("a", { href, download: progress.file }).click();
 };

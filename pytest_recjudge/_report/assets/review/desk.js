@@ -1,6 +1,6 @@
 // The work itself: moving through the cards, answering, and saving the file.
 
-const { h, fill, load, onKeys, card, say, store, Progress, moveSharedRecord, downloadCsv } = recjudge;
+const { h, fill, load, onKeys, card, say, store, Progress, askName, downloadAnswers } = recjudge;
 const { choices, answerName, evidenceCard, sidesOf, lapsedNotice, rubricNotes, pageNotices, projectLine } = recjudge;
 
 const DOUBLE_CLICK_MS = 400;
@@ -8,15 +8,14 @@ const ARMED_MS = 4000;
 
 const work = await load("work");
 const part = (id) => document.getElementById(id);
-const [stage, person, restart] = ["card", "person", "restart"].map(part);
+const [stage, restart] = ["card", "restart"].map(part);
 const takesNotes = work.columns.includes("note");
 const tell = (tone, ...text) => fill(part("message"), h(`p.notice.${tone}`, text));
 
 // The name outlasts a reload but not the tab, so that the next person does not open the page as the last.
 const nameKey = `recjudge-name-${work.id}-${work.person}`;
-moveSharedRecord(work);
-let progress = new Progress(work, store.use(() => sessionStorage.getItem(nameKey)) ?? work.person);
-const foundNameless = new Progress(work, "").ownCount();
+/** Null until somebody has given a name. */
+let progress = null;
 
 /** The card whose answer brought up this one. A note that is begun now is about that card. */
 let justAnswered = null;
@@ -49,8 +48,10 @@ function answer(value) {
   if (at === work.cards.length) return;
   progress.record(at, { answer: value });
   dropMessage();
+  // Never on to a card that has an answer, which the next key would replace.
+  const next = progress.unanswered().find((index) => index > at) ?? work.cards.length;
   if (value == null) go(at);
-  else go(at + 1, at);
+  else go(next, at);
 }
 
 /** The second half of a double click or tap would land on the next card, which nobody has read. */
@@ -152,11 +153,11 @@ function drawCard() {
 function drawStatus() {
   const done = progress.answered().length;
   const unsaved = progress.unsaved().length;
-  const cleared = progress.ownCount(progress.cleared);
+  const cleared = progress.clearedCount();
   fill(part("tally"), say.tally(done, work.cards.length));
   fill(part("unsaved"), unsaved > 0 && h("span.chip.warn", say.unsaved(unsaved)));
   Object.assign(part("progress"), { max: work.cards.length, value: done });
-  fill(part("notices"), pageNotices(progress, foundNameless, { continueAs, goToNextOf, restoreOverruled }));
+  fill(part("notices"), pageNotices(progress, { goToNextOf, restoreOverruled }));
   fill(part("undo"), say.undo(cleared)).hidden = cleared === 0;
 }
 
@@ -166,43 +167,32 @@ function restoreOverruled() {
   go(progress.at);
 }
 
-/** Another name is another person, with answers of their own. */
 function continueAs(name) {
-  if (name === progress.name) return;
-  const before = progress;
-  const shown = () => JSON.stringify([progress.at, progress.answers[progress.at], progress.answered()]);
-  const shownBefore = shown();
   progress = new Progress(work, name);
-  if (!before.name && Object.keys(before.answers).length > 0) progress.takeOver(before);
-  person.value = name;
   store.use(() => sessionStorage.setItem(nameKey, name));
+  fill(part("person"), say.notMe(name));
+  fill(part("who"));
+  part("desk").hidden = false;
   dropMessage();
-  // The click that left the field may be on its way to a choice, and would be lost with a card that is drawn again.
-  if (shown() === shownBefore) drawStatus();
-  else go(progress.at);
+  go(progress.at);
 }
 
-function fileName() {
-  if (work.mode === "changes") return `${work.file}.csv`;
-  // Each rater and each sample has a label file of its own, so that none replaces another.
-  const rater = progress.name.replace(/[^\p{L}\p{N}]+/gu, "_");
-  return `${work.file}-${rater}-${work.id.slice(0, 6)}.csv`;
+function askWho() {
+  progress = null;
+  store.use(() => sessionStorage.removeItem(nameKey));
+  part("desk").hidden = true;
+  fill(part("who"), askName(work, continueAs)).querySelector("input").focus();
 }
 
 function save() {
-  continueAs(person.value.trim());
-  const done = progress.answered().length;
-  if (!done && !progress.unsaved().length) return tell("warn", say.nothingToSave);
-  if (!progress.name) {
-    person.focus();
-    return tell("warn", say.nameFirst);
-  }
-  downloadCsv(fileName(), work.columns, [...work.kept, ...progress.rows()]);
+  const cards = progress.toSave();
+  if (!cards.length && !progress.unsaved().length) return tell("warn", say.nothingToSave);
+  downloadAnswers(progress, cards);
   progress.markSaved();
   drawStatus();
-  const readAt = new Date(1000 * work.read_at).toLocaleString(document.documentElement.lang);
-  const caution = work.mode === "changes" && h("div.small", say.replaces(readAt));
-  tell("good", say.saved(done), h("code", `${work.folder}/${fileName()}`), caution);
+  const contradicted = progress.contradictedFiles();
+  const caution = contradicted.length > 0 && h("div", say.contradicted(contradicted));
+  tell(caution ? "warn" : "good", say.saved(cards.length), h("code", `${work.folder}/${progress.file}`), caution);
 }
 
 function disarm() {
@@ -231,7 +221,7 @@ function undoClear() {
 
 /** Another tab of the same person must not write over this one's answers. */
 function followOtherTab(event) {
-  if (event.key !== progress.key) return;
+  if (!progress || event.key !== progress.key) return;
   const { at } = progress;
   progress = new Progress(work, progress.name);
   progress.at = at;
@@ -241,28 +231,30 @@ function followOtherTab(event) {
 }
 
 const answerKeys = work.cards.flatMap((entry) => choices(work, entry)).map(({ key }) => [key, answerByKey]);
-onKeys({
+const actions = {
   ...Object.fromEntries(answerKeys),
   ...{ ArrowLeft: back, k: back, ArrowRight: forward, j: forward },
   u: nextUnanswered,
   Backspace: () => answer(null),
   d: save,
   n: beginNote,
-});
-person.addEventListener("change", () => continueAs(person.value.trim()));
-person.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && stage.focus());
+};
+for (const [key, action] of Object.entries(actions)) {
+  onKeys({ [key]: (event) => progress && action(event, key) });
+}
+part("person").addEventListener("click", askWho);
 part("save").addEventListener("click", save);
 part("undo").addEventListener("click", undoClear);
 restart.addEventListener("click", clearAll);
 restart.addEventListener("blur", disarm);
 addEventListener("storage", followOtherTab);
 addEventListener("beforeunload", (event) => {
-  if (!store.works && progress.unsaved().length > 0) event.preventDefault();
+  if (!store.works && progress?.unsaved().length > 0) event.preventDefault();
 });
 
-Object.assign(person, { value: progress.name, placeholder: say.yourName, ariaLabel: say.yourName });
 fill(part("save"), say.save);
 fill(part("keys"), say.keys.map(([key, job]) => h("span", h("kbd", key), " ", job)));
-disarm();
-drawCard();
-drawStatus();
+
+const nameInThisTab = store.use(() => sessionStorage.getItem(nameKey));
+if (nameInThisTab) continueAs(nameInThisTab);
+else askWho();

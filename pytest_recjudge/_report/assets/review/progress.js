@@ -29,58 +29,65 @@ const store = {
 
 const keyPrefix = (work) => `recjudge-review-${work.id}-by-`;
 const same = (one, other) => (one.answer ?? null) === (other.answer ?? null) && (one.note ?? "") === (other.note ?? "");
-
-/** An older page kept one record for everybody, with the last name in it. That becomes this person's. */
-function moveSharedRecord(work) {
-  const key = `recjudge-review-${work.id}`;
-  const shared = store.read(key);
-  if (!shared) return;
-  store.write(keyPrefix(work) + shared.person.trim(), { at: shared.at, answers: shared.answers });
-  store.write(key, null);
-}
+const isSameName = (one, other) => one.localeCompare(other, "en", { sensitivity: "accent" }) === 0;
 
 class Progress {
-  /** The name is "" until the person gives one. */
   constructor(work, name) {
     this.work = work;
     this.name = name;
     this.key = keyPrefix(work) + name;
     const stored = store.read(this.key) ?? {};
-    /** The index of the card that is shown. */
-    this.at = stored.at ?? 0;
     /** A card's index to { answer, note, read_at }. `read_at` is that of the page on which it was given. */
     this.answers = stored.answers ?? {};
     /** What "Clear all answers" took away. */
     this.cleared = stored.cleared ?? {};
     /** { answers, read_at } of the last file that was saved. */
     this.saved = stored.saved ?? null;
+    /** The name of the file that this person saves. */
+    this.file = stored.file ?? this.fileInProject() ?? this.newFile();
+    /** The index of the card that is shown. */
+    this.at = stored.at ?? this.unanswered()[0] ?? work.cards.length;
   }
 
-  /** Everybody who has answers in this browser. */
-  static everybody(work) {
+  /** Everybody who has answers in this browser or on these cards, and the person for whom the page was written. */
+  static names(work) {
     const prefix = keyPrefix(work);
-    const names = store.keys().filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
-    return names.sort().map((name) => new Progress(work, name)).filter((progress) => progress.ownCount() > 0);
+    const keys = store.keys().filter((key) => key.startsWith(prefix));
+    const here = keys.map((key) => key.slice(prefix.length)).filter((name) => new Progress(work, name).answered().length);
+    const inProject = work.cards.flatMap(({ filed }) => filed.map(({ person }) => person));
+    const names = [...new Set([...here, work.person, ...inProject])].filter(Boolean);
+    return names.filter((name) => name === names.find((other) => isSameName(name, other)));
+  }
+
+  /** The file that this person saved from a page with these cards. The page holds its answers, so it may replace it. */
+  fileInProject() {
+    const files = this.work.cards.flatMap((_, index) => this.projectRows(index).map(({ file }) => file));
+    return files.find((file) => file.includes(`-${this.work.id.slice(0, 6)}`) && file.endsWith(".csv"));
+  }
+
+  /** The random part keeps this file from replacing one that a namesake, or another browser, has saved. */
+  newFile() {
+    const name = this.name.replace(/[^\p{L}\p{M}\p{N}]+/gu, "_").slice(0, 40);
+    const random = Math.random().toString(36).slice(2, 6);
+    return `${this.work.file}-${name}-${this.work.id.slice(0, 6)}${random}.csv`;
   }
 
   keep() {
-    const { at, answers, cleared, saved } = this;
-    store.write(this.key, { at, answers, cleared, saved });
+    const { at, answers, cleared, saved, file } = this;
+    store.write(this.key, { at, answers, cleared, saved, file });
   }
 
   cardsWhere(test) {
     return [...this.work.cards.keys()].filter(test);
   }
 
-  /** The project's rows for a card, harshest first. Marks are shared, and a label is its rater's alone. */
+  /** What the project holds from this person for a card, harshest first. */
   projectRows(index) {
-    const { mode, cards, person } = this.work;
-    return mode === "changes" || this.name === person ? cards[index].filed : [];
+    return this.work.cards[index].filed.filter(({ person }) => isSameName(person, this.name));
   }
 
   projectAnswer(index) {
-    const [row] = this.projectRows(index);
-    return row ? { answer: row[this.work.fields.answer], note: row.note } : {};
+    return this.projectRows(index)[0] ?? {};
   }
 
   isFromEarlierPage(record) {
@@ -106,8 +113,8 @@ class Progress {
     return this.cardsWhere((index) => this.answerTo(index).answer == null);
   }
 
-  ownCount(answers = this.answers) {
-    return Object.values(answers).filter(({ answer }) => answer != null).length;
+  clearedCount() {
+    return Object.values(this.cleared).filter(({ answer }) => answer != null).length;
   }
 
   /** The cards on which the project has another answer or note than this browser kept. */
@@ -159,23 +166,19 @@ class Progress {
     this.keep();
   }
 
-  /** Only answers that have no name yet are ever handed to another. */
-  takeOver(nameless) {
-    Object.assign(this.answers, nameless.answers);
-    this.at = nameless.at;
-    this.keep();
-    store.write(nameless.key, null);
+  /** The cards whose answers go into this person's file: all but those that another file already holds. */
+  toSave() {
+    return this.answered().filter((index) => {
+      const alike = this.projectRows(index).filter((row) => same(row, this.answerTo(index)));
+      return alike.length === 0 || alike.some(({ file }) => file === this.file);
+    });
   }
 
-  /** The rows of the file. A card that this person left alone keeps the project's. */
-  rows() {
-    const { cards, fields, fixed } = this.work;
-    const rows = this.answered().flatMap((index) => {
-      if (!this.ownAnswerStands(index)) return this.projectRows(index);
-      const { answer, note } = this.answers[index];
-      return { ...cards[index].row, [fields.answer]: answer, [fields.person]: this.name, note };
-    });
-    return rows.map((row) => ({ ...row, ...fixed }));
+  /** The project's other files in which this person gave another answer. Saving does not change those. */
+  contradictedFiles() {
+    const differing = (index) => this.projectRows(index).filter(({ answer }) => answer !== this.answerTo(index).answer);
+    const files = this.work.cards.flatMap((_, index) => differing(index).map(({ file }) => file));
+    return [...new Set(files)].filter((file) => file !== this.file);
   }
 
   /** To save is to accept the project's answers where they stand. */
@@ -187,4 +190,4 @@ class Progress {
   }
 }
 
-Object.assign(recjudge, { Progress, store, moveSharedRecord });
+Object.assign(recjudge, { Progress, store, isSameName });
