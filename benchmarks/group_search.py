@@ -16,9 +16,9 @@ import numpy as np
 from simulated_runs import NAMES, gate_of, grade, print_header, print_row, run
 
 from pytest_recjudge import Item, Request, User, assert_experiment
-from pytest_recjudge._gates.checks.sides import Sides
 from pytest_recjudge._gates.diagnosis.analysis import diagnose
 from pytest_recjudge._gates.diagnosis.measures import Measure
+from pytest_recjudge._gates.old_checks.sides import Sides
 from pytest_recjudge._scoring.statistic import RequestValue
 
 ITEMS = [Item(id=f"n{position}") for position in range(10)]

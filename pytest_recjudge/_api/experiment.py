@@ -13,14 +13,14 @@ from .._gates.arguments import (
     tolerance,
     within,
 )
-from .._gates.checks.gaps import pairing_problems, unpaired
 from .._gates.experiment import text
 from .._gates.experiment.analysis import Design
 from .._gates.experiment.arms import Arm
 from .._gates.experiment.description import analyse
 from .._gates.experiment.sample import Split, checked_split
 from .._gates.experiment.signals import Guardrail, Guardrails, chosen_guardrails
-from .._gates.verdicts import passes
+from .._gates.old_checks.gaps import pairing_problems, unpaired
+from .._gates.old_checks.verdicts import passes
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.gate import GateResult

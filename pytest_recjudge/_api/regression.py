@@ -6,11 +6,11 @@ from functools import partial
 
 from .._files.labels import load_labels, load_reviews
 from .._gates.arguments import Names, need_run
+from .._gates.old_checks.verdicts import passes
 from .._gates.regression.analysis import compare
 from .._gates.regression.diagnosis import diagnose_regression
 from .._gates.regression.terms import Runs, checked_terms
 from .._gates.regression.text import Text
-from .._gates.verdicts import passes
 from .._model.gate import GateResult
 from .._model.settings import GIT
 from .._project.drift import stale_dimensions

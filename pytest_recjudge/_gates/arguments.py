@@ -6,9 +6,9 @@ from numbers import Integral, Real
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
 from .._scoring.run import BaseRun
-from .checks.dimension import ALLOWABLE
-from .checks.tolerance import Tolerance
 from .diagnosis.slices import named_slices
+from .old_checks.dimension import ALLOWABLE
+from .old_checks.tolerance import Tolerance
 
 Names = str | Iterable[str]
 

@@ -5,10 +5,17 @@ is exactly the t-test on their means. Nothing is random.
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer]
+Numbers = Sequence[float] | Floats
+#: Any names, or an array of codes from 0.
+Clusters = Sequence[Hashable] | Ints
 
 #: Differences below this are rounding error.
 TINY = 1e-9
@@ -58,54 +65,69 @@ def student(value: float, se: float, df: float, n: int, clusters: int, confidenc
     return Interval(value, value - reach, value + reach, n, clusters, se, df, float(stdtr(df, -abs(value) / se)))
 
 
-def mean(values: Sequence[float], clusters: Sequence[Hashable], confidence: float = 0.95) -> Interval:
+def mean(values: Numbers, clusters: Clusters, confidence: float = 0.95) -> Interval:
     """`clusters` names the cluster of each value."""
-    if not values:
+    if not len(values):
         return Interval(None)
-    sizes = Counter(clusters)
-    value = fmean(values)
-    if len(sizes) < 2:
-        return Interval(value, n=len(values), clusters=1)
-    variance = _sum_of_squares(_pulls(values, clusters).values())
-    return _estimate(value, variance, _freedom(sizes.values()), sizes.values(), confidence, 0.5 ** len(sizes))
+    numbers, codes = np.asarray(values, dtype=float), _codes(clusters)
+    sizes = np.bincount(codes)
+    value, present = float(numbers.mean()), sizes[sizes > 0]
+    if len(present) < 2:
+        return Interval(value, n=len(numbers), clusters=1)
+    variance = _sum_of_squares(_pulls(numbers, codes, sizes))
+    return _estimate(value, variance, _freedom(present), present, confidence, 0.5 ** len(present))
 
 
-def paired_difference(
-    before: Sequence[float], after: Sequence[float], clusters: Sequence[Hashable], confidence: float = 0.95
-) -> Interval:
+def paired_difference(before: Numbers, after: Numbers, clusters: Clusters, confidence: float = 0.95) -> Interval:
     """The mean of `after - before`."""
-    changes = [new - old for old, new in zip(before, after, strict=True)]
-    return mean([change if abs(change) > TINY else 0.0 for change in changes], clusters, confidence)
+    changes = np.subtract(after, before, dtype=float)
+    changes[np.abs(changes) <= TINY] = 0
+    return mean(changes, clusters, confidence)
 
 
 def unpaired_difference(
-    before: Sequence[float],
-    before_clusters: Sequence[Hashable],
-    after: Sequence[float],
-    after_clusters: Sequence[Hashable],
-    confidence: float = 0.95,
+    before: Numbers, before_clusters: Clusters, after: Numbers, after_clusters: Clusters, confidence: float = 0.95
 ) -> Interval:
     """The mean of `after` less the mean of `before`. A cluster may have values on both sides."""
-    old_sizes, new_sizes = Counter(before_clusters), Counter(after_clusters)
-    sizes = old_sizes + new_sizes
-    value = fmean(after) - fmean(before) if before and after else None
-    if value is None or min(len(old_sizes), len(new_sizes)) < 2:
-        return Interval(value, n=sizes.total(), clusters=len(sizes))
+    if isinstance(before_clusters, np.ndarray) and isinstance(after_clusters, np.ndarray):
+        codes = np.concatenate([before_clusters, after_clusters])
+    else:
+        codes = _codes([*before_clusters, *after_clusters])
+    sizes = np.bincount(codes)
+    present = sizes[sizes > 0]
+    old, new = np.asarray(before, dtype=float), np.asarray(after, dtype=float)
+    old_codes, new_codes = codes[: len(old)], codes[len(old) :]
+    old_sizes, new_sizes = (np.bincount(side, minlength=len(sizes)) for side in (old_codes, new_codes))
+    old_count, new_count = int(np.count_nonzero(old_sizes)), int(np.count_nonzero(new_sizes))
+    value = float(new.mean() - old.mean()) if len(old) and len(new) else None
+    if value is None or min(old_count, new_count) < 2:
+        return Interval(value, n=len(codes), clusters=len(present))
 
-    old, new = _pulls(before, before_clusters), _pulls(after, after_clusters)
-    variance = _sum_of_squares(new.get(cluster, 0.0) - old.get(cluster, 0.0) for cluster in sizes)
-    df = _freedom(sizes.values())
-    sides = [(_sum_of_squares(old.values()), _freedom(old_sizes.values()))]
-    sides.append((_sum_of_squares(new.values()), _freedom(new_sizes.values())))
+    old_pulls, new_pulls = _pulls(old, old_codes, old_sizes), _pulls(new, new_codes, new_sizes)
+    variance = _sum_of_squares(new_pulls - old_pulls)
+    df = _freedom(present)
+    sides = [(_sum_of_squares(old_pulls), _freedom(old_sizes)), (_sum_of_squares(new_pulls), _freedom(new_sizes))]
     if (apart := sum(part for part, _ in sides)) > TINY**2:
-        df = min(df, apart**2 / sum(part**2 / freedom for part, freedom in sides))
+        df = min(df, _welch_freedom(sides))
         # A small side that happens to hold no rare bad score looks steadier than it is. So the variance is never
         # less than it would be if both sides had their common spread.
         spread = sum(part * (freedom + 1) * freedom for part, freedom in sides) / sum(f for _, f in sides)
         variance *= max(1.0, spread * sum(1 / (freedom + 1) for _, freedom in sides) / apart)
-    shared = len(old_sizes) + len(new_sizes) - len(sizes)
-    arrangements = 2**shared * math.comb(len(sizes) - shared, len(old_sizes) - shared)
-    return _estimate(value, variance, df, sizes.values(), confidence, 1 / arrangements)
+    shared = old_count + new_count - len(present)
+    only_old, only_new = old_count - shared, new_count - shared
+    log_orders = math.lgamma(only_old + only_new + 1) - math.lgamma(only_old + 1) - math.lgamma(only_new + 1)
+    return _estimate(value, variance, df, present, confidence, 0.5**shared * math.exp(-log_orders))
+
+
+def with_training_runs(difference: Interval, before: Floats, after: Floats, confidence: float = 0.95) -> Interval:
+    """Widened by the luck of a seed, given each training run's figure. Both sides are taken to have one spread."""
+    if not difference.se or difference.value is None or difference.df is None:
+        return difference
+    freedom = len(before) + len(after) - 2
+    spread = (_sum_of_squares(before - before.mean()) + _sum_of_squares(after - after.mean())) / freedom
+    parts = [(difference.se**2, difference.df), (spread * (1 / len(before) + 1 / len(after)), freedom)]
+    se = math.sqrt(sum(part for part, _ in parts))
+    return student(difference.value, se, _welch_freedom(parts), difference.n, difference.clusters, confidence)
 
 
 def independent_difference(before: Interval, after: Interval, confidence: float = 0.95) -> Interval:
@@ -119,7 +141,7 @@ def independent_difference(before: Interval, after: Interval, confidence: float 
     variance = before.se**2 + after.se**2
     if variance < TINY**2:
         return Interval(value, n=n, clusters=clusters, se=0.0, df=min(before.df, after.df))
-    df = variance**2 / (before.se**4 / before.df + after.se**4 / after.df)
+    df = _welch_freedom([(before.se**2, before.df), (after.se**2, after.df)])
     return student(value, math.sqrt(variance), df, n, clusters, confidence)
 
 
@@ -138,8 +160,9 @@ def jackknife(value: float, without: Sequence[float], sizes: Collection[int], co
     """For any statistic, given its value `without` each cluster in turn, and the clusters' sizes."""
     if len(sizes) < 2:
         return Interval(value, n=sum(sizes), clusters=len(sizes))
-    variance = _sum_of_squares(other - value for other in without) * (1 - 1 / len(sizes))
-    return _estimate(value, variance, _freedom(sizes), sizes, confidence, 0.5 ** len(sizes))
+    variance = _sum_of_squares(np.subtract(without, value)) * (1 - 1 / len(sizes))
+    counts = np.array(list(sizes))
+    return _estimate(value, variance, _freedom(counts), counts, confidence, 0.5 ** len(sizes))
 
 
 def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> list[float]:
@@ -154,30 +177,37 @@ def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> l
     return adjusted
 
 
-def _pulls(values: Sequence[float], clusters: Sequence[Hashable]) -> dict[Hashable, float]:
+def _codes(clusters: Clusters) -> Ints:
+    if isinstance(clusters, np.ndarray):
+        return clusters
+    known: dict[Hashable, int] = {}
+    return np.array([known.setdefault(cluster, len(known)) for cluster in clusters], dtype=np.intp)
+
+
+def _pulls(values: Floats, codes: Ints, sizes: Ints) -> Floats:
     """How far each cluster pulls the mean, scaled so that the squares sum to the mean's variance."""
-    centre = fmean(values)
-    residuals: defaultdict[Hashable, list[float]] = defaultdict(list)
-    for value, cluster in zip(values, clusters, strict=True):
-        residuals[cluster].append(value - centre)
-    scale = math.sqrt(1 - 1 / len(residuals))
-    return {cluster: scale * math.fsum(own) / (len(values) - len(own)) for cluster, own in residuals.items()}
+    residuals = np.bincount(codes, values - values.mean(), len(sizes))
+    pulls: Floats = math.sqrt(1 - 1 / np.count_nonzero(sizes)) * residuals / (len(values) - sizes)
+    return pulls
 
 
-def _sum_of_squares(values: Iterable[float]) -> float:
-    return math.fsum(value * value for value in values)
+def _sum_of_squares(values: Floats | Ints) -> float:
+    return float(np.square(values, dtype=float).sum())
 
 
-def _freedom(sizes: Collection[int]) -> float:
+def _freedom(sizes: Ints) -> float:
     """Degrees of freedom. A few large clusters count for fewer than their number (Kish's effective size)."""
-    return max(1.0, sum(sizes) ** 2 / _sum_of_squares(sizes) - 1)
+    return max(1.0, float(sizes.sum()) ** 2 / _sum_of_squares(sizes) - 1)
 
 
-def _estimate(
-    value: float, variance: float, df: float, sizes: Collection[int], confidence: float, unanimous: float
-) -> Interval:
+def _welch_freedom(parts: Sequence[tuple[float, float]]) -> float:
+    """Of a sum of variances, each with its own degrees of freedom."""
+    return sum(part for part, _ in parts) ** 2 / sum(part**2 / freedom for part, freedom in parts)
+
+
+def _estimate(value: float, variance: float, df: float, sizes: Ints, confidence: float, unanimous: float) -> Interval:
     """`unanimous` is the chance that every cluster falls on one side by luck: the p-value where none differs."""
-    n, se = sum(sizes), math.sqrt(variance)
+    n, se = int(sizes.sum()), math.sqrt(variance)
     value = value if abs(value) > TINY else 0.0
     if se < TINY:
         return Interval(value, None, None, n, len(sizes), 0.0, df, unanimous if value else 0.5)

@@ -7,7 +7,7 @@ from typing import Any
 from .._api.gate import Gate
 from .._api.outcome import conclude
 from .._gates.arguments import Names, known, within
-from .._gates.verdicts import Check, decide, gravest, passes
+from .._gates.old_checks.verdicts import Check, decide, gravest, passes
 from .._model.errors import InputError
 from .._model.gate import GateResult
 from .._model.text import count, one_line

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from pytest_recjudge._gates.old_checks.verdicts import decide
 from pytest_recjudge._gates.regression.evaluator_change import examine
-from pytest_recjudge._gates.verdicts import decide
 from pytest_recjudge._model.labels import Label
 
 from .runs import evaluator, run

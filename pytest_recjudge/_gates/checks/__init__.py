@@ -1,1 +1,1 @@
-"""What the gates that compare two sides test: scores, their order and finer values, harm to a few, and facts."""
+"""What the comparing gates measure. Everything here sees arrays, and no request or judgment."""

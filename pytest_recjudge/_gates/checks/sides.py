@@ -1,128 +1,110 @@
-"""The two sides of a comparison as requests' values, and the step from those to a check."""
+"""The two sides of a comparison, and a value for each of their requests."""
 
-import heapq
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
-from ..._model.request import Request
-from ..._scoring.means import MEAN
-from ..._scoring.sets import SetStatistic, of_one_size
-from ..._scoring.statistic import RequestValue, Statistic
-from ..._stats.interval import TINY, Interval, independent_difference, unpaired_difference, with_least_spread
-from ..verdicts import Check, Family
+import numpy as np
 
-_CASES_KEPT = 5
+from ..._scoring.columns import Columns, Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Side:
+    """Some rows of a run, such as one arm, or the requests that have a partner. A place is an index into `rows`."""
+
+    columns: Columns
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def training_runs(self) -> Sequence[Columns]:
+        return self.columns.training_runs or [self.columns]
+
+    @cached_property
+    def users(self) -> Ints:
+        return self.columns.clusters[self.rows]
+
+    @cached_property
+    def places(self) -> Ints:
+        """For each row of the run: its place, or -1."""
+        places = np.full(len(self.columns), -1, dtype=np.int32)
+        places[self.rows] = np.arange(len(self.rows))
+        return places
+
+    def names(self, places: Ints) -> list[str]:
+        return self.columns.names(self.rows[places])
+
+
+class Part(NamedTuple):
+    """Some places of each side."""
+
+    old: Mask
+    new: Mask
 
 
 @dataclass(frozen=True)
 class Sides:
-    """Where they are `paired`, both hold the same requests in the same order."""
+    """Where they are `paired`, both hold the same requests in the same order. Otherwise both are rows of one run."""
 
-    old: Sequence[RequestValue]
-    new: Sequence[RequestValue]
+    old: Side
+    new: Side
     paired: bool
-    statistic: Statistic = MEAN
 
-    def __bool__(self) -> bool:
-        return bool(self.old and self.new)
+    def part(self, holds: Mask) -> Part:
+        """From a mask over the rows of today's run. Of a pair today's request decides, so both sides are cut alike."""
+        new = holds[self.new.rows]
+        return Part(new if self.paired else holds[self.old.rows], new)
 
-    def pairs(self) -> list[tuple[RequestValue, RequestValue]]:
-        return list(zip(self.old, self.new, strict=True))
+    def users_in(self, part: Part) -> int:
+        """On the side that has fewer."""
+        return min(count_users(self.old.users[part.old]), count_users(self.new.users[part.new]))
 
-    def where(self, keep: Callable[[Request], bool]) -> "Sides":
-        """Of a pair, today's request decides, so that today's tags slice both sides alike."""
-        new = [one for one in self.new if keep(one.request)]
-        if self.paired:
-            old = [then for then, now in self.pairs() if keep(now.request)]
-        else:
-            old = [one for one in self.old if keep(one.request)]
-        return Sides(old, new, self.paired, self.statistic)
+    def values(self, old: Floats, new: Floats) -> "Values":
+        return Values(self, old, new, self.old.users, self.new.users)
 
-    def valued(self, value: Callable[[RequestValue], float | None], statistic: Statistic = MEAN) -> "Sides":
-        """With another value for each request. One that has none is left out, and so is its partner."""
-        old: list[RequestValue] = []
-        new: list[RequestValue] = []
-        if self.paired:
-            for then, now in self.pairs():
-                before, after = value(then), value(now)
-                if before is not None and after is not None:
-                    old.append(then.with_value(before))
-                    new.append(now.with_value(after))
-        else:
-            for side, kept in ((self.old, old), (self.new, new)):
-                numbers = map(value, side)
-                kept += [one.with_value(n) for one, n in zip(side, numbers, strict=True) if n is not None]
-        return Sides(old, new, self.paired, statistic)
 
-    def under(self, statistic: Statistic) -> "Sides":
-        """The same judgments under another statistic."""
-        return self.valued(lambda one: statistic.value(one.judgments), statistic)
+@dataclass(frozen=True)
+class Values:
+    """On each side, a row for each training run and a column for each place. NaN where a request has no value."""
 
-    def evened(self) -> "Sides":
-        """Arms cut to one size, where the figure is one that depends on the number of lists."""
-        if self.paired or len(self.old) == len(self.new) or not isinstance(self.statistic, SetStatistic):
-            return self
-        old, new = of_one_size(self.old, self.new)
-        return Sides(old, new, self.paired, self.statistic)
+    sides: Sides
+    old: Floats
+    new: Floats
+    #: The values of one user are not independent.
+    old_users: Ints
+    new_users: Ints
+    #: False for the jackknife's values of a figure of the whole set. No one request can then be said to have fallen.
+    per_request: bool = True
 
-    def difference(self, confidence: float) -> Interval:
-        if self.paired:
-            return self.statistic.difference(self.old, self.new, confidence)
-        if not self.statistic.per_request:
-            before = self.statistic.interval(self.old, confidence)
-            after = self.statistic.interval(self.new, confidence)
-            return independent_difference(before, after, confidence)
-        return unpaired_difference(
-            [one.value for one in self.old],
-            [one.cluster for one in self.old],
-            [one.value for one in self.new],
-            [one.cluster for one in self.new],
-            confidence,
-        )
+    def only(self, part: Part) -> "Values":
+        return replace(self, old=np.where(part.old, self.old, np.nan), new=np.where(part.new, self.new, np.nan))
 
-    def check(
-        self,
-        dimension: str,
-        measure: str,
-        family: Family,
-        *,
-        margin: float,
-        worse: int,
-        confidence: float,
-        step: float = math.inf,
-        scale: float = math.inf,
-    ) -> Check | None:
-        """None where a figure is undefined. A value moves by at least `step`, and by at most `scale`."""
-        sides = self.evened()
-        before, after = self.statistic.figure(sides.old), self.statistic.figure(sides.new)
-        if before is None or after is None:
-            return None
-        difference = sides.difference(confidence)
-        if difference.value is None:
-            return None
-        difference = with_least_spread(difference, step, min(len(self.old), len(self.new)), confidence)
-        check = Check(
-            dimension=dimension,
-            measure=measure,
-            family=family,
-            before=before,
-            after=after,
-            difference=difference.within(-scale, scale),
-            margin=margin,
-            worse=worse,
-            required=family == "scores",
-        )
-        if self.statistic.per_request:
-            self._point_at_requests(check)
-        return check
+    @property
+    def before(self) -> Floats:
+        """Each request's mean over the training runs."""
+        return _over_runs(self.old)
 
-    def _point_at_requests(self, check: Check) -> None:
-        if self.paired:
-            harms = {now.request.id: (now.value - then.value) * check.worse for then, now in self.pairs()}
-            check.fell = sum(harm > TINY for harm in harms.values())
-            check.rose = sum(harm < -TINY for harm in harms.values())
-        else:
-            harms = {now.request.id: (now.value - check.before) * check.worse for now in self.new}
-        worst = heapq.nlargest(_CASES_KEPT, harms, key=harms.__getitem__)
-        check.cases = [case for case in worst if harms[case] > TINY]
+    @property
+    def after(self) -> Floats:
+        return _over_runs(self.new)
+
+    @cached_property
+    def known(self) -> Part:
+        """The places with a value. A pair needs one on both sides."""
+        old, new = ~np.isnan(self.before), ~np.isnan(self.after)
+        if self.sides.paired:
+            return Part(old & new, old & new)
+        return Part(old, new)
+
+
+def _over_runs(values: Floats) -> Floats:
+    means: Floats = values[0] if len(values) == 1 else values.mean(axis=0)
+    return means
+
+
+def count_users(users: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(users)))

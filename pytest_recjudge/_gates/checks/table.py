@@ -2,63 +2,52 @@
 
 from collections.abc import Sequence
 
-from ..._model.text import one_line
-from ..verdicts import Check
-from .text import change, figure, measure_words, name_in_allow, subject
+from ..._model.text import aligned, one_line
+from .check import Check
+from .text import change, detail, figure, subject, verdict_words
+from .verdicts import counts
 
-_ROWS = 16
+_ROWS = 24
 
 
 def table(checks: Sequence[Check], old: str, new: str, alpha: float) -> list[str]:
-    telling = _telling(checks)
+    telling = telling_checks(checks, alpha)
     if not telling:
         return []
-    regressed_first = sorted(range(len(telling)), key=lambda index: telling[index].verdict != "regressed")
-    shown = [telling[index] for index in sorted(regressed_first[:_ROWS])]
-    rows = [["", one_line(old, 20), one_line(new, 20), f"change [{100 * (1 - alpha):g}% interval]", "margin", "p", ""]]
-    for check, above in zip(shown, [None, *shown], strict=False):
-        rows.append(_row(check, above))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    formats = [f"{side}{width}" for side, width in zip("<>><>><", widths, strict=True)]
-    lines = ["  " + "  ".join(map(format, row, formats)).rstrip() for row in rows]
+    held_last = sorted(range(len(telling)), key=lambda index: telling[index].verdict in ("held", "inconclusive"))
+    shown = [telling[index] for index in sorted(held_last[:_ROWS])]
+    interval = f"change [{100 * (1 - alpha):g}% interval]"
+    rows = [["", one_line(old, 20), one_line(new, 20), interval, "margin", "users", "p", ""]]
+    rows += [_row(check, above) for check, above in zip(shown, [None, *shown], strict=False)]
+    lines = aligned(rows, "<>><>>><")
     if len(telling) > len(shown):
         lines.append(f"  … and {len(telling) - len(shown):,} more in the report.")
     return lines
 
 
-def _telling(checks: Sequence[Check]) -> list[Check]:
-    """Each dimension's mean, and whatever else did not hold. What only repeats another row's news is left out."""
-    whole = {(check.dimension, check.verdict) for check in checks if check.family == "scores"}
+def telling_checks(checks: Sequence[Check], alpha: float) -> list[Check]:
+    """Each figure that must hold, and whatever else did not. What only repeats its dimension's news is left out."""
     told = set()
     telling = []
     for check in checks:
-        if check.family == "scores":
-            tells = check.measure != "zeros" or check.verdict not in ("held", "incomplete")
-        elif not check.counts or check.verdict == "held":
-            tells = False
-        elif check.family == "facts":
-            tells = True
-        else:
-            news = (check.dimension, check.verdict, check.slice, check.among, name_in_allow(check))
-            tells = news not in told and (check.dimension, check.verdict) not in whole
+        news = (check.name, check.verdict, check.words if check.kind == "lists" else "")
+        is_figure = check.is_required and check.kind != "zeros"
+        is_news = counts(check, alpha) and check.verdict not in ("held", "incomplete") and news not in told
+        if is_figure or is_news:
             told.add(news)
-        if tells:
             telling.append(check)
     return telling
 
 
 def _row(check: Check, above: Check | None) -> list[str]:
     name = subject(check)
-    if above and above.dimension == check.dimension and check.family != "facts":
-        name = f"  {measure_words(check).rstrip(',')}"
-    verdict, p = check.verdict, _p_value(check.p_adjusted)
-    if check.collapsed:
-        verdict += " (needs no test)"
-    elif check.gained and verdict == "held":
-        # Its p-value is that of harm, and would read as if nothing had happened.
-        verdict, p = "held (a gain)", ""
+    if above and above.name == check.name and check.kind != "lists":
+        name = f"  {detail(check)}"
     before, after, margin = (figure(value, check) for value in (check.before, check.after, check.margin))
-    return [name, before, after, change(check.difference, check), margin, p, verdict]
+    # The p-value is that of harm. Beside a gain it would read as if nothing had happened.
+    p = _p_value(check.p_adjusted) if check.harm > 0 else ""
+    users = f"{check.difference.clusters:,}" if check.values is None or check.values.per_request else ""
+    return [name, before, after, change(check.difference, check), margin, users, p, verdict_words(check)]
 
 
 def _p_value(p: float | None) -> str:

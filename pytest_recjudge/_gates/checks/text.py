@@ -1,42 +1,14 @@
-"""Checks as phrases."""
+"""Checks in words and figures. The terminal, Markdown and the page all show these."""
 
 import math
+from dataclasses import asdict, fields
+from typing import Any
 
-from ..._model.text import count, one_line
+from ..._model.text import one_line
 from ..._stats.interval import TINY, Interval
-from ..verdicts import Check
+from .check import Check
+from .verdicts import counts, detectable
 
-_OF_A_DIMENSION = {
-    "zeros": "share of lowest scores",
-    "kappa": "quadratic kappa",
-    "distance": "distance from labels",
-    "order": "rank-weighted mean",
-    "order_gain": "gain from its order",
-    "finer": "finer value",
-    "finer_order": "rank-weighted finer value",
-    "finer_order_gain": "gain from its order, in the finer value,",
-    "large_falls": "large falls against large rises",
-    "far_below": "share of requests far below the median",
-}
-_OF_THE_LISTS = {
-    "length": "items per list",
-    "repeats": "repeated items per list",
-    "seen": "seen items per list",
-    "category_runs": "neighbours of one category",
-    "commonest_item": "the commonest item's share of lists",
-    "commonest_first": "the commonest item's share of first places",
-    "distinct_items": "distinct items",
-}
-#: Each fact at its worst, by the name that `allow` takes.
-HEADLINES = {
-    "length": "the lists are shorter",
-    "repeats": "the lists repeat items",
-    "seen": "the lists show what users have seen",
-    "fields": "items lost a field",
-    "category_runs": "items of one category are bunched",
-    "sameness": "users get more alike lists",
-}
-_SHARES = ("zeros", "large_falls", "far_below", "category_runs", "commonest_item", "commonest_first", "field:")
 _MOST_DECIMALS = 8
 
 
@@ -61,12 +33,10 @@ def figure(value: float | None, check: Check | None = None, sign: str = "") -> s
     if value is None:
         return "n/a"
     if check is None:
-        return f"{value:{sign},.{decimals(value, value)}f}"
-    if check.measure.startswith(_SHARES):
-        return f"{value:{sign}.{decimals(100 * check.before, 100 * check.after, 1)}%}"
-    if check.measure == "distinct_items":
-        return f"{value:{sign},.0f}"
-    return f"{value:{sign},.{decimals(check.before, check.after)}f}"
+        return f"{value:{sign}z,.{decimals(value, value)}f}"
+    if check.is_share:
+        return f"{value:{sign}z.{decimals(100 * check.before, 100 * check.after, 1)}%}"
+    return f"{value:{sign}z,.{decimals(check.before, check.after)}f}"
 
 
 def change(difference: Interval, check: Check | None = None) -> str:
@@ -76,89 +46,81 @@ def change(difference: Interval, check: Check | None = None) -> str:
     numbers = [number for number in (difference.value, difference.low, difference.high) if number is not None]
     if check is None:
         places = decimals(0, difference.value)
-        value, *ends = (f"{number:+,.{places}f}" for number in numbers)
+        value, *ends = (f"{number:+z,.{places}f}" for number in numbers)
     else:
         value, *ends = (figure(number, check, "+") for number in numbers)
     return f"{value} [{', '.join(ends)}]" if ends else value
 
 
-def fact_words(measure: str) -> str:
-    if measure.startswith("field:"):
-        return f"the share of items with {one_line(measure.removeprefix('field:'), 40)}"
-    return _OF_THE_LISTS[measure]
-
-
-def measure_words(check: Check) -> str:
-    """What is measured and on which requests, without the dimension. Empty for the mean of the whole set."""
-    if check.family == "facts":
-        return fact_words(check.measure)
-    return f"{_OF_A_DIMENSION.get(check.measure, '')}{_where(check)}".strip()
-
-
-def _where(check: Check) -> str:
-    if check.slice is not None:
-        return f" in {one_line(check.slice, 40)!r}"
-    if check.among is None:
+def relative(amount: float, check: Check, sign: str = "+") -> str:
+    """' (-18%)': as a share of the baseline's figure, where that says something."""
+    if check.kind != "mean" or check.before <= TINY or abs(amount) < 0.005 * check.before:
         return ""
-    if check.among in ("changed", "replaced"):
-        return f" on the {count(check.difference.n, f'{check.among} list')}"
-    kind, _, name = check.among.partition(":")
-    return f" on the {count(check.difference.n, 'request')} of the {kind} {one_line(name, 40)!r}"
+    return f" ({amount / check.before:{sign},.0%})"
+
+
+def detail(check: Check) -> str:
+    """What is measured and on which requests, without the dimension. Empty for its figure on the whole set."""
+    where = check.among if check.slice is None else f"in {one_line(check.slice, 40)!r}"
+    return f"{check.words} {where}".strip()
 
 
 def subject(check: Check) -> str:
-    words = measure_words(check)
-    if check.family == "facts":
-        return words
-    if check.measure in _OF_A_DIMENSION:
-        return f"{check.dimension}'s {words}"
-    return f"{check.dimension} {words}".rstrip()
+    if check.kind == "lists":
+        return detail(check)
+    if check.words:
+        return f"{check.name}'s {detail(check)}"
+    return f"{check.name} {detail(check)}".rstrip()
 
 
 def movement(check: Check) -> str:
-    """'diversity fell from 1.62 to 1.31'."""
-    if check.measure == "large_falls":
-        fell = count(check.fell or 0, "request")
-        return f"{check.dimension} got far worse on {fell}, and as much better on {check.rose or 0:,}"
+    """'ndcg@10 fell from 0.120 to 0.098 (-18%)'."""
     before, after = figure(check.before, check), figure(check.after, check)
     if before == after:
         return f"{subject(check)} stayed at {after}"
     verb = "rose" if check.after > check.before else "fell"
-    if check.collapsed and check.family != "facts" and check.worse < 0:
-        verb = "collapsed"
-    return f"{subject(check)} {verb} from {before} to {after}"
+    return f"{subject(check)} {verb} from {before} to {after}{relative(check.after - check.before, check)}"
 
 
 def harm_done(check: Check) -> str:
-    """The movement, and for a fact what it means."""
-    if check.family == "facts":
-        return f"{HEADLINES[check.dimension]} ({movement(check)})"
-    return movement(check)
+    """The movement, after what it means."""
+    return f"{check.meaning} ({movement(check)})" if check.meaning else movement(check)
 
 
-def undecided(check: Check) -> str:
+def undecided(check: Check, alpha: float) -> str:
     """What an inconclusive check could and could not see."""
+    if not check.is_required:
+        return f"{harm_done(check)}. That is past the margin, on too few users to be sure."
     harm = "rise" if check.worse > 0 else "drop"
-    unit = "labels" if check.measure in ("kappa", "distance") else "requests"
     text = f"{subject(check)} changed by {change(check.difference, check)}"
-    if check.family not in ("scores", "slices"):
-        text = f"{harm_done(check)}, a change of {change(check.difference, check)}"
     text += f", which does not rule out a {harm} of {figure(check.margin, check)}."
-    if check.detectable is None:
+    least = detectable(check, alpha)
+    if least is None or least <= check.margin:
         return text
-    text += f" The smallest {harm} that these {check.difference.n:,} {unit} can detect is"
-    text += f" {figure(check.detectable, check)}"
-    if check.needed:
-        return f"{text}; about {check.needed:,} {unit} are needed."
-    return f"{text}."
+    unit = "labels" if check.kind == "labels" else "requests"
+    return f"{text} These {check.difference.n:,} {unit} can show one of {figure(least, check)}{relative(least, check, '')}."
 
 
-def name_in_allow(check: Check) -> str | None:
-    """What accepts this check's change as intended. None for a dimension's own figure, which has a margin for that."""
-    if check.family == "facts":
-        return check.dimension
-    if check.family == "few":
-        return "few"
-    if check.family == "further":
-        return "order" if "order" in check.measure else "finer_value"
-    return None
+def verdict_words(check: Check) -> str:
+    if check.verdict == "regressed" and check.needs_no_test:
+        return "regressed (needs no test)"
+    if check.verdict == "held" and check.gained:
+        return "held (a gain)"
+    return check.verdict.replace("trade_off", "a trade-off")
+
+
+def check_data(check: Check, alpha: float) -> dict[str, Any]:
+    """Its figures as JSON, with the words for them, so that a page decides and rounds nothing."""
+    left_out = ("values", "collapse", "is_flaw", "holds_each", "is_widespread")
+    data = {one.name: getattr(check, one.name) for one in fields(check) if one.name not in left_out}
+    text = {
+        "subject": subject(check),
+        "detail": detail(check),
+        "sentence": harm_done(check) if check.harm > 0 else movement(check),
+        "before": figure(check.before, check),
+        "after": figure(check.after, check),
+        "change": change(check.difference, check),
+        "margin": figure(check.margin, check),
+        "verdict": verdict_words(check),
+    }
+    return data | {"difference": asdict(check.difference), "counts": counts(check, alpha), "text": text}

@@ -13,13 +13,13 @@ from ..._scoring.statistic import RequestValue
 from ..._stats.contrast import Change, Ratio
 from ..._stats.interval import TINY
 from ..._stats.reach import reach
-from ..checks.facts import Lists
-from ..checks.further import readings
-from ..checks.scores import Compared
-from ..checks.sides import Sides
-from ..checks.text import subject
-from ..checks.tolerance import Tolerance
-from ..verdicts import Check
+from ..old_checks.facts import Lists
+from ..old_checks.further import readings
+from ..old_checks.scores import Compared
+from ..old_checks.sides import Sides
+from ..old_checks.text import subject
+from ..old_checks.tolerance import Tolerance
+from ..old_checks.verdicts import Check
 from .population import Population
 from .result import Group, Kind, Spread
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from ..._model.text import count, one_line
 from ..._scoring.pairing import some
 from ..._scoring.traits import short_name
-from ..checks.text import decimals
+from ..old_checks.text import decimals
 from .result import Diagnosis, Exposure, ExposureChange, Group, GroupEffect, Spread
 
 _FEEDS = 3

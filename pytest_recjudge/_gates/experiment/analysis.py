@@ -10,15 +10,15 @@ from ..._scoring.pairing import judgments_of, line_up
 from ..._scoring.run import Result, values_of
 from ..._scoring.statistics import statistic_of
 from ..._stats.interval import TINY
-from ..checks.changes import FewLists, list_changes
-from ..checks.dimension import dimension_checks
-from ..checks.facts import Lists
-from ..checks.gaps import recommender_errors
-from ..checks.scores import Compared, score_checks
-from ..checks.sides import Sides
-from ..checks.tolerance import Tolerance
 from ..diagnosis.slices import in_slice
-from ..verdicts import Check, correct, decide, gravest, size_up
+from ..old_checks.changes import FewLists, list_changes
+from ..old_checks.dimension import dimension_checks
+from ..old_checks.facts import Lists
+from ..old_checks.gaps import recommender_errors
+from ..old_checks.scores import Compared, score_checks
+from ..old_checks.sides import Sides
+from ..old_checks.tolerance import Tolerance
+from ..old_checks.verdicts import Check, correct, decide, gravest, size_up
 from . import shifts
 from .arms import Arm
 from .result import Effect, Treatment

@@ -6,12 +6,12 @@ from functools import partial
 from statistics import fmean
 
 from ..._scoring.statistic import RequestValue
-from ..checks.scores import Compared
-from ..checks.sides import Sides
 from ..diagnosis.analysis import diagnose
 from ..diagnosis.measures import Measure, dimension_measures, further_measures
 from ..diagnosis.result import Diagnosis
 from ..diagnosis.slices import in_slice
+from ..old_checks.scores import Compared
+from ..old_checks.sides import Sides
 from . import shifts
 from .analysis import Design, compared_of, lists_of, overall, recommender_problems, signal_sides, verdicts
 from .arms import Arm, describe

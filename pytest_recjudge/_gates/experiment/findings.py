@@ -7,9 +7,9 @@ from statistics import fmean
 from ..._model.evaluator import DimensionSpec
 from ..._model.text import count, one_line
 from ..._scoring.lines import measure_name
-from ..checks.text import change, figure, from_to, movement, undecided
 from ..diagnosis.text import group_sentence, spread_sentence
-from ..verdicts import Check
+from ..old_checks.text import change, figure, from_to, movement, undecided
+from ..old_checks.verdicts import Check
 from .arms import ArmFigures
 from .result import Effect, Finding, Treatment
 from .sample import imbalance_sentence, mismatch_sentence

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..checks.changes import ListChanges
 from ..diagnosis.result import Diagnosis
-from ..verdicts import Check
+from ..old_checks.changes import ListChanges
+from ..old_checks.verdicts import Check
 from .arms import ArmFigures
 from .sample import Sizes
 from .shifts import Shift

@@ -9,8 +9,8 @@ from ..._model.request import Request, cluster_of
 from ..._model.text import words
 from ..._scoring.statistic import RequestValue
 from ..arguments import Names, check_choice, known, within
-from ..checks.sides import Sides
-from ..verdicts import Check, Family
+from ..old_checks.sides import Sides
+from ..old_checks.verdicts import Check, Family
 
 #: Importers keep these in `behavior`, but they are what the system did and not what a user did.
 _NOT_OUTCOMES = frozenset({"logged_position", "propensity_score"})

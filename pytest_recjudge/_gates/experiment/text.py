@@ -6,10 +6,10 @@ from ..._model.text import count
 from ..._scoring.lines import judgment_line
 from ..._scoring.pairing import judgments_of, some
 from ..._scoring.run import Result
-from ..checks.notes import change_notes, how_to_allow, seen_notes
-from ..checks.table import table
-from ..checks.text import harm_done, movement, undecided
 from ..diagnosis.text import diagnosis_lines, group_sentence, hit_sentence
+from ..old_checks.notes import change_notes, how_to_allow, seen_notes
+from ..old_checks.table import table
+from ..old_checks.text import harm_done, movement, undecided
 from .arms import ArmFigures
 from .findings import feature_name, leading_features
 from .result import Effect, Experiment, Treatment

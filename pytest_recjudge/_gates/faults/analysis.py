@@ -7,13 +7,13 @@ from ..._model.evaluator import DimensionSpec
 from ..._model.text import count, one_line
 from ..._scoring.pairing import is_fault, pair, why_unscored
 from ..._scoring.run import BaseRun
-from ..checks.text import harm_done
+from ..old_checks.text import harm_done
+from ..old_checks.verdicts import passes
 from ..regression.analysis import compare
 from ..regression.result import Comparison
 from ..regression.terms import Runs, Terms
 from ..regression.text import Text
 from ..sanity.probes import suited
-from ..verdicts import passes
 from .faults import FAULTS, Fault, Feeds
 from .result import Trial
 

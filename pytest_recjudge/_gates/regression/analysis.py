@@ -7,11 +7,11 @@ from ..._scoring.rescoring import same_scale
 from ..._scoring.run import BaseRun
 from ..._scoring.statistics import statistic_of
 from ..._stats.interval import TINY
-from ..checks.changes import list_changes
-from ..checks.facts import Lists
-from ..checks.gaps import MIN_PAIRS, coverage_problems, pairing_problems
 from ..diagnosis.slices import in_slice
-from ..verdicts import decide, gravest
+from ..old_checks.changes import list_changes
+from ..old_checks.facts import Lists
+from ..old_checks.gaps import MIN_PAIRS, coverage_problems, pairing_problems
+from ..old_checks.verdicts import decide, gravest
 from .evaluator_change import examine, settle
 from .lists_change import examine_lists
 from .result import Comparison, DimensionChange

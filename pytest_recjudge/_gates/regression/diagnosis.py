@@ -2,11 +2,11 @@
 
 from ..._scoring.pairing import first_places, line_up
 from ..._scoring.statistics import statistic_of
-from ..checks.scores import Compared
-from ..checks.sides import Sides
 from ..diagnosis.analysis import diagnose
 from ..diagnosis.measures import dimension_measures, further_measures
 from ..diagnosis.result import Diagnosis
+from ..old_checks.scores import Compared
+from ..old_checks.sides import Sides
 from .result import Comparison
 from .terms import Runs, Terms
 

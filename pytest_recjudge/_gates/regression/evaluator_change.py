@@ -13,7 +13,7 @@ from ..._scoring.marks import DistinctMove, disagreements, distinct_moves
 from ..._scoring.rescoring import rescored, same_scale
 from ..._scoring.run import BaseRun
 from ..._stats.interval import TINY, jackknife, paired_difference, with_least_spread
-from ..verdicts import Check, gravest
+from ..old_checks.verdicts import Check, gravest
 from .result import EvaluatorChange, Moved
 
 #: Labels speak for the scores that have none only if there are this many, and this many of their scores moved.

@@ -5,7 +5,7 @@ from ..._model.text import count
 from ..._scoring.lines import judgment_line
 from ..._scoring.pairing import judgments_of
 from ..._scoring.run import BaseRun
-from ..checks.text import change, figure, movement
+from ..old_checks.text import change, figure, movement
 from .evaluator_change import MIN_LABELLED
 from .result import DimensionChange, EvaluatorChange, Moved
 

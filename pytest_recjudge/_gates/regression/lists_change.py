@@ -9,13 +9,13 @@ from ..._scoring.run import BaseRun
 from ..._scoring.statistic import RequestValue
 from ..._scoring.statistics import scores_requests, statistic_of
 from ..._stats.interval import TINY
-from ..checks.changes import FewLists
-from ..checks.dimension import dimension_checks
-from ..checks.gaps import coverage_problems
-from ..checks.scores import Compared
-from ..checks.sides import Sides
-from ..checks.text import from_to
 from ..diagnosis.slices import in_slice
+from ..old_checks.changes import FewLists
+from ..old_checks.dimension import dimension_checks
+from ..old_checks.gaps import coverage_problems
+from ..old_checks.scores import Compared
+from ..old_checks.sides import Sides
+from ..old_checks.text import from_to
 from .result import DimensionChange, Fall
 from .terms import Runs, Terms
 

@@ -6,10 +6,10 @@ from typing import Any
 from ..._model.labels import Mark
 from ..._scoring.pairing import Pairing
 from ..._stats.interval import Interval
-from ..checks.changes import ListChanges
-from ..checks.facts import BrokenList
 from ..diagnosis.result import Diagnosis
-from ..verdicts import Check
+from ..old_checks.changes import ListChanges
+from ..old_checks.facts import BrokenList
+from ..old_checks.verdicts import Check
 
 
 @dataclass(frozen=True)

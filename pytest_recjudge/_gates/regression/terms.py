@@ -7,7 +7,7 @@ from ..._model.labels import Label, Review
 from ..._scoring.pairing import Pairing
 from ..._scoring.run import BaseRun, Result
 from ..arguments import Names, checked_top_k, chosen_dimensions, chosen_slices, known, tolerance, within
-from ..checks.tolerance import Tolerance
+from ..old_checks.tolerance import Tolerance
 
 
 @dataclass(frozen=True, kw_only=True)

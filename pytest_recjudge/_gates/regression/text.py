@@ -8,12 +8,12 @@ from ..._scoring.catalog_edits import CatalogEdit, catalog_edits, describe_edits
 from ..._scoring.lines import Explain, cut_to_screen, judgment_line, unscored_lines
 from ..._scoring.pairing import judgments_of, some
 from ..._scoring.run import BaseRun
-from ..checks.gaps import unpaired
-from ..checks.notes import change_notes, how_to_allow, seen_notes
-from ..checks.table import table
-from ..checks.text import HEADLINES, change, decimals, fact_words, from_to, harm_done, movement, undecided
 from ..diagnosis.text import diagnosis_lines, hit_sentence
-from ..verdicts import Check, passes
+from ..old_checks.gaps import unpaired
+from ..old_checks.notes import change_notes, how_to_allow, seen_notes
+from ..old_checks.table import table
+from ..old_checks.text import HEADLINES, change, decimals, fact_words, from_to, harm_done, movement, undecided
+from ..old_checks.verdicts import Check, passes
 from .evaluator_text import accepted, evaluator_lines
 from .result import Comparison, DimensionChange, Fall
 from .terms import Runs

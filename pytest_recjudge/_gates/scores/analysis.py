@@ -12,7 +12,7 @@ from ..._scoring.run import BaseRun
 from ..._scoring.statistics import scores_requests, statistic_of
 from ..._scoring.values import request_values
 from ..._stats.interval import TINY
-from ..checks.text import decimals
+from ..old_checks.text import decimals
 from .result import DimensionFigures, Entry, Limits, ScoresResult
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..._scoring.means import Mean, finer_value
-from ..verdicts import Check, Family
 from .scores import Compared
 from .sides import Sides
 from .tolerance import span_of
+from .verdicts import Check, Family
 
 _UNWEIGHTED = {"order": "mean", "finer_order": "finer"}
 #: A share of the dimension's margin.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import Literal
 
-from .._stats.interval import TINY, Interval, holm, student, t_quantile
+from ..._stats.interval import TINY, Interval, holm, student, t_quantile
 
 Family = Literal["scores", "slices", "further", "few", "facts"]
 #: How alpha is shared among the families that have a test, so that the many small tests of one cannot drown another.

@@ -12,9 +12,9 @@ from ..._model.fingerprint import digest
 from ..._model.request import Item, Request, cluster_of, is_empty
 from ..._scoring.statistic import RequestValue
 from ..._stats.interval import TINY
-from ..verdicts import Check
 from .sides import Sides
 from .tolerance import Tolerance
+from .verdicts import Check
 
 FACTS = ("length", "repeats", "seen", "fields", "category_runs", "sameness")
 #: A field counts as expected where this share of the baseline's items has it.

@@ -7,11 +7,11 @@ from statistics import median
 
 from ..._scoring.statistic import RequestValue
 from ..._stats.interval import TINY
-from ..verdicts import Check
 from .changes import FewLists
 from .further import Reading
 from .scores import Compared
 from .sides import Sides
+from .verdicts import Check
 
 #: Lists that are tested by themselves may fall by this many margins. A small edit that moves one list in ten is felt
 #: more in those than in the set, and that alone is no fault.

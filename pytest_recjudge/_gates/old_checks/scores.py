@@ -8,9 +8,9 @@ from ..._model.evaluator import DimensionSpec
 from ..._scoring.means import ShareOf
 from ..._stats.interval import TINY
 from ..diagnosis.slices import in_slice
-from ..verdicts import Check, Family
 from .sides import Sides
 from .tolerance import Tolerance, span_of
+from .verdicts import Check, Family
 
 #: A tag with fewer users than this is tested only when it is asked for by name.
 _FEWEST_SLICE_USERS = 5

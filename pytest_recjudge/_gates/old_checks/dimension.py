@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..verdicts import Check
 from .changes import FewLists
 from .facts import FACTS
 from .few import few_checks
 from .further import further_checks, readings
 from .scores import Compared, score_checks
+from .verdicts import Check
 
 #: What `allow` takes.
 ALLOWABLE = (*FACTS, "order", "finer_value", "few")

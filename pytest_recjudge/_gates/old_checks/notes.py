@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from ..._model.text import count
 from ..._scoring.pairing import some
-from ..verdicts import Check
 from .changes import ListChanges
 from .text import change, figure, harm_done, name_in_allow
+from .verdicts import Check
 
 _MOST = 3
 #: A certain change that is smaller than this share of the margin is not worth a line.

@@ -1,0 +1,102 @@
+"""Puts every check of the lists to both sides."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ..._scoring.columns import Columns, Floats, Ints, ListColumns, Mask
+from .check import Check, Measure, measured
+from .list_check import ListCheck, Lists
+from .lists import LIST_CHECKS
+from .sides import Side, Sides
+from .tolerance import Tolerance
+
+#: By a check's name and what it measures.
+_Table = dict[tuple[str, str], Floats]
+
+
+def list_checks(sides: Sides, tolerance: Tolerance) -> list[Check]:
+    """Bugs come before styles."""
+    if not (sides.old and sides.new):
+        return []
+    declared = {name: check for name, check in LIST_CHECKS.items() if name not in tolerance.allowed}
+    length = min(usual_length(sides.old.columns), usual_length(sides.new.columns))
+    old, new = _table(sides.old, declared, length), _table(sides.new, declared, length)
+    checks = []
+    for name, words in sorted(old.keys() | new.keys()):
+        values = sides.values(old[name, words], new[name, words])
+        known = values.before[values.known.old]
+        margin = declared[name].margin(float(known.mean())) if len(known) else None
+        if margin is not None:
+            checks.append(measured(_measure(name, words, declared[name], margin), values, tolerance.confidence))
+    return sorted(filter(None, checks), key=lambda check: check.role == "style")
+
+
+def _measure(name: str, words: str, declared: ListCheck, margin: float) -> Measure:
+    return Measure(
+        name=name,
+        kind="lists",
+        words=words,
+        meaning=declared.meaning,
+        worse=declared.worse,
+        margin=margin,
+        role="style" if declared.is_style else "watched",
+        is_share=declared.is_share,
+        is_flaw=not declared.is_style,
+        holds_each=not declared.is_style,
+    )
+
+
+def usual_length(columns: Columns) -> int:
+    """The median length of the lists. The first part is a fair sample of a large set."""
+    lengths = np.bincount(columns.parts[0].request)
+    return int(np.median(lengths[lengths > 0])) if lengths.any() else 0
+
+
+def _table(side: Side, declared: Mapping[str, ListCheck], length: int) -> _Table:
+    has_list = np.zeros((len(side.training_runs), len(side)), dtype=bool)
+    table: _Table = defaultdict(lambda: np.where(has_list, 0.0, np.nan))
+    found = []
+    for run, columns in enumerate(side.training_runs):
+        for places, lists in _parts(side, columns, length):
+            listed = lists.lengths > 0
+            has_list[run, places] = listed
+            for name, check in declared.items():
+                for words, values in check.values(lists).items():
+                    found.append((name, words, run, places[listed], values[listed]))
+    for name, words, run, places, values in found:
+        table[name, words][run, places] = values
+    return table
+
+
+def _parts(side: Side, columns: Columns, length: int) -> Iterator[tuple[Ints, Lists]]:
+    """The side's lists, part by part, each with its places."""
+    is_users_first = np.zeros(len(side), dtype=bool)
+    is_users_first[np.unique(side.users, return_index=True)[1]] = True
+    start = 0
+    for part in columns.parts:
+        places = side.places[start : start + len(part)]
+        start += len(part)
+        kept = places >= 0
+        own = part if kept.all() else _only(part, kept)
+        yield places[kept], Lists(**vars(own), is_users_first=is_users_first[places[kept]], shared_length=length)
+
+
+def _only(part: ListColumns, kept: Mask) -> ListColumns:
+    entries = kept[part.request]
+    return ListColumns(
+        ordered=part.ordered[kept],
+        has_history=part.has_history[kept],
+        request=(np.cumsum(kept) - 1)[part.request[entries]],
+        item=part.item[entries],
+        category=part.category[entries],
+        seen=part.seen[entries],
+        has_field={path: has[entries] for path, has in part.has_field.items()},
+    )
+
+
+def marked(part: ListColumns) -> dict[str, Mask]:
+    """By the name of a check, the entries that are at fault."""
+    lists = Lists(**vars(part), is_users_first=np.ones(len(part), dtype=bool), shared_length=1)
+    return {name: check.marks(lists) for name, check in LIST_CHECKS.items() if check.marks}
