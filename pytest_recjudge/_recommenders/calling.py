@@ -2,19 +2,17 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from copy import deepcopy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._concurrency.sharing import Sharing
 from .._concurrency.worker import Worker
 from .._model.calls import raised
-from .._model.request import Request
-from .outputs import BadList, Entry, read_batch, read_list
-
-if TYPE_CHECKING:
-    from .recommenders import LiveRecommender
+from .._model.request import MOST_ITEMS, Request
+from .entries import BadList, Entry
+from .outputs import EndlessList, copied, read_batch, read_list
+from .settings import LiveRecommender
 
 #: A request's list or, in words that follow the recommender's name, why it has none.
 Outcome = list[Entry] | str
@@ -22,8 +20,8 @@ Outcome = list[Entry] | str
 _ASYNC_CALLS_AT_ONCE = 16
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 10.0
-#: So many calls in a row that time out on every try, beyond those that were in flight together, end the calling.
-_TIMEOUTS_TO_GIVE_UP = 10
+#: So many calls in a row that time out or never end, beyond those that were in flight together, end the calling.
+_OVERRUNS_TO_GIVE_UP = 10
 
 
 class _Failed(Exception):
@@ -34,11 +32,11 @@ class _TimedOut(_Failed):
     pass
 
 
-class Lanes:
+class Caller:
     """The calls of one recommender. A caller holds one of `places`."""
 
     def __init__(
-        self, recommender: "LiveRecommender", sharing: Sharing, common_thread: Worker, common_turn: asyncio.Lock
+        self, recommender: LiveRecommender, sharing: Sharing, common_thread: Worker, common_turn: asyncio.Lock
     ) -> None:
         self._settings = settings = recommender.settings
         self._key = recommender.key
@@ -48,7 +46,7 @@ class Lanes:
         self.places = asyncio.Semaphore(settings.concurrency or _ASYNC_CALLS_AT_ONCE)
         self._threads = [Worker("recommender") for _ in range(settings.concurrency or 0)]
         self._idle = list(self._threads)
-        self._timeouts_in_a_row = 0
+        self._overruns_in_a_row = 0
 
     async def call(self, requests: Sequence[Request]) -> list[Outcome]:
         """A bad list is an answer, and is not asked for again."""
@@ -60,11 +58,13 @@ class Lanes:
             try:
                 lists = await self._try(requests)
             except BadList as fault:
+                if isinstance(fault, EndlessList) and not self._has_given_up:
+                    self._overruns_in_a_row += 1
                 return [str(fault)] * len(requests)
             except _TimedOut as timed_out:
                 failure = str(timed_out)
                 if tries == settings.retries and not self._has_given_up:
-                    self._timeouts_in_a_row += 1
+                    self._overruns_in_a_row += 1
             except _Failed as error:
                 failure = str(error)
             else:
@@ -78,7 +78,7 @@ class Lanes:
     @property
     def _has_given_up(self) -> bool:
         """Or a service that hangs would cost the whole timeout for every request of the set."""
-        return self._timeouts_in_a_row >= _TIMEOUTS_TO_GIVE_UP + (self._settings.concurrency or _ASYNC_CALLS_AT_ONCE)
+        return self._overruns_in_a_row >= _OVERRUNS_TO_GIVE_UP + (self._settings.concurrency or _ASYNC_CALLS_AT_ONCE)
 
     async def _try(self, requests: Sequence[Request]) -> Sequence[list[Entry] | BadList]:
         function, batch = self._settings.function, self._settings.batch
@@ -100,8 +100,8 @@ class Lanes:
                 if inspect.isawaitable(lists):
                     lists = read(await lists)
                 if inspect.isasyncgen(lists):
-                    lists = read([_copied(entry) async for entry in lists])
-        self._timeouts_in_a_row = 0
+                    lists = read(await _gathered(lists, max(MOST_ITEMS, len(requests))))
+        self._overruns_in_a_row = 0
         return list(lists)
 
     @asynccontextmanager
@@ -125,7 +125,7 @@ class Lanes:
 
     async def _run(self, thread: Worker, work: Callable[[], Any]) -> Any:
         if self._has_given_up:
-            raise _TimedOut(f"was not called, after {self._timeouts_in_a_row} calls in a row had timed out")
+            raise _TimedOut(f"was not called, after {self._overruns_in_a_row} calls in a row had timed out or run on")
         try:
             async with self._watched():
                 return await thread.run(work)
@@ -154,5 +154,10 @@ class Lanes:
             thread.close()
 
 
-def _copied(entry: Any) -> Any:
-    return deepcopy(dict(entry) if isinstance(entry, Mapping) else entry)
+async def _gathered(entries: AsyncIterator[Any], most: int) -> list[Any]:
+    gathered = []
+    async for entry in entries:
+        gathered.append(copied(entry))
+        if len(gathered) > most:
+            raise EndlessList
+    return gathered

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from .._model.request import Item, Request
 from .._model.text import one_line
-from .outputs import BadList, Entry, bad_list
+from .entries import BadList, Entry, bad_list
 
 
 class CatalogRow(NamedTuple):

@@ -1,33 +1,21 @@
-"""What a recommender returns, in the forms that libraries give it, as ids and items of our own.
+"""What a recommender returns, in the forms that libraries give it, as ordered ids and items of our own."""
 
-Nothing that is read shares an object with the recommender, whose next call may sort the same pool or write on the
-same items.
-"""
-
-import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
-from decimal import Decimal
-from functools import cache
-from numbers import Real
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, Protocol, TypeGuard
 
-from pydantic import TypeAdapter, ValidationError
-
-from .._model.request import MOST_NESTING, Id, Item, Request
-from .._model.secrets import blank_secrets
-from .._model.text import count, one_line
-
-#: A bare id, or an item with fields of its own.
-Entry = str | Item
-
-# A list is judged by its order. Kept on the items, a model's scores would make every list differ after retraining.
-_ORDER_KEYS = ("score", "rank")
-_ITEM_COLUMNS = ("itemid", "item", "id")
-_REQUEST_COLUMNS = ("requestid", "request")
-_USER_COLUMNS = ("userid", "user")
+from .._model.request import MOST_ITEMS, Item, Request
+from .._model.text import count
+from .entries import BadList as BadList
+from .entries import Entry as Entry
+from .entries import as_id, as_item, brief
+from .entries import plain as plain
+from .list_columns import find_columns
+from .ordering import MAY_BE_DISTANCES, Candidate, in_order
+from .returned_rows import Row, columns_of, from_dict, from_frame, holds_a_list, list_in
+from .returned_rows import frame_rows as frame_rows
+from .unnamed_values import Scored, are_ranks, from_rows, from_series, is_number, is_row, numbers_its_rows, values_of
 
 
 class Frame(Protocol):
@@ -37,33 +25,134 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-class BadList(Exception):
-    """Its message follows the recommender's name."""
+class EndlessList(BadList):
+    def __init__(self) -> None:
+        super().__init__(f"returned more than the limit of {MOST_ITEMS:,} items; return only those that are shown")
+
+
+class _Rows(list[Row]):
+    """A frame's, as against a list of dicts."""
+
+
+def is_frame(value: object) -> TypeGuard[Frame]:
+    return hasattr(value, "columns") and any(hasattr(value, name) for name in ("to_dict", "to_pylist"))
+
+
+def copied(entry: Any) -> Any:
+    """A generator may fill one dict again and again."""
+    if isinstance(entry, Item):
+        return entry.model_copy(deep=True)
+    if isinstance(entry, Mapping):
+        return {key: copied(inner) for key, inner in entry.items()}
+    if type(entry) in (list, tuple):
+        return type(entry)(map(copied, entry))
+    return entry.copy() if hasattr(entry, "copy") else entry
 
 
 def read_list(output: Any, request: Request) -> list[Entry]:
-    entries = [_entry(given, place, request) for place, given in enumerate(_in_order(output))]
-    if not entries:
-        raise BadList("returned an empty list")
-    return entries
+    return in_order(_candidates(_unwrapped(output), request))
+
+
+def _unwrapped(output: Any) -> Any:
+    """A frame's rows, also of LensKit's lists and of a Series by user and item."""
+    if hasattr(output, "to_df"):
+        output = output.to_df()
+    elif _is_series(output) and output.index.nlevels > 1 and all(output.index.names):
+        output = output.to_frame(output.name or "score")
+    return _Rows(frame_rows(output)) if is_frame(output) else output
+
+
+def _is_series(output: object) -> bool:
+    return hasattr(output, "iloc") and not is_frame(output)
+
+
+def _is_ordered(output: object) -> bool:
+    return isinstance(output, Iterable) and not isinstance(output, str | bytes | Mapping | set | frozenset)
+
+
+def _candidates(output: Any, request: Request) -> list[Candidate]:
+    if not (_is_ordered(output) or isinstance(output, Mapping)):
+        raise BadList(f"returned {brief(output)}; return an ordered list of items")
+    if isinstance(output, Iterator) or not hasattr(output, "__len__"):
+        output = [copied(entry) for entry in islice(output, MOST_ITEMS + 1)]
+    if len(output) > MOST_ITEMS:
+        raise EndlessList
+    if not len(output):
+        return []
+    if isinstance(output, _Rows):
+        return _of_frame(output, request)
+    if isinstance(output, Mapping) and not all(map(is_number, values_of(output.values()))):
+        return _of_reply(output, request)
+    ids, scores = _scored(output)
+    candidates = [_candidate(given, place, request) for place, given in enumerate(ids)]
+    if scores is None:
+        return candidates
+    return [Candidate(one.entry, score) for one, score in zip(candidates, scores, strict=True)]
+
+
+def _scored(output: Any) -> Scored:
+    if _is_series(output):
+        return from_series(output)
+    if isinstance(output, Mapping):
+        scores = values_of(output.values())
+        if are_ranks(scores):
+            raise BadList(MAY_BE_DISTANCES)
+        if "id" in output or "item_id" in output:
+            raise BadList(f"returned the one item {brief(output)}; return an ordered list of items")
+        return Scored(list(output), [float(score) for score in scores])
+    given = values_of(output)
+    return from_rows(output, given) if all(map(is_row, given)) else Scored(given)
+
+
+def _of_frame(rows: Sequence[Row], request: Request) -> list[Candidate]:
+    columns = columns_of(rows[0])
+    if columns.user and len({str(row[columns.user]) for row in rows}) > 1:
+        raise BadList("returned a frame with the rows of several users as one list; return only the request's")
+    if len(rows) == 1 and holds_a_list(rows[0], columns):
+        return _candidates(list_in(rows[0], columns), request)
+    if len(columns.items) > 1:
+        raise BadList(f"returned a frame with the columns {brief(list(rows[0]))}; name the one with the ids item_id")
+    return from_frame(rows, columns)
+
+
+def _of_reply(reply: Mapping[Any, Any], request: Request) -> list[Candidate]:
+    """A service's reply, such as {"items": […], "scores": […]}."""
+    lists = {str(key): value for key, value in reply.items() if is_row(value)}
+    columns = find_columns(list(lists))
+    if len(columns.items) != 1:
+        raise BadList(f"returned {brief(reply)}; return an ordered list of items, or a dict of id to score")
+    return _candidates(list_in(lists, columns), request)
+
+
+def _candidate(given: Any, place: int, request: Request) -> Candidate:
+    if isinstance(given, Item):
+        return Candidate(as_item(dict(given), place))
+    for method in ("asDict", "_asdict"):
+        if hasattr(given, method):
+            return from_dict(getattr(given, method)(), place)
+    if isinstance(given, Mapping):
+        return from_dict(given, place)
+    if isinstance(given, tuple) and len(given) == 2 and is_number(given[1]):
+        return Candidate(_candidate(given[0], place, request).entry, float(given[1]))
+    try:
+        return Candidate(as_id(given))
+    except BadList:
+        # An id of the user's own type is known by how it prints.
+        if any(item.id == str(given) for item in request.items):
+            return Candidate(str(given))
+        raise
 
 
 def read_batch(output: Any, requests: Sequence[Request]) -> list[list[Entry] | BadList]:
     """For each request, its list or what is wrong with it."""
-    if _is_ids_and_scores(output, dimensions=2):
-        output = output[0]
-    if is_frame(output):
-        output = _frame_by_owner(frame_rows(output), requests)
-    elif isinstance(output, Mapping):
-        output = _by_owner(output, requests)
-    if not _is_ordered(output):
-        raise BadList(f"returned {_shown(output)}; with batch=, return one list of items for each request")
     lists: list[list[Entry] | BadList] = []
-    for given in output:
+    for given in _one_for_each(_unwrapped(output), requests):
         if len(lists) == len(requests):
             raise BadList(f"returned more than one list for each of {count(len(requests), 'request')}")
         try:
             lists.append(read_list(given, requests[len(lists)]))
+        except EndlessList:
+            raise
         except BadList as fault:
             lists.append(fault)
     if len(lists) < len(requests):
@@ -71,227 +160,49 @@ def read_batch(output: Any, requests: Sequence[Request]) -> list[list[Entry] | B
     return lists
 
 
-def is_frame(value: object) -> TypeGuard[Frame]:
-    return hasattr(value, "columns") and any(hasattr(value, name) for name in ("to_dict", "to_pylist"))
-
-
-def frame_rows(frame: Any) -> list[dict[Any, Any]]:
-    """Of a frame of Polars, Arrow or pandas."""
-    if hasattr(frame, "to_dicts"):
-        return list(frame.to_dicts())
-    if hasattr(frame, "to_pylist"):
-        return list(frame.to_pylist())
-    return list(with_named_index(frame).to_dict("records"))
-
-
-def with_named_index(frame: Any) -> Any:
-    """A pandas index that has a name is a column like any other."""
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(level=named) if named else frame
-
-
-def plain(value: Any, levels: int = MOST_NESTING + 2) -> Any:
-    """A copy in Python's own types, with None for whatever a library writes for no value."""
-    if value is None or type(value) in (str, int, bool):
-        return value
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if str(getattr(value, "dtype", "")).startswith("datetime64"):
-        # In nanoseconds it would become a number.
-        value = value.astype("datetime64[us]")
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, float | Decimal):
-        return None if math.isnan(value) else float(value)
-    if isinstance(value, date):
-        return value.isoformat()
-    if levels and isinstance(value, Mapping):
-        return {key: plain(inner, levels - 1) for key, inner in value.items()}
-    if levels and isinstance(value, list | tuple):
-        return [plain(inner, levels - 1) for inner in value]
-    return value
-
-
-def _shown(value: object) -> str:
-    return one_line(blank_secrets(repr(value)), 60)
-
-
-def _is_ordered(output: object) -> bool:
-    return isinstance(output, Iterable) and not isinstance(output, str | bytes | Mapping | set | frozenset)
-
-
-def _is_ids_and_scores(output: Any, *, dimensions: int) -> bool:
-    """Two arrays of one shape, as implicit gives them."""
-    if not (isinstance(output, tuple) and len(output) == 2):
-        return False
-    if any(getattr(array, "ndim", None) != dimensions for array in output):
-        return False
-    ids, scores = output
-    return bool(ids.shape == scores.shape) and "float" in str(scores.dtype) and "float" not in str(ids.dtype)
-
-
-def _in_order(output: Any) -> Iterable[Any]:
-    if _is_ids_and_scores(output, dimensions=1):
-        output = output[0]
-    if is_frame(output):
-        return _frame_items(frame_rows(output))
-    if _is_series_by_item(output):
-        return list(output.index)
+def _one_for_each(output: Any, requests: Sequence[Request]) -> Iterable[Any]:
+    if isinstance(output, _Rows):
+        return _frame_by_owner(output, requests)
+    if isinstance(output, Mapping) or (_is_series(output) and not numbers_its_rows(output)):
+        return _by_owner(dict(output.items()), requests)
     if not _is_ordered(output):
-        raise BadList(f"returned {_shown(output)}; return an ordered list of items")
-    entries: Iterable[Any] = output
-    return entries
-
-
-def _is_series_by_item(output: Any) -> bool:
-    """A pandas Series of scores or counts, whose index holds the ids, as against a Series of ids."""
-    if not hasattr(output, "iloc") or _names_an_item(output.name):
-        return False
-    return _names_an_item(output.index.name) or output.name == "count" or "float" in str(output.dtype).lower()
-
-
-def _key(name: object) -> str:
-    return re.sub(r"[\W_]+", "", str(name).casefold())
-
-
-def _names_an_item(name: object) -> bool:
-    key = _key(name)
-    return key in _ITEM_COLUMNS or (key.endswith("id") and key not in (*_REQUEST_COLUMNS, *_USER_COLUMNS))
-
-
-def _column(row: Mapping[Any, Any], keys: Sequence[str]) -> Any:
-    by_key = {_key(name): name for name in row}
-    return next((by_key[key] for key in keys if key in by_key), None)
-
-
-def _item_column(row: Mapping[Any, Any]) -> Any:
-    named = _column(row, _ITEM_COLUMNS)
-    candidates = [named] if named else [name for name in row if _names_an_item(name)]
-    if len(candidates) != 1:
-        raise BadList(f"returned a frame with the columns {_shown(list(row))}; name the one with the ids item_id")
-    return candidates[0]
-
-
-def _frame_items(rows: Sequence[Mapping[Any, Any]]) -> list[Any]:
-    """By rank, or else as the rows stand. Columns that are no field of an item become its attributes."""
-    if not rows:
-        return []
-    identity = _item_column(rows[0])
-    user = _column(rows[0], _USER_COLUMNS)
-    if user and len({plain(row[user]) for row in rows}) > 1:
-        raise BadList("returned a frame with the rows of several users as one list; return only the request's")
-    if rank := _column(rows[0], ["rank"]):
-        if not all(isinstance(plain(row[rank]), Real) for row in rows):
-            raise BadList("returned a frame in which a rank is blank or no number")
-        rows = sorted(rows, key=lambda row: row[rank])
-    unwanted = (*_ORDER_KEYS, *_REQUEST_COLUMNS, *_USER_COLUMNS, *_ITEM_COLUMNS)
-    others = [name for name in rows[0] if name != identity and _key(name) not in unwanted]
-    if not others:
-        return [row[identity] for row in rows]
-    items = []
-    for row in rows:
-        item = {name: row[name] for name in others if name in Item.model_fields}
-        attributes = {str(name): row[name] for name in others if name not in Item.model_fields}
-        item["attributes"] = {**(plain(item.get("attributes")) or {}), **attributes}
-        items.append({**item, "id": row[identity]})
-    return items
+        raise BadList(f"returned {brief(output)}; with batch=, return one list of items for each request")
+    if isinstance(output, tuple) and [getattr(matrix, "ndim", None) for matrix in output] == [2, 2]:
+        return zip(*output, strict=False)
+    lists: Iterable[Any] = output.to_pylist() if hasattr(output, "to_pylist") else output
+    return lists
 
 
 def _user_id(request: Request) -> str | None:
     return request.user.id if request.user else None
 
 
-def _frame_by_owner(rows: Sequence[Mapping[Any, Any]], requests: Sequence[Request]) -> list[list[Any]]:
+def _frame_by_owner(rows: Sequence[Row], requests: Sequence[Request]) -> list[_Rows]:
     if not rows:
-        return [[] for _ in requests]
-    if column := _column(rows[0], _REQUEST_COLUMNS):
+        return [_Rows() for _ in requests]
+    columns = columns_of(rows[0])
+    if column := columns.request:
         owners: list[str | None] = [request.id for request in requests]
-    elif column := _column(rows[0], _USER_COLUMNS):
+    elif column := columns.user:
         owners = [_user_id(request) for request in requests]
         if len(set(owners)) < len(owners):
             raise BadList("returned a frame by user for several requests of one user; add a request_id column")
     else:
         raise BadList("returned a frame for a batch with no request_id or user_id column; add one")
-    by_owner: defaultdict[str | None, list[Mapping[Any, Any]]] = defaultdict(list)
+    by_owner: defaultdict[str | None, _Rows] = defaultdict(_Rows)
     for row in rows:
-        by_owner[_as_id(row[column])].append(row)
-    return [_frame_items(by_owner[owner]) for owner in owners]
+        by_owner[as_id(row[column])].append(row)
+    return [by_owner[owner] for owner in owners]
 
 
 def _by_owner(lists: Mapping[Any, Any], requests: Sequence[Request]) -> list[Any]:
     """Lists that are keyed by request id, or by user id."""
-    by_id: dict[str | None, Any] = {_as_id(key): given for key, given in lists.items()}
+    by_id: dict[str | None, Any] = {as_id(key): given for key, given in lists.items()}
     request_ids: list[str | None] = [request.id for request in requests]
     user_ids = [_user_id(request) for request in requests]
     fitting = [owners for owners in (request_ids, user_ids) if by_id.keys() <= set(owners)]
     if not fitting:
-        raise BadList(f"returned lists for {_shown(list(lists))}, which are not the ids of the requests or users")
+        raise BadList(f"returned lists for {brief(list(lists))}, which are not the ids of the requests or users")
     if by_id and fitting[0] != fitting[-1]:
         raise BadList("returned lists under ids that could be of requests or of users; return them in order instead")
     return [by_id.get(owner, []) for owner in fitting[0]]
-
-
-@cache
-def _ids() -> TypeAdapter[str]:
-    return TypeAdapter(Id)
-
-
-def _as_id(given: object) -> str:
-    try:
-        return _ids().validate_python(given)
-    except ValidationError:
-        raise BadList(
-            f'returned {_shown(given)}; return ids, (id, score) pairs, Items or dicts such as {{"id": …, "title": …}}'
-        ) from None
-
-
-def _is_pair(given: Any) -> bool:
-    if not (isinstance(given, tuple | list) or getattr(given, "ndim", None) == 1) or len(given) != 2:
-        return False
-    score = given[1]
-    return isinstance(score, Real | Decimal) or getattr(score, "ndim", None) == 0
-
-
-def _entry(given: Any, place: int, request: Request) -> Entry:
-    if _is_pair(given):
-        given = given[0]
-    if isinstance(given, Item):
-        return _item(dict(given), place)
-    if isinstance(given, Mapping):
-        return _mapped(given, place)
-    try:
-        return _as_id(given)
-    except BadList:
-        # An id of the user's own type is known by how it prints.
-        if any(item.id == str(given) for item in request.items):
-            return str(given)
-        raise
-
-
-def _mapped(given: Mapping[Any, Any], place: int) -> Entry:
-    fields = {key: value for key, value in given.items() if key not in _ORDER_KEYS}
-    if "item_id" in fields and "id" not in fields:
-        fields["id"] = fields.pop("item_id")
-    if fields.keys() == {"id"} and given.keys() != {"id"}:
-        return _as_id(fields["id"])
-    return _item(fields, place)
-
-
-def _item(fields: Mapping[Any, Any], place: int) -> Item:
-    # The id is left as it is, so that one that a float32 has rounded is refused.
-    copied = {key: value if key == "id" else plain(value) for key, value in fields.items()}
-    if copied.get("attributes", {}) is None:
-        del copied["attributes"]
-    try:
-        return Item.model_validate(copied)
-    except ValidationError as error:
-        raise bad_list(error, "items", place) from None
-
-
-def bad_list(error: ValidationError, *within: str | int) -> BadList:
-    fault = error.errors()[0]
-    why = fault["msg"]
-    if fault["type"] == "extra_forbidden":
-        why = f"an item has no such field. Put it under attributes, or use {', '.join(Item.model_fields)}"
-    path = ".".join(map(str, [*within, *fault["loc"]]))
-    return BadList(f"returned a bad list: {path}: {why}" if path else f"returned a bad list: {why}")

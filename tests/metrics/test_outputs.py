@@ -1,6 +1,8 @@
 """What a recommender may return."""
 
+from collections import Counter, namedtuple
 from datetime import datetime
+from itertools import count
 from uuid import UUID
 
 import numpy as np
@@ -13,8 +15,18 @@ from pytest_recjudge import Item, Recommender, evaluate
 
 from .conftest import ids_of, users
 
-SCORES = [0.2, 0.9, 0.5]
+# As they stand in the rows; the best is 3, and then 1.
+IDS, SCORES = [1, 3, 2], [0.5, 0.9, 0.2]
 RANKED = {"user_id": [7] * 3, "item_id": [2, 3, 1], "rank": [3, 1, 2], "score": SCORES}
+LOWEST = np.finfo("float32").min
+Rating = namedtuple("Rating", "user_id movie_id rating")
+
+
+class ItemList:
+    """As LensKit's, it is no sequence."""
+
+    def to_df(self):
+        return pd.DataFrame({"item_id": IDS, "item_num": [0, 1, 2], "score": SCORES})
 
 
 def served(output, **request):
@@ -22,33 +34,124 @@ def served(output, **request):
     return result
 
 
+FORMS = {
+    "ids": [3, 1, 2],
+    "array": np.array([3, 1, 2]),
+    "whole floats": np.array([3.0, 1.0, 2.0]),
+    "array of text": np.array(["3", "1", "2"]),
+    "one row": np.array([[3, 1, 2]]),
+    "one column": np.array([[3], [1], [2]]),
+    "Arrow column": pa.table({"id": [3, 1, 2]})["id"],
+    "Polars series": pl.Series([3, 1, 2]),
+    "pairs": [(np.int32(1), np.float32(0.5)), ("3", 1), (2, 0.2)],
+    "pairs of counts": Counter([2, 1, 1, 3, 3, 3, 3]).most_common(),
+    "pairs, score first": list(zip(SCORES, IDS, strict=True)),
+    "pairs of items": [(Item(id="1"), 0.5), ({"id": 3}, 0.9), (2, 0.2)],
+    "matrix of pairs": np.array([IDS, SCORES]).T,
+    "ids and scores": (np.array(IDS), np.array(SCORES)),
+    "lists of ids and scores": (IDS, SCORES),
+    "scores and ids": (np.array(SCORES, "float32"), np.array(IDS)),
+    "faiss, distances": (np.array([[0, 1, 4, -LOWEST]], "float32"), np.array([[3, 1, 2, -1]])),
+    "faiss, inner products": (np.array([[4, 1, 0, LOWEST]], "float32"), np.array([[3, 1, 2, -1]])),
+    "implicit, filtered": (np.array([3, 1, 2, 9]), np.array([0.9, 0.5, 0.2, LOWEST], "float32")),
+    "padded": [3, 1, 2, -1, "[PAD]"],
+    "masked": [(9, -np.inf), *zip(IDS, SCORES, strict=True)],
+    "dict of scores": {"2": 0.2, "1": 0.5, "3": 0.9},
+    "some dicts with scores": [{"id": np.int64(3)}, {"item_id": 1}, {"id": 2, "score": np.float32(0.5)}],
+    "dicts": [{"itemId": item, "score": score} for item, score in zip(IDS, SCORES, strict=True)],
+    "dicts with distances": [{"id": item, "distance": 1 - score} for item, score in zip(IDS, SCORES, strict=True)],
+    "named tuples": [Rating(7, *pair) for pair in zip(IDS, SCORES, strict=True)],
+    "a service's reply": {"recommendationId": "x", "items": IDS, "scores": SCORES},
+    "frame": pd.DataFrame({"movieId": IDS, "score": SCORES}),
+    "frame with an index": pd.DataFrame({"score": SCORES}, index=pd.Index(IDS, name="item")),
+    "frame with answers": pd.DataFrame({"itemID": IDS, "prediction": SCORES, "clicked": 1, "label": 0}),
+    "frame of one row": pl.DataFrame({"user": [7], "items": [IDS], "scores": [SCORES]}),
+    "wide frame": pd.DataFrame([{"rec_10": 2, "rec_1": 3, "rec_2": 1, "rec_11": None}]),
+    "tied ranks": pd.DataFrame({"item_id": [1, 2, 3], "rank": [2, 2, 1]}),
+    "pandas ranks": pd.DataFrame(RANKED),
+    "Polars ranks": pl.DataFrame(RANKED),
+    "Arrow ranks": pa.table(RANKED),
+    "LensKit": ItemList(),
+    "series of scores": pd.Series(SCORES, index=IDS),
+    "series of distances": pd.Series([0.1, 0.2, 0.3], index=[3, 1, 2], name="distance"),
+    "series of ids": pd.Series([3, 1, 2], index=[7, 8, 9], name="item_id"),
+    "series of whole floats": pd.Series([3.0, 1.0, 2.0]),
+    "value_counts": pd.Series([3, 3, 3, 1, 1, 2]).value_counts(),
+    "size": pd.DataFrame({"sku": [3, 3, 3, 1, 1, 2]}).groupby("sku").size(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_is_the_same_list(form):
+    result = served(FORMS[form])
+    assert (result.error, result.request.items) == (None, [Item(id=item) for item in "312"])
+
+
 @pytest.mark.parametrize(
     "output",
     [
-        [3, 1, 2],
-        np.array([3, 1, 2]),
-        np.array([3.0, 1.0, 2.0]),
-        np.array(["3", "1", "2"]),
-        [(3, 0.2), (np.int32(1), np.float32(0.9)), ("2", 1)],
-        np.array([[3, 0.2], [1, 0.9], [2, 0.5]]),
-        (np.array([3, 1, 2]), np.array(SCORES)),
-        [{"id": np.int64(3)}, {"item_id": 1}, {"id": 2, "score": np.float32(0.5)}],
-        [(Item(id="3"), 0.2), ({"id": 1}, 0.9), 2],
-        pd.DataFrame({"movieId": [3, 1, 2], "score": SCORES}),
-        pd.DataFrame({"score": SCORES}, index=pd.Index([3, 1, 2], name="item")),
-        pd.DataFrame(RANKED),
-        pl.DataFrame(RANKED),
-        pa.table(RANKED),
-        pd.Series(SCORES, index=[3, 1, 2]),
-        pd.Series([3, 1, 2], index=[7, 8, 9], name="item_id"),
-        pd.Series([3, 3, 3, 1, 1, 2]).value_counts(),
-        pl.Series([3, 1, 2]),
+        ([5, 101], [0.4, 0.9]),
+        (np.array([0.9, 0.4]), np.array([101, 5])),
+        [(5, 4), (101, 9)],
+        [[5, 0.4], [101, 0.9]],
+        [[101, 5], [0.9, 0.4]],
+        [["101", "5"]],
+        pd.Series([107.0, 500.0]).replace({107: 101, 500: 5}),
     ],
-    ids=lambda output: type(output).__name__,
+    ids=repr,
 )
-def test_every_form_is_the_same_list(output):
-    result = served(output)
-    assert (result.error, result.request.items) == (None, [Item(id=item) for item in "312"])
+def test_two_items_are_read_where_that_is_certain(output):
+    assert ids_of(served(output)) == ["101", "5"]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        pd.Series([9, 3], index=[101, 5]),
+        pd.Series([9.0, 3.0], index=["a", "b"]),
+        pd.Series([0.9, 0.3]),
+        np.array([[101, 5]]),
+        np.array([[101, 9], [5, 4], [7, 1]]),
+        ([101, 5], [9, 4]),
+        ((101, 5), (9, 4)),
+        (np.array([101, 5, 7]), np.array([9, 4, 1])),
+        [(9.0, 101), (4.0, 5)],
+        (np.array([101, 5, 7]), np.array([0.1, 0.4, 0.9])),
+        [(101, 1), (5, 2), (7, 3)],
+        {101: 1, 5: 2, 7: 3},
+    ],
+    ids=repr,
+)
+def test_ids_are_never_guessed_and_both_ways_to_say_them_are_shown(output):
+    error = served(output).error
+    assert "ids alone, best first" in error
+    assert '[{"id": 101, "score": ' in error
+
+
+def test_a_tensor_is_read_as_an_array_is():
+    torch = pytest.importorskip("torch")
+    scores = torch.tensor([0.0, 0.5, 0.2, 0.9], requires_grad=True)
+    best = torch.topk(scores, 3)
+    for output in (best, best.indices, list(best.indices), zip(*reversed(best), strict=True), scores[None].topk(3)):
+        assert ids_of(served(output)) == ["3", "1", "2"]
+
+
+async def endless_stream(request):
+    for item in count():
+        yield item
+
+
+@pytest.mark.parametrize("batch", [None, 2])
+@pytest.mark.parametrize("endless", [lambda request: ({"id": item} for item in count()), endless_stream])
+def test_an_endless_generator_is_refused(endless, batch):
+    run = evaluate(users(2), ["hit@1"], recommender=Recommender(endless, batch=batch))
+    assert all("returned more than" in result.error for result in run)
+
+
+def test_a_recommender_whose_lists_never_end_is_given_up():
+    calls = count()
+    evaluate(users(100), ["hit@1"], recommender=Recommender(lambda request: count(next(calls)), concurrency=1))
+    assert next(calls) <= 12
 
 
 def test_ids_of_other_types():
@@ -79,7 +182,16 @@ def test_a_frames_other_columns_are_fields_or_attributes():
         (np.array([2**24 + 1], dtype="float32"), "return ids"),
         (np.array([]), "an empty list"),
         (pd.DataFrame({"name": ["a"]}), "name the one with the ids item_id"),
-        (pd.DataFrame({"item_id": [1, 2], "rank": [1, None]}), "a rank is blank"),
+        (pd.DataFrame({"item_id": [1, 2], "rank": [1, None]}), "rank or score is blank"),
+        ([(1, 0.5), (2, float("nan"))], "rank or score is blank"),
+        (pd.DataFrame({"item_id": [1, None], "rank": [1, 2]}), "an item with no id"),
+        (np.array([-1, -1]), "an empty list"),
+        ((np.array([1, 2, 3]), np.zeros(3)), "the same score or rank"),
+        (pd.DataFrame({"item_id": [1, 2], "score": 0}), "the same score or rank"),
+        (pd.DataFrame({"item_id": [1, 2, 3, 4], "rank": [1, 2, 1, 2]}), "as if two lists were mixed"),
+        (pd.DataFrame({"item_id": [1, 2], "als_score": [1, 2], "title": "T"}), "not in the order of 'als_score'"),
+        ({"id": 1, "score": 0.5}, "the one item"),
+        ({"error": "down"}, "return an ordered list"),
         (pd.DataFrame({"item_id": [1, 2], "user_id": [7, 8]}), "several users"),
     ],
 )
@@ -97,7 +209,11 @@ def in_batches(output):
     [
         [[1, 2], [3, 4]],
         np.array([[1, 2], [3, 4]]),
-        (np.array([[1, 2], [3, 4]]), np.ones((2, 2))),
+        (np.array([[1, 2], [3, 4]]), np.array([[0.9, 0.1], [0.9, 0.1]])),
+        (np.array([[0.1, 0.9], [0.1, 0.9]]), np.array([[1, 2], [3, 4]])),
+        pa.array([[1, 2], [3, 4]]),
+        pd.Series({8: [3, 4], 7: [1, 2]}),
+        pd.DataFrame({"userId": [8, 7], "recommendations": [[Rating(8, 4, 1), Rating(8, 3, 2)], [(1, 0.9), (2, 0)]]}),
         {"r8": [3, 4], "r7": [1, 2]},
         {np.int64(8): [3, 4], 7: [1, 2]},
         pd.DataFrame({"user_id": [8, 7, 7, 8], "item_id": [4, 1, 2, 3], "rank": [2, 1, 2, 1]}),
