@@ -52,7 +52,7 @@ def test_no_interval_without_spread():
     assert (alone.value, alone.low, alone.se, alone.p(1)) == (1, None, None, None)
     same = paired_difference([0.3, 0.7, 1.1], [0.2, 0.6, 1.0], "abc")
     assert (same.low, same.se, same.p(-1)) == (None, 0, 1 / 8)
-    assert unpaired_difference([2, 2, 2], "abc", [1, 1, 1], "def").p(-1) == 1 / 20
+    assert unpaired_difference([2, 2, 2], "abc", [1, 1, 1], "def").p(-1) == pytest.approx(1 / 20)
     assert unpaired_difference([2, 1], "aa", [1, 0], "de").p(-1) is None
 
 

@@ -98,7 +98,8 @@ def undecided(check: Check, alpha: float) -> str:
     if least is None or least <= check.margin:
         return text
     unit = "labels" if check.kind == "labels" else "requests"
-    return f"{text} These {check.difference.n:,} {unit} can show one of {figure(least, check)}{relative(least, check, '')}."
+    size = figure(least, check) + relative(least, check, "")
+    return f"{text} These {check.difference.n:,} {unit} can show one of {size} or more."
 
 
 def verdict_words(check: Check) -> str:

@@ -39,9 +39,8 @@ def _far_below(scored: Scored) -> list[Check]:
     middle = np.median(np.concatenate([means.before[means.known.old], means.after[means.known.new]]))
     values = _shares(means, *((side - middle) * scored.worse > far for side in (means.old, means.new)))
     baseline = float(values.before[values.known.old].mean())
-    return scored.check(
-        _measure(scored, "share of lists far worse than the median", max(_MARGIN, baseline / 2)), values
-    )
+    measure = _measure(scored, "share of lists far worse than the median", max(_MARGIN, baseline / 2))
+    return scored.check(measure, values)
 
 
 def _shares(means: Values, old: Mask, new: Mask) -> Values:

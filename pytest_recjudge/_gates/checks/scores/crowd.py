@@ -26,7 +26,7 @@ def checks(scored: Scored) -> list[Check]:
     for user in np.flatnonzero(sizes >= max(_FEWEST_REQUESTS, _LEAST_SHARE * known.sum())):
         own = known & (users == user)
         values = replace(scored.means.only(Part(own, own)), new_users=np.arange(len(own)))
-        # One real user's fall may be chance, so only a large one counts: a third of the scale, or most of a small figure.
+        # One real user's fall may be chance, so it must be large: a third of the scale, or most of a small figure.
         height = abs(float(values.before[own].mean()) - scored.spec.worst)
         margin = max(min(scored.scale / 3, 0.75 * height), scored.margin)
         among = f"on the {count(int(own.sum()), 'request')} of one user"
