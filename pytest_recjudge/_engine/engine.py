@@ -3,10 +3,11 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -49,6 +50,8 @@ class Plan:
     catalog: Catalog | None = None
     #: Further training runs of the recommender's recipe. Their lists follow its own, as further draws.
     retrains: Sequence[LiveRecommender] = ()
+    #: Where the requests were read from.
+    file: Path | None = None
     #: The key of its run. A copy with other requests or another judge is another run, so it gets a new one.
     key: str = field(default_factory=lambda: uuid4().hex, init=False)
     _futures: dict[str, "Future[Result]"] = field(default_factory=dict, init=False, repr=False)
@@ -130,6 +133,9 @@ class Engine:
     def result(self, plan: Plan, request: Request) -> Result:
         self.prefetch([(plan, request)])
         return self.wait(plan._futures[request.id], lambda: self._status(plan))
+
+    def results_by_id(self, plan: Plan) -> Mapping[str, Result]:
+        return {result.request.id: result for result in self.results(plan)}
 
     def results(self, plan: Plan) -> list[Result]:
         results, step = [], max(1, plan.window // 4)

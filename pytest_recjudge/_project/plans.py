@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from .._dimensions.dimension import Dimension
 from .._engine.engine import Plan
 from .._files.reading import explain
-from .._files.sets import read_set
+from .._files.sets import find_set, read_set
 from .._metrics.own_metrics import OwnMetric, metric
 from .._model.errors import InputError, suggest
 from .._model.request import Request
@@ -172,7 +172,15 @@ def make_plan(
     if described := ", ".join(filter(None, differences)):
         label += f" ({described})"
     asked = project.judge(judge)
-    return Plan(name or set_name, label, requests, loaded, asked, live, tags=wanted, catalog=items, retrains=lives[1:])
+    plan = Plan(name or set_name, label, requests, loaded, asked, live, tags=wanted, catalog=items, retrains=lives[1:])
+    plan.file = _file_of(project, source)
+    return plan
+
+
+def _file_of(project: Project, source: Requests) -> Path | None:
+    if isinstance(source, str):
+        return find_set(project.config.golden, source)
+    return project.config.root / source if isinstance(source, Path) else None
 
 
 def _training_runs(
