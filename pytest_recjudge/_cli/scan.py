@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
 from pathlib import Path
 
 from .._api.evaluation import show_progress
@@ -22,6 +23,7 @@ from ..relevance._scan_output import parts, problem_lines, terminal_lines
 from ..relevance._scan_page import write_html
 
 _STDOUT = Path("-")
+_MODULES_OF_THE_EXTRA = ("markdown_it", "networkx", "pdfminer", "pdfplumber", "pypdfium2", "sentencex")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -46,6 +48,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     """1 where something went unjudged."""
+    if not all(map(find_spec, _MODULES_OF_THE_EXTRA)):
+        raise InputError("Scanning needs the scan extra. Run: pip install 'pytest-recjudge[scan]'")
     questions = [Asked(question) for question in args.question]
     if args.questions:
         questions += read_questions(args.questions)

@@ -42,6 +42,12 @@ def unwrapped(text: str) -> str:
     return re.sub(r"(?!(?<=\d)[\xa0\u2009\u202f]\d)\s+", " ", _CHINESE_GAP.sub("", text)).strip()
 
 
+def split_sentences(text: str) -> list[str]:
+    from sentencex import segment
+
+    return list(segment("en", text))
+
+
 def table_row(cells: Iterable[str]) -> str:
     return " | ".join(cells).strip()
 

@@ -4,9 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from sentencex import segment
-
-from ._blocks import Block
+from ._blocks import Block, split_sentences
 
 #: In characters. The encoder reads a sentence of this length whole.
 LONGEST_SENTENCE = 300
@@ -93,7 +91,7 @@ def _filled(run: Sequence[Block], longest: int) -> Iterator[tuple[Block, list[st
 
 def _sentences(block: Block, longest: int) -> list[list[str]]:
     """What must stay together, in pieces that the encoder reads whole, each with the white space that follows it."""
-    sentences = list(segment("en", block.text))
+    sentences = split_sentences(block.text)
     if block.head and len(block.text) <= longest:
         sentences = [block.text]
     units = []

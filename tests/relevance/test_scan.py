@@ -1,5 +1,6 @@
 import csv
 import json
+import sys
 
 import pytest
 
@@ -174,3 +175,9 @@ def test_the_page_marks_quotes_and_shows_text_as_text(project, scan, reader):
 def test_mistakes(scan, arguments, message):
     scan(*arguments, status=2)
     assert message in scan.output.err
+
+
+def test_without_its_extra_the_command_says_what_to_install(scan, monkeypatch):
+    monkeypatch.setitem(sys.modules, "networkx", None)
+    scan("-q", QUESTION, status=2)
+    assert "pip install 'pytest-recjudge[scan]'" in scan.output.err

@@ -5,14 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sentencex import segment
-
 from ..._judges.judge import Answer, Inquiry, Judge
 from ..._model.evaluator import DimensionSpec, Evaluator
 from ..._model.fingerprint import fingerprint
 from ..._model.ports import Question, Value
 from ..._rubrics.prompts import fence, line, object_schema
 from ..._rubrics.replies import find_object, invalid, read_number
+from .._blocks import split_sentences
 from .._evidence import DataPoint, Rejection
 from .._passages import Passage
 from .names import COMPANY, Names
@@ -83,7 +82,7 @@ async def _ask(
 
 def _numbered(passage: Passage) -> dict[int, str]:
     """The model cites a sentence by its number, which is cheaper than copying it and cannot be misquoted."""
-    sentences = [sentence.strip() for block in passage.text.split("\n") for sentence in segment("en", block)]
+    sentences = [sentence.strip() for block in passage.text.split("\n") for sentence in split_sentences(block)]
     return dict(enumerate(filter(None, sentences), start=1))
 
 
