@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import get_args
 
-from .._gates.agreement.data import judges_data
+from .._gates.agreement.data import as_data
 from .._gates.agreement.judges import JudgedRuns, Limits, compare
 from .._gates.agreement.result import Bound, JudgesResult
-from .._gates.agreement.text import judges_lines, judges_notes, judges_summary
+from .._gates.agreement.text import NAMES, judges_lines, judges_notes, judges_summary
 from .._gates.arguments import check_choice, judged_dimensions, need_run, optional, within
 from .._model.errors import InputError
 from .._model.gate import GateResult
@@ -81,7 +81,7 @@ def assert_judges_agree(
         lines=judges_lines(result),
         notes=[*notes, *judges_notes(result)],
         baseline=baseline.label if baseline else None,
-        data=judges_data(result),
+        data=as_data(result) | {"names": NAMES},
     )
     return conclude(gate, runs=tuple(one.run for one in judged))
 

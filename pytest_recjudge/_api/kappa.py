@@ -7,10 +7,10 @@ from typing import get_args
 
 from .._files.labels import load_labels, read_labels
 from .._files.reading import shown
-from .._gates.agreement.data import kappa_data
+from .._gates.agreement.data import as_data
 from .._gates.agreement.floors import shortfall
 from .._gates.agreement.label_study import study_judge
-from .._gates.agreement.result import Bound, JudgeStudy, KappaResult
+from .._gates.agreement.result import Bound, Gap, JudgeStudy, KappaResult
 from .._gates.agreement.text import NAMES, kappa_lines, kappa_summary
 from .._gates.arguments import check_choice, need_run, optional, within
 from .._model.errors import InputError, suggest
@@ -31,6 +31,7 @@ STALE_REMEDY = (
     "Label them again, or name the version that the raters saw, and today's judge grades its requests: "
     'version="v1" in assert_kappa, --version v1 in `recjudge agreement`.'
 )
+_LABEL_MORE = "Label more: `recjudge review --unlabelled` draws a fresh sample."
 
 
 def assert_kappa(
@@ -77,12 +78,13 @@ def assert_kappa(
     gaps = _gaps(study, name, min_labels, min_coverage)
     only_ruled = all(labelled.judgment.source == "rule" for labelled in joined.scored)
     if joined.trained_on and joined.scored and only_ruled:
-        gaps.append("the judge was trained on every label that a rule does not settle")
+        gaps.append(Gap("the judge was trained on every label that a rule does not settle", _LABEL_MORE))
     kappa_floors = [] if at_least is None else [at_least]
     if of_ceiling is not None:
         ceiling = _ceiling(study, name, min_labels)
         if ceiling is None:
-            gaps.append(f"of_ceiling needs {min_labels} pairs of labels by two raters who agree better than chance")
+            finding = f"of_ceiling needs {min_labels} pairs of labels by two raters who agree better than chance"
+            gaps.append(Gap(finding, "Have a second rater label the same sample, or give at_least."))
         else:
             kappa_floors.append(of_ceiling * ceiling)
     floors = {}
@@ -96,6 +98,8 @@ def assert_kappa(
         judge=evaluator.judge.model if evaluator.judge else None,
         study=study,
         weights=weights,
+        tested=name,
+        value=study.agreement.figure(name).value,
         bound=bound,
         floors=floors,
         gaps=gaps,
@@ -103,9 +107,7 @@ def assert_kappa(
     )
 
     notes = list(study.notes)
-    if joined.stale:
-        notes.append(STALE_REMEDY)
-    elif joined.absent and version is None:
+    if joined.absent and not joined.stale and version is None:
         notes.append('If the lists have changed since they were labelled, name the version that was: version="v1".')
     gate = GateResult(
         name="kappa",
@@ -116,7 +118,7 @@ def assert_kappa(
         summary=kappa_summary(result),
         lines=kappa_lines(result),
         notes=notes,
-        data=kappa_data(result),
+        data=as_data(result) | {"names": NAMES},
     )
     return conclude(gate, runs=(run,))
 
@@ -177,16 +179,19 @@ def _ceiling(study: JudgeStudy, name: str, min_labels: int) -> float | None:
     return kappa
 
 
-def _gaps(study: JudgeStudy, name: str, min_labels: int, min_coverage: float) -> list[str]:
+def _gaps(study: JudgeStudy, name: str, min_labels: int, min_coverage: float) -> list[Gap]:
     gaps = []
     labelled = study.subjects + study.unscored
     if study.stale:
-        gaps.append(f"{count(study.stale, 'label')} may be for input that has since changed")
+        gaps.append(Gap(f"{count(study.stale, 'label')} may be for input that has since changed", STALE_REMEDY))
     if study.subjects < labelled * min_coverage - TINY:
-        gaps.append(f"no score for {study.unscored:,} of {count(labelled, 'labelled judgment')}")
+        finding = f"no score for {study.unscored:,} of {count(labelled, 'labelled judgment')}"
+        gaps.append(Gap(finding, "Mend what kept the judge from scoring them, and run again."))
     if study.subjects < max(1, min_labels):
         which = "labels that the judge was not trained on" if study.trained_on else "labels"
-        gaps.append(f"too few {which}, on {count(study.subjects, 'judgment')} where min_labels is {min_labels}")
+        finding = f"too few {which}, on {count(study.subjects, 'judgment')} where min_labels is {min_labels}"
+        gaps.append(Gap(finding, _LABEL_MORE))
     elif study.agreement.figure(name).value is None:
-        gaps.append(f"{NAMES[name]} is undefined, since judge and labels give one and the same level throughout")
+        finding = f"{NAMES[name]} is undefined, since judge and labels give one and the same level throughout"
+        gaps.append(Gap(finding, "Label some that belong at another level."))
     return gaps

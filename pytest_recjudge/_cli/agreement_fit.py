@@ -1,4 +1,4 @@
-"""`recjudge agreement --fit`: the cut points that suit a judge's finer values best, as a table to paste."""
+"""`recjudge agreement --fit`: the cut points that suit the labels best, as a table to paste."""
 
 import json
 from typing import Any
@@ -14,10 +14,10 @@ from .agreement_output import FittedCuts
 def fit_judge(joined: Joined, evaluator: Evaluator, name: str, settings: JudgeSettings) -> FittedCuts:
     spec = evaluator.dimension
     if settings.kind == "embedded":
-        finer_value = "similarity"
+        cut_on = "similarity"
         cuts_for = (spec.rubric or {}).get("similarity") or spec.name
     elif settings.reading == "probabilities":
-        finer_value = "expected"
+        cut_on = "expected"
         cuts_for = spec.name
     else:
         raise InputError(
@@ -28,8 +28,8 @@ def fit_judge(joined: Joined, evaluator: Evaluator, name: str, settings: JudgeSe
     graded = []
     for labelled in joined.scored:
         detail = labelled.judgment.detail or {}
-        if finer_value in detail:
-            graded += [Graded(detail[finer_value], label.score, labelled.cluster) for label in labelled.labels]
+        if cut_on in detail:
+            graded += [Graded(detail[cut_on], label.score, labelled.cluster) for label in labelled.labels]
     if not graded:
         raise InputError(f"The judge {name} scored nothing labelled for {spec.name}. Choose another --dimension.")
     fit = fit_and_test(graded, spec.levels)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .._gates.agreement.data import agreement_data, study_data
+from .._gates.agreement.data import as_data
 from .._gates.agreement.result import JudgeStudy, LabelStudy
 from .._gates.agreement.text import disagreement_lines, figure_lines, matrix_lines, rater_lines
 from .._model.text import count
@@ -41,7 +41,7 @@ def measured_data(measured: Measured) -> dict[str, Any]:
         "dimension": measured.dimension,
         "title": measured.title,
         "sides": list(measured.sides),
-        **study_data(measured.study),
+        **as_data(measured.study),
         "notes": [*measured.study.notes, *measured.notes],
     }
     if measured.clipped is not None:
@@ -49,9 +49,7 @@ def measured_data(measured: Measured) -> dict[str, Any]:
     if measured.judge is not None:
         data["judge"] = measured.judge
     if measured.fitted:
-        fit = measured.fitted.fit
-        held_out = agreement_data(fit.held_out)
-        data["fit"] = {"cuts": fit.cuts, "folds": fit.folds, "held_out": held_out, "toml": measured.fitted.toml}
+        data["fit"] = as_data(measured.fitted.fit) | {"toml": measured.fitted.toml}
     return data
 
 

@@ -125,13 +125,12 @@ def _row(labelled: Labelled) -> Row:
     wants = [request.query]
     if request.user:
         wants += [request.user.profile, *request.user.interests]
-    items = [item for item in request.items if judgment.item in (None, item.id)]
     return {
         "case": judgment.case,
         "item": judgment.item,
         "dimension": judgment.dimension,
         "asked_for": one_line("; ".join(filter(None, wants)), 300),
-        "subject": one_line(" | ".join(item.title or item.text or item.id for item in items), 300),
+        "subject": one_line(labelled.title, 300),
         "judge_score": judgment.score,
         "judge_reason": judgment.reason,
         "labels": ", ".join(f"{label.rater} {label.score}" for label in labelled.labels),

@@ -37,6 +37,12 @@ class Labelled:
         return self.judgment.case, self.judgment.item
 
     @property
+    def title(self) -> str:
+        """What a person knows the subject by: its item's title, or those of its list."""
+        items = [item for item in self.request.items if self.judgment.item in (None, item.id)]
+        return " | ".join(item.title or item.text or item.id for item in items)
+
+    @property
     def cluster(self) -> str:
         return cluster_of(self.request)
 

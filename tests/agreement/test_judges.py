@@ -27,7 +27,7 @@ def test_names_and_runs_give_the_same_figures(with_other):
     forms = [(run, BOTH), (run, "other"), (run, other), ([run, other],)]
     found = [assert_judges_agree(*form, at_least=0.9).data for form in forms]
     assert all(data == found[0] for data in found)
-    assert found[0]["comparisons"][0]["drift"]["mean"] == 1 / 32
+    assert found[0]["comparisons"][0]["drift"]["value"] == 1 / 32
     assert assert_judges_agree(run, BOTH).passed
 
 
@@ -41,7 +41,7 @@ def test_a_kinder_judge_drifts(with_other):
 def test_the_same_mean_is_not_agreement(with_other):
     run = with_other(lambda call: 0 if "too" in call.evidence else 1 if "All of" in call.evidence else 2)
     gate = failure(assert_judges_agree, run, BOTH)
-    assert gate.data["comparisons"][0]["drift"]["mean"] == 0
+    assert gate.data["comparisons"][0]["drift"]["value"] == 0
     assert "better than chance" in gate.summary
 
 
@@ -73,7 +73,7 @@ def test_the_order_of_two_versions(feed, with_other, misled, same):
     options = {"at_least": 1, "baseline": "v1"}
     gate = assert_judges_agree(run, BOTH, **options) if same else failure(assert_judges_agree, run, BOTH, **options)
     order = gate.data["comparisons"][0]["order"]
-    assert (order["first"]["mean"], order["same"]) == (0.75, same)
+    assert (order["first"]["value"], order["same"]) == (0.75, same)
 
 
 def f1_run(scores, label, start=0):

@@ -29,7 +29,7 @@ def test_floors_on_kappa_its_lower_bound_and_zeros(feed):
     assert "lower bound" in failure(assert_kappa, run, FIT, at_least=0.8, bound="lower").summary
     missed = failure(assert_kappa, run, FIT, at_least=0.8, zero_recall=0.7)
     assert missed.verdict == "failed"
-    assert any("r0/i2: judge 1, ann 0" in line for line in missed.lines)
+    assert any("r0/i2: judge 1, ann 0 on “" in line for line in missed.lines)
 
 
 def test_undefined_figures_and_few_labels_never_pass(feed):
@@ -55,7 +55,7 @@ def test_the_raters_are_the_ceiling(feed):
     run = judged()
     assert "two raters" in failure(assert_kappa, run, FIT, of_ceiling=0.5).summary
     feed.label(label_rows((2, 0, 1, 0)) + label_rows((2, 0, 1, 0), rater="bo"))
-    assert failure(assert_kappa, run, FIT, of_ceiling=0.8).data["floor"] == 0.8
+    assert failure(assert_kappa, run, FIT, of_ceiling=0.8).data["floors"] == {"kappa_quadratic": 0.8}
     feed.label(label_rows((2, 0, 1, 0)) + label_rows(rater="bo"))
     data = assert_kappa(run, FIT, of_ceiling=1).data
     assert data["ceiling"]["kappa_quadratic"] == data["raters"]["ann"]["kappa_quadratic"] < data["value"] < 1

@@ -72,7 +72,7 @@ def test_blind_labels_survive_a_reload_and_reach_the_kappa_gate(recorded, visit)
     assert recorded.cli("report", "report.json") == 0
     shown = visit(recorded.root / "recjudge-report.html", "#/gate?n=0")
     expect(shown.locator(".matrix .agreed")).to_have_text(["4", "4", "4"])
-    expect(shown.locator("#stage")).to_contain_text("12 comparisons with labels by people")
+    expect(shown.locator("#stage")).to_contain_text("12 labels by people")
     shown.locator(".matrix .agreed a").last.click()
     shown.locator('#stage a[href^="#/request?"]').first.click()
     expect(shown.get_by_role("dialog")).to_contain_text("Labelled 2 by model 甲")

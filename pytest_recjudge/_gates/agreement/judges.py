@@ -11,7 +11,7 @@ from ..._model.request import cluster_of, context_fingerprint
 from ..._model.text import count
 from ..._scoring.pairing import was_asked
 from ..._scoring.run import BaseRun, Scores
-from ..._stats.agreement import Agreement, Pair, Weights, concordance, measure
+from ..._stats.agreement import KAPPAS, Agreement, Pair, Weights, concordance, measure
 from ..._stats.interval import TINY, Interval, paired_difference
 from .floors import shortfall
 from .result import Bound, JudgeComparison, VersionOrder
@@ -73,6 +73,12 @@ def compare(first: JudgedRuns, second: JudgedRuns, dimension: str, limits: Limit
             gaps.append("both judges scored fewer than 2 of the same requests in both versions")
         lost_before = _lost(_match(first.baseline, second.baseline, dimension), limits)
         gaps += [f"in the baseline, {gap}" for gap in lost_before]
+    agreement = _agreement(matched, spec)
+    if agreement is None:
+        tested, figure = "concordance", _closed(concordance(matched.first, matched.second, matched.clusters))
+    else:
+        tested = KAPPAS[limits.weights]
+        figure = agreement.figure(tested)
     comparison = JudgeComparison(
         dimension=dimension,
         first=first.name,
@@ -80,13 +86,14 @@ def compare(first: JudgedRuns, second: JudgedRuns, dimension: str, limits: Limit
         n=matched.n,
         unpaired=matched.failed + matched.different,
         taught=matched.taught,
-        agreement=_agreement(matched, spec),
-        concordance=_closed(concordance(matched.first, matched.second, matched.clusters)),
+        agreement=agreement,
+        tested=tested,
+        figure=figure,
         drift=_closed(paired_difference(matched.first, matched.second, matched.clusters)),
         order=order,
         gaps=gaps,
     )
-    return replace(comparison, misses=_misses(comparison, spec, limits))
+    return comparison if gaps else replace(comparison, misses=_misses(comparison, spec, limits))
 
 
 def _match(first: BaseRun, second: BaseRun, dimension: str) -> _Matched:
@@ -195,7 +202,7 @@ def _gaps(matched: _Matched, limits: Limits) -> list[str]:
 
 
 def _misses(comparison: JudgeComparison, spec: DimensionSpec, limits: Limits) -> list[str]:
-    name, figure = comparison.tested(limits.weights)
+    name, figure = comparison.tested, comparison.figure
     misses = []
     max_drift = limits.max_drift
     if limits.at_least is not None:

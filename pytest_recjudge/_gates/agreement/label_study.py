@@ -113,7 +113,9 @@ def study_one_file(
     alone = len(labels) - len(used)
     if alone:
         notes.append(f"Left out: {count(alone, 'label')} with no second rater for the same ids and input.")
-    return RatersStudy(**_shared_fields(_between_raters(rated, order), [], used, levels), notes=notes, order=order)
+    return RatersStudy(
+        **_shared_fields(_between_raters(rated, order), [], used, levels), notes=notes, rater_order=order
+    )
 
 
 def _shared_fields(
@@ -125,7 +127,7 @@ def _shared_fields(
         "agreement": measure(_pooled(by_rater), levels),
         "provenance": provenance(labels),
         "sources": Counter(label.source for label in labels),
-        "by_rater": {name: measure(by_rater[name], levels, intervals=False) for name in sorted(by_rater)},
+        "raters": {name: measure(by_rater[name], levels, intervals=False) for name in sorted(by_rater)},
         "ceiling": measure(among_raters, levels) if among_raters else None,
     }
 
@@ -163,7 +165,9 @@ def _between_raters(rated: Iterable[Rated], order: Sequence[str]) -> dict[str, l
 def _listed(labelled: Labelled) -> LabelledScore:
     judgment = labelled.judgment
     labels = {label.rater: label.score for label in labelled.labels}
-    return LabelledScore(judgment.case, judgment.item, labelled.level, labels, judgment.reason)
+    return LabelledScore(
+        judgment.case, judgment.item, one_line(labelled.title, 120), labelled.level, labels, judgment.reason
+    )
 
 
 def _cells(joined: Joined) -> list[Cell]:

@@ -1,10 +1,10 @@
-"""What the gates on a judge find. Their text reads these, and `data.py` turns them into JSON."""
+"""What the gates on a judge find. Their fields are the keys of their JSON."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ..._stats.agreement import KAPPAS, Agreement, Weights
+from ..._stats.agreement import Agreement, Weights
 from ..._stats.interval import Interval
 
 Bound = Literal["estimate", "lower"]
@@ -18,7 +18,7 @@ class LabelStudy:
     provenance: str
     #: How many labels people made, a model made, or neither is stated for.
     sources: Mapping[str, int]
-    by_rater: Mapping[str, Agreement]
+    raters: Mapping[str, Agreement]
     #: Among the raters themselves, where two of them labelled the same thing.
     ceiling: Agreement | None
     notes: Sequence[str]
@@ -28,6 +28,8 @@ class LabelStudy:
 class LabelledScore:
     case: str
     item: str | None
+    #: The item's, or the first ones of the list.
+    title: str
     score: float
     #: By rater.
     labels: Mapping[str, int]
@@ -74,15 +76,23 @@ class FilesStudy(LabelStudy):
 
 @dataclass(frozen=True, kw_only=True)
 class RatersStudy(LabelStudy):
-    """One file's raters against each other. Of any two, the earlier in `order` is the reference."""
+    """One file's raters against each other. Of any two, the earlier in `rater_order` is the reference."""
 
-    order: Sequence[str]
+    rater_order: Sequence[str]
 
     @property
     def sides(self) -> tuple[str, str]:
-        if len(self.order) == 2:
-            return self.order[0], self.order[1]
+        if len(self.rater_order) == 2:
+            return self.rater_order[0], self.rater_order[1]
         return "earlier", "later"
+
+
+@dataclass(frozen=True)
+class Gap:
+    """What keeps the figures from being trusted, however high they are."""
+
+    finding: str
+    remedy: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,17 +102,15 @@ class KappaResult:
     judge: str | None
     study: JudgeStudy
     weights: Weights
+    #: The name of the kappa that `weights` chooses, and its value.
+    tested: str
+    value: float | None
     bound: Bound
     #: By the name of the figure that each applies to.
     floors: Mapping[str, float]
-    #: What keeps the figures from being trusted, however high they are.
-    gaps: Sequence[str]
+    gaps: Sequence[Gap]
     #: The floors that were not met.
     misses: Sequence[str]
-
-    @property
-    def tested(self) -> str:
-        return KAPPAS[self.weights]
 
     @property
     def verdict(self) -> str:
@@ -131,7 +139,9 @@ class JudgeComparison:
     taught: int
     #: None for a continuous measure.
     agreement: Agreement | None
-    concordance: Interval
+    #: The name of the figure that a floor applies to, and that figure: a kappa, or else concordance.
+    tested: str
+    figure: Interval
     #: How much higher the second judge scores.
     drift: Interval
     order: VersionOrder | None
@@ -141,13 +151,6 @@ class JudgeComparison:
     @property
     def problems(self) -> Sequence[str]:
         return self.gaps or self.misses
-
-    def tested(self, weights: Weights) -> tuple[str, Interval]:
-        """The name of the figure that a floor applies to, and that figure."""
-        if self.agreement is None:
-            return "concordance", self.concordance
-        name = KAPPAS[weights]
-        return name, self.agreement.figure(name)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..._model.text import count, number, one_line
-from ..._stats.agreement import Agreement, Weights
+from ..._stats.agreement import Agreement
 from ..._stats.interval import Interval
 from .result import JudgeComparison, JudgesResult, JudgeStudy, KappaResult, LabelStudy
 
@@ -63,9 +63,9 @@ def matrix_lines(agreement: Agreement, rows: str, columns: str) -> list[str]:
 
 def rater_lines(study: LabelStudy, name: str = "kappa_quadratic") -> list[str]:
     lines = []
-    if len(study.by_rater) > 1:
+    if len(study.raters) > 1:
         each = []
-        for rater, own in study.by_rater.items():
+        for rater, own in study.raters.items():
             each.append(f"{one_line(rater, 60)} {number(own.figure(name).value, '.3f')}")
         lines.append(f"By rater, {NAMES[name]}: {', '.join(each)}.")
     if study.ceiling:
@@ -83,7 +83,8 @@ def disagreement_lines(study: JudgeStudy) -> list[str]:
         subject = f"{found.case}/{found.item}" if found.item else found.case
         labels = ", ".join(f"{rater} {score}" for rater, score in found.labels.items())
         scores = f"judge {found.score:g}, {one_line(labels, 60)}"
-        lines.append(f"  {one_line(subject, 60)}: {scores}. {one_line(found.reason, 80)}".rstrip())
+        title = f"“{one_line(found.title, 50)}”"
+        lines.append(f"  {one_line(subject, 60)}: {scores} on {title}. {one_line(found.reason, 80)}".rstrip())
     return lines
 
 
@@ -97,10 +98,20 @@ def _aligned(table: Sequence[Sequence[str]]) -> list[str]:
 
 
 def kappa_summary(result: KappaResult) -> str:
+    """Whether to rely on the judge, why, and what to do next."""
     agreement = result.study.agreement
-    held = [f"{named(name, agreement.figure(name))}, floor {floor:.3g}" for name, floor in result.floors.items()]
-    findings = "; ".join(result.gaps or result.misses or held)
-    return f"{result.dimension} against {agreement.n:,} {result.study.provenance}: {findings}."
+    labels = f"against {agreement.n:,} {result.study.provenance}" if agreement.n else "with no labels to compare"
+    if result.gaps:
+        findings = "; ".join(gap.finding for gap in result.gaps)
+        remedy = result.gaps[0].remedy
+        return f"Cannot tell whether to rely on the judge of {result.dimension}: {labels}, {findings}. {remedy}"
+    if result.misses:
+        return (
+            f"Don't rely on the judge of {result.dimension}: {labels}, {'; '.join(result.misses)}. "
+            "Read its disagreements, then mend the rubric or change the judge."
+        )
+    held = [f"{named(name, agreement.figure(name))} meets {floor:.3g}" for name, floor in result.floors.items()]
+    return f"You can rely on the judge of {result.dimension}: {labels}, {'; '.join(held)}."
 
 
 def kappa_lines(result: KappaResult) -> list[str]:
@@ -119,18 +130,15 @@ def kappa_lines(result: KappaResult) -> list[str]:
 def judges_summary(result: JudgesResult) -> str:
     troubled = [comparison for comparison in result.comparisons if comparison.problems]
     if not troubled:
-        return f"The judges {', '.join(result.judges)} agree on {', '.join(result.dimensions)}."
-    first = f"{_heading(troubled[0])}: {'; '.join(troubled[0].problems)}"
-    if len(troubled) > 1:
-        return f"{first} (and {len(troubled) - 1} more)."
-    return f"{first}."
+        dimensions = ", ".join(result.dimensions)
+        return f"The judges {', '.join(result.judges)} agree on {dimensions}, so one may replace another."
+    decision = "Cannot tell whether to swap the judges" if result.verdict == "incomplete" else "Don't swap the judges"
+    others = f" (and {len(troubled) - 1} more)" if troubled[1:] else ""
+    return f"{decision}. {_heading(troubled[0])}: {'; '.join(troubled[0].problems)}{others}."
 
 
 def judges_lines(result: JudgesResult) -> list[str]:
-    lines = []
-    for comparison in result.comparisons:
-        lines += _comparison_lines(comparison, result.weights)
-    return lines
+    return [line for comparison in result.comparisons for line in _comparison_lines(comparison)]
 
 
 def judges_notes(result: JudgesResult) -> list[str]:
@@ -150,8 +158,8 @@ def _heading(comparison: JudgeComparison) -> str:
     return f"{comparison.dimension}, {comparison.second} against {comparison.first}"
 
 
-def _comparison_lines(comparison: JudgeComparison, weights: Weights) -> list[str]:
-    measured = f"{named(*comparison.tested(weights))}, drift {signed(comparison.drift)}"
+def _comparison_lines(comparison: JudgeComparison) -> list[str]:
+    measured = f"{named(comparison.tested, comparison.figure)}, drift {signed(comparison.drift)}"
     lines = [f"{_heading(comparison)}: {measured}, on {count(comparison.n, 'pair')}."]
     order = comparison.order
     if order:
