@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ from operator import itemgetter
 from typing import Any, Literal, cast
 
 from .._dimensions.dimension import Dimension, Grading
-from .._metrics.ranking import FORMULAS, Gains, describe_hits, ranks_of_hits
+from .._metrics.names import RANKING, describe_hits
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
@@ -51,8 +50,8 @@ def _without_repeats(ids: Iterable[str]) -> Iterator[str]:
             yield one
 
 
-#: The hits and the true ids, or else the fields of a judgment that has no score.
-_Found = tuple[dict[Any, int], Gains] | dict[str, Any]
+#: The first rank of each hit and the true ids, or else the fields of a judgment that has no score.
+_Found = tuple[dict[str, int], list[str]] | dict[str, Any]
 
 
 class _Ranking:
@@ -96,8 +95,12 @@ def _found(ranked: Sequence[str | None], truth: list[str] | str | None) -> _Foun
         return {"status": "missing_input", "reason": "no sample has metadata.answer_pid or answer_iid"}
     if isinstance(truth, str):
         return {"status": "fetch_failed", "reason": truth}
-    gains = dict.fromkeys(truth, 1.0)
-    return ranks_of_hits(ranked, gains), gains
+    true = dict.fromkeys(truth)
+    hits: dict[str, int] = {}
+    for rank, found in enumerate(ranked, start=1):
+        if found in true:
+            hits.setdefault(found, rank)
+    return hits, list(true)
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,7 @@ class _RankingMetric:
     @cached_property
     def spec(self) -> DimensionSpec:
         id_map = self.ranking.id_map if self.by_item else None
-        question = FORMULAS[self.formula].question.format(k=self.k)
+        question = RANKING[self.formula].format(k=self.k)
         return DimensionSpec(
             name=f"{'pid_' if id_map else ''}{self.formula}@{self.k}",
             question=f"{question} (By {'item' if id_map else 'semantic'} id, {self.ranking.selection}.)",
@@ -128,12 +131,18 @@ class _RankingMetric:
         found = self.ranking.hits(grading.request)[self.by_item]
         if isinstance(found, dict):
             return [grading.judgment(**found)]
-        every_hit, gains = found
+        every_hit, true = found
         hits = {hit: rank for hit, rank in every_hit.items() if rank <= self.k} if every_hit else every_hit
+        reason = describe_hits(len(hits), len(true), self.k, min(hits.values(), default=0))
+        return [grading.judgment(status="scored", score=self._score(hits, true), reason=reason, source="rule")]
+
+    def _score(self, hits: dict[str, int], true: list[str]) -> float:
         # By the benchmark's rule, a sample with no true id counts 0.
-        score = FORMULAS[self.formula].score(hits, gains, self.k) if gains else 0.0
-        reason = sys.intern(describe_hits(hits, gains, self.k))
-        return [grading.judgment(status="scored", score=score, reason=reason, source="rule")]
+        if not hits:
+            return 0.0
+        if self.formula == "recall":
+            return len(hits) / len(true)
+        return float(self.formula == "pass" or true[0] in hits)
 
 
 def ranking_metrics(ks: Sequence[int], selection: Selection, id_map: IdMap | None) -> list[Dimension]:
