@@ -5,13 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
-from uuid import uuid4
 
-from .._dimensions.dimension import Dimension, Grading, evaluator_of
+from .._dimensions.dimension import Dimension, Grading
 from .._judges.answers import AnswerBook
 from .._judges.judge import Inquiry, Judge
 from .._metrics.own_metrics import OwnMetric
@@ -19,78 +17,21 @@ from .._model.errors import FatalError
 from .._model.evaluator import Evaluator
 from .._model.judgment import Judgment
 from .._model.request import Request
-from .._recommenders.filling import Catalog, check_known, served
+from .._recommenders.filling import check_known, served
 from .._recommenders.outputs import BadList
-from .._recommenders.recommenders import LiveRecommender, Recommending
+from .._recommenders.recommenders import Recommending
 from .._rubrics.pictures import Pictures
 from .._scoring.run import Result, Scores
+from .plan import Plan
+
+__all__ = ["Engine", "Plan"]
 
 T = TypeVar("T")
+Graded = Sequence[tuple[Dimension, Evaluator]]
 
-# Judgments begun ahead for each call that a judge can take: enough to keep it busy when most are cached.
-_LOOK_AHEAD = 8
 _PROGRESS_SECONDS = 5.0
-
-
-@dataclass(eq=False)
-class Plan:
-    """What to judge, and with what. Results are recorded and compared under the name `set`."""
-
-    set: str
-    label: str
-    requests: Sequence[Request]
-    dimensions: Sequence[Dimension]
-    judge: Judge
-    recommender: LiveRecommender | None = None
-    #: Above 0, the same questions are asked again under other keys.
-    repeat: int = 0
-    #: Where given, `requests` are those of the set that have one of these.
-    tags: frozenset[str] = frozenset()
-    #: Fills in the ids that the recommender returns. `requests` are filled in already.
-    catalog: Catalog | None = None
-    #: Further training runs of the recommender's recipe. Their lists follow its own, as further draws.
-    retrains: Sequence[LiveRecommender] = ()
-    #: Where the requests were read from.
-    file: Path | None = None
-    #: The key of its run. A copy with other requests or another judge is another run, so it gets a new one.
-    key: str = field(default_factory=lambda: uuid4().hex, init=False)
-    _futures: dict[str, "Future[Result]"] = field(default_factory=dict, init=False, repr=False)
-
-    @cached_property
-    def evaluators(self) -> list[Evaluator]:
-        return [evaluator_of(dimension, self.judge) for dimension in self.dimensions]
-
-    @cached_property
-    def window(self) -> int:
-        """How many requests to work on at once."""
-        items = max((len(request.items) for request in self.requests[:50]), default=0) or 1
-        judgments = sum(items if dimension.spec.scope == "item" else 1 for dimension in self.dimensions)
-        for_the_judge = _LOOK_AHEAD * self.judge.concurrency * self.judge.spec.pack // max(judgments, 1)
-        for_the_recommender = 0
-        if self.recommender:
-            settings = self.recommender.settings
-            for_the_recommender = 2 * (settings.concurrency or 0) * (settings.batch or 1)
-        return max(4, for_the_judge, for_the_recommender)
-
-    @cached_property
-    def asks_a_judge(self) -> bool:
-        return any(evaluator.judge for evaluator in self.evaluators)
-
-    @cached_property
-    def ids_suffice(self) -> bool:
-        return all(getattr(dimension, "ids_suffice", False) for dimension in self.dimensions)
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {request.id: place for place, request in enumerate(self.requests)}
-
-    def batch_of(self, request: Request, recommender: LiveRecommender) -> Sequence[Request]:
-        """The requests that go to the recommender with this one. They are the same in every process."""
-        size = recommender.settings.batch
-        if not size:
-            return [request]
-        start = self._places[request.id] // size * size
-        return self.requests[start : start + size]
+#: Where nothing is waited for, between two looks at the clock.
+_REQUESTS_AT_ONCE = 10_000
 
 
 class Engine:
@@ -127,56 +68,64 @@ class Engine:
 
     def prefetch(self, jobs: Iterable[tuple[Plan, Request]]) -> None:
         for plan, request in jobs:
-            if request.id not in plan._futures:
-                plan._futures[request.id] = self.submit(self.judge_request(plan, request))
+            if request.id not in plan.begun and request.id not in plan.finished:
+                plan.begun[request.id] = self.submit(self.judge_request(plan, request))
 
     def result(self, plan: Plan, request: Request) -> Result:
-        self.prefetch([(plan, request)])
-        return self.wait(plan._futures[request.id], lambda: self._status(plan))
+        if request.id not in plan.finished:
+            self.prefetch([(plan, request)])
+            ready = [self.wait(plan.begun[request.id], lambda: self._status(plan))]
+            if plan.metrics:
+                ready = [work.result() for work in list(plan.begun.values()) if _succeeded(work)]
+            plan.finish(ready)
+        return plan.finished[request.id]
 
     def results_by_id(self, plan: Plan) -> Mapping[str, Result]:
         return {result.request.id: result for result in self.results(plan)}
 
     def results(self, plan: Plan) -> list[Result]:
-        results, step = [], max(1, plan.window // 4)
+        waits = plan.recommender or plan.graded
+        step = max(1, plan.window // 4) if waits else _REQUESTS_AT_ONCE
         shown = time.monotonic()
         for start in range(0, len(plan.requests), step):
-            self.prefetch((plan, request) for request in plan.requests[start : start + plan.window])
-            for request in plan.requests[start : start + step]:
-                results.append(self.result(plan, request))
-                if time.monotonic() - shown > _PROGRESS_SECONDS:
-                    self._progress(self._status(plan))
-                    shown = time.monotonic()
-        return results
+            due = [request for request in plan.requests[start : start + step] if request.id not in plan.finished]
+            if waits:
+                self.prefetch((plan, request) for request in plan.requests[start : start + plan.window])
+                plan.finish([self.wait(plan.begun[request.id], lambda: self._status(plan)) for request in due])
+            else:
+                plan.finish([self._pinned(plan, _as_logged(plan, request)) for request in due])
+            if time.monotonic() - shown > _PROGRESS_SECONDS:
+                self._progress(self._status(plan))
+                shown = time.monotonic()
+        return [plan.finished[request.id] for request in plan.requests]
 
     async def judge_request(self, plan: Plan, request: Request) -> Result:
-        """For work that is already on the engine's loop, such as one round of a longer exchange."""
+        """With all but the built-in metrics. It runs on the engine's loop, perhaps as a round of a longer exchange."""
         listed = await self._with_list(plan, request)
-        if isinstance(listed, Result):
+        dimensions = plan.graded_for(request)
+        if listed.error or not dimensions:
             return listed
-        graded = await self._grade(plan, listed)
+        graded = await self._grade(plan, dimensions, listed.request)
         if plan.requests and request.id == plan.requests[0].id:
-            await self._store_own_figures(plan, graded)
-        scores = [Scores(evaluator, judgments) for evaluator, judgments in zip(plan.evaluators, graded, strict=True)]
-        return Result(plan.set, listed, {entry.evaluator.dimension.name: entry for entry in scores})
+            await self._store_own_figures(plan, dimensions, graded)
+        scores = [Scores(evaluator, judgments) for (_, evaluator), judgments in zip(dimensions, graded, strict=True)]
+        return Result(plan.set, listed.request, {entry.evaluator.dimension.name: entry for entry in scores})
 
-    async def _with_list(self, plan: Plan, request: Request) -> Request | Result:
-        """The request with the list to judge, or the result that says why it has none."""
-        listed = await self._logged_or_served(plan, request)
-        if isinstance(listed, Result):
+    async def _with_list(self, plan: Plan, request: Request) -> Result:
+        """The request with the list to judge and no scores yet, or the result that says why it has none."""
+        return self._pinned(plan, await self._logged_or_served(plan, request))
+
+    def _pinned(self, plan: Plan, listed: Result) -> Result:
+        if listed.error:
             return listed
-        return self._pictures.pinned(listed, lambda: self._book.recordings.request(plan.set, request.id))
+        request = self._pictures.pinned(
+            listed.request, partial(self._book.recordings.request, plan.set, listed.request.id)
+        )
+        return listed if request is listed.request else Result(plan.set, request, {})
 
-    async def _logged_or_served(self, plan: Plan, request: Request) -> Request | Result:
+    async def _logged_or_served(self, plan: Plan, request: Request) -> Result:
         if plan.recommender is None:
-            if not request.items and request.generations is None and "items" not in request.unavailable:
-                return Result(plan.set, request, {}, "the recommender returned an empty list")
-            try:
-                if plan.catalog:
-                    check_known(request.items, request.catalog_rows, plan.catalog)
-            except BadList as fault:
-                return Result(plan.set, request, {}, f"the recommender {fault}")
-            return request
+            return _as_logged(plan, request)
         lists = []
         try:
             for recommender in (plan.recommender, *plan.retrains):
@@ -191,44 +140,44 @@ class Engine:
         except BadList as fault:
             empty = request.model_copy(update={"items": [], "draws": [], "training_runs": 1, "behavior": {}})
             return Result(plan.set, empty, {}, f"the recommender {recommender.name} {fault}")
-        if listed.training_runs == 1 + len(plan.retrains):
-            return listed
-        return listed.model_copy(update={"training_runs": 1 + len(plan.retrains)})
+        if listed.training_runs != 1 + len(plan.retrains):
+            listed = listed.model_copy(update={"training_runs": 1 + len(plan.retrains)})
+        return Result(plan.set, listed, {})
 
-    async def _grade(self, plan: Plan, request: Request) -> list[list[Judgment]]:
+    async def _grade(self, plan: Plan, dimensions: Graded, request: Request) -> list[list[Judgment]]:
         """Each dimension's judgments: those of the request's list, and then those of any further draws."""
         if not request.draws:
-            return await self._grade_one_list(plan, request)
+            return await self._grade_one_list(plan, dimensions, request)
         drawn = [request.model_copy(update={"items": items, "draws": []}) for items in [request.items, *request.draws]]
-        graded, *further = await asyncio.gather(*(self._grade_one_list(plan, one) for one in drawn))
+        graded, *further = await asyncio.gather(*(self._grade_one_list(plan, dimensions, one) for one in drawn))
         for draw, more in enumerate(further, start=2):
             for judgments, of_this_draw in zip(graded, more, strict=True):
                 judgments += [replace(judgment, draw=draw) for judgment in of_this_draw]
         return graded
 
-    async def _grade_one_list(self, plan: Plan, request: Request) -> list[list[Judgment]]:
+    async def _grade_one_list(self, plan: Plan, dimensions: Graded, request: Request) -> list[list[Judgment]]:
         may_replay = plan.asks_a_judge and self._book.mode != "refresh"
         recorded = self._book.recordings.of_case(plan.set, request.id) if may_replay else {}
         work = [
             dimension.grade(
                 Grading(request, plan.judge, Inquiry(plan.set, evaluator, recorded), self._pictures, plan.repeat)
             )
-            for dimension, evaluator in zip(plan.dimensions, plan.evaluators, strict=True)
+            for dimension, evaluator in dimensions
         ]
         # A task costs more than a rule does, so only what may wait for a judge gets one.
         if len(work) > 1 and plan.asks_a_judge:
             return await asyncio.gather(*work)
         return [await one for one in work]
 
-    async def _store_own_figures(self, plan: Plan, graded: Sequence[list[Judgment]]) -> None:
+    async def _store_own_figures(self, plan: Plan, dimensions: Graded, graded: Sequence[list[Judgment]]) -> None:
         """A user's function of the set cannot be stored, so the first request carries what it gave."""
-        for dimension, judgments in zip(plan.dimensions, graded, strict=True):
+        for (dimension, evaluator), judgments in zip(dimensions, graded, strict=True):
             if not (isinstance(dimension, OwnMetric) and dimension.of_set):
                 continue
-            alone = replace(plan, dimensions=[dimension])
+            alone = [(dimension, evaluator)]
             listed = await asyncio.gather(*(self._with_list(plan, request) for request in plan.requests))
-            requests = [request for request in listed if isinstance(request, Request)]
-            judged = [(request, (await self._grade(alone, request))[0]) for request in requests]
+            requests = [result.request for result in listed if not result.error]
+            judged = [(request, (await self._grade(plan, alone, request))[0]) for request in requests]
             judgments[0] = dimension.store_figure(judgments[0], judged)
 
     def close(self, judges: Sequence[Judge], *, drain: bool) -> None:
@@ -267,11 +216,26 @@ class Engine:
         await asyncio.get_running_loop().shutdown_asyncgens()
 
     def _status(self, plan: Plan) -> str:
-        done = sum(future.done() for future in plan._futures.values())
+        done = len(plan.finished) + sum(work.done() for work in list(plan.begun.values()))
         calls = plan.judge.caller.usage.calls
         return (
             f"{plan.set}: {done:,} of {len(plan.requests):,} requests judged, {calls:,} calls to {plan.judge.spec.name}"
         )
+
+
+def _as_logged(plan: Plan, request: Request) -> Result:
+    if not request.items and request.generations is None and "items" not in request.unavailable:
+        return Result(plan.set, request, {}, "the recommender returned an empty list")
+    try:
+        if plan.catalog:
+            check_known(request.items, request.catalog_rows, plan.catalog)
+    except BadList as fault:
+        return Result(plan.set, request, {}, f"the recommender {fault}")
+    return Result(plan.set, request, {})
+
+
+def _succeeded(work: "Future[Result]") -> bool:
+    return work.done() and not work.cancelled() and work.exception() is None
 
 
 async def _cancel_others() -> None:

@@ -5,16 +5,15 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from .._model.errors import InputError
-from .._model.evaluator import DimensionSpec, Evaluator
+from .._model.evaluator import DimensionSpec
 from .._model.request import Request
-from .._scoring.run import BaseRun, Scores
+from .._scoring.lists import RequestLists
+from .._scoring.run import BaseRun
 from . import list_metrics
-from .metrics import Metric, split_metric
-from .ranking import FORMULAS, auc_metric, ranking_metric
-from .set_metrics import SET_FORMULAS, set_metric
-
-#: These take the whole list where their name has no @k.
-WITHOUT_TRUTH = ("popularity", "long_tail", "calibration", *SET_FORMULAS)
+from .metrics import Metric, measured_results
+from .names import OF_SET, RANKING, WITHOUT_TRUTH, split_metric
+from .ranking import auc_metric, ranking_metric
+from .set_metrics import set_metric
 
 AnyRun = TypeVar("AnyRun", bound=BaseRun)
 
@@ -31,24 +30,24 @@ def against_truth(spec: DimensionSpec) -> bool:
     """Whether it says how well the lists match what users did later. A task pack's or a user's goes by its name."""
     formula = spec.name.partition("@")[0].removeprefix("pid_")
     by_code = not spec.judged and spec.rubric is None and spec.scope == "request"
-    return by_code and (formula in FORMULAS or formula == "auc")
+    return by_code and (formula in RANKING or formula == "auc")
 
 
 def builtin_metric(name: str, requests: Sequence[Request] = (), catalog: CatalogSize | None = None) -> Metric:
     """`requests` are the whole set, whose histories say what is popular."""
     if name == "auc":
         return auc_metric()
-    known = (*FORMULAS, *WITHOUT_TRUTH)
+    known = (*RANKING, *WITHOUT_TRUTH)
     formula, k = (name, None) if name in WITHOUT_TRUTH else split_metric(name, known) or ("", None)
-    if formula in FORMULAS and k:
+    if formula in RANKING and k:
         return ranking_metric(formula, k)
     if formula == "popularity":
         return list_metrics.popularity_metric(name, k)
     if formula == "long_tail":
-        return list_metrics.long_tail_metric(name, k, requests)
+        return list_metrics.long_tail_metric(name, k, [RequestLists(requests)])
     if formula == "calibration":
         return list_metrics.calibration_metric(name, k)
-    if formula not in SET_FORMULAS:
+    if formula not in OF_SET:
         raise InputError(f"{name!r} is not a built-in metric.")
     if catalog is not None and formula != "personalization":
         return set_metric(name, formula, k, catalog.authors if formula == "author_gini" else catalog.size)
@@ -64,12 +63,5 @@ def with_metrics(run: AnyRun, metrics: Iterable[str | Metric], catalog: CatalogS
     """A copy of the run with these computed from its requests, in place of any that it has under their names."""
     requests = [result.request for result in run]
     found = [builtin_metric(one, requests, catalog) if isinstance(one, str) else one for one in metrics]
-    evaluators = [Evaluator(metric.spec, None) for metric in found]
-    results = dict(run.results)
-    for case, result in run.results.items():
-        if not result.error:
-            dimensions = dict(result.dimensions)
-            for metric, evaluator in zip(found, evaluators, strict=True):
-                dimensions[metric.spec.name] = Scores(evaluator, metric.judgments(run.set, result.request))
-            results[case] = replace(result, dimensions=dimensions)
-    return replace(run, results=results)
+    order = list(dict.fromkeys([*run.dimensions, *(metric.spec.name for metric in found)]))
+    return replace(run, results=dict(zip(run.results, measured_results(list(run), found, order), strict=True)))

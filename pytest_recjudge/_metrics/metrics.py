@@ -1,112 +1,160 @@
-"""Dimensions that code computes from a request. No judge is asked, so they may see `truth` and `behavior`."""
+"""A built-in metric: a function of many lists at once. No judge is asked, so it may see `truth`."""
 
-import re
-from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._dimensions.dimension import Grading
 from .._model.draws import as_drawn
-from .._model.errors import InputError
-from .._model.evaluator import DimensionSpec
-from .._model.fingerprint import fingerprint
+from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.judgment import Judgment, Status
-from .._model.request import Item, Request
+from .._model.request import Request
+from .._scoring.columns import OUTCOMES, Floats, Ints, Mask
+from .._scoring.lists import Lists, RequestLists
+from .._scoring.run import Result, Scores
+
+#: Requests that are measured together. Their arrays stay small, and numpy's cost for each call does not count.
+_BATCH = 20_000
 
 
-class Measured(NamedTuple):
-    """A request's value. `evidence` is what it was computed from, as JSON."""
+class Gap(NamedTuple):
+    """Requests that have no value, and why. 'judge_failed' says that they should have had one."""
 
-    score: float
+    rows: Mask
+    reason: str | Callable[[Request], str]
+    status: Status = "missing_input"
+
+
+class Explanation(NamedTuple):
+    """What a judgment holds beside its score. `input` is the fingerprint of what that was computed from."""
+
     reason: str
-    evidence: Any
+    input: str
     detail: Mapping[str, Any] | None = None
 
 
-class Unmeasured(Exception):
-    """Why a request has no value. 'judge_failed' says that it should have had one."""
+class Measured(NamedTuple):
+    #: For each request. It means nothing where a gap applies.
+    scores: Floats
+    #: The first that applies to a request is its reason.
+    gaps: Sequence[Gap]
+    #: Of a row that has a score, and only where a judgment is made, for which there are requests.
+    explain: Callable[[RequestLists, int], Explanation]
 
-    def __init__(self, reason: str, status: Status = "missing_input") -> None:
-        super().__init__(reason)
-        self.status = status
+    def gap_of_rows(self) -> Ints:
+        """For each request, a place in `gaps`, or -1."""
+        found = np.full(len(self.scores), -1)
+        for place, gap in reversed(list(enumerate(self.gaps))):
+            found[gap.rows] = place
+        return found
 
-    def fields(self) -> dict[str, Any]:
-        cause = "rule_error" if self.status == "judge_failed" else None
-        return {"status": self.status, "cause": cause, "reason": str(self)}
+    def outcomes(self) -> Ints:
+        """For each request, a place in `OUTCOMES`."""
+        of_gaps = [OUTCOMES.index("rule_error" if gap.status == "judge_failed" else gap.status) for gap in self.gaps]
+        return np.array([*of_gaps, 0], dtype=np.int8)[self.gap_of_rows()]
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A function of one request, as a dimension."""
-
     spec: DimensionSpec
-    measure: Callable[[Request], Measured]
+    formula: Callable[[Lists], Measured]
     #: It can do without the items' fields, so a recommender may return bare ids with no catalogue.
     ids_suffice: bool = True
 
+    def measure(self, lists: Lists) -> Measured:
+        # A request with nothing to divide by is in a gap.
+        with np.errstate(all="ignore"):
+            measured = self.formula(lists)
+        overflow = Gap(~np.isfinite(measured.scores), "its values are too large to add up", "judge_failed")
+        return measured._replace(gaps=[*measured.gaps, overflow])
+
     async def grade(self, grading: Grading) -> list[Judgment]:
-        return self.judgments(grading.inquiry.set, grading.request)
+        return self.judgments(grading.inquiry.set, RequestLists([grading.request]))
 
-    def judgments(self, set_name: str, request: Request) -> list[Judgment]:
-        """One for each of the request's lists."""
-        place = {"set": set_name, "case": request.id, "dimension": self.spec.name}
-        draws = [None, *range(2, len(request.draws) + 2)]
-        return [Judgment(**place, **self._fields(as_drawn(request, draw)), draw=draw) for draw in draws]
-
-    def _fields(self, request: Request) -> dict[str, Any]:
-        try:
-            measured = self.measure(request)
-        except Unmeasured as why:
-            return why.fields()
-        return {
-            "status": "scored",
-            "score": measured.score,
-            "reason": measured.reason,
-            "source": "rule",
-            "input": fingerprint(measured.evidence),
-            "detail": measured.detail,
-        }
-
-
-def metric_spec(name: str, question: str, definition: Any, **differences: Any) -> DimensionSpec:
-    """From 0 to 1, and higher is better, but for `differences`. `definition` is all that decides its scores."""
-    fields: dict[str, Any] = {"scope": "request", "kind": "basic", "low": 0, "high": 1, "judged": False}
-    return DimensionSpec(name=name, question=question, fingerprint=fingerprint(definition), **fields | differences)
-
-
-def counted(spec: DimensionSpec, evidence: Any, detail: Mapping[str, Any] | None) -> Measured:
-    """Marks a list as counted in a set's figure. A judgment needs a score, so it gets one that is on the scale."""
-    harmless = 0 if spec.lower_is_better else 1
-    mark = min(max(harmless, spec.low), spec.high)
-    return Measured(mark, "counted in the figure of the set; a list has no score of its own", evidence, detail)
+    def judgments(self, set_name: str, lists: RequestLists) -> list[Judgment]:
+        measured = self.measure(lists)
+        scores, gaps = measured.scores.tolist(), measured.gap_of_rows().tolist()
+        name = self.spec.name
+        judgments = []
+        for row, request in enumerate(lists.requests):
+            if gaps[row] >= 0:
+                unscored = _unscored(measured.gaps[gaps[row]], request)
+                judgments.append(Judgment(set=set_name, case=request.id, dimension=name, **unscored))
+                continue
+            reason, seen, detail = measured.explain(lists, row)
+            judgment = Judgment(
+                set=set_name,
+                case=request.id,
+                dimension=name,
+                status="scored",
+                score=scores[row],
+                reason=reason,
+                source="rule",
+                input=seen,
+                detail=detail,
+            )
+            judgments.append(judgment)
+        return judgments
 
 
-def split_metric(name: str, formulas: Container[str]) -> tuple[str, int] | None:
-    """('recall', 10) for 'recall@10'; None for a name that is not one of `formulas`."""
-    formula, _, k = name.partition("@")
-    if formula not in formulas:
-        return None
-    if not re.fullmatch(r"[1-9][0-9]{0,4}", k):
-        raise InputError(f"{name!r} needs a whole number from 1 to 99999 after the @, as in '{formula}@10'.")
-    return formula, int(k)
+def _unscored(gap: Gap, request: Request) -> dict[str, Any]:
+    reason = gap.reason if isinstance(gap.reason, str) else gap.reason(request)
+    return {"status": gap.status, "cause": "rule_error" if gap.status == "judge_failed" else None, "reason": reason}
 
 
-def need(request: Request, *paths: str) -> None:
-    """The request must not say that any of this evidence is unavailable."""
-    for path in paths:
-        if path in request.unavailable:
-            raise Unmeasured(f"{path} is unavailable", request.unavailable[path])
+def measured_results(results: Sequence[Result], metrics: Sequence[Metric], order: Sequence[str]) -> Iterator[Result]:
+    """Each with these metrics, in place of any that it has under their names. `order` names all dimensions."""
+    evaluators = {metric.spec.name: Evaluator(metric.spec, None) for metric in metrics}
+    for start in range(0, len(results), _BATCH):
+        batch = results[start : start + _BATCH]
+        lists = RequestLists([one for result in batch for one in _drawn(result)])
+        judgments = {metric.spec.name: metric.judgments(batch[0].set, lists) for metric in metrics}
+        end = 0
+        for result in batch:
+            if result.error:
+                yield result
+                continue
+            row, end = end, end + 1 + len(result.request.draws)
+            dimensions = {}
+            for name in order:
+                if name in judgments:
+                    dimensions[name] = Scores(evaluators[name], _numbered(judgments[name][row:end]))
+                elif name in result.dimensions:
+                    dimensions[name] = result.dimensions[name]
+            yield Result(result.set, result.request, dimensions)
 
 
-def first_items(request: Request, k: int | None, *, in_order: bool = False) -> list[Item]:
-    """The first k, or all. Without `in_order`, a shuffled list will do if all of it is wanted."""
-    need(request, "items", "items.id")
-    if not request.items:
-        raise Unmeasured("the request has no items")
-    first = request.items[:k]
-    if not request.ordered and (in_order or len(first) < len(request.items)):
-        raise Unmeasured("the items' order was not logged (ordered is false)")
-    return first
+def _drawn(result: Result) -> list[Request]:
+    request = result.request
+    if result.error:
+        return []
+    if not request.draws:
+        return [request]
+    return [as_drawn(request, draw) for draw in (None, *range(2, len(request.draws) + 2))]
+
+
+def _numbered(judgments: list[Judgment]) -> list[Judgment]:
+    for place in range(1, len(judgments)):
+        judgments[place] = replace(judgments[place], draw=place + 1)
+    return judgments
+
+
+def unavailable(lists: Lists, *paths: str) -> list[Gap]:
+    """The requests that say that any of this evidence is absent."""
+    absences = [(path, why, rows) for path in paths for why, rows in lists.unavailable.get(path, {}).items()]
+    return [Gap(rows, f"{path} is unavailable", why) for path, why, rows in absences]
+
+
+def no_first_items(lists: Lists, k: int | None, *, in_order: bool = False) -> list[Gap]:
+    """Where the first k, or all, are not known. Without `in_order`, a shuffled list will do if all of it is wanted."""
+    needs_order = lists.lengths > (0 if in_order else k or np.inf)
+    return [
+        *unavailable(lists, "items", "items.id"),
+        Gap(lists.lengths == 0, "the request has no items"),
+        Gap(~lists.ordered & needs_order, "the items' order was not logged (ordered is false)"),
+    ]
 
 
 def places(k: int | None) -> str:

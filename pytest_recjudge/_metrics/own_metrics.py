@@ -13,15 +13,28 @@ from .._dimensions.dimension import Grading
 from .._model.calls import name_of, raised
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
-from .._model.judgment import Judgment
+from .._model.fingerprint import fingerprint
+from .._model.judgment import Judgment, Status
 from .._model.request import Request, context_fingerprint, list_fingerprint
 from .._model.text import one_line
 from .._scoring.sets import OwnFigure
 from .._scoring.statistics import own_figures
 from .._scoring.values import request_values
-from .metrics import Measured, Metric, Unmeasured, counted, metric_spec
+from .names import COUNTED, counted_mark, metric_spec
 
 Behavior = Mapping[str, Mapping[str, float]]
+
+
+class Unmeasured(Exception):
+    """Why a request has no value. 'judge_failed' says that it should have had one."""
+
+    def __init__(self, reason: str, status: Status = "missing_input") -> None:
+        super().__init__(reason)
+        self.status = status
+
+    def fields(self) -> dict[str, Any]:
+        cause = "rule_error" if self.status == "judge_failed" else None
+        return {"status": self.status, "cause": cause, "reason": str(self)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,12 +64,15 @@ class OwnMetric:
     async def grade(self, grading: Grading) -> list[Judgment]:
         if self.of_set and self.spec.fingerprint not in own_figures:
             own_figures[self.spec.fingerprint] = OwnFigure(self._figure_or_none)
-        return await Metric(self.spec, self._measure).grade(grading)
+        try:
+            return [grading.judgment(status="scored", source="rule", **self._measure(grading.request))]
+        except Unmeasured as why:
+            return [grading.judgment(**why.fields())]
 
     def settled(self, request: Request) -> list[dict[str, Any]]:
         """Today's answer on a baseline's request, from which a gate sees that a helper or a data file has changed."""
         try:
-            return [{"score": self._measure(request.model_copy(update={"draws": []})).score}]
+            return [{"score": self._measure(request.model_copy(update={"draws": []}))["score"]}]
         except Unmeasured as why:
             return [why.fields()]
 
@@ -72,17 +88,20 @@ class OwnMetric:
             statistic.function = self._figure_or_none
         return replace(judgment, detail={**(judgment.detail or {}), **stored})
 
-    def _measure(self, request: Request) -> Measured:
+    def _measure(self, request: Request) -> dict[str, Any]:
         behavior = request.behavior or self.logged.get(request.id, {})
-        evidence = [context_fingerprint(request), list_fingerprint(request), behavior, request.arm, request.tags]
+        seen = fingerprint(
+            [context_fingerprint(request), list_fingerprint(request), behavior, request.arm, request.tags]
+        )
         if self.of_set:
-            return counted(self.spec, evidence, {"behavior": behavior} if behavior != request.behavior else None)
+            detail = {"behavior": behavior} if behavior != request.behavior else None
+            return {"score": counted_mark(self.spec), "reason": COUNTED, "input": seen, "detail": detail}
         # A copy, since a function that sorted the items would change what later dimensions see.
         given = request.model_copy(update={"behavior": behavior}).model_copy(deep=True)
         score, reason = self._answer(given)
         if score is None:
             raise Unmeasured(reason or f"{self.spec.name} returned None")
-        return Measured(score, reason, evidence)
+        return {"score": score, "reason": reason, "input": seen}
 
     def _figure(self, requests: list[Request]) -> float | None:
         figure, _ = self._answer(requests)

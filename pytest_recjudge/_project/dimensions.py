@@ -7,22 +7,19 @@ from .._dimensions.dimension import Dimension
 from .._files.config import Config
 from .._files.reading import shown
 from .._files.rubrics import load_dimension, rubric_paths
-from .._metrics.builtin import WITHOUT_TRUTH, builtin_metric
 from .._metrics.graded_ranking import graded_dimension
-from .._metrics.metrics import split_metric
-from .._metrics.ranking import FORMULAS
-from .._metrics.set_metrics import SET_FORMULAS
+from .._metrics.names import OF_SET, RANKING, WITHOUT_TRUTH, split_metric
 from .._model.errors import InputError
 from .._model.request import Request
 from .._recommenders.filling import Catalog
 
-_FORMULAS = (*FORMULAS, "judged_ndcg", *WITHOUT_TRUTH)
+_FORMULAS = (*RANKING, "judged_ndcg", *WITHOUT_TRUTH)
 _METRICS = ("auc", *(f"{formula}@k" for formula in _FORMULAS))
 
 
 def depends_on_set(name: str) -> bool:
     """Such a dimension is made anew for each set and catalogue."""
-    return name.partition("@")[0] in ("precision", "long_tail", *SET_FORMULAS)
+    return name.partition("@")[0] in ("precision", "long_tail", *OF_SET)
 
 
 def find_dimension(
@@ -33,22 +30,28 @@ def find_dimension(
     catalog: Catalog | None = None,
 ) -> Dimension:
     """`other` gives a dimension on which this one is built. Without `catalog`, the project's is meant."""
-    if catalog is None and config.settings.catalog and name.partition("@")[0] in SET_FORMULAS:
-        from .catalog import open_catalog
-
-        catalog = open_catalog(config.root / config.settings.catalog)
     if "@" in name and (metric := split_metric(name, _FORMULAS)):
         formula, _ = metric
         if formula == "judged_ndcg" or _is_judged_precision(formula, requests, other):
             return graded_dimension(*metric, other("relevance"))
-        return builtin_metric(name, requests, catalog)
+        return _builtin(config, name, requests, catalog)
     rubrics = rubric_paths(config)
     # A project's rubric may have had one of the metrics' names first.
     if name.partition(":")[0] in rubrics:
         return load_dimension(config, name)
     if name == "auc" or name in WITHOUT_TRUTH:
-        return builtin_metric(name, requests, catalog)
+        return _builtin(config, name, requests, catalog)
     raise _unknown(config, name, list(rubrics))
+
+
+def _builtin(config: Config, name: str, requests: Sequence[Request], catalog: Catalog | None) -> Dimension:
+    from .._metrics.builtin import builtin_metric
+
+    if catalog is None and config.settings.catalog and name.partition("@")[0] in OF_SET:
+        from .catalog import open_catalog
+
+        catalog = open_catalog(config.root / config.settings.catalog)
+    return builtin_metric(name, requests, catalog)
 
 
 def _is_judged_precision(formula: str, requests: Sequence[Request], other: Callable[[str], Dimension]) -> bool:

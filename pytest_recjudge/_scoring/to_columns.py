@@ -1,19 +1,19 @@
 """From a run's requests and judgments to its columns."""
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from .._model.judgment import Judgment
-from .._model.request import Item, Request, cluster_of, is_empty
+from .._model.request import Request, cluster_of
 from .._stats.auc import pseudo_values
 from .._stats.resampling import groups_of
 from .auc import predictions
-from .columns import OUTCOMES, Columns, Ints, ListColumns, Mask, Sample, ScoreColumns, TraitColumn
+from .columns import OUTCOMES, Columns, Ints, Sample, ScoreColumns, TraitColumn
+from .lists import RequestLists, codes_of
 from .means import finer_value
 from .run import BaseRun, Result, Scores
 from .sets import SetStatistic
@@ -21,8 +21,6 @@ from .statistic import Statistic
 from .statistics import statistic_of
 from .traits import TAGS, Traits, Value, traits_of
 from .values import request_values
-
-_FIELDS = [name for name in Item.model_fields if name not in ("id", "attributes")]
 
 
 def columns_of(run: BaseRun) -> Columns:
@@ -35,9 +33,9 @@ def _columns(results: Sequence[Result], dimensions: Sequence[str]) -> Columns:
     requests = [result.request for result in results]
     return Columns(
         ids=np.array([request.id.encode() for request in requests], dtype=np.bytes_),
-        clusters=_codes(map(cluster_of, requests)),
+        clusters=codes_of(map(cluster_of, requests)),
         failed=np.array([result.error is not None for result in results], dtype=bool),
-        parts=[list_columns(requests)],
+        parts=[RequestLists(requests).columns()],
         scores={name: _score_columns(name, results) for name in dimensions},
         traits=_TraitColumns(requests),
         training_runs=[_columns(of_one, dimensions) for of_one in _by_training_run(results)],
@@ -68,46 +66,6 @@ def _of_training_run(result: Result, number: int) -> Result:
         dimensions[name] = Scores(scores.evaluator, [replace(one, draw=new_draw[one.draw or 1]) for one in own])
     alone = request.model_copy(update={"items": items, "draws": draws, "training_runs": 1})
     return Result(result.set, alone, dimensions)
-
-
-def _codes(values: Iterable[Hashable]) -> Ints:
-    """From 0, in order of first appearance. None is -1."""
-    known: dict[Hashable, int] = {None: -1}
-    return np.array([known.setdefault(value, len(known) - 1) for value in values], dtype=np.int32)
-
-
-def list_columns(requests: Sequence[Request]) -> ListColumns:
-    items = [item for request in requests for item in request.items]
-    lengths = np.array([len(request.items) for request in requests], dtype=np.int32)
-    histories = [request.user.history if request.user else None for request in requests]
-    seen = []
-    for request, history in zip(requests, histories, strict=True):
-        known = {item.id for item in history or ()}
-        seen += [item.id in known for item in request.items]
-    return ListColumns(
-        ordered=np.array([request.ordered for request in requests], dtype=bool),
-        has_history=np.array([bool(history) for history in histories], dtype=bool),
-        request=np.repeat(np.arange(len(requests)), lengths),
-        item=_codes(item.id for item in items),
-        category=_codes(item.category or None for item in items),
-        seen=np.array(seen, dtype=bool),
-        has_field=_has_field(items),
-    )
-
-
-def _has_field(items: Sequence[Item]) -> dict[str, Mask]:
-    # Lists share their items, so each is read once.
-    distinct = list({id(item): item for item in items}.values())
-    having: dict[str, Mask] = defaultdict(lambda: np.zeros(len(distinct), dtype=bool))
-    for place, item in enumerate(distinct):
-        for name in _FIELDS:
-            if not is_empty(getattr(item, name)):
-                having[name][place] = True
-        for key, value in item.attributes.items():
-            if not is_empty(value):
-                having[f"attributes.{key}"][place] = True
-    places = _codes(map(id, items))
-    return {path: has[places] for path, has in having.items()}
 
 
 def _score_columns(name: str, results: Sequence[Result]) -> ScoreColumns:
@@ -142,7 +100,7 @@ def _pseudo_values(statistic: Statistic, name: str, results: Sequence[Result], r
     clusters = [one.cluster for one in values]
     if not isinstance(statistic, SetStatistic):
         stand_ins = pseudo_values(predictions(values))
-        return Sample(np.array(stand_ins), _codes(clusters)) if stand_ins else None
+        return Sample(np.array(stand_ins), codes_of(clusters)) if stand_ins else None
     figure, without = statistic.replicates(values)
     if figure is None or not without:
         return None
@@ -175,4 +133,4 @@ class _TraitColumns(Mapping[str, TraitColumn]):
 
 
 def _trait_column(values: Sequence[Value | None]) -> TraitColumn:
-    return TraitColumn(_codes(values), [value for value in dict.fromkeys(values) if value is not None])
+    return TraitColumn(codes_of(values), [value for value in dict.fromkeys(values) if value is not None])
