@@ -1,0 +1,127 @@
+"""The lists that a job wrote for the users of a table of truth."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..._model.errors import InputError
+from ..._model.request import MOST_ITEMS, Item
+from ..._recommenders.filling import Catalog
+from ..._recommenders.known_ids import unknown_ids
+from ..._recommenders.outputs import Entry
+from ..._recommenders.written import JobLists
+from ..._scoring.columns import Ints, Mask
+from ..._scoring.lists import Entries, ItemFields, Lists, Truth
+from ..._tables.cells import quoted
+from ..._tables.database import query, unreadable_as
+from .storage import ItemCodes, Rows, Stored, by_user
+from .truth_set import TruthSet
+
+#: Stands for every item of which only the id is known.
+_BARE = Item(id="?")
+
+
+class CodedLists:
+    def __init__(self, name: str, written: JobLists, truth: TruthSet, catalog: Catalog | None) -> None:
+        self.name = name
+        self.truth = truth
+        self._written = written
+        self._catalog = catalog
+        rows = written.rows.sql_query()
+        with unreadable_as(written.name, "a table"):
+            self.items = ItemCodes(rows, truth.items)
+            coded = f"JOIN {truth.users.sql} USING (key) JOIN {self.items.sql} USING (item)"
+            self.shown = Stored(f"SELECT n, code FROM ({rows}) {coded} ORDER BY n, place, row")
+        self._faults = written.faults()
+        self.lengths = truth.lengths_in(self.shown)
+        if not self.lengths.any() and not self._rows_with_faults():
+            raise InputError(
+                f"{written.name}: it has none of the users of {truth.name}, such as {quoted(truth.ids[0].decode())}. "
+                "Check that both spell ids alike, leading zeros included."
+            )
+
+    @property
+    def usual_length(self) -> int:
+        return int(np.bincount(self.lengths[self.lengths > 0], minlength=2)[1:].argmax()) + 1
+
+    @cached_property
+    def records(self) -> tuple[Ints, ItemFields]:
+        """For each item's code, its place among the fields. 0 is that of an item which no catalogue holds."""
+        found = self._catalog.find(self.items.ids) if self._catalog else {}
+        is_known = np.array([item in found for item in self.items.ids], dtype=bool)
+        items = [found[item].item for item in self.items.ids if item in found]
+        return np.cumsum(is_known) * is_known, ItemFields([_BARE, *items])
+
+    @cached_property
+    def _shown_items(self) -> Ints:
+        return query(f"SELECT DISTINCT code FROM {self.shown.sql}").fetchnumpy()["code"]
+
+    @cached_property
+    def _meets_nothing(self) -> str | None:
+        record_of, _ = self.records
+        in_catalog = self.items.of(np.flatnonzero(record_of))
+        return unknown_ids(self.items.of(self._shown_items), [*self.truth.items.ids, *in_catalog])
+
+    def _rows_with_faults(self) -> list[int]:
+        return [row for row in map(self.truth.row_of, self._faults) if row is not None]
+
+    @cached_property
+    def failed(self) -> Mask:
+        """The users who have no list that can be judged. `outcomes` and the catalogue say why."""
+        failed: Mask = (self.lengths == 0) | (self.lengths > MOST_ITEMS) | bool(self._meets_nothing)
+        failed[self._rows_with_faults()] = True
+        record_of, _ = self.records
+        if self._catalog and not record_of[self._shown_items].all():
+            for rows in self.parts():
+                users, codes = self.shown.read("code", rows)
+                failed[rows.start + users[record_of[codes] == 0]] = True
+        return failed
+
+    def parts(self) -> list[range]:
+        return self.truth.parts(self.lengths.mean() + self.truth.history_lengths.mean())
+
+    def outcomes(self, rows: Rows) -> list[list[Entry] | str]:
+        """Each user's list or, in words that follow the job's name, why they have none."""
+        users, codes = self.shown.read("code", rows)
+        lists = by_user(users, self.items.of(codes), len(rows))
+        keys = [key.decode() for key in self.truth.ids[rows].tolist()]
+        return [
+            self._meets_nothing or self._faults.get(key) or ids or self._written.missing(key)
+            for key, ids in zip(keys, lists, strict=True)
+        ]
+
+
+class Part(Lists):
+    """Some users' arrays. Those who are `failed`, in any training run, have no list."""
+
+    def __init__(self, job: CodedLists, rows: range, failed: Mask) -> None:
+        super().__init__(np.ones(len(rows), dtype=bool))
+        self._job, self.rows = job, rows
+        self._failed = failed[rows.start : rows.stop]
+
+    @cached_property
+    def shown(self) -> Entries:
+        users, codes = self._job.shown.read("code", self.rows)
+        kept = ~self._failed[users]
+        return self._entries(users[kept], codes[kept])
+
+    @cached_property
+    def history(self) -> Entries:
+        history, nothing = self._job.truth.history, np.zeros(0, dtype=np.int32)
+        return self._entries(*(history.read("code", self.rows) if history else (nothing, nothing)))
+
+    @cached_property
+    def truth(self) -> Truth:
+        users, items, gains = self._job.truth.gains(self.rows)
+        return Truth(users, items, gains, absent=~self.ordered, unreadable=~self.ordered, unordered=self.ordered)
+
+    @property
+    def users(self) -> Ints:
+        return np.arange(len(self))
+
+    def ids(self, items: Ints) -> list[str]:
+        return self._job.items.of(items)
+
+    def _entries(self, users: Ints, codes: Ints) -> Entries:
+        record_of, fields = self._job.records
+        return Entries(users, codes, record_of[codes], fields)

@@ -1,0 +1,91 @@
+"""Tables with a row for each user and item: held-out truth, and histories."""
+
+from typing import Any
+
+from ..._importers.names import CLICKS, FIELDS, GRADES
+from ..._model.errors import InputError
+from ..._model.text import one_line
+from ..._tables.column import Column
+from ..._tables.opening import open_table
+from ..._tables.table import HEADER, Table
+
+_GAINS = ("gain", "truth", "rel", *GRADES, *CLICKS)
+_EXPECTED = (*FIELDS["user_id"], *FIELDS["request_id"], *FIELDS["item_id"], *_GAINS)
+#: A table with one of these is a log of what was shown.
+_OF_A_LOG = ("request_id", "position", "score", "query", "arm", "title", "text", "history", "profile", "interests")
+
+
+def open_interactions(source: Any, name: str) -> Table:
+    return open_table(source, _EXPECTED, name=name)
+
+
+def holds_only_truth(table: Table) -> bool:
+    """Whether a frame is held-out truth, and no log of impressions."""
+    of_a_log = [*(alias for field in _OF_A_LOG for alias in FIELDS[field]), "truth", *CLICKS]
+    has_ids = all(table.find(*FIELDS[field]) is not None for field in ("user_id", "item_id"))
+    return has_ids and table.find(*of_a_log) is None
+
+
+def user_ids(table: Table) -> str:
+    return _filled(_column(table, "user_id", *FIELDS["user_id"], *FIELDS["request_id"]))
+
+
+def truth_rows(table: Table) -> tuple[str, str]:
+    """A query for key, item and gain, and a sentence that says how the table was read."""
+    if None not in (table.find(*FIELDS["user_id"]), table.find(*FIELDS["request_id"])):
+        raise InputError(
+            f"{table.place(HEADER)}: it names both users and requests, and a table of truth holds one answer for each "
+            "user. Drop one of the two columns, or make a set of it with `recjudge import table`."
+        )
+    gain = _gain_column(table)
+    gains = _filled(gain, as_number=True) if gain else "1.0::DOUBLE"
+    said = f"its column {gain.name!r} is the gain" if gain else "every row is a true item, with a gain of 1"
+    return f"SELECT {_pairs(table)}, {gains} AS gain FROM {table.sql}", f"{table.name}: {said}."
+
+
+def history_rows(table: Table) -> str:
+    """A query for key, item, and the place and row that put a history in order."""
+    index = table.find(*FIELDS["time"])
+    place = "0" if index is None else _moments(Column(table, index))
+    return f"SELECT {_pairs(table)}, {place} AS place, row FROM {table.sql}"
+
+
+def _moments(time: Column) -> str:
+    if time.type != "VARCHAR":
+        return time.sql
+    moments = f"coalesce(try_cast({time.sql} AS DOUBLE), epoch(try_cast({time.sql} AS TIMESTAMPTZ)))"
+    _refuse_first(time, f"{time.texts()} IS NOT NULL AND {moments} IS NULL", "Write times as in 2026-05-01T09:00:00.")
+    return moments
+
+
+def _pairs(table: Table) -> str:
+    items = _filled(_column(table, "item_id", *FIELDS["item_id"]))
+    return f"{user_ids(table)} AS key, {items} AS item"
+
+
+def _column(table: Table, *aliases: str) -> Column:
+    return Column(table, table.require(*aliases))
+
+
+def _gain_column(table: Table) -> Column | None:
+    found = {table.find("gain")} - {None} or {table.find(alias) for alias in _GAINS}
+    columns = [Column(table, index) for index in sorted(index for index in found if index is not None)]
+    if len(columns) > 1:
+        names = " and ".join(repr(one_line(column.name, 40)) for column in columns)
+        raise InputError(f"{table.place(HEADER)}: {names} could each be the gain. Name the right one gain.")
+    return columns[0] if columns else None
+
+
+def _filled(column: Column, *, as_number: bool = False) -> str:
+    values = column.numbers() if as_number else column.ids()
+    # The cell itself settles it for whole numbers, which is many times quicker.
+    blank = column.sql if column.type.endswith(("INT", "INTEGER")) else values
+    _refuse_first(column, f"{blank} IS NULL", "Fill it in, or remove the row.")
+    return values
+
+
+def _refuse_first(column: Column, condition: str, remedy: str) -> None:
+    table = column.table
+    [(row,)] = table.fetch(f"SELECT min(row) FROM {table.sql} WHERE {condition}")
+    if row is not None:
+        raise InputError(f"{table.place(row)}: {column.name}: the cell has no value that can be used. {remedy}")

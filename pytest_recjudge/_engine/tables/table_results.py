@@ -1,0 +1,206 @@
+"""The results of a `TableSet`. They are arrays, and a `Result` is made only when someone asks for it."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, ValuesView
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from ..._metrics.metrics import Metric, measured_results
+from ..._metrics.set_metrics import Counting
+from ..._model.evaluator import Evaluator
+from ..._scoring.columns import OUTCOMES, Columns, Floats, Ints, ListColumns, Sample, ScoreColumns
+from ..._scoring.overview import DimensionOverview, Overview, absence
+from ..._scoring.run import BaseRun, LargeResults, Result
+from ..._scoring.to_columns import columns_of
+from .coded_lists import CodedLists, Part
+from .set_figures import SetFigure
+from .storage import Rows
+from .table_set import AT_ONCE, TableSet
+
+#: Whoever asks for one result often asks for the next.
+_NEIGHBOURS = 32
+
+
+class TableResults(LargeResults):
+    """`judged` holds the results of the first users, on the dimensions that need a judge."""
+
+    def __init__(
+        self,
+        requests: TableSet,
+        metrics: Sequence[Metric],
+        evaluators: Sequence[Evaluator],
+        judged: BaseRun,
+        progress: Callable[[str], None],
+    ) -> None:
+        self._set, self._metrics, self._judged = requests, metrics, judged
+        self._made: dict[str, Result] = {}
+        self._by_job = [self._measure(job, progress) for job in requests.jobs]
+        scored = {*self._by_job[0], *judged.dimensions} if not requests.failed.all() else set()
+        self.evaluators = {one.dimension.name: one for one in evaluators if one.dimension.name in scored}
+
+    def _measure(self, job: CodedLists, progress: Callable[[str], None]) -> dict[str, ScoreColumns]:
+        size = len(self._set)
+        scores = {metric.spec.name: np.empty(size) for metric in self._metrics}
+        outcomes = {metric.spec.name: np.empty(size, dtype=np.int8) for metric in self._metrics}
+        for part in self._set.parts(job):
+            progress(f"{job.name}: {part.rows.start:,} of {size:,} users measured")
+            rows = slice(part.rows.start, part.rows.stop)
+            for metric in self._metrics:
+                measured = metric.measure(part)
+                outcomes[metric.spec.name][rows] = measured.outcomes()
+                scores[metric.spec.name][rows] = measured.scores
+        listed = np.flatnonzero(~self._set.failed).astype(np.int32)
+        columns = {}
+        for metric in self._metrics:
+            name, counting = metric.spec.name, metric.formula
+            outcome, nothing = outcomes.pop(name)[listed], np.broadcast_to(np.int32(0), len(listed))
+            figure = SetFigure(metric.spec.statistic, counting, self._set, job) if isinstance(counting, Counting) else None
+            columns[name] = ScoreColumns(
+                spec=metric.spec,
+                request=listed,
+                position=nothing,
+                item=nothing,
+                outcome=outcome,
+                score=np.where(outcome == 0, scores.pop(name)[listed], np.nan),
+                raw_score=np.broadcast_to(np.nan, len(listed)),
+                pseudo_values=figure and figure.pseudo_values,
+            )
+        return columns
+
+    @cached_property
+    def columns(self) -> Columns:
+        judged = columns_of(self._judged)
+        alone = judged.training_runs or [judged] * len(self._by_job)
+        runs = [self._columns(*of_job) for of_job in zip(self._set.jobs, self._by_job, alone, strict=True)]
+        if len(runs) == 1:
+            return runs[0]
+        pooled = {name: _pooled([scores[name] for scores in self._by_job]) for name in self._by_job[0]}
+        return replace(self._columns(self._set.jobs[0], pooled, judged), training_runs=runs)
+
+    def _columns(self, job: CodedLists, measured: Mapping[str, ScoreColumns], judged: Columns) -> Columns:
+        scores = {**measured, **judged.scores}
+        return Columns(
+            ids=self._set.truth.ids,
+            clusters=np.arange(len(self), dtype=np.int32),
+            failed=self._set.failed,
+            parts=_Parts(self._set, job),
+            scores={name: scores[name] for name in self.evaluators},
+            traits=self._set.truth.traits,
+        )
+
+    @cached_property
+    def overview(self) -> Overview:
+        judged = self._judged.overview
+        dimensions = {name: judged.dimensions.get(name) or self._overview_of(name) for name in self.evaluators}
+        return Overview(len(self), int(self._set.failed.sum()), 1, judged.notes, dimensions)
+
+    def _overview_of(self, name: str) -> DimensionOverview:
+        runs = [scores[name] for scores in self._by_job]
+        counts = sum(np.bincount(scores.outcome, minlength=len(OUTCOMES)) for scores in runs)
+        unscored = Counter({OUTCOMES[outcome]: int(counts[outcome]) for outcome in np.flatnonzero(counts) if outcome})
+        return DimensionOverview(
+            score=self._figure(name),
+            coverage=float(counts[0] / (len(runs) * len(self))),
+            requests=len(runs[0].request),
+            unscored={absence(outcome): count for outcome, count in unscored.items()},
+            faults={outcome: count for outcome, count in unscored.items() if outcome == "rule_error"},
+        )
+
+    def _figure(self, name: str) -> float | None:
+        runs = [scores[name] for scores in self._by_job]
+        metric = next(metric for metric in self._metrics if metric.spec.name == name)
+        if isinstance(metric.formula, Counting):
+            figures = []
+            for job, scores in zip(self._set.jobs, runs, strict=True):
+                of_set = SetFigure(metric.spec.statistic, metric.formula, self._set, job)
+                figures.append(of_set.figure(scores.request[scores.outcome == 0]))
+            return None if None in figures else float(np.mean(np.array(figures)))
+        counts = sum((scores.outcome == 0).astype(np.int16) for scores in runs)
+        totals: Any = sum(np.nan_to_num(scores.score) for scores in runs)
+        values: Floats = totals[counts > 0] / counts[counts > 0]
+        return math.fsum(values) / len(values) if len(values) else None
+
+    def same_inputs(self, other: Mapping[str, Result]) -> bool:
+        if not isinstance(other, TableResults):
+            return False
+        ours, theirs = self._set, other._set
+        if ours.truth is not theirs.truth and ours.truth.checksum != theirs.truth.checksum:
+            return False
+        if ours.catalog is None or theirs.catalog is None or ours.catalog is theirs.catalog:
+            return ours.catalog is theirs.catalog
+        used = {item for job in (*ours.jobs, *theirs.jobs) for item in job.items.ids}
+        return ours.catalog.find(used) == theirs.catalog.find(used)
+
+    def take(self, ids: Iterable[str]) -> dict[str, Result]:
+        rows = {case: row for case in ids if (row := self._set.truth.row_of(case)) is not None}
+        if due := sorted(row for case, row in rows.items() if case not in self._made):
+            self._make(np.array(due))
+        return {case: self._made[case] for case in rows}
+
+    def _make(self, rows: Rows) -> None:
+        judged = self._judged.results
+        listed = [judged.get(result.request.id, result) for result in self._set.listed(rows)]
+        for result in measured_results(listed, self._metrics, list(self.evaluators)):
+            self._made.setdefault(result.request.id, result)
+
+    def __getitem__(self, case: str) -> Result:
+        if case not in self._made:
+            if (row := self._set.truth.row_of(case)) is None:
+                raise KeyError(case)
+            self._make(range(len(self))[row : row + _NEIGHBOURS])
+        return self._made[case]
+
+    def __contains__(self, case: object) -> bool:
+        return case in self._made or (isinstance(case, str) and self._set.truth.row_of(case) is not None)
+
+    def __iter__(self) -> Iterator[str]:
+        return (case.decode() for case in self._set.truth.ids)
+
+    def __len__(self) -> int:
+        return len(self._set)
+
+    def values(self) -> ValuesView[Result]:
+        return self._all.values()
+
+    def items(self) -> Any:
+        return self._all.items()
+
+    @cached_property
+    def _all(self) -> dict[str, Result]:
+        for start in range(0, len(self), AT_ONCE):
+            self._make(range(len(self))[start : start + AT_ONCE])
+        return {case: self._made[case] for case in self}
+
+
+class _Parts(Sequence[ListColumns]):
+    def __init__(self, requests: TableSet, job: CodedLists) -> None:
+        self._job, self._failed, self._rows = job, requests.failed, job.parts()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return [self[one] for one in range(len(self))[place]]
+        return Part(self._job, self._rows[place], self._failed).columns()
+
+
+def _pooled(runs: Sequence[ScoreColumns]) -> ScoreColumns:
+    """The judgments of several training runs, with each request's side by side."""
+
+    def interleaved(field: str) -> Any:
+        return np.stack([getattr(scores, field) for scores in runs], axis=1).ravel()
+
+    arrays = {field: interleaved(field) for field in ("request", "position", "item", "outcome", "score", "raw_score")}
+    return replace(runs[0], **arrays, pseudo_values=runs[0].pseudo_values and partial(_mean_pseudo_values, runs))
+
+
+def _mean_pseudo_values(runs: Sequence[ScoreColumns], rows: Ints) -> Sample | None:
+    samples = [sample for scores in runs if scores.pseudo_values and (sample := scores.pseudo_values(rows))]
+    if len(samples) < len(runs):
+        return None
+    return Sample(np.mean([sample.values for sample in samples], axis=0), samples[0].clusters)
