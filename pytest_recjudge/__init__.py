@@ -17,8 +17,9 @@ if TYPE_CHECKING:
     from ._metrics.own_metrics import metric
     from ._model.errors import RecjudgeError
     from ._model.judgment import Judgment
+    from ._model.mapped_table import MappedTable
     from ._model.request import Item, Request, User
-    from ._recommenders.recommenders import Recommender
+    from ._recommenders.settings import Recommender
     from ._report.notebook import Run
     from ._scoring.run import Result
 
@@ -27,6 +28,7 @@ __all__ = [
     "GateFailure",
     "Item",
     "Judgment",
+    "MappedTable",
     "RecjudgeError",
     "Recommender",
     "Request",
@@ -52,8 +54,9 @@ _HOMES = {
     "GateFailure": "_api.gate",
     "Item": "_model.request",
     "Judgment": "_model.judgment",
+    "MappedTable": "_model.mapped_table",
     "RecjudgeError": "_model.errors",
-    "Recommender": "_recommenders.recommenders",
+    "Recommender": "_recommenders.settings",
     "Request": "_model.request",
     "Result": "_scoring.run",
     "Run": "_report.notebook",

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .._importers.names import FIELDS, LISTS, MODEL_SCORE
+from .._importers.names import FIELDS, LIST_MAKER, LISTS, MODEL_SCORE
 from .._model.text import words
 from .._tables.cells import name_key
 
@@ -40,6 +40,11 @@ class ListColumns:
     @property
     def has_order(self) -> bool:
         return bool(self.rank or self.scores or self.distances)
+
+    @property
+    def makers(self) -> list[str]:
+        """Those that may tell one model's or one night's list from another's."""
+        return [name for name in self.others if _tells_lists_apart(name)]
 
     @property
     def possible_scores(self) -> list[str]:
@@ -115,9 +120,8 @@ def _found(names: tuple[str, ...], mapped: tuple[tuple[str, str], ...]) -> ListC
     elif not items and scores and _key(scores[0]).startswith("prediction") and not free:
         # A submission to Kaggle.
         items, scores = scores, ()
-    elif not (scores or distances or taken.get("rank")) and len(free) == 1 and _is_like_a_score(free[0]):
-        # With nothing else said of the items, it can be no attribute of theirs. Spark's ALS calls it a rating.
-        only = free.pop()
+    elif not (scores or distances or taken.get("rank")) and (only := _only_score(free)):
+        free.remove(only)
         scores, distances = ((), (only,)) if "distance" in words(only) else ((only,), ())
     owners = taken.get("request_id"), taken.get("user_id")
     return ListColumns(*owners, items, taken.get("rank"), scores, distances, tuple(free))
@@ -127,5 +131,13 @@ def _one(name: str | None) -> tuple[str, ...]:
     return () if name is None else (name,)
 
 
-def _is_like_a_score(name: str) -> bool:
-    return is_named(name, ["rating", "ratings"]) or MODEL_SCORE.search(words(name)) is not None
+def _tells_lists_apart(name: str) -> bool:
+    return is_named(name, [*FIELDS["time"], *FIELDS["query"], *FIELDS["arm"]]) or bool(LIST_MAKER.search(words(name)))
+
+
+def _only_score(free: Sequence[str]) -> str | None:
+    """Where nothing else is said of the items, als_score is no attribute of theirs. Spark's ALS calls it a rating."""
+    match [name for name in free if not _tells_lists_apart(name)]:
+        case [name] if is_named(name, ["rating", "ratings"]) or MODEL_SCORE.search(words(name)):
+            return name
+    return None
