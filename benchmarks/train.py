@@ -57,9 +57,9 @@ class Bench:
             rows.append(f"{self.embedded[index].case},{index},relevance,public,{self.pairs[index].grade},human")
         (self.root / "golden/labels/public.csv").write_text("\n".join(rows))
         with open_project(self.root) as project:
-            material = from_labels(project, "public", "relevance", None, None)
+            training_set = from_labels(project, "public", "relevance", None, None)
             folder = self.root / "golden/judges/small"
-            return train(project, material, folder, present="embedded", model=None, fine_tune=fine_tune)
+            return train(project, training_set, folder, present="embedded", model=None, fine_tune=fine_tune)
 
     def kappa(self, levels: dict[int, int]) -> float:
         graded = [Pair(self.pairs[index].grade, level, "") for index, level in levels.items()]
@@ -79,12 +79,12 @@ class Bench:
 
 def recommended(bench: Bench, training: Training, learnt: list[int], tested: list[int]) -> float:
     """The test kappa of whichever judge the command says to use."""
-    trial = training.trial
-    if trial.verdict in ("better", "perhaps better"):
+    validation = training.validation
+    if validation.verdict in ("better", "perhaps better"):
         return bench.trained(tested)
-    if trial.strongest.name == "without fine-tuning":
+    if validation.strongest.name == "without fine-tuning":
         return recommended(bench, bench.train(learnt, fine_tune=False), learnt, tested)
-    if trial.strongest.name == "embedded, with fitted cuts":
+    if validation.strongest.name == "embedded, with fitted cuts":
         return bench.fitted_cuts(learnt, tested)
     return bench.kappa({index: bench.embedded[index].score for index in tested})
 
@@ -98,9 +98,9 @@ def compare(bench: Bench, divisions: int, fine_tune: bool) -> None:
         training = bench.train(learnt, fine_tune)
         seconds = time.process_time() - start
         cuts, ours = bench.fitted_cuts(learnt, tested), bench.trained(tested)
-        estimate = training.trial.agreement.kappa_quadratic.value
+        estimate = training.validation.agreement.kappa_quadratic.value
         rows.append((cuts, ours, recommended(bench, training, learnt, tested), estimate, seconds))
-        print(_row(str(division), rows[-1]), training.trial.verdict, sep="  ", flush=True)
+        print(_row(str(division), rows[-1]), training.validation.verdict, sep="  ", flush=True)
     print(_row("mean", [fmean(column) for column in zip(*rows, strict=True)]))
     if divisions > 1:
         gains = [ours - cuts for cuts, ours, *_ in rows]

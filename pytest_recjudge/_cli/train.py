@@ -43,10 +43,10 @@ def run(args: Namespace) -> int:
         folder = _folder(project.config, args.name)
         present, _ = project.config.judge(args.judge or usual_evaluator(project, args.set, args.dimension).judge)
         if args.teacher:
-            material = from_teacher(project, args.set, args.dimension, args.teacher, raters)
+            training_set = from_teacher(project, args.set, args.dimension, args.teacher, raters)
         else:
-            material = from_labels(project, args.set, args.dimension, args.version, raters)
-        training = train(project, material, folder, present=present, model=args.encoder, fine_tune=args.fine_tune)
+            training_set = from_labels(project, args.set, args.dimension, args.version, raters)
+        training = train(project, training_set, folder, present=present, model=args.encoder, fine_tune=args.fine_tune)
     if args.json:
         print(json.dumps(training_data(training), indent=2))
     else:

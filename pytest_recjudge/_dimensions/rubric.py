@@ -14,7 +14,7 @@ from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import canonical, fingerprint
 from .._model.judgment import Judgment
-from .._model.ports import Exhibit, Question
+from .._model.ports import Question, RubricInput
 from .._model.request import Request, sparse
 from .._model.rubric import Rubric
 from .._model.text import one_line
@@ -106,9 +106,9 @@ class RubricDimension:
             own, own_cut = prompts.within(self.rubric.limits, subject.own)
             settled["cut"] = shared_cut + own_cut or None
             lines = prompts.evidence_lines(own, settled["features"])
-            exhibit = Exhibit(self.spec, self.rubric, {**shared, **own}, settled["features"])
+            rubric_input = RubricInput(self.spec, self.rubric, {**shared, **own}, settled["features"])
             asking.own_lines.append(lines)
-            asking.questions.append(self._question(asking.shared_lines + lines, exhibit))
+            asking.questions.append(self._question(asking.shared_lines + lines, rubric_input))
             asking.fields.append(settled)
         return asking
 
@@ -160,9 +160,9 @@ class RubricDimension:
         parse = partial(parse_grade, levels=self.rubric.levels, confidence=self.rubric.confidence)
         return prompts.instructions(self.rubric), prompts.grade_schema(self.rubric), parse
 
-    def _question(self, body: str, exhibit: Exhibit) -> Question:
+    def _question(self, body: str, rubric_input: RubricInput) -> Question:
         instructions, schema, parse = self._fixed
-        return Question(instructions, prompts.fence(body), schema, parse, exhibit)
+        return Question(instructions, prompts.fence(body), schema, parse, rubric_input)
 
     def _pack(self, shared_lines: str, own_lines: Sequence[str], indexes: Sequence[int]) -> Question:
         # Numbered afresh, so that the judge learns neither the items' ids nor their positions.

@@ -9,7 +9,7 @@ from typing import Any
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.judge_settings import JudgeSettings
-from .._model.ports import Exhibit, Fault, Question, Reply, Spend, Token, Value
+from .._model.ports import Fault, Question, Reply, RubricInput, Spend, Token, Value
 from .._model.text import one_line
 from .._rubrics import prompts
 from .chat import ChatBackend, Transport
@@ -46,15 +46,15 @@ class ProbabilityBackend(ChatBackend):
         self._has_given_probabilities = False
 
     def key(self, question: Question, repeat: int) -> str:
-        if question.exhibit is None:
+        if question.rubric_input is None:
             return super().key(question, repeat)
-        return self._key_of(self._instructions_for(question.exhibit), question.evidence, repeat)
+        return self._key_of(self._instructions_for(question.rubric_input), question.evidence, repeat)
 
     def obstacle(self, question: Question) -> str | None:
         obstacle = super().obstacle(question)
-        if obstacle or question.exhibit is None:
+        if obstacle or question.rubric_input is None:
             return obstacle
-        name, levels = question.exhibit.dimension.name, question.exhibit.rubric.levels
+        name, levels = question.rubric_input.dimension.name, question.rubric_input.rubric.levels
         if any(level not in _DIGITS for level in levels):
             return (
                 f"a level is read from one token, so it must be one digit, and {name} has {list(levels)}; "
@@ -66,10 +66,12 @@ class ProbabilityBackend(ChatBackend):
         return None
 
     async def call(self, question: Question) -> Reply:
-        if question.exhibit is None:
+        if question.rubric_input is None:
             return await super().call(question)
-        asked = replace(question, instructions=self._instructions_for(question.exhibit))
-        reply = await self.complete(asked, level_params(self._settings, question.exhibit.rubric.levels), as_json=False)
+        asked = replace(question, instructions=self._instructions_for(question.rubric_input))
+        reply = await self.complete(
+            asked, level_params(self._settings, question.rubric_input.rubric.levels), as_json=False
+        )
         # It is cut off on purpose.
         return replace(reply, flaw=None) if reply.flaw == "truncated" else reply
 
@@ -80,17 +82,17 @@ class ProbabilityBackend(ChatBackend):
         return params
 
     def read(self, question: Question, reply: Reply) -> Value:
-        if question.exhibit is None:
+        if question.rubric_input is None:
             return super().read(question, reply)
         if not any(token.candidates for token in reply.tokens):
             raise self._no_probabilities()
         self._has_given_probabilities = True
-        return {"probabilities": level_probabilities(reply.tokens, question.exhibit.rubric.levels)}
+        return {"probabilities": level_probabilities(reply.tokens, question.rubric_input.rubric.levels)}
 
     def interpret(self, question: Question, answer: Value) -> Value:
-        if question.exhibit is None:
+        if question.rubric_input is None:
             return answer
-        name, levels = question.exhibit.dimension.name, list(question.exhibit.rubric.levels)
+        name, levels = question.rubric_input.dimension.name, list(question.rubric_input.rubric.levels)
         try:
             probabilities = {level: float(answer["probabilities"][str(level)]) for level in levels}
         except (KeyError, TypeError, ValueError):
@@ -101,14 +103,14 @@ class ProbabilityBackend(ChatBackend):
         return _grade(probabilities, self._settings.cuts.get(name))
 
     def estimate(self, question: Question) -> Spend:
-        if question.exhibit is None:
+        if question.rubric_input is None:
             return super().estimate(question)
         return self._estimate(question, with_token_limit(self._settings.params, _REPLY_TOKENS))
 
-    def _instructions_for(self, exhibit: Exhibit) -> str:
-        definition = exhibit.dimension.fingerprint
+    def _instructions_for(self, rubric_input: RubricInput) -> str:
+        definition = rubric_input.dimension.fingerprint
         if definition not in self._instructions:
-            self._instructions[definition] = prompts.level_instructions(exhibit.rubric)
+            self._instructions[definition] = prompts.level_instructions(rubric_input.rubric)
         return self._instructions[definition]
 
     def _no_probabilities(self) -> Fault:

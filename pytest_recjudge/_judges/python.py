@@ -52,12 +52,12 @@ class PythonBackend(Backend):
         self.concurrency = settings.concurrency
 
     def key(self, question: Question, repeat: int) -> str:
-        dimension = question.exhibit and question.exhibit.dimension
+        dimension = question.rubric_input and question.rubric_input.dimension
         rubric = dimension and [dimension.name, dimension.fingerprint]
         return digest(canonical([self.identity, repeat, rubric, question.evidence]), 32)
 
     def obstacle(self, question: Question) -> str | None:
-        if question.exhibit is None:
+        if question.rubric_input is None:
             return "a judge in Python grades rubrics, and this question needs an LLM; name one with judge="
         return None
 
@@ -80,14 +80,14 @@ class PythonBackend(Backend):
         return Reply(self._secrets.blank_reply(repr(returned)), self._spend, value={"returned": returned})
 
     def read(self, question: Question, reply: Reply) -> Value:
-        assert question.exhibit is not None
+        assert question.rubric_input is not None
         if reply.value is None:
             return question.parse(reply.text)
         returned = reply.value["returned"]
         if returned is None:
-            message = f"{self._settings.target} returned None for {question.exhibit.dimension.name}"
+            message = f"{self._settings.target} returned None for {question.rubric_input.dimension.name}"
             raise Fault("unsupported", message)
-        grade = _grade(_fields(returned), question.exhibit.rubric)
+        grade = _grade(_fields(returned), question.rubric_input.rubric)
         grade["reason"] = self._secrets.blank_reply(grade["reason"])
         return grade
 
@@ -119,15 +119,15 @@ class PythonBackend(Backend):
         return keywords
 
     async def _run(self, question: Question) -> object:
-        exhibit = question.exhibit
-        assert exhibit is not None
+        rubric_input = question.rubric_input
+        assert rubric_input is not None
         # Copies, so that a function that edits what it is given changes no other question.
-        rubric = NamedRubric.model_construct(name=exhibit.dimension.name, **deepcopy(dict(exhibit.rubric)))
-        evidence = deepcopy(dict(exhibit.evidence))
+        rubric = NamedRubric.model_construct(name=rubric_input.dimension.name, **deepcopy(dict(rubric_input.rubric)))
+        evidence = deepcopy(dict(rubric_input.evidence))
         if question.pictures:
             evidence["pictures"] = [picture.url() for picture in question.pictures]
-        if exhibit.features:
-            evidence["features"] = deepcopy(exhibit.features)
+        if rubric_input.features:
+            evidence["features"] = deepcopy(rubric_input.features)
         function = self._loaded(self.spec.name).call
         call = partial(function, rubric, evidence, **self._keywords(question.messages))
         if inspect.iscoroutinefunction(function):

@@ -69,7 +69,7 @@ class Call(NamedTuple):
     question: Question
 
 
-class Rehearsal(Judge):
+class TimedJudge(Judge):
     """Notes the calls that a judge would make with nothing cached. It answers only from those that it has timed."""
 
     def __init__(self, judge: Judge, caller: Caller) -> None:

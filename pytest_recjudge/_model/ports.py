@@ -14,7 +14,7 @@ Value = Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Exhibit:
+class RubricInput:
     """A rubric's question as data, for a backend that does not read the prompt. It holds what the prompt does."""
 
     dimension: DimensionSpec
@@ -44,7 +44,7 @@ class Question:
     #: From the reply to its answer. Raises `Fault` for a reply that cannot be trusted.
     parse: Callable[[str], Value]
     #: None for a question that is no rubric's, or that packs several.
-    exhibit: Exhibit | None = None
+    rubric_input: RubricInput | None = None
     pictures: Sequence[Picture] = ()
 
     @property

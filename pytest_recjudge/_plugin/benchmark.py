@@ -21,7 +21,7 @@ from .._judges.caller import Caller
 from .._judges.judge import Judge
 from .._judges.judges import Host, open_backend
 from .._judges.stores.sqlite import SqliteStore
-from .._judges.timing import Latency, Rehearsal
+from .._judges.timing import Latency, TimedJudge
 from .._model.errors import FatalError, InputError
 from .._model.fingerprint import digest
 from .._model.gate import GateResult
@@ -66,7 +66,7 @@ class JudgeBenchmark:
             )
         self._insist_on_measuring(timed)
         with self._caller_of(timed) as caller:
-            latency = self._measure(Rehearsal(timed, caller), calls, concurrency)
+            latency = self._measure(TimedJudge(timed, caller), calls, concurrency)
         self._publish(latency)
         return latency
 
@@ -102,7 +102,7 @@ class JudgeBenchmark:
             finally:
                 project.engine.submit(backend.close()).result()
 
-    def _measure(self, judge: Rehearsal, calls: int, concurrency: int) -> Latency:
+    def _measure(self, judge: TimedJudge, calls: int, concurrency: int) -> Latency:
         __tracebackhide__ = True
         plan, engine = replace(self._plan, judge=judge), self._project.engine
         names = {dimension.spec.name for dimension in plan.dimensions if dimension.spec.levels}

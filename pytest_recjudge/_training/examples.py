@@ -14,7 +14,7 @@ from .._model.errors import InputError
 from .._model.evaluator import JudgeSpec
 from .._model.judgment import Judgment
 from .._model.labels import Label
-from .._model.ports import Exhibit
+from .._model.ports import RubricInput
 from .._model.request import Request, cluster_of
 from .._model.text import count
 from .._project.options import Options
@@ -28,7 +28,7 @@ from .._versions.versions import read_history
 
 
 @dataclass(frozen=True, kw_only=True)
-class Example:
+class ScoredInput:
     """One distinct input. `request` and `item` say where it was first met."""
 
     input: str
@@ -58,10 +58,10 @@ class Example:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Material:
+class TrainingSet:
     set: str
     dimension: RubricDimension
-    examples: Sequence[Example]
+    examples: Sequence[ScoredInput]
     teacher: JudgeSpec | None = None
     #: What was left out.
     notes: Sequence[str]
@@ -69,7 +69,7 @@ class Material:
 
 def from_labels(
     project: Project, set_name: str, dimension: str, version: str | None, raters: Sequence[str] | None
-) -> Material:
+) -> TrainingSet:
     rubric = _rubric(project, usual_evaluator(project, set_name, dimension).dimension)
     labels = of_dimension(load_labels(project.config.golden, set_name), rubric.name)
     if not labels:
@@ -86,25 +86,27 @@ def from_labels(
     current, stale, absent = current_labels(run, rubric.name, labels, _history(project, set_name, version))
 
     examples, settled = [], 0
-    exhibits = _exhibits(rubric, requests)
+    rubric_inputs = _rubric_inputs(rubric, requests)
     for labelled in current:
-        exhibit = exhibits.get((labelled.request.id, labelled.judgment.position))
-        if exhibit is None:
+        rubric_input = rubric_inputs.get((labelled.request.id, labelled.judgment.position))
+        if rubric_input is None:
             settled += len(labelled.labels)
         else:
-            examples.append(replace(_example(exhibit, labelled.request, labelled.judgment), labels=labelled.labels))
+            examples.append(
+                replace(_example(rubric_input, labelled.request, labelled.judgment), labels=labelled.labels)
+            )
     left_out = {
         "for input that may have changed since": len(stale),
         "for requests or items that are not in the set": len(absent),
         "where a rule decides, or evidence is missing": settled,
     }
     notes = [f"Left out: {count(n, 'label')} {why}." for why, n in left_out.items() if n]
-    return Material(set=set_name, dimension=rubric, examples=_distinct(examples), notes=notes)
+    return TrainingSet(set=set_name, dimension=rubric, examples=_distinct(examples), notes=notes)
 
 
 def from_teacher(
     project: Project, set_name: str, dimension: str, version: str, raters: Sequence[str] | None
-) -> Material:
+) -> TrainingSet:
     """The set's labels, where it has any, go with the examples to measure the result, and are not learnt."""
     run = project.version(version, set_name)
     name = dimension.partition(":")[0]
@@ -118,19 +120,21 @@ def from_teacher(
     labels = by_raters(of_dimension(load_labels(project.config.golden, set_name), name), raters)
     current, _, _ = current_labels(run, name, labels, [run])
     labels_of = {labelled.subject: labelled.labels for labelled in current}
-    exhibits = _exhibits(rubric, [result.request for result in run])
+    rubric_inputs = _rubric_inputs(rubric, [result.request for result in run])
     examples, unscored = [], 0
     for judgment in run[name].judgments:
-        exhibit = exhibits.get((judgment.case, judgment.position))
-        if exhibit is None or judgment.draw is not None:
+        rubric_input = rubric_inputs.get((judgment.case, judgment.position))
+        if rubric_input is None or judgment.draw is not None:
             continue
         if judgment.value is None:
             unscored += 1
             continue
-        example = _example(exhibit, run.results[judgment.case].request, judgment)
+        example = _example(rubric_input, run.results[judgment.case].request, judgment)
         examples.append(replace(example, taught=judgment, labels=labels_of.get((judgment.case, judgment.item), ())))
     notes = [f"Left out: {count(unscored, 'judgment')} that the teacher did not score."] if unscored else []
-    return Material(set=set_name, dimension=rubric, examples=_distinct(examples), teacher=evaluator.judge, notes=notes)
+    return TrainingSet(
+        set=set_name, dimension=rubric, examples=_distinct(examples), teacher=evaluator.judge, notes=notes
+    )
 
 
 def _rubric(project: Project, name: str) -> RubricDimension:
@@ -146,21 +150,25 @@ def _history(project: Project, set_name: str, version: str | None) -> Sequence[B
     return [project.version(version, set_name)]
 
 
-def _exhibits(dimension: RubricDimension, requests: Iterable[Request]) -> dict[tuple[str, int | None], Exhibit]:
+def _rubric_inputs(
+    dimension: RubricDimension, requests: Iterable[Request]
+) -> dict[tuple[str, int | None], RubricInput]:
     """By request and position, what a judge would be shown. What code settles is shown to none."""
     rubric = dimension.rubric
-    exhibits = {}
+    rubric_inputs = {}
     for request in requests:
         for subject, settled in zip(subjects(rubric, request), dimension.settled(request), strict=True):
             if "status" not in settled:
                 shown, _ = within(rubric.limits, subject.evidence)
-                exhibits[request.id, subject.position] = Exhibit(dimension.spec, rubric, shown, settled["features"])
-    return exhibits
+                rubric_inputs[request.id, subject.position] = RubricInput(
+                    dimension.spec, rubric, shown, settled["features"]
+                )
+    return rubric_inputs
 
 
-def _example(exhibit: Exhibit, request: Request, judgment: Judgment) -> Example:
-    fingerprint, parts = input_fingerprint(exhibit), parts_of(exhibit)
-    paths = exhibit.rubric.paths
+def _example(rubric_input: RubricInput, request: Request, judgment: Judgment) -> ScoredInput:
+    fingerprint, parts = input_fingerprint(rubric_input), parts_of(rubric_input)
+    paths = rubric_input.rubric.paths
     # What is held out is what will be new in use: a user, a query or, for a rubric that sees neither, an item.
     if any(path.startswith("user.") for path in paths):
         cluster = cluster_of(request)
@@ -170,10 +178,10 @@ def _example(exhibit: Exhibit, request: Request, judgment: Judgment) -> Example:
         cluster = f"item:{parts.subjects or fingerprint}"
     else:
         cluster = cluster_of(request)
-    return Example(input=fingerprint, parts=parts, request=request, item=judgment.item, cluster=cluster)
+    return ScoredInput(input=fingerprint, parts=parts, request=request, item=judgment.item, cluster=cluster)
 
 
-def _distinct(examples: Iterable[Example]) -> list[Example]:
+def _distinct(examples: Iterable[ScoredInput]) -> list[ScoredInput]:
     """An input that many requests show is one example, or it would be tested on where it had been learnt."""
     by_input = defaultdict(list)
     for example in sorted(examples, key=lambda example: (example.input, example.cluster)):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._judges.trained.features import Description
-from .._judges.trained.head import Frame, Head
+from .._judges.trained.head import Head, InputRanges
 from .._model.fingerprint import digest
 from .._stats.agreement import Floats
 from .._stats.cuts import deal_folds
@@ -37,7 +37,7 @@ _CONFIDENCE_BINS = 6
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingExample:
     """One input with what it should score. Inputs of one cluster are held out together."""
 
     description: Description
@@ -48,29 +48,29 @@ class Lesson:
     cluster: str
 
 
-def fit_head(lessons: Sequence[Lesson], lowest_level: int) -> Head:
-    """`lessons` need two clusters or more. The same lessons in the same order give the same head."""
-    descriptions = [lesson.description for lesson in lessons]
-    frame = Frame.around(descriptions)
+def fit_head(examples: Sequence[TrainingExample], lowest_level: int) -> Head:
+    """`examples` need two clusters or more. The same examples in the same order give the same head."""
+    descriptions = [example.description for example in examples]
+    frame = InputRanges.around(descriptions)
     blocks = frame.blocks(descriptions)
     means = {name: block.mean(axis=0) for name, block in blocks.items()}
     scales = {name: _scale(name, block) for name, block in blocks.items()}
     scaled = {name: (block - means[name]) * scales[name] for name, block in blocks.items()}
-    targets = np.array([lesson.target for lesson in lessons])
+    targets = np.array([example.target for example in examples])
 
-    sample = sorted(range(len(lessons)), key=lambda index: digest(str(index)))[:_MOST_SEARCHED]
-    searched = [lessons[index] for index in sample]
+    sample = sorted(range(len(examples)), key=lambda index: digest(str(index)))[:_MOST_SEARCHED]
+    searched = [examples[index] for index in sample]
     trust, held_out = _search({name: block[sample] for name, block in scaled.items()}, searched)
 
     trusted = np.hstack([block * np.sqrt(trust[name]) for name, block in scaled.items()])
     factors = [np.full(block.shape[1], scales[name] * np.sqrt(trust[name])) for name, block in scaled.items()]
-    design = np.column_stack([trusted, np.full(len(lessons), np.sqrt(_INTERCEPT_TRUST)), targets])
-    independent = _decorrelated(design, _cluster_numbers(lessons))
+    design = np.column_stack([trusted, np.full(len(examples), np.sqrt(_INTERCEPT_TRUST)), targets])
+    independent = _decorrelated(design, _cluster_numbers(examples))
     solution = _ridge(independent[:, :-1], independent[:, -1])
     weights = solution[:-1] * np.concatenate(factors)
     intercept = solution[-1] * np.sqrt(_INTERCEPT_TRUST) - np.concatenate(list(means.values())) @ weights
 
-    levels = sorted({score for lesson in lessons for score in lesson.scores})
+    levels = sorted({score for example in examples for score in example.scores})
     cuts = _cuts(held_out, searched, levels)
     return Head(frame, weights, float(intercept), levels, cuts, _confidences(held_out, searched, lowest_level))
 
@@ -82,14 +82,14 @@ def _scale(name: str, block: Floats) -> float:
     return variance**-0.5 if variance > 1e-12 else 0.0
 
 
-def _search(blocks: Mapping[str, Floats], lessons: Sequence[Lesson]) -> tuple[dict[str, float], Floats]:
+def _search(blocks: Mapping[str, Floats], examples: Sequence[TrainingExample]) -> tuple[dict[str, float], Floats]:
     """The trust in each block, chosen one block at a time, and the held-out predictions that it gives."""
-    targets = np.array([lesson.target for lesson in lessons])
-    fold_of = deal_folds(lesson.cluster for lesson in lessons)
-    folds = np.array([fold_of[lesson.cluster] for lesson in lessons])
+    targets = np.array([example.target for example in examples])
+    fold_of = deal_folds(example.cluster for example in examples)
+    folds = np.array([fold_of[example.cluster] for example in examples])
     kernels = {name: block @ block.T for name, block in blocks.items() if block.any()}
 
-    clusters = _cluster_numbers(lessons)
+    clusters = _cluster_numbers(examples)
     shared = _INTERCEPT_TRUST + _CLUSTER_VARIANCE * np.equal.outer(clusters, clusters)
 
     def attempt(trust: Mapping[str, float]) -> Floats:
@@ -112,8 +112,8 @@ def _search(blocks: Mapping[str, Floats], lessons: Sequence[Lesson]) -> tuple[di
     return best, predicted
 
 
-def _cluster_numbers(lessons: Sequence[Lesson]) -> NDArray[np.intp]:
-    return np.unique_inverse([lesson.cluster for lesson in lessons]).inverse_indices
+def _cluster_numbers(examples: Sequence[TrainingExample]) -> NDArray[np.intp]:
+    return np.unique_inverse([example.cluster for example in examples]).inverse_indices
 
 
 def _decorrelated(rows: Floats, clusters: NDArray[np.intp]) -> Floats:
@@ -150,23 +150,23 @@ def _ridge(features: Floats, targets: Floats) -> Floats:
     return weights
 
 
-def _cuts(predicted: Floats, lessons: Sequence[Lesson], levels: Sequence[int]) -> list[float]:
+def _cuts(predicted: Floats, examples: Sequence[TrainingExample], levels: Sequence[int]) -> list[float]:
     """Cut points that give each level as often as the labels do.
 
     On new inputs they agree as well as those that maximise kappa, and they keep a set's share of zeros true.
     """
     cuts = []
     for level in levels[:-1]:
-        share_at_or_below = fmean(fmean(score <= level for score in lesson.scores) for lesson in lessons)
+        share_at_or_below = fmean(fmean(score <= level for score in example.scores) for example in examples)
         cut = float(np.quantile(predicted, share_at_or_below, method="hazen"))
         # An expected level stops at the ends of the scale, and each end must keep its own level.
         cuts.append(round(min(max(cut, levels[0] + 0.01), levels[-1] - 0.01), 4))
     return cuts
 
 
-def _confidences(predicted: Floats, lessons: Sequence[Lesson], lowest_level: int) -> Floats:
-    above = np.array([fmean(score > lowest_level for score in lesson.scores) for lesson in lessons])
-    bins = np.array_split(np.argsort(predicted), min(_CONFIDENCE_BINS, len(lessons)))
+def _confidences(predicted: Floats, examples: Sequence[TrainingExample], lowest_level: int) -> Floats:
+    above = np.array([fmean(score > lowest_level for score in example.scores) for example in examples])
+    bins = np.array_split(np.argsort(predicted), min(_CONFIDENCE_BINS, len(examples)))
     centres = [predicted[members].mean() for members in bins]
     # Half a label on each side keeps a small bin from reading as certainty.
     shares = [(above[members].sum() + 0.5) / (len(members) + 1) for members in bins]

@@ -9,22 +9,22 @@ from .._model.text import one_line
 from .._project.plans import make_plan
 from .._project.project import Project
 from .._stats.cuts import fit_cuts, grade
-from .examples import Material
-from .learner import HeldOut
-from .trial import Contender, Levels
+from .examples import TrainingSet
+from .trainer import HeldOut
+from .validation import Levels, OtherJudge
 
 
-def present_contenders(
-    project: Project, name: str, material: Material, held_out: HeldOut
-) -> tuple[list[Contender], list[str]]:
+def current_judges(
+    project: Project, name: str, training_set: TrainingSet, held_out: HeldOut
+) -> tuple[list[OtherJudge], list[str]]:
     """The judge as it is and, if it has cut points, with those fitted. Where it cannot take part, a note says why."""
     try:
         judge = project.judge(name)
-        if material.teacher and judge.spec.fingerprint == material.teacher.fingerprint:
+        if training_set.teacher and judge.spec.fingerprint == training_set.teacher.fingerprint:
             return [], []
-        if material.teacher and not judge.abilities.local:
+        if training_set.teacher and not judge.abilities.local:
             return [], [f"The judge {name} was not compared, since it would have to be paid for every input."]
-        judgments = _judgments(project, name, material)
+        judgments = _judgments(project, name, training_set)
     except RecjudgeError as error:
         return [], [f"The judge {name} could not be compared: {one_line(str(error), 300)}"]
 
@@ -37,21 +37,23 @@ def present_contenders(
         return [], [f"The judge {name} was trained on these very inputs. To compare with another, add --judge."]
 
     levels = {index: round(judgment.score or 0) for index, judgment in unseen.items()}
-    contenders = [Contender(f"{name}, as it is", levels, f"Keep {name}.")]
-    if material.teacher is None and judge.spec.backend != "trained":
-        fitted = _with_fitted_cuts(unseen, material, held_out.parts)
-        command = f"recjudge agreement {material.set} --dimension {material.dimension.name} --judge {name} --fit"
-        contenders.append(Contender(f"{name}, with fitted cuts", fitted, f"Use those: `{command}`."))
-    return contenders, []
+    others = [OtherJudge(f"{name}, as it is", levels, f"Keep {name}.")]
+    if training_set.teacher is None and judge.spec.backend != "trained":
+        fitted = _with_fitted_cuts(unseen, training_set, held_out.parts)
+        command = (
+            f"recjudge agreement {training_set.set} --dimension {training_set.dimension.name} --judge {name} --fit"
+        )
+        others.append(OtherJudge(f"{name}, with fitted cuts", fitted, f"Use those: `{command}`."))
+    return others, []
 
 
-def _judgments(project: Project, name: str, material: Material) -> dict[int, Judgment]:
-    requests = {example.request.id: example.request for example in material.examples}
-    plan = make_plan(project, list(requests.values()), [material.dimension], judge=name, name=material.set)
+def _judgments(project: Project, name: str, training_set: TrainingSet) -> dict[int, Judgment]:
+    requests = {example.request.id: example.request for example in training_set.examples}
+    plan = make_plan(project, list(requests.values()), [training_set.dimension], judge=name, name=training_set.set)
     by_subject: dict[tuple[str, str | None], Judgment] = {}
     for judgment in project.evaluate(plan).judgments:
         by_subject.setdefault((judgment.case, judgment.item), judgment)
-    return {index: by_subject[example.request.id, example.item] for index, example in enumerate(material.examples)}
+    return {index: by_subject[example.request.id, example.item] for index, example in enumerate(training_set.examples)}
 
 
 def _was_learnt(judgment: Judgment) -> bool:
@@ -59,7 +61,9 @@ def _was_learnt(judgment: Judgment) -> bool:
     return TRAINED_ON in detail or TAUGHT_BY in detail
 
 
-def _with_fitted_cuts(judgments: Mapping[int, Judgment], material: Material, parts: Sequence[Sequence[int]]) -> Levels:
+def _with_fitted_cuts(
+    judgments: Mapping[int, Judgment], training_set: TrainingSet, parts: Sequence[Sequence[int]]
+) -> Levels:
     """Each part is graded with cut points that were fitted to the rest."""
     values = {}
     for index, judgment in judgments.items():
@@ -67,11 +71,11 @@ def _with_fitted_cuts(judgments: Mapping[int, Judgment], material: Material, par
         value = detail.get("expected", detail.get("similarity"))
         if value is not None:
             values[index] = value
-    scale = sorted(material.dimension.rubric.levels)
+    scale = sorted(training_set.dimension.rubric.levels)
     levels = {}
     for part in parts:
         rest = sorted(values.keys() - set(part))
-        graded = [(values[index], score) for index in rest for score in material.examples[index].scores]
+        graded = [(values[index], score) for index in rest for score in training_set.examples[index].scores]
         if not graded:
             continue
         cuts = fit_cuts([value for value, _ in graded], [score for _, score in graded], scale)

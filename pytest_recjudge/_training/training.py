@@ -21,11 +21,11 @@ from .._model.ports import Fault
 from .._model.text import count
 from .._project.project import Project
 from .._scoring.labelled import provenance
-from .examples import Example, Material
-from .fitting import Lesson
-from .learner import HeldOut, Learner, hold_out
-from .present import present_contenders
-from .trial import Contender, Reference, Trial
+from .examples import ScoredInput, TrainingSet
+from .fitting import TrainingExample
+from .present import current_judges
+from .trainer import HeldOut, Trainer, hold_out
+from .validation import OtherJudge, Reference, Validation
 
 _FEWEST_EXAMPLES = 20
 #: One to hold out, and two more, so that the fit can hold one out in turn.
@@ -39,65 +39,65 @@ class Training:
     folder: Path
     judge: StoredJudge
     #: Against what it learnt from.
-    trial: Trial
+    validation: Validation
     #: Against labels, or people's labels, where a model taught it.
-    second_trial: Trial | None
+    second_validation: Validation | None
     notes: Sequence[str]
 
 
 def train(
-    project: Project, material: Material, folder: Path, *, present: str, model: str | None, fine_tune: bool
+    project: Project, training_set: TrainingSet, folder: Path, *, present: str, model: str | None, fine_tune: bool
 ) -> Training:
     """`model` is the encoder or, with `fine_tune`, the model to tune. `present` names the judge to compare with."""
-    _check_enough(material)
+    _check_enough(training_set)
     if fine_tune and not (find_spec("torch") and find_spec("transformers")):
         raise InputError("--fine-tune needs an extra. Install pytest-recjudge[sentence-transformers].")
     try:
-        encoder, material = _readable(project, material, None if fine_tune else model)
-        _check_enough(material)
-        to_tune = _model_to_tune(project, material, model, encoder) if fine_tune else None
-        learner = Learner(min(material.dimension.rubric.levels), to_tune, project.options.progress)
-        lessons = lessons_of(material.examples, encoder)
-        held_out = hold_out(learner, lessons)
-        head, tuned = learner.learn(lessons)
+        encoder, training_set = _readable(project, training_set, None if fine_tune else model)
+        _check_enough(training_set)
+        to_tune = _model_to_tune(project, training_set, model, encoder) if fine_tune else None
+        trainer = Trainer(min(training_set.dimension.rubric.levels), to_tune, project.options.progress)
+        encoded = _encoded(training_set.examples, encoder)
+        held_out = hold_out(trainer, encoded)
+        head, tuned = trainer.learn(encoded)
     except Fault as fault:
         raise InputError(f"{fault}.") from None
 
     # Before anything is written, since the present judge may be the one that is replaced.
-    contenders, notes = present_contenders(project, present, material, held_out)
+    others, notes = current_judges(project, present, training_set, held_out)
     if tuned:
-        contenders.append(Contender("without fine-tuning", held_out.head_levels, "Train it without --fine-tune."))
-    trial, second_trial = _trials(material, held_out, contenders)
+        others.append(OtherJudge("without fine-tuning", held_out.head_levels, "Train it without --fine-tune."))
+    validation, second_validation = _validations(training_set, held_out, others)
 
     encoder_folder = folder_of(encoder.name, project.config.root) if encoder.name != CHARACTERS else None
     judge = StoredJudge(
-        dimension=material.dimension.name,
-        rubric=material.dimension.spec.fingerprint,
-        trained_on=_trained_on(material),
-        teacher=material.teacher.fingerprint if material.teacher else None,
+        dimension=training_set.dimension.name,
+        rubric=training_set.dimension.spec.fingerprint,
+        trained_on=_trained_on(training_set),
+        teacher=training_set.teacher.fingerprint if training_set.teacher else None,
         encoder=encoder.name,
         encoder_content=content_fingerprint(encoder_folder) if encoder_folder else None,
         tuned_content=_replace_tuned(folder / TUNED_FOLDER, tuned),
         least_familiar=held_out.least_familiar,
         head=head.stored(),
-        inputs=[example.input for example in material.examples],
+        inputs=[example.input for example in training_set.examples],
     )
     write_text(folder / JUDGE_FILE, judge.model_dump_json(indent=1, exclude_none=True) + "\n")
-    notes = [*material.notes, *notes, *_caveats(material, head.levels)]
-    return Training(folder=folder, judge=judge, trial=trial, second_trial=second_trial, notes=notes)
+    notes = [*training_set.notes, *notes, *_caveats(training_set, head.levels)]
+    return Training(folder=folder, judge=judge, validation=validation, second_validation=second_validation, notes=notes)
 
 
-def lessons_of(examples: Sequence[Example], encoder: TextEncoder) -> list[Lesson]:
+def _encoded(examples: Sequence[ScoredInput], encoder: TextEncoder) -> list[TrainingExample]:
     descriptions = describe([example.parts for example in examples], encoder)
     return [
-        Lesson(description, example.scores, example.target, example.cluster)
+        TrainingExample(description, example.scores, example.target, example.cluster)
         for description, example in zip(descriptions, examples, strict=True)
     ]
 
 
-def _check_enough(material: Material) -> None:
-    examples = material.examples
-    remedy = "Record a larger or more varied set." if material.teacher else "Label more of the set."
+def _check_enough(training_set: TrainingSet) -> None:
+    examples = training_set.examples
+    remedy = "Record a larger or more varied set." if training_set.teacher else "Label more of the set."
     levels = {score for example in examples for score in example.scores}
     clusters = {example.cluster for example in examples}
     if len(examples) < _FEWEST_EXAMPLES:
@@ -109,69 +109,73 @@ def _check_enough(material: Material) -> None:
         problem = f"{found} to learn from, and it takes {_FEWEST_CLUSTERS} to hold some out"
     else:
         return
-    raise InputError(f"{material.set} has, for {material.dimension.name}, {problem}. {remedy}", *material.notes)
+    raise InputError(
+        f"{training_set.set} has, for {training_set.dimension.name}, {problem}. {remedy}", *training_set.notes
+    )
 
 
-def _readable(project: Project, material: Material, name: str | None) -> tuple[TextEncoder, Material]:
+def _readable(project: Project, training_set: TrainingSet, name: str | None) -> tuple[TextEncoder, TrainingSet]:
     """The encoder, and the material without what it cannot read."""
     encoder = open_encoder(name or DEFAULT_ENCODER, project.store, project.config.root)
     if isinstance(encoder, Encoder) and encoder.model.cross_encoder:
         raise InputError(f"{name} is a cross-encoder. Add --fine-tune to tune it, or name a sentence encoder.")
-    unreadable = encoder.unreadable(text for example in material.examples for text in example.parts.texts)
-    readable = [example for example in material.examples if unreadable.isdisjoint(example.parts.texts)]
-    lost = len(material.examples) - len(readable)
+    unreadable = encoder.unreadable(text for example in training_set.examples for text in example.parts.texts)
+    readable = [example for example in training_set.examples if unreadable.isdisjoint(example.parts.texts)]
+    lost = len(training_set.examples) - len(readable)
     if not lost:
-        return encoder, material
-    if name is None and lost > _MOST_UNREADABLE * len(material.examples):
+        return encoder, training_set
+    if name is None and lost > _MOST_UNREADABLE * len(training_set.examples):
         note = (
             f"{encoder.name} cannot read these texts, so the judge goes by their characters. With the "
             f"sentence-transformers extra, --encoder {MULTILINGUAL_ENCODER} also knows their meaning."
         )
-        return CharacterEncoder(), replace(material, notes=[*material.notes, note])
+        return CharacterEncoder(), replace(training_set, notes=[*training_set.notes, note])
     note = f"Left out: {count(lost, 'input')} that {encoder.name} cannot read. --encoder {CHARACTERS} reads any script."
-    return encoder, replace(material, examples=readable, notes=[*material.notes, note])
+    return encoder, replace(training_set, examples=readable, notes=[*training_set.notes, note])
 
 
-def _model_to_tune(project: Project, material: Material, name: str | None, encoder: TextEncoder) -> str:
-    if not any(example.parts.subjects for example in material.examples):
-        raise InputError(f"{material.dimension.name} shows its judge no text to tune on. Leave out --fine-tune.")
+def _model_to_tune(project: Project, training_set: TrainingSet, name: str | None, encoder: TextEncoder) -> str:
+    if not any(example.parts.subjects for example in training_set.examples):
+        raise InputError(f"{training_set.dimension.name} shows its judge no text to tune on. Leave out --fine-tune.")
     if name:
         return str(folder_of(name, project.config.root) or name)
     return MULTILINGUAL_ENCODER if encoder.name == CHARACTERS else CROSS_ENCODER
 
 
-def _trials(material: Material, held_out: HeldOut, contenders: Sequence[Contender]) -> tuple[Trial, Trial | None]:
-    examples = material.examples
+def _validations(
+    training_set: TrainingSet, held_out: HeldOut, others: Sequence[OtherJudge]
+) -> tuple[Validation, Validation | None]:
+    examples = training_set.examples
     clusters = [example.cluster for example in examples]
-    scale = sorted(material.dimension.rubric.levels)
+    scale = sorted(training_set.dimension.rubric.levels)
     measuring = [[label for label in example.labels if not label.train_only] for example in examples]
     by_people = [[label for label in labels if label.source == "human"] for labels in measuring]
 
-    def against(labels: Sequence[Sequence[Label]], others: Sequence[Contender]) -> Trial:
+    def against(labels: Sequence[Sequence[Label]], others: Sequence[OtherJudge]) -> Validation:
         scores = [[label.score for label in own] for own in labels]
         name = provenance(label for own in labels for label in own)
-        return Reference(name, scores, clusters, scale).trial(held_out.levels, others)
+        return Reference(name, scores, clusters, scale).validation(held_out.levels, others)
 
-    if material.teacher is None:
-        first = against(measuring, contenders)
+    if training_set.teacher is None:
+        first = against(measuring, others)
         mixed = any(by_people) and by_people != measuring
-        return first, against(by_people, contenders) if mixed else None
+        return first, against(by_people, others) if mixed else None
 
     taught = [example.scores for example in examples]
-    first = Reference(f"its teacher, {material.teacher.model}", taught, clusters, scale).trial(
-        held_out.levels, contenders
+    first = Reference(f"its teacher, {training_set.teacher.model}", taught, clusters, scale).validation(
+        held_out.levels, others
     )
     if not any(measuring):
         return first, None
     teacher_levels = {index: scores[0] for index, scores in enumerate(taught)}
-    teacher = Contender("its teacher", teacher_levels, f"Keep {material.teacher.name} where you can afford it.")
-    return first, against(by_people if any(by_people) else measuring, [teacher, *contenders])
+    teacher = OtherJudge("its teacher", teacher_levels, f"Keep {training_set.teacher.name} where you can afford it.")
+    return first, against(by_people if any(by_people) else measuring, [teacher, *others])
 
 
-def _trained_on(material: Material) -> str:
-    if material.teacher:
-        return f"{len(material.examples):,} scores by the model {material.teacher.model}"
-    labels = [label for example in material.examples for label in example.labels]
+def _trained_on(training_set: TrainingSet) -> str:
+    if training_set.teacher:
+        return f"{len(training_set.examples):,} scores by the model {training_set.teacher.model}"
+    labels = [label for example in training_set.examples for label in example.labels]
     return f"{len(labels):,} {provenance(labels)}"
 
 
@@ -185,11 +189,11 @@ def _replace_tuned(folder: Path, tuned: CrossEncoder | None) -> str | None:
     return content_fingerprint(folder)
 
 
-def _caveats(material: Material, learnt_levels: Sequence[int]) -> list[str]:
+def _caveats(training_set: TrainingSet, learnt_levels: Sequence[int]) -> list[str]:
     notes = []
-    unseen = [str(level) for level in material.dimension.rubric.levels if level not in learnt_levels]
+    unseen = [str(level) for level in training_set.dimension.rubric.levels if level not in learnt_levels]
     if unseen:
         notes.append(f"No example has the level {' or '.join(unseen)}, so this judge never gives it.")
-    if material.teacher is None:
+    if training_set.teacher is None:
         notes.append("assert_kappa leaves out the labels that it was trained on. Label a fresh sample to gate on.")
     return notes

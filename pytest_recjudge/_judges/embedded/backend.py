@@ -46,7 +46,7 @@ class EmbeddedBackend(BatchingBackend):
 
     def key(self, question: Question, repeat: int) -> str:
         """Only the compared texts are in it, so rewording a rubric costs nothing."""
-        compared = comparison_of(question.exhibit)
+        compared = comparison_of(question.rubric_input)
         parts = {}
         for name in _COMPARED:
             part = getattr(compared, name, None)
@@ -55,7 +55,7 @@ class EmbeddedBackend(BatchingBackend):
         return digest(canonical([self.identity, repeat, parts]), 32)
 
     def obstacle(self, question: Question) -> str | None:
-        return None if method_of(question.exhibit) else _NEEDS_AN_LLM
+        return None if method_of(question.rubric_input) else _NEEDS_AN_LLM
 
     def load(self) -> GradeBatch:
         # These import numpy and the tokenizers, which a replay does without.

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from ..._model.ports import Exhibit
+from ..._model.ports import RubricInput
 from ..._model.request import is_empty
 from ..._model.rubric import Similarity
 from ..._rubrics.evidence import Evidence
@@ -26,19 +26,19 @@ class Comparison:
     categories: Sequence[str | None] = ()
 
 
-def method_of(exhibit: Exhibit | None) -> Similarity | None:
+def method_of(rubric_input: RubricInput | None) -> Similarity | None:
     """None where similarity cannot answer."""
-    if exhibit is None:
+    if rubric_input is None:
         return None
-    return exhibit.rubric.similarity or _METHODS.get(exhibit.dimension.name)
+    return rubric_input.rubric.similarity or _METHODS.get(rubric_input.dimension.name)
 
 
-def comparison_of(exhibit: Exhibit | None) -> Comparison | None:
-    method = method_of(exhibit)
-    if exhibit is None or method is None:
+def comparison_of(rubric_input: RubricInput | None) -> Comparison | None:
+    method = method_of(rubric_input)
+    if rubric_input is None or method is None:
         return None
-    shown = exhibit.evidence
-    levels = list(exhibit.rubric.levels)
+    shown = rubric_input.evidence
+    levels = list(rubric_input.rubric.levels)
     if method == "diversity":
         return Comparison(method, levels, _list_texts(shown), categories=shown.get("items.category", ()))
     if method == "novelty":

@@ -33,7 +33,7 @@ class Grader:
     def grade(self, questions: Sequence[Question]) -> list[Value | Fault]:
         comparisons = []
         for question in questions:
-            compared = comparison_of(question.exhibit)
+            compared = comparison_of(question.rubric_input)
             assert compared is not None, "the backend turns other questions away"
             comparisons.append(compared)
         unreadable = self._encoder.unreadable(text for compared in comparisons for text in _texts(compared))

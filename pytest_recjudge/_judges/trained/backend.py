@@ -28,12 +28,12 @@ class TrainedBackend(BatchingBackend):
 
     def key(self, question: Question, repeat: int) -> str:
         # The rubric is in it so that a question of another rubric never meets this one's answer.
-        rubric = question.exhibit.dimension.fingerprint if question.exhibit else None
+        rubric = question.rubric_input.dimension.fingerprint if question.rubric_input else None
         return digest(canonical([self.identity, repeat, rubric, question.evidence]), 32)
 
     def obstacle(self, question: Question) -> str | None:
         learnt = self._stored.dimension
-        asked = question.exhibit.dimension if question.exhibit else None
+        asked = question.rubric_input.dimension if question.rubric_input else None
         if asked and asked.fingerprint == self._stored.rubric:
             return None
         if asked and asked.name == learnt:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._model.learnt import TAUGHT_BY, TRAINED_ON
-from ..._model.ports import Exhibit, Fault, Question, Store, Value
+from ..._model.ports import Fault, Question, RubricInput, Store, Value
 from ..._model.text import one_line
 from ..embedded.folders import content_fingerprint
 from .cross_encoder import CrossEncoder, expected_levels
@@ -37,9 +37,9 @@ class Grader:
             self._tuned = CrossEncoder(str(folder / TUNED_FOLDER))
 
     def grade(self, questions: Sequence[Question]) -> list[Value | Fault]:
-        exhibits = [question.exhibit for question in questions if question.exhibit]
-        assert len(exhibits) == len(questions), "the backend turns other questions away"
-        inputs = [parts_of(exhibit) for exhibit in exhibits]
+        rubric_inputs = [question.rubric_input for question in questions if question.rubric_input]
+        assert len(rubric_inputs) == len(questions), "the backend turns other questions away"
+        inputs = [parts_of(rubric_input) for rubric_input in rubric_inputs]
         unreadable = self._encoder.unreadable(text for parts in inputs for text in parts.texts)
         grades: dict[int, Value | Fault] = {}
         readable = []
@@ -55,10 +55,10 @@ class Grader:
             expected = expected_levels(descriptions, self._head, self._tuned).tolist()
             familiarity = self._head.frame.familiarity(descriptions).tolist()
             for place, index in enumerate(readable):
-                grades[index] = self._grade(exhibits[index], expected[place], familiarity[place])
+                grades[index] = self._grade(rubric_inputs[index], expected[place], familiarity[place])
         return [grades[index] for index in range(len(questions))]
 
-    def _grade(self, exhibit: Exhibit, expected: float, familiarity: float) -> Value | Fault:
+    def _grade(self, rubric_input: RubricInput, expected: float, familiarity: float) -> Value | Fault:
         if not math.isfinite(expected):
             return Fault("invalid_reply", "the trained judge gave a level that is not a number")
         # Rounded, so that the noise of batching and of other processors seldom crosses a cut.
@@ -69,10 +69,10 @@ class Grader:
             "reason": f"expected level: {expected:.2f} (cuts {cuts})",
             "expected": expected,
         }
-        if exhibit.rubric.confidence:
+        if rubric_input.rubric.confidence:
             grade["confidence"] = round(self._head.confidence(expected), 4)
         # The gates that measure a judge leave these inputs out, also where they replay a version.
-        if input_fingerprint(exhibit) in self._inputs:
+        if input_fingerprint(rubric_input) in self._inputs:
             if self._stored.teacher:
                 grade[TAUGHT_BY] = self._stored.teacher
             else:

@@ -18,7 +18,7 @@ _CONSTANT = 1e-6
 
 
 @dataclass(frozen=True)
-class Frame:
+class InputRanges:
     """Where the training inputs lie."""
 
     measures: Sequence[str]
@@ -68,7 +68,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Head:
-    frame: Frame
+    frame: InputRanges
     weights: Floats
     intercept: float
     #: The levels that it was shown, and the expected levels at which it passes from one to the next.
@@ -115,7 +115,7 @@ class Head:
             raise ValueError("the cut points do not go with the levels")
         centre = array("centre")
         directions = array("directions").reshape(-1, len(centre))
-        frame = Frame(stored.measures, centre, directions, array("ranges").reshape(4, -1))
+        frame = InputRanges(stored.measures, centre, directions, array("ranges").reshape(4, -1))
         confidences = array("confidences").reshape(2, -1)
         return cls(frame, array("weights"), stored.intercept, stored.levels, stored.cuts, confidences)
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from ..._model.fingerprint import fingerprint
-from ..._model.ports import Exhibit
+from ..._model.ports import RubricInput
 from ..embedded.comparison import item_text
 
 _TEXT_PATHS = frozenset(
@@ -34,13 +34,13 @@ class Parts:
         return [*self.subjects, *wanted]
 
 
-def input_fingerprint(exhibit: Exhibit) -> str:
+def input_fingerprint(rubric_input: RubricInput) -> str:
     """Of all that the judge is shown, so one item in two requests is one input unless the rubric sees the user."""
-    return fingerprint([exhibit.evidence, exhibit.features])
+    return fingerprint([rubric_input.evidence, rubric_input.features])
 
 
-def parts_of(exhibit: Exhibit) -> Parts:
-    evidence = exhibit.evidence
+def parts_of(rubric_input: RubricInput) -> Parts:
+    evidence = rubric_input.evidence
     subjects = _subject_texts(evidence)
     wants = _wanted_texts(evidence)
     if not subjects and wants:
@@ -51,7 +51,7 @@ def parts_of(exhibit: Exhibit) -> Parts:
     for path, value in evidence.items():
         if path not in _TEXT_PATHS and path not in _ID_PATHS:
             _collect(path, value, evidence.get("time"), numbers, tags)
-    _collect("features", exhibit.features, None, numbers, tags)
+    _collect("features", rubric_input.features, None, numbers, tags)
     numbers |= _category_shares(evidence)
     return Parts(subjects, wants, numbers, tags)
 

@@ -13,7 +13,7 @@ Levels = Mapping[int, int]
 
 
 @dataclass(frozen=True)
-class Contender:
+class OtherJudge:
     name: str
     levels: Levels
     #: What to do if it wins.
@@ -21,7 +21,7 @@ class Contender:
 
 
 @dataclass(frozen=True)
-class Rival:
+class JudgeComparison:
     """On the examples that both it and the new judge scored."""
 
     name: str
@@ -32,32 +32,32 @@ class Rival:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Validation:
     #: What the judges are measured against, such as 'labels by people'.
     reference: str
     agreement: Agreement
-    rivals: Sequence[Rival]
+    comparisons: Sequence[JudgeComparison]
 
     @property
-    def strongest(self) -> Rival | None:
+    def strongest(self) -> JudgeComparison | None:
         """Of those that answer most of what the new judge does."""
-        serious = [rival for rival in self.rivals if 2 * rival.agreement.n >= self.agreement.n]
-        return min(serious, key=lambda rival: rival.lead.value or 0, default=None)
+        serious = [comparison for comparison in self.comparisons if 2 * comparison.agreement.n >= self.agreement.n]
+        return min(serious, key=lambda comparison: comparison.lead.value or 0, default=None)
 
     @property
     def verdict(self) -> Verdict:
-        kappa, rival = self.agreement.kappa_quadratic, self.strongest
+        kappa, comparison = self.agreement.kappa_quadratic, self.strongest
         if kappa.value is None:
             return "unmeasured"
-        if rival and (rival.lead.value or 0) <= 0:
+        if comparison and (comparison.lead.value or 0) <= 0:
             return "no better"
         lowest = kappa.value if kappa.low is None else kappa.low
         if lowest <= 0:
             return "no better than chance"
-        if rival is None:
+        if comparison is None:
             return "usable"
         # A lead that is the same whichever cluster is left out has no interval, and is plain.
-        if rival.lead.se == 0 or (rival.lead.low or 0) > 0:
+        if comparison.lead.se == 0 or (comparison.lead.low or 0) > 0:
             return "better"
         return "perhaps better"
 
@@ -71,15 +71,15 @@ class Reference:
     clusters: Sequence[str]
     scale: Sequence[int]
 
-    def trial(self, ours: Levels, contenders: Sequence[Contender]) -> Trial:
-        rivals = []
-        for contender in contenders:
-            shared = [index for index in ours if index in contender.levels]
-            theirs = self._pairs(contender.levels, shared)
+    def validation(self, ours: Levels, others: Sequence[OtherJudge]) -> Validation:
+        comparisons = []
+        for other in others:
+            shared = [index for index in ours if index in other.levels]
+            theirs = self._pairs(other.levels, shared)
             if theirs:
                 lead = kappa_difference(theirs, self._pairs(ours, shared), self.scale)
-                rivals.append(Rival(contender.name, contender.advice, measure(theirs, self.scale), lead))
-        return Trial(self.name, measure(self._pairs(ours, list(ours)), self.scale), rivals)
+                comparisons.append(JudgeComparison(other.name, other.advice, measure(theirs, self.scale), lead))
+        return Validation(self.name, measure(self._pairs(ours, list(ours)), self.scale), comparisons)
 
     def _pairs(self, levels: Levels, indexes: Sequence[int]) -> list[Pair]:
         pairs = []

@@ -1,4 +1,4 @@
-"""Learning from lessons, and finding out how the result does on lessons that it has not seen."""
+"""Learning from examples, and finding out how the result does on examples that it has not seen."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from .._judges.trained.cross_encoder import CrossEncoder, expected_levels
 from .._judges.trained.head import Head
 from .._stats.cuts import deal_folds
-from .fitting import Lesson, fit_head
+from .fitting import TrainingExample, fit_head
 from .tuning import tune
 
 #: Tuning is slow, so it is tested once, on these of the five folds.
@@ -18,22 +18,22 @@ _FAMILIAR_MARGIN = 0.25
 
 
 @dataclass(frozen=True)
-class Learner:
+class Trainer:
     lowest_level: int
     #: The cross-encoder to tune, if any.
     to_tune: str | None
     say: Callable[[str], None]
 
-    def learn(self, lessons: Sequence[Lesson]) -> tuple[Head, CrossEncoder | None]:
-        head = fit_head(lessons, self.lowest_level)
+    def learn(self, examples: Sequence[TrainingExample]) -> tuple[Head, CrossEncoder | None]:
+        head = fit_head(examples, self.lowest_level)
         if self.to_tune is None:
             return head, None
-        return head, tune(self.to_tune, lessons, head, self.say)
+        return head, tune(self.to_tune, examples, head, self.say)
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Levels by the lesson's index, each from a judge that never saw the lesson's cluster."""
+    """Levels by the example's index, each from a judge that never saw the example's cluster."""
 
     levels: Mapping[int, int]
     #: From the head alone. They differ from `levels` only with tuning.
@@ -43,21 +43,21 @@ class HeldOut:
     least_familiar: float
 
 
-def hold_out(learner: Learner, lessons: Sequence[Lesson]) -> HeldOut:
+def hold_out(trainer: Trainer, examples: Sequence[TrainingExample]) -> HeldOut:
     """Everything that learning decides, cut points included, is decided again without each part."""
-    fold_of = deal_folds(lesson.cluster for lesson in lessons)
+    fold_of = deal_folds(example.cluster for example in examples)
     groups = [frozenset({fold}) for fold in sorted(set(fold_of.values()))]
-    if learner.to_tune and len(groups) > 3:
+    if trainer.to_tune and len(groups) > 3:
         groups = [_FOLDS_FOR_TUNING]
-    elif learner.to_tune:
+    elif trainer.to_tune:
         groups = groups[:1]
 
     levels, head_levels, parts = {}, {}, []
     familiarity: list[float] = []
     for group in groups:
-        tested = [index for index, lesson in enumerate(lessons) if fold_of[lesson.cluster] in group]
-        head, tuned = learner.learn([lesson for lesson in lessons if fold_of[lesson.cluster] not in group])
-        descriptions = [lessons[index].description for index in tested]
+        tested = [index for index, example in enumerate(examples) if fold_of[example.cluster] in group]
+        head, tuned = trainer.learn([example for example in examples if fold_of[example.cluster] not in group])
+        descriptions = [examples[index].description for index in tested]
         expected = expected_levels(descriptions, head, tuned)
         for index, together, alone in zip(tested, expected, head.expected(descriptions), strict=True):
             levels[index] = head.level(together)
