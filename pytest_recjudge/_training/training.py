@@ -1,19 +1,16 @@
 """From examples to a judge in a folder, and to what is known of how good it is."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from .._files.writing import write_text
 from .._judges.embedded.calibration import CROSS_ENCODER, MULTILINGUAL_ENCODER
 from .._judges.embedded.encoder import Encoder
 from .._judges.embedded.folders import content_fingerprint, folder_of
-from .._judges.trained.cross_encoder import CrossEncoder
 from .._judges.trained.features import TextEncoder, describe, open_encoder
 from .._judges.trained.spelling import CHARACTERS, CharacterEncoder
-from .._judges.trained.stored import JUDGE_FILE, TUNED_FOLDER, StoredJudge
+from .._judges.trained.stored import StoredJudge
 from .._model.errors import InputError
 from .._model.judge_settings import DEFAULT_ENCODER
 from .._model.labels import Label
@@ -24,6 +21,7 @@ from .._scoring.labelled import provenance
 from .examples import ScoredInput, TrainingSet
 from .fitting import TrainingExample
 from .present import current_judges
+from .saving import save_judge
 from .trainer import HeldOut, Trainer, hold_out
 from .validation import OtherJudge, Reference, Validation
 
@@ -75,14 +73,13 @@ def train(
         rubric=training_set.dimension.spec.fingerprint,
         trained_on=_trained_on(training_set),
         teacher=training_set.teacher.fingerprint if training_set.teacher else None,
-        encoder=encoder.name,
+        encoder=encoder.pinned_name if isinstance(encoder, Encoder) else encoder.name,
         encoder_content=content_fingerprint(encoder_folder) if encoder_folder else None,
-        tuned_content=_replace_tuned(folder / TUNED_FOLDER, tuned),
         least_familiar=held_out.least_familiar,
         head=head.stored(),
         inputs=[example.input for example in training_set.examples],
     )
-    write_text(folder / JUDGE_FILE, judge.model_dump_json(indent=1, exclude_none=True) + "\n")
+    judge = save_judge(folder, judge, tuned)
     notes = [*training_set.notes, *notes, *_caveats(training_set, head.levels)]
     return Training(folder=folder, judge=judge, validation=validation, second_validation=second_validation, notes=notes)
 
@@ -177,16 +174,6 @@ def _trained_on(training_set: TrainingSet) -> str:
         return f"{len(training_set.examples):,} scores by the model {training_set.teacher.model}"
     labels = [label for example in training_set.examples for label in example.labels]
     return f"{len(labels):,} {provenance(labels)}"
-
-
-def _replace_tuned(folder: Path, tuned: CrossEncoder | None) -> str | None:
-    """The fingerprint of what is then in the folder."""
-    if folder.is_dir():
-        shutil.rmtree(folder)
-    if tuned is None:
-        return None
-    tuned.save(folder)
-    return content_fingerprint(folder)
 
 
 def _caveats(training_set: TrainingSet, learnt_levels: Sequence[int]) -> list[str]:

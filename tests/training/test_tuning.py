@@ -1,3 +1,6 @@
+import errno
+from pathlib import Path
+
 import pytest
 
 from pytest_recjudge import evaluate
@@ -5,7 +8,8 @@ from pytest_recjudge import evaluate
 from .conftest import NOUNS, PITCHES, PLAIN, posts
 
 
-def test_a_tuned_judge_is_saved_without_pickle_and_bound_to_its_weights(shop):
+@pytest.fixture
+def tiny(shop):
     transformers = pytest.importorskip("transformers")
     words = sorted({word for text in [*NOUNS, *PITCHES, *PLAIN] for word in text.lower().split()})
     vocabulary = {token: n for n, token in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
@@ -13,9 +17,12 @@ def test_a_tuned_judge_is_saved_without_pickle_and_bound_to_its_weights(shop):
     transformers.BertModel(transformers.BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained("tiny")
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained("tiny")
 
-    def first():
-        return evaluate(posts(100, 101), ["marketing"], judge="small", mode="refresh").judgments[0]
 
+def first():
+    return evaluate(posts(100, 101), ["marketing"], judge="small", mode="refresh").judgments[0]
+
+
+def test_a_tuned_judge_is_saved_without_pickle_and_bound_to_its_weights(shop, tiny):
     assert "without fine-tuning" in shop.train("--fine-tune", encoder="tiny")
     folder = shop.golden / "judges/small"
     assert {path.suffix for path in folder.rglob("*.*")} == {".json", ".safetensors"}
@@ -29,3 +36,21 @@ def test_a_tuned_judge_is_saved_without_pickle_and_bound_to_its_weights(shop):
     shop.train()
     assert [path.name for path in folder.iterdir()] == ["judge.json"]
     assert first().score == 0
+
+
+@pytest.mark.parametrize("step", ["write_bytes", "replace"])
+@pytest.mark.parametrize("options", [["--fine-tune", "--encoder", "tiny"], []], ids=["tuned", "plain"])
+def test_a_full_disk_leaves_the_old_judge_whole(shop, tiny, monkeypatch, step, options):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in (shop.golden / "judges").rglob("*")}
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    shop.train("--fine-tune", encoder="tiny")
+    before = contents(), first().reason
+    with monkeypatch.context() as disk:
+        disk.setattr(Path, step, full)
+        assert "nothing was replaced" in shop.train(*options, status=2)
+    assert (contents(), first().reason) == before
+    assert first().status == "scored"

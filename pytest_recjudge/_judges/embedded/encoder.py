@@ -10,8 +10,8 @@ from ..._model.fingerprint import digest
 from ..._model.ports import Store
 from .calibration import calibration
 from .folders import content_fingerprint, folder_of
-from .hub import MEAN
-from .models import Array, load_model
+from .hub import MEAN, pinned
+from .models import Array, load_model, loading
 
 _MOST_UNREADABLE = 0.3
 _VECTORS_IN_MEMORY = 50_000
@@ -22,14 +22,19 @@ class Encoder:
 
     def __init__(self, name: str, store: Store, root: Path) -> None:
         self.name = name
+        #: With the commit that was loaded, where `name` does not fix it.
+        self.pinned_name = name
         folder = folder_of(name, root)
         if folder:
             self._identity = content_fingerprint(folder)
             self.model = load_model(str(folder), self._identity)
         else:
-            self.model = load_model(name)
-            # Vectors under the bare name are means.
-            self._identity = name if self.model.pooling == MEAN else f"{name} {self.model.pooling}"
+            with loading(name):
+                self.pinned_name = pinned(name)
+            self.model = load_model(self.pinned_name)
+            # Vectors under the name alone are means.
+            pooling = "" if self.model.pooling == MEAN else f" {self.model.pooling}"
+            self._identity = self.pinned_name + pooling
         self.calibration = calibration(name, cross_encoder=self.model.cross_encoder)
         self._store = store
         self._vectors: dict[str, Array] = {}

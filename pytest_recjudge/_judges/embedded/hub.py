@@ -1,12 +1,18 @@
 """The files of a model on the hub or in a folder. The hub is contacted only for those that are not here yet."""
 
 import json
+import re
+from itertools import count
 from pathlib import Path
 from typing import Any
+
+from ..._model.judge_settings import DEFAULT_ENCODER
 
 MEAN = "mean"
 FIRST_TOKEN = "cls"
 
+# Answers and vectors that are kept under the default encoder's bare name are of this commit.
+_DEFAULT_COMMIT = "751bff37182d3f1213fa05d7196b954e230abad9"
 # What sentence-transformers would load in place of an ONNX file.
 _TORCH_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _PLAIN_MODULES = ("Transformer", "Pooling", "Normalize")
@@ -16,8 +22,24 @@ def name_and_revision(model: str) -> tuple[str, str | None]:
     """`name@revision` pins a model on the hub to a commit, a tag or a branch."""
     if Path(model).is_dir():
         return model, None
+    if model == DEFAULT_ENCODER:
+        return model, _DEFAULT_COMMIT
     name, _, revision = model.partition("@")
     return name, revision or None
+
+
+def is_pinned(model: str) -> bool:
+    """Whether the name stands for one commit. A tag or a branch can move."""
+    return bool(re.fullmatch("[0-9a-f]{40}", name_and_revision(model)[1] or ""))
+
+
+def pinned(model: str) -> str:
+    """A name that stands for the commit which `model` means here and now."""
+    if is_pinned(model):
+        return model
+    config = find_file(model, "config.json") or find_file(model, "modules.json")
+    # The hub's cache keeps a commit's files in a folder of its name.
+    return f"{name_and_revision(model)[0]}@{config.parent.name}" if config else model
 
 
 def find_file(model: str, file: str) -> Path | None:
@@ -26,7 +48,7 @@ def find_file(model: str, file: str) -> Path | None:
         path = Path(model, file)
         return path if path.is_file() else None
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     name, revision = name_and_revision(model)
     cached = try_to_load_from_cache(name, file, revision=revision)
@@ -37,7 +59,9 @@ def find_file(model: str, file: str) -> Path | None:
         return None
     try:
         return Path(hf_hub_download(name, file, revision=revision))
-    except RemoteEntryNotFoundError:
+    except LocalEntryNotFoundError:
+        raise
+    except EntryNotFoundError:
         return None
 
 
@@ -54,6 +78,15 @@ def onnx_weights(model: str) -> Path | None:
             if isinstance(try_to_load_from_cache(name, file, revision=revision), str):
                 return None
         raise
+
+
+def fetch_onnx_data(model: str) -> None:
+    """A large model keeps its weights in files beside model.onnx, where the runtime looks for them."""
+    if _optional_file(model, "onnx/model.onnx.data") or not _optional_file(model, "onnx/model.onnx_data"):
+        return
+    for number in count(1):
+        if not _optional_file(model, f"onnx/model.onnx_data_{number}"):
+            return
 
 
 def pooling_of(model: str) -> str:
@@ -73,11 +106,15 @@ def pooling_of(model: str) -> str:
     return "+".join(modes) or MEAN
 
 
-def _optional_json(model: str, file: str) -> Any:
+def _optional_file(model: str, file: str) -> Path | None:
     from huggingface_hub.errors import LocalEntryNotFoundError
 
     try:
-        path = find_file(model, file)
+        return find_file(model, file)
     except LocalEntryNotFoundError:
         return None
+
+
+def _optional_json(model: str, file: str) -> Any:
+    path = _optional_file(model, file)
     return json.loads(path.read_bytes()) if path else None

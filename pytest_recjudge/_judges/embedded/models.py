@@ -1,8 +1,11 @@
 """Loads and runs a model from the hub or a folder."""
 
 import json
+import math
+import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,13 +16,14 @@ from tokenizers import Tokenizer
 
 from ..._model.ports import Fault
 from .calibration import is_known
-from .hub import FIRST_TOKEN, MEAN, find_file, name_and_revision, onnx_weights, pooling_of
+from .hub import FIRST_TOKEN, MEAN, fetch_onnx_data, find_file, name_and_revision, onnx_weights, pooling_of
 
 Array = NDArray[np.float32]
 
 _BATCH = 32
 _MOST_TOKENS = 256
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>")
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 class Model:
@@ -62,6 +66,7 @@ class _OnnxEncoder(Model):
         self.pooling = pooling
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = usable_cores()
         # Spinning threads would take the cores from pytest's other workers.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
@@ -87,6 +92,16 @@ class _OnnxEncoder(Model):
             return np.asarray(tokens[:, 0], dtype=np.float32)
         mask = given["attention_mask"][..., None]
         return np.asarray((tokens * mask).sum(axis=1) / mask.sum(axis=1), dtype=np.float32)
+
+
+def usable_cores() -> int:
+    """onnxruntime would count the host's, of which a container may be given a few."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # With no quota, the file is absent or begins with "max".
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _CPU_QUOTA.read_text(encoding="ascii").split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
 
 
 class _SentenceTransformer(Model):
@@ -119,8 +134,15 @@ def load_model(model: str, content: str | None = None) -> Model:
 
     `content` is the fingerprint of a folder, so that one whose files have changed is loaded again.
     """
-    try:
+    with loading(model):
         return _load(model)
+
+
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    """Whatever goes wrong in the block is a fatal `Fault`."""
+    try:
+        yield
     except Fault:
         raise
     except Exception as error:
@@ -140,5 +162,7 @@ def _load(model: str) -> Model:
         weights = onnx_weights(model) if pooling in (MEAN, FIRST_TOKEN) else None
         tokenizer = find_file(model, "tokenizer.json") if weights else None
         if weights and tokenizer:
+            if not is_known(model):
+                fetch_onnx_data(model)
             return _OnnxEncoder(weights, tokenizer, pooling)
     return _SentenceTransformer(model, cross_encoder=False)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._model.ports import Fault
 from ..._stats.agreement import Floats
+from ..embedded.hub import name_and_revision
 from .features import Description
 from .head import Head
 
@@ -25,10 +26,11 @@ class CrossEncoder:
             message = "a fine-tuned judge needs an extra. Install pytest-recjudge[sentence-transformers]"
             raise Fault("unsupported", message, fatal=True) from None
         transformers.logging.disable_progress_bar()
+        name, revision = name_and_revision(source)
         try:
-            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(source)
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, revision=revision)
             self.model: Any = transformers.AutoModelForSequenceClassification.from_pretrained(
-                source, num_labels=1, ignore_mismatched_sizes=True, use_safetensors=True
+                name, revision=revision, num_labels=1, ignore_mismatched_sizes=True, use_safetensors=True
             )
         except Exception as error:
             # The hub client, the tokenizer and the weights' reader each have errors of their own.
