@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -25,6 +26,9 @@ MOST_PIXELS = 50_000_000
 _SIDE = 1024
 # Others, such as EPS, make Pillow run a program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "AVIF")
+#: Scaled to under half its size and under this many pixels across, a picture cannot be made out.
+_NARROWEST = 200
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\s+oid sha256:([0-9a-f]{64})")
 
 
 class _Unusable(Exception):
@@ -69,7 +73,8 @@ class Pictures:
         try:
             path = self._unchanged(reference)
             if reference not in self._sound:
-                with _opened(path):
+                with _opened(path) as image:
+                    _check_shape(*image.size)
                     self._sound.add(reference)
         except _Unusable as error:
             return _sentence(reference, error)
@@ -126,9 +131,13 @@ class Pictures:
         state = path, status.st_mtime_ns, status.st_size
         if state not in self._hashes:
             try:
-                self._hashes[state] = hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+                content = path.read_bytes()
             except OSError as error:
                 raise _Unusable(f"cannot be read: {error.strerror}") from None
+            # A pointer of Git LFS holds the hash of the picture that it stands for.
+            pointer = _LFS_POINTER.match(content)
+            hashed = pointer[1].decode() if pointer else hashlib.sha256(content).hexdigest()
+            self._hashes[state] = hashed[:32]
         return self._hashes[state]
 
 
@@ -158,19 +167,53 @@ def _opened(path: Path) -> Iterator["Image"]:
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError):
+        with suppress(OSError):
+            if _LFS_POINTER.match(path.read_bytes()):
+                remedy = "Run `git lfs pull`, or give actions/checkout `lfs: true`"
+                raise _Unusable(f"is only a Git LFS pointer. {remedy}") from None
         raise _Unusable(f"is damaged, or is none of {', '.join(_FORMATS)}. Save it again as one of those") from None
 
 
+def _check_shape(width: int, height: int) -> None:
+    scale = _SIDE / max(width, height)
+    across = round(min(width, height) * scale)
+    if scale < 0.5 and across < _NARROWEST:
+        raise _Unusable(
+            f"is {width:,} × {height:,} pixels, and would be only {across} across for the judge. Cut it into several"
+        )
+
+
 def _data_url(path: Path, side: int) -> str:
-    """Upright, on white where it is transparent, and without its metadata, which may say where it was taken."""
+    """Upright, opaque, and without its metadata, which may say where it was taken."""
     from PIL import Image, ImageOps
 
     with _opened(path) as image:
         image.draft("RGB", (side, side))
-        upright = ImageOps.exif_transpose(image).convert("RGBA")
+        upright = ImageOps.exif_transpose(image)
+        if upright.mode.startswith("I"):
+            # Pillow would clip 16 bits of grey to 8, which leaves nearly everything white.
+            upright = upright.convert("I").point(lambda grey: grey / 257).convert("L")
+        upright = upright.convert("RGBA")
     upright.thumbnail((side, side))
-    flat = Image.new("RGB", upright.size, "white")
+    flat = Image.new("RGB", upright.size, (_background(upright),) * 3)
     flat.paste(upright, mask=upright)
     encoded = io.BytesIO()
     flat.save(encoded, "JPEG", quality=85)
     return f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+
+
+def _background(picture: "Image") -> int:
+    """White, black or grey: whichever hides least of the outlines that border on transparency."""
+    from PIL import ImageChops, ImageFilter
+
+    alpha = picture.getchannel("A")
+    if alpha.getextrema() == (255, 255):
+        return 255
+    near_transparency = alpha.filter(ImageFilter.MinFilter(3)).point(lambda opacity: 255 * (opacity < 255))
+    outlines = ImageChops.darker(alpha, near_transparency)
+    by_brightness = picture.convert("L").histogram(outlines)
+
+    def hidden(background: int) -> int:
+        return sum(count for brightness, count in enumerate(by_brightness) if abs(brightness - background) < 48)
+
+    return min((255, 0, 128), key=hidden)
