@@ -17,6 +17,7 @@ from .._model.judgment import Judgment
 from .._model.ports import Question, RubricInput
 from .._model.request import Request, sparse
 from .._model.rubric import Rubric
+from .._model.secrets import blank_secrets
 from .._model.text import one_line
 from .._rubrics import prompts
 from .._rubrics.evidence import Subject, picture_references, subjects
@@ -193,4 +194,4 @@ def _run(function: Function, name: str | None, subject: Subject) -> Any:
         return function.call({path: value[:] if type(value) is list else value for path, value in evidence.items()})
     except (Exception, SystemExit) as error:
         hint = "; is it listed in the rubric's evidence?" if isinstance(error, KeyError) else ""
-        raise _FunctionError(f"{name} raised {error!r}{hint}") from None
+        raise _FunctionError(f"{name} raised {blank_secrets(repr(error))}{hint}") from None

@@ -12,6 +12,7 @@ from types import ModuleType
 from .._model.calls import Function
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
+from .._model.secrets import blank_secrets
 from ..rubrics._functions import VERSIONS as BUILT_IN_VERSIONS
 from .config import Config
 
@@ -28,7 +29,7 @@ def import_function(reference: str, config: Config, place: str) -> tuple[ModuleT
         module = import_module(module_name)
     except Exception as error:
         raise InputError(
-            f"{place}: importing {module_name} raised {error!r}. "
+            f"{place}: importing {module_name} raised {blank_secrets(repr(error))}. "
             "The module belongs in the project's root or its golden folder."
         ) from None
     if not callable(getattr(module, name, None)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .._model.evaluator import JudgeSpec
 from .._model.judgment import Source
-from .._model.ports import Question, Reply, Spend, Value
+from .._model.ports import Question, Quote, Reply, Spend, Value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +64,11 @@ class Backend(ABC):
     @abstractmethod
     def estimate(self, question: Question) -> Spend:
         """What a call would cost."""
+
+    def quote(self, question: Question) -> Quote | None:
+        """The most that a call can cost. None where the price is unknown."""
+        cost = self.estimate(question).cost
+        return None if cost is None else Quote(cost)
 
     @abstractmethod
     async def close(self) -> None:

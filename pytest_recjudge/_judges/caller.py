@@ -216,11 +216,14 @@ class Caller:
             if sharing.distributed:
                 self._hear_of_a_stop()
             self._check_open()
-            async with self._budget.call(lambda: self.backend.estimate(question)) as reservation:
+            async with self._budget.call(lambda: self.backend.quote(question)) as reservation:
+                if reservation.reply_limit:
+                    question = replace(question, reply_limit=reservation.reply_limit)
                 reply, seconds = await self._send(question, settings.timeout)
-                if reply.spend.cost is not None:
-                    reservation.cost = reply.spend.cost
-                return reply, seconds
+                reservation.spend = reply.spend
+        if reply.flaw == "truncated" and reservation.is_used_up:
+            raise Adapted("budget", "the reply needs more tokens than were reserved")
+        return reply, seconds
 
     def _hear_of_a_stop(self) -> None:
         """Another worker may have met the fault already."""

@@ -10,19 +10,23 @@ from typing import Any, Protocol
 from .._model.evaluator import JudgeSpec
 from .._model.fingerprint import canonical, digest, fingerprint
 from .._model.judge_settings import JudgeSettings, Price
-from .._model.ports import Adapted, Fault, Question, Reply, Spend
+from .._model.ports import Adapted, Fault, Question, Quote, Reply, Spend, Value
 from .._model.secrets import Secrets
 from .backend import Abilities, Backend
+from .completions import priced
 from .cut_prompts import CutPrompts
-from .faults import ProviderError, fault_of
-from .vision import address_obstacle, blind
+from .faults import ProviderError, fault_of, picture_fault
+from .token_limit import ImposedLimit, token_limit
+from .vision import address_obstacle, picture_tokens, without_addresses
 
 #: From the strictest way to ask for JSON to none.
 _FORMATS = ["schema", "json", "off"]
 #: Assumed for an estimate when `max_tokens` is not set.
 _USUAL_REPLY_TOKENS = 200
-#: Assumed for an estimate: a square of 1,024 pixels at 750 pixels a token.
-_PICTURE_TOKENS = 1400
+#: A picture behind an address may be larger than those that are sent from here.
+_LARGEST_PICTURE = 2
+#: What a chat template adds to a prompt, at the most.
+_TEMPLATE_TOKENS = 100
 
 
 class Transport(Protocol):
@@ -61,6 +65,7 @@ class ChatBackend(Backend):
         self._transport = transport
         self._secrets = Secrets(settings.api_key_env)
         self._cut_prompts = CutPrompts(settings)
+        self._imposed_limit = ImposedLimit()
         self._has_system_role = True
         self._format: str = settings.structured_output
         if self._format == "auto":
@@ -94,25 +99,57 @@ class ChatBackend(Backend):
         form = self._format if as_json else "off"
         has_system_role = self._has_system_role
         messages = await _messages(question, has_system_role)
+        limit = self._imposed_limit.argument(question)
         try:
-            reply = await self._send({"messages": messages, **params, **_format_argument(form, question)})
+            reply = await self._send({"messages": messages, **params, **limit, **_format_argument(form, question)})
             # A picture's tokens cannot be told from its bytes.
             if not question.pictures:
                 reply = await self._cut_prompts.checked(reply, messages, self._send)
         except ProviderError as error:
-            self._adapt(error, form, has_system_role)
-            error.message = self._secrets.blank_error(error.message)
-            if question.pictures and error.refuses_pictures:
-                raise blind(self._settings.model, error.message) from None
-            raise fault_of(error, self._settings, params) from None
+            error.message = without_addresses(self._secrets.blank_error(error.message), question.pictures)
+            error.body = without_addresses(error.body, question.pictures)
+            self._imposed_limit.adapt(error, question, limit)
+            self._adapt(error, params, form, has_system_role)
+            fault = picture_fault(error, self._settings.model) if question.pictures else None
+            raise fault or fault_of(error, self._settings, params) from None
         parameters = {**params, "structured_output": form}
         if not has_system_role:
             parameters["system_message"] = False
-        text = self._secrets.blank_reply(reply.text)
-        return replace(reply, text=text, spend=self._priced(reply.spend), parameters=parameters)
+        return replace(
+            reply,
+            text=self._secrets.blank_reply(reply.text),
+            # The user's own price comes before what the transport worked out.
+            spend=priced(reply.spend, self._settings.price),
+            parameters=parameters,
+            served_model=reply.served_model and self._secrets.blank_reply(reply.served_model),
+        )
+
+    def read(self, question: Question, reply: Reply) -> Value:
+        if reply.reasoning and not reply.text.strip():
+            remedy = "turn the model's thinking off, or check the server's reasoning parser"
+            raise Fault("invalid_reply", f"the reply holds only reasoning, which is no answer; {remedy}", retry=True)
+        return super().read(question, reply)
+
+    def reply_tokens(self, question: Question) -> int | None:
+        """The most that the reply can have, if the request says so."""
+        return token_limit(self._settings.params)
 
     def estimate(self, question: Question) -> Spend:
-        return self._estimate(question, self._settings.params)
+        # Three bytes a token is about right for Chinese, and high for English.
+        prompt_tokens = _prompt_bytes(question) // 3 + picture_tokens(self._settings.model) * len(question.pictures)
+        return priced(Spend(prompt_tokens, self.reply_tokens(question) or _USUAL_REPLY_TOKENS), self.price())
+
+    def quote(self, question: Question) -> Quote | None:
+        price = self.price()
+        if price is None:
+            return None
+        # No tokenizer makes more tokens than there are bytes.
+        prompt_tokens = _prompt_bytes(question) + len(canonical(question.schema)) + _TEMPLATE_TOKENS
+        prompt_tokens += _LARGEST_PICTURE * picture_tokens(self._settings.model) * len(question.pictures)
+        reply_tokens = self.reply_tokens(question)
+        if reply_tokens is None:
+            return Quote(price.of(prompt_tokens, 0), per_token=price.of(0, 1))
+        return Quote(price.of(prompt_tokens, reply_tokens))
 
     def price(self) -> Price | None:
         return self._settings.price or self._transport.listed_price()
@@ -126,24 +163,7 @@ class ChatBackend(Backend):
     def _key_of(self, instructions: str, evidence: str, repeat: int) -> str:
         return digest(_key_prefix(self.identity, repeat, instructions) + evidence, 32)
 
-    def _estimate(self, question: Question, params: Mapping[str, Any]) -> Spend:
-        most = params.get("max_completion_tokens", params.get("max_tokens"))
-        # Three bytes a token is about right for Chinese, and high for English.
-        prompt_tokens = len((question.instructions + question.evidence).encode(errors="replace")) // 3
-        prompt_tokens += _PICTURE_TOKENS * len(question.pictures)
-        completion_tokens = most if isinstance(most, int) else _USUAL_REPLY_TOKENS
-        price = self.price()
-        cost = price.of(prompt_tokens, completion_tokens) if price else None
-        return Spend(prompt_tokens, completion_tokens, cost)
-
-    def _priced(self, spend: Spend) -> Spend:
-        """The user's own price comes before what the transport worked out."""
-        price = self._settings.price
-        if price is None or spend.prompt_tokens is None or spend.completion_tokens is None:
-            return spend
-        return replace(spend, cost=price.of(spend.prompt_tokens, spend.completion_tokens))
-
-    def _adapt(self, error: ProviderError, form: str, had_system_role: bool) -> None:
+    def _adapt(self, error: ProviderError, params: Mapping[str, Any], form: str, had_system_role: bool) -> None:
         """Raises `Adapted` if a plainer request may do. Calls in flight may report the same refusal again."""
         if had_system_role and error.refuses_system_role:
             self._has_system_role = False
@@ -157,6 +177,10 @@ class ChatBackend(Backend):
 @lru_cache(maxsize=256)
 def _key_prefix(judge: str, repeat: int, instructions: str) -> str:
     return digest(canonical([judge, repeat, instructions]), 64)
+
+
+def _prompt_bytes(question: Question) -> int:
+    return len((question.instructions + question.evidence).encode(errors="replace"))
 
 
 async def _messages(question: Question, has_system_role: bool) -> list[dict[str, Any]]:

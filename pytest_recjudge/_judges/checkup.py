@@ -13,6 +13,7 @@ from .._rubrics.replies import parse_grade
 from .backend import Backend
 from .caller import check_whole
 from .chat import ChatBackend
+from .probabilities import has_probabilities
 
 _GREEN_SQUARE = (
     "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAEAAAABAAQMAAACQp+OdAAAAA1BMVEUAoAAJ"
@@ -81,12 +82,12 @@ class _Examination:
                     raise
                 continue
             self.found.structured_output = (reply.parameters or {})["structured_output"]
-            self.found.probabilities = any(token.candidates for token in reply.tokens)
+            self.found.probabilities = has_probabilities(reply.tokens)
             # A server may pass over a picture in silence, so only naming its colour counts.
             self.found.pictures = with_picture and "green" in reply.text.lower()
             if self._settings.reading == "written":
                 check_whole(reply)
-                question.parse(reply.text)
+                backend.read(question, reply)
             return
 
     async def try_question(self, question: Question) -> None:

@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from .._model.judge_settings import Price
 from .._model.judgment import Cause
 from .._model.ports import Reply, Spend, Token
 from .faults import ProviderError
@@ -19,6 +21,8 @@ _FLAWS: dict[Cause, re.Pattern[str]] = {
         r".*error.*|malformed.*|insufficient.*|abort(ed)?|cancell?ed|failed|incomplete|timeout|other|language"
     ),
 }
+# Some servers give tokens as the vocabulary spells them.
+_WHITESPACE = str.maketrans("▁ĠĊ", "  \n")
 
 
 def read_completion(completion: Mapping[str, Any]) -> Reply:
@@ -30,11 +34,25 @@ def read_completion(completion: Mapping[str, Any]) -> Reply:
     message = choice["message"]
     if message.get("refusal"):
         return Reply(str(message["refusal"]), spend, "refused")
-    content = message.get("content") or ""
-    if not isinstance(content, str):
-        content = "".join(part.get("text", "") for part in content)
+    text, reasoning = _answer_and_reasoning(message)
     flaw = _flaw(choice.get("finish_reason"), choice.get("native_finish_reason"))
-    return Reply(content, spend, flaw, tokens=_tokens(choice.get("logprobs") or {}))
+    tokens = _tokens(choice.get("logprobs") or {})
+    served_model = str(completion.get("model") or "") or None
+    return Reply(text, spend, flaw, tokens=tokens, reasoning=reasoning, served_model=served_model)
+
+
+def _answer_and_reasoning(message: Mapping[str, Any]) -> tuple[str, str]:
+    reasoning = str(message.get("reasoning_content") or message.get("reasoning") or "")
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content, reasoning
+    answer = ""
+    for part in content:
+        if part.get("type", "text") in ("text", "output_text") and not part.get("thought"):
+            answer += part.get("text", "")
+        else:
+            reasoning += json.dumps(part, ensure_ascii=False)
+    return answer, reasoning
 
 
 def read_usage(usage: Mapping[str, Any]) -> Spend:
@@ -48,6 +66,12 @@ def read_usage(usage: Mapping[str, Any]) -> Spend:
         # xAI bills its reasoning, and counts it in the total alone.
         completion = max(completion, total - prompt)
     return Spend(prompt, completion)
+
+
+def priced(spend: Spend, price: Price | None) -> Spend:
+    if price is None or spend.prompt_tokens is None or spend.completion_tokens is None:
+        return spend
+    return replace(spend, cost=price.of(spend.prompt_tokens, spend.completion_tokens))
 
 
 def _raise_inner_error(part: Mapping[str, Any]) -> None:
@@ -80,6 +104,7 @@ def _known_flaw(reason: str) -> Cause | None:
 def _tokens(logprobs: Mapping[str, Any]) -> list[Token]:
     tokens = []
     for position in logprobs.get("content") or ():
-        candidates = [(entry["token"], entry["logprob"]) for entry in position.get("top_logprobs") or ()]
-        tokens.append(Token(position["token"], candidates))
+        entries = position.get("top_logprobs") or ()
+        candidates = [(entry["token"].translate(_WHITESPACE), entry["logprob"]) for entry in entries]
+        tokens.append(Token(position["token"].translate(_WHITESPACE), candidates))
     return tokens

@@ -6,6 +6,7 @@ from typing import Any
 
 from .._model.judge_settings import JudgeSettings
 from .._model.ports import Reply, Spend
+from .token_limit import with_token_limit
 
 Messages = Sequence[Mapping[str, Any]]
 Send = Callable[[Mapping[str, Any]], Awaitable[Reply]]
@@ -69,12 +70,6 @@ class CutPrompts:
         padding = _PADDING if isinstance(last["content"], str) else [{"type": "text", "text": _PADDING}]
         padded = {**last, "content": last["content"] + padding}
         return {"messages": [*earlier, padded], **with_token_limit(self._params, 1)}
-
-
-def with_token_limit(params: Mapping[str, Any], most: int) -> dict[str, Any]:
-    """Under whichever of its two names the user's params give the limit."""
-    name = "max_completion_tokens" if "max_completion_tokens" in params else "max_tokens"
-    return {**params, name: most}
 
 
 def _both(first: Spend, second: Spend) -> Spend:

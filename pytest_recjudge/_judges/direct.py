@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
+from urllib.request import getproxies
 
 from .._model.collector import collector_paused
 from .._model.judge_settings import JudgeSettings
@@ -23,9 +24,11 @@ class DirectTransport:
         self._url = f"{settings.api_base}/chat/completions"
         self._model = settings.model.partition("/")[2]
         self._session: aiohttp.ClientSession | None = None
+        self._proxy: str | None = None
 
     async def start(self) -> None:
         if self._session is None:
+            self._proxy = _proxy_for(self._url)
             with collector_paused(freeze=self._own_process and "aiohttp" not in sys.modules):
                 import aiohttp
             # The caller sets both the deadline and the concurrency.
@@ -44,10 +47,14 @@ class DirectTransport:
                 json=body,
                 headers={"Authorization": f"Bearer {key()}"} if key() else {},
                 allow_redirects=False,
+                proxy=self._proxy,
             ) as response:
                 text = await response.text("utf-8", errors="replace")
+        except aiohttp.ClientHttpProxyError as error:
+            raise ProviderError(error.status, f"the proxy refused {self._url}", unreachable=True) from None
         except (aiohttp.ClientError, OSError) as error:
-            message = f"{self._url}: {str(error) or type(error).__name__}"
+            route = " through the environment's proxy" if self._proxy else ""
+            message = f"{self._url}{route}: {str(error) or type(error).__name__}"
             raise ProviderError(None, message, unreachable=isinstance(error, aiohttp.ClientConnectorError)) from None
         if response.status != 200:
             raise ProviderError(response.status, text, response.headers.get("Retry-After"))
@@ -63,3 +70,13 @@ class DirectTransport:
         if self._session:
             await self._session.close()
         self._session = None
+
+
+def _proxy_for(url: str) -> str | None:
+    """Not by aiohttp's `trust_env`, which also sends logins from .netrc, and knows no ranges in NO_PROXY."""
+    if not getproxies():
+        return None
+    from requests.utils import get_environ_proxies, select_proxy
+
+    proxy: str | None = select_proxy(url, get_environ_proxies(url))
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

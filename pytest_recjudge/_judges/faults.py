@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from .._model.judge_settings import JudgeSettings
 from .._model.ports import Fault, Unreachable
 from .._model.text import one_line
+from .vision import PICTURE_ADDRESS, blind
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -27,6 +28,16 @@ _ABOUT_SIGHT = _any_of(
     "not a multi-?modal",
     "unknown variant .image_url",
 )
+_ABOUT_ONE_PICTURE = _any_of(
+    "while downloading",
+    "(failed|unable) to (download|fetch|load)",
+    "download multimodal file",
+    "uploaded an unsupported image",
+    "(could not|unable to) process (input )?image",
+    "cannot identify image",
+    "invalid_image|image_parse_error",
+)
+_TIMED_OUT = _any_of("time(d )?out")
 _ABOUT_LENGTH = _any_of(
     "context[ _](length|window|size)",
     "too (long|many tokens)",
@@ -79,8 +90,28 @@ class ProviderError(Exception):
         return self.status in (*_BAD_REQUEST, 404, 500) and self.says(_ABOUT_SIGHT)
 
     @property
+    def refuses_length(self) -> bool:
+        return self.status == 413 or (self.status in _BAD_REQUEST and self.says(_ABOUT_LENGTH))
+
+    def refuses_parameter(self, name: str) -> bool:
+        return self.status in _BAD_REQUEST and name in self.message
+
+    @property
     def refuses_system_role(self) -> bool:
         return self.status in (*_BAD_REQUEST, 500) and self.says(_ABOUT_SYSTEM_ROLE)
+
+
+def picture_fault(error: ProviderError, model: str) -> Fault | None:
+    """For a question with pictures. None where the error is not about them."""
+    is_named = error.says(_ABOUT_ONE_PICTURE)
+    if error.refuses_pictures and not is_named:
+        return blind(model, error.message)
+    if error.unreachable or not (is_named or PICTURE_ADDRESS in error.message):
+        return None
+    message = f"the provider could not use a picture (HTTP {error.status}: {one_line(error.message, 300)})"
+    if error.says(_TIMED_OUT) or (error.status or 500) >= 500:
+        return Fault("unavailable", message, retry=True)
+    return Fault("rejected", f"{message}. Mend its address, or save it in the project and give its path")
 
 
 def fault_of(error: ProviderError, settings: JudgeSettings, parameters: Collection[str]) -> Fault:
@@ -88,8 +119,8 @@ def fault_of(error: ProviderError, settings: JudgeSettings, parameters: Collecti
     status = error.status
     said = one_line(error.message, 300)
     message = f"HTTP {status}: {said}" if status else f"no response: {said}"
-    if error.unreachable:
-        remedy = "Check that its server is up, and the judge's api_base"
+    if error.unreachable or status == 407:
+        remedy = "Check that its server is up, the judge's api_base, and any HTTP_PROXY, HTTPS_PROXY or NO_PROXY"
         return Unreachable("unavailable", f"no connection ({said}). {remedy}", retry=True)
     # First, since such an error quotes the input, which may hold any of the words below.
     if status in (*_BAD_REQUEST, 403) and error.says(_FLAGGED):
@@ -105,7 +136,7 @@ def fault_of(error: ProviderError, settings: JudgeSettings, parameters: Collecti
         return _rate_limit(error, message)
     if status in (408, 504):
         return Fault("timeout", message, retry=True)
-    if status == 413 or (status in _BAD_REQUEST and error.says(_ABOUT_LENGTH)):
+    if error.refuses_length:
         remedy = "Lower the rubric's [limits]"
         if settings.pack > 1:
             remedy += " or the judge's pack"
@@ -115,7 +146,7 @@ def fault_of(error: ProviderError, settings: JudgeSettings, parameters: Collecti
     if error.refuses_format:
         return Fault("rejected", f'{message}. Set structured_output = "auto" or "off"', fatal=True)
     if status in _BAD_REQUEST or status in _WRONG_ADDRESS:
-        return _rejection(error, message, parameters)
+        return _rejection(error, message, settings.model, parameters)
     return Fault("unavailable", message, retry=True, wait=_seconds(error.retry_after))
 
 
@@ -127,7 +158,7 @@ def _rate_limit(error: ProviderError, message: str) -> Fault:
     return Fault("rate_limit", f"{message}. See the judge's requests_per_minute", retry=True, wait=wait)
 
 
-def _rejection(error: ProviderError, message: str, parameters: Collection[str]) -> Fault:
+def _rejection(error: ProviderError, message: str, model: str, parameters: Collection[str]) -> Fault:
     remedy = "Check the judge's model, api_base and params"
     # An error that names no setting may lie in this one question.
     names_a_parameter = any(name in error.message for name in parameters)
@@ -136,6 +167,9 @@ def _rejection(error: ProviderError, message: str, parameters: Collection[str]) 
         fatal, remedy = True, "Set params = { extra_body = { enable_thinking = false } }"
     elif "logprobs" in parameters and "logprobs" in error.message.lower():
         fatal, remedy = True, 'If this model gives no log-probabilities, remove reading = "probabilities"'
+        if model.startswith("ollama"):
+            name = model.partition("/")[2]
+            remedy = f'Ollama gives log-probabilities with model = "openai/{name}" and an api_base that ends in /v1'
     elif error.refuses_system_role:
         fatal = True
     return Fault("rejected", f"the request was rejected ({message}). {remedy}", fatal=fatal)

@@ -9,11 +9,12 @@ from typing import Any
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.judge_settings import JudgeSettings
-from .._model.ports import Fault, Question, Reply, RubricInput, Spend, Token, Value
+from .._model.ports import Adapted, Fault, Question, Reply, RubricInput, Token, Value
 from .._model.text import one_line
 from .._rubrics import prompts
 from .chat import ChatBackend, Transport
-from .cut_prompts import with_token_limit
+from .faults import ProviderError
+from .token_limit import with_token_limit
 
 # Some tokenizers write a space as a token of its own before a digit.
 _REPLY_TOKENS = 2
@@ -24,6 +25,8 @@ _LEAST_MASS = 0.8
 # Rounding in a server's arithmetic can carry a sum a little past one.
 _MOST_MASS = 1.02
 _DIGITS = range(10)
+#: What some providers give for every token that was not sampled, beside 0 for the one that was.
+_PLACEHOLDER = -9999
 
 
 class ProbabilityBackend(ChatBackend):
@@ -44,6 +47,7 @@ class ProbabilityBackend(ChatBackend):
         )
         self._instructions: dict[str, str] = {}
         self._has_given_probabilities = False
+        self._gives_few_candidates = False
 
     def key(self, question: Question, repeat: int) -> str:
         if question.rubric_input is None:
@@ -69,9 +73,10 @@ class ProbabilityBackend(ChatBackend):
         if question.rubric_input is None:
             return await super().call(question)
         asked = replace(question, instructions=self._instructions_for(question.rubric_input))
-        reply = await self.complete(
-            asked, level_params(self._settings, question.rubric_input.rubric.levels), as_json=False
-        )
+        levels = question.rubric_input.rubric.levels
+        candidates = _FEWEST_CANDIDATES if self._gives_few_candidates else max(_FEWEST_CANDIDATES, len(levels) + 2)
+        params = with_token_limit(self._settings.params, _REPLY_TOKENS)
+        reply = await self.complete(asked, {"top_logprobs": candidates, **params, "logprobs": True}, as_json=False)
         # It is cut off on purpose.
         return replace(reply, flaw=None) if reply.flaw == "truncated" else reply
 
@@ -84,8 +89,10 @@ class ProbabilityBackend(ChatBackend):
     def read(self, question: Question, reply: Reply) -> Value:
         if question.rubric_input is None:
             return super().read(question, reply)
-        if not any(token.candidates for token in reply.tokens):
+        if not has_probabilities(reply.tokens):
             raise self._no_probabilities()
+        if reply.reasoning.strip():
+            raise Fault("invalid_reply", "the reply begins with reasoning; turn the model's thinking off")
         self._has_given_probabilities = True
         return {"probabilities": level_probabilities(reply.tokens, question.rubric_input.rubric.levels)}
 
@@ -102,10 +109,15 @@ class ProbabilityBackend(ChatBackend):
             ) from None
         return _grade(probabilities, self._settings.cuts.get(name))
 
-    def estimate(self, question: Question) -> Spend:
-        if question.rubric_input is None:
-            return super().estimate(question)
-        return self._estimate(question, with_token_limit(self._settings.params, _REPLY_TOKENS))
+    def reply_tokens(self, question: Question) -> int | None:
+        return _REPLY_TOKENS if question.rubric_input else super().reply_tokens(question)
+
+    def _adapt(self, error: ProviderError, params: Mapping[str, Any], form: str, had_system_role: bool) -> None:
+        chosen_here = "top_logprobs" not in self._settings.params
+        if chosen_here and params.get("top_logprobs", 0) > _FEWEST_CANDIDATES and error.refuses_parameter("logprobs"):
+            self._gives_few_candidates = True
+            raise Adapted("rejected", "so many candidates were refused") from None
+        super()._adapt(error, params, form, had_system_role)
 
     def _instructions_for(self, rubric_input: RubricInput) -> str:
         definition = rubric_input.dimension.fingerprint
@@ -118,26 +130,39 @@ class ProbabilityBackend(ChatBackend):
             # A gateway may hand one call to a provider that gives none.
             return Fault("invalid_reply", "this reply came with no log-probabilities", retry=True)
         message = (
-            "its reply came with no log-probabilities. If the model thinks before it answers, turn that off; "
+            "its reply came with no log-probabilities, or with only 0 and -9999. "
+            "If the model thinks before it answers, turn that off; "
             'if it gives none, remove reading = "probabilities"'
         )
         return Fault("unsupported", message, fatal=True)
 
 
-def level_params(settings: JudgeSettings, levels: Collection[int]) -> dict[str, Any]:
-    candidates = max(_FEWEST_CANDIDATES, len(levels) + 2)
-    return {"top_logprobs": candidates, **with_token_limit(settings.params, _REPLY_TOKENS), "logprobs": True}
+def has_probabilities(tokens: Sequence[Token]) -> bool:
+    logprobs = [logprob for token in tokens for _, logprob in token.candidates]
+    only_placeholders = _PLACEHOLDER in logprobs and all(logprob in (0, _PLACEHOLDER) for logprob in logprobs)
+    return bool(logprobs) and not only_placeholders
 
 
 def level_probabilities(tokens: Sequence[Token], levels: Collection[int]) -> dict[str, float]:
-    """Each level's share of the probability that the first word gives to the levels. Raises `Fault`."""
+    """Each level's share of the probability that the first word gives to the levels. Raises `Fault`.
+
+    What follows a sampled space or newline counts only as far as the model was likely to write one.
+    """
+    mass = {str(level): 0.0 for level in levels}
+    reached = 1.0
+    for token in tokens:
+        blank = 0.0
+        for text, logprob in token.candidates:
+            # "2" and " 2" are two tokens for one level.
+            if text.strip() in mass:
+                mass[text.strip()] += reached * _probability(logprob)
+            elif not text.strip():
+                blank += _probability(logprob)
+        if token.text.strip() or sum(mass.values()) >= _LEAST_MASS:
+            break
+        reached *= blank
     words = [token for token in tokens if token.text.strip()]
     first = words[0] if words else tokens[0]
-    mass = {str(level): 0.0 for level in levels}
-    for text, logprob in first.candidates:
-        # "2" and " 2" are two tokens for one level.
-        if text.strip() in mass:
-            mass[text.strip()] += _probability(logprob)
     total = sum(mass.values())
     if total > _MOST_MASS:
         raise Fault("invalid_reply", f"the levels' probabilities add up to {total:.2f}, which is more than 1")

@@ -1,9 +1,11 @@
 """Any provider that litellm knows."""
 
+import json
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -12,7 +14,7 @@ from .._concurrency.worker import Worker
 from .._model.collector import collector_paused
 from .._model.judge_settings import JudgeSettings, Price
 from .._model.ports import Reply, Spend
-from .completions import read_completion, read_usage
+from .completions import priced, read_completion, read_usage
 from .faults import ProviderError
 from .imports import environment
 from .vision import TRANSPARENT_ROUTES, blind
@@ -26,6 +28,7 @@ _SELF_CONTAINED = {
 # A reply's form is checked here whatever was asked for, and the others are not for the model.
 _MAY_BE_DROPPED = {"response_format", "messages", "allowed_openai_params", "api_version", "organization", "user"}
 _KEEP_PICTURES = (*TRANSPARENT_ROUTES, "anthropic/", "gemini/")
+_NO_CONNECTION = ("ClientConnector", "ClientProxyConnection", "ClientHttpProxy")
 _importing = threading.Lock()
 
 
@@ -33,7 +36,6 @@ _importing = threading.Lock()
 def _litellm() -> Any:
     with _importing, environment(_SELF_CONTAINED, also_restore=("TIKTOKEN_CACHE_DIR",)):
         import litellm
-        import litellm.litellm_core_utils.litellm_logging
         from litellm.anthropic_beta_headers_manager import get_unsupported_headers
 
         # The list is loaded on first use, which has to be while the variables are set.
@@ -49,7 +51,6 @@ class LitellmTransport:
         self._own_process = own_process
         self._settings = settings
         self._used = False
-        self._worth_pricing = settings.price is None
         self._importer = Worker("litellm")
 
     async def start(self) -> None:
@@ -63,23 +64,31 @@ class LitellmTransport:
             _litellm()
 
     async def send(self, arguments: Mapping[str, Any], key: Callable[[], str | None]) -> Reply:
-        from .litellm_record import QuietRecord
-
         # pydantic warns of litellm's own types, which under `-W error` would fail the call. Each test resets filters.
-        warnings.filterwarnings("ignore", "Items? .* on TypedDict class", UserWarning, "pydantic")
+        warnings.filterwarnings("ignore", "Items? .* on TypedDict class|Pydantic serializer", UserWarning, "pydantic")
         self._refuse_silent_changes(arguments)
         self._refuse_dropped_pictures(arguments)
-        record = QuietRecord(self._settings.model, arguments["messages"], priced=self._worth_pricing)
+        exchange: dict[str, Any] = {}
         try:
             response = await _litellm().acompletion(
-                api_key=key() or self._placeholder_key(), litellm_logging_obj=record, **self._own(arguments)
+                api_key=key() or self._placeholder_key(), logger_fn=exchange.update, **self._own(arguments)
             )
         except Exception as error:
-            raise _provider_error(error) from None
+            return self._read_past_litellm(exchange.get("original_response"), _provider_error(error))
         spend = self._spend(response)
         if not response.choices:
             return Reply("", spend)
-        return replace(read_completion(_as_completion(response)), spend=spend)
+        reply = read_completion(_as_completion(response))
+        # On some routes litellm puts the route before the name, which the direct transport does not.
+        route = self._settings.model.partition("/")[0]
+        return replace(reply, spend=spend, served_model=(response.model or "").removeprefix(f"{route}/") or None)
+
+    def _read_past_litellm(self, body: Any, error: ProviderError) -> Reply:
+        """litellm fails on some sound completions, such as one whose content is a list of typed parts."""
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            reply = read_completion(json.loads(body) if isinstance(body, str) else body)
+            return replace(reply, spend=priced(reply.spend, self.listed_price()))
+        raise error from None
 
     def _placeholder_key(self) -> str | None:
         """The client insists on a key, and must not send OpenAI's to someone else's server."""
@@ -134,9 +143,6 @@ class LitellmTransport:
             return spend
         # litellm reports a price that it does not know as 0.
         cost = response._hidden_params.get("response_cost") or None
-        if cost is None and self._worth_pricing:
-            # One unknown cost makes the run's unknown, and searching for a model that is not listed is slow.
-            self._worth_pricing = self.listed_price() is not None
         # It may have priced only the tokens that were called the completion.
         if cost and spend.completion_tokens > usage["completion_tokens"]:
             price = self.listed_price()
@@ -186,7 +192,7 @@ def _provider_error(error: Exception) -> ProviderError:
         # On Gemini's route, a garbled reply is reported as a fault in the request.
         status = 200
     # A failure to connect is reported as HTTP 500.
-    unreachable = any(type(link).__name__.startswith("ClientConnector") for link in chain)
+    unreachable = any(type(link).__name__.startswith(_NO_CONNECTION) for link in chain)
     body = " ".join(str(link.body) for link in chain if getattr(link, "body", None))
     return ProviderError(status, message, headers.get("retry-after"), unreachable, body)
 
@@ -208,8 +214,13 @@ def _as_completion(response: Any) -> dict[str, Any]:
     logprobs = getattr(choice, "logprobs", None)
     if logprobs is not None and not isinstance(logprobs, dict):
         logprobs = logprobs.model_dump()
+    message = {
+        "content": choice.message.content,
+        "reasoning": getattr(choice.message, "reasoning_content", None),
+        "refusal": _set_aside(choice.message).get("refusal"),
+    }
     read = {
-        "message": {"content": choice.message.content, "refusal": _set_aside(choice.message).get("refusal")},
+        "message": message,
         "finish_reason": choice.finish_reason,
         "native_finish_reason": native_reason,
         "error": _set_aside(choice).get("error"),

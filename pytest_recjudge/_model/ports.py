@@ -46,6 +46,8 @@ class Question:
     #: None for a question that is no rubric's, or that packs several.
     rubric_input: RubricInput | None = None
     pictures: Sequence[Picture] = ()
+    #: The most tokens that a limit on cost leaves for the reply. A reply that fits is the same, so it is in no key.
+    reply_limit: int | None = None
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -59,6 +61,18 @@ class Spend:
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     cost: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """The most that a call can cost, in dollars."""
+
+    fixed: float
+    #: For each token of a reply whose length nothing limits yet.
+    per_token: float = 0.0
+
+    def cost(self, reply_tokens: int) -> float:
+        return self.fixed + self.per_token * reply_tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +95,10 @@ class Reply:
     parameters: Mapping[str, Any] | None = None
     #: Empty unless log-probabilities were asked for and given.
     tokens: Sequence[Token] = ()
+    #: What the server set apart as the model's reasoning. It is never read as an answer.
+    reasoning: str = ""
+    #: The model that answered, as the provider names it.
+    served_model: str | None = None
 
 
 class Fault(Exception):

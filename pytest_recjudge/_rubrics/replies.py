@@ -11,13 +11,28 @@ from typing import Any
 from .._model.ports import Fault, Value
 from .._model.text import one_line
 
-_THOUGHT_END = r"</(?:think|thinking|thought|reasoning|analysis)>|\[/THINK\]|<\|channel\|>final<\|message\|>"
+_TAGS = ("think", "thinking", "thought", "reasoning", "analysis", "scratchpad", r"\w+:think")
+#: What opens a model's reasoning, and what then closes it.
+_REASONING = {
+    **{f"<{tag}>": f"</{tag}>" for tag in _TAGS},
+    r"\[THINK\]": r"\[/THINK\]",
+    "◁think▷": "◁/think▷",
+    r"<\|START_THINKING\|>": r"<\|END_THINKING\|>",
+    r"<\|begin_of_thought\|>": r"<\|end_of_thought\|>",
+    r"\A\s*Here(?: is|'s) my thought process:": "Here(?: is|'s) my response:",
+    r"\A\s*Here are my reasoning steps:": r"\[BEGIN FINAL RESPONSE\]",
+    # Gemma and gpt-oss. Of their channels, a server that strips special tokens leaves only the names.
+    r"<\|channel>|\A\s*(?-i:thought)\n(?!\s*[{`])": r"<channel\|>",
+    r"<\|channel\|>\s*(?:analysis|commentary)|\A\s*(?-i:analysis(?![a-z:\s]))": (
+        r"(?:<\|end\|>\s*<\|start\|>assistant\s*)?<\|channel\|>\s*final|assistantfinal"
+    ),
+}
 _LANDMARK = re.compile(
     r"(?P<object>\{\s*\")"
-    r"|(?P<thought><(?:think|thinking|thought|reasoning|analysis)>|\[THINK\]|<\|channel\|>analysis)"
-    rf"|(?P<thought_end>{_THOUGHT_END})"
+    rf"|(?P<thought>{'|'.join(_REASONING)})"
+    rf"|(?P<thought_end>{'|'.join(_REASONING.values())})"
     r"|(?P<turn_end><\|(?:im_end|im_start|eot_id|end|endoftext|end_of_text|return|user|start_header_id)\|>"
-    r"|<(?:end|start)_of_turn>|<eos>|</s>|<｜(?:end▁of▁sentence|User)｜>|\[INST\])"
+    r"|<(?:end|start)_of_turn>|<turn\|>|<\|turn>|<eos>|</s>|<｜(?:end▁of▁sentence|User)｜>|\[INST\])"
     r"|(?P<speaker>\n(?:#+ )?(?:User|Human) ?:)",
     re.IGNORECASE,
 )
@@ -60,6 +75,17 @@ class _Turn:
     objects: list[dict[str, Any]] = field(default_factory=list)
     prose: str = ""
     ended: bool = False
+    reasoned: bool = False
+
+
+def _end_of_reasoning(text: str, start: int) -> int:
+    """Only the mark that belongs to the opening one closes it, since reasoning may hold other tags."""
+    for opening, closing in _REASONING.items():
+        opened = re.compile(opening, re.IGNORECASE).match(text, start)
+        closed = opened and re.compile(closing, re.IGNORECASE).search(text, opened.end())
+        if closed:
+            return closed.end()
+    raise Fault("truncated", "the reply ends inside its reasoning; raise max_tokens", retry=True)
 
 
 def _first_turn(text: str) -> _Turn:
@@ -84,13 +110,11 @@ def _first_turn(text: str) -> _Turn:
             if unclosed is None or "}" in turn.prose[unclosed:]:
                 turn.objects.append(found)
         elif landmark.lastgroup == "thought":
-            end = re.compile(_THOUGHT_END, re.IGNORECASE).search(text, at)
-            if not end:
-                raise Fault("truncated", "the reply ends inside its reasoning; raise max_tokens", retry=True)
-            at = end.end()
+            at = _end_of_reasoning(text, landmark.start())
+            turn.reasoned = True
         elif landmark.lastgroup == "thought_end":
             # Some chat templates open the reasoning block in the prompt.
-            turn, unclosed = _Turn(), None
+            turn, unclosed = _Turn(reasoned=True), None
         elif landmark.lastgroup == "speaker" and not turn.objects and not _NEXT_ANSWER.search(text, at):
             # A judge of recommendations often begins its notes with "User: likes camping".
             turn.prose += landmark[0]
@@ -115,7 +139,8 @@ def _answers(text: str, key: str) -> tuple[list[dict[str, Any]], str]:
     turn = _first_turn(_INVISIBLE.sub("", text))
     answers = [found for found in turn.objects if key in found]
     if not answers:
-        raise invalid(f"the reply holds no JSON object with {key!r}")
+        where = " outside its reasoning" if turn.reasoned else ""
+        raise invalid(f"the reply holds no JSON object with {key!r}{where}")
     return answers, turn.prose
 
 

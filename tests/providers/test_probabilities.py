@@ -184,3 +184,37 @@ def test_a_reason_that_cannot_be_had_harms_nothing(explain, judge_server):
     judgment, judge = explain()
     assert judgment.reason.startswith("expected level")
     assert judge.caller.stopped is None
+
+
+@both_routes
+@pytest.mark.parametrize("space", ["\n", "▁", "Ġ"])
+def test_the_grade_is_read_where_the_model_was_about_to_give_it(ask, judge_server, wire, space):
+    reply = likely({"2": 0.9, space: 0.1}, {"1": 0.7, "2": 0.3})
+    reply.body["choices"][0]["logprobs"]["content"][0]["token"] = space
+    judge_server.reply = lambda call: reply
+    assert ask(wire, **READ)[0][0].detail["probabilities"]["2"] == 1
+    judge_server.reply = lambda call: likely({space: 0.6, "0": 0.4}, {"2": 0.75, f"{space}2": 0.25})
+    assert ask(wire, options=Options(mode="refresh"), **READ)[0][0].detail["expected"] == 1.2
+
+
+@both_routes
+def test_placeholders_are_not_taken_for_certainty(ask, judge_server, wire):
+    reply = likely({"2": 1.0, "1": 0.5, "0": 0.5})
+    for candidate in reply.body["choices"][0]["logprobs"]["content"][0]["top_logprobs"][1:]:
+        candidate["logprob"] = -9999.0
+    judge_server.reply = lambda call: reply
+    (judgment,), _ = ask(wire, **READ)
+    assert (judgment.score, "-9999" in judgment.reason) == (None, True)
+
+
+@both_routes
+def test_a_server_that_gives_five_candidates_is_asked_for_five(ask, project, judge_server, wire):
+    project.rubric("quality", levels=[f"{n} stars." for n in range(5)])
+    refusal = wire.error(400, "Invalid value for 'top_logprobs': must be less than or equal to 5.")
+    judge_server.reply = lambda call: refusal if call.body["top_logprobs"] > 5 else likely(UNSURE)
+    assert causes(ask(wire, items=3, retries=0, **READ)[0]) == {None}
+
+
+def test_ollamas_own_route_names_the_one_that_gives_probabilities(ask):
+    (judgment,), _ = ask(ROUTES["direct"], model="ollama_chat/qwen3", **READ)
+    assert 'model = "openai/qwen3" and an api_base that ends in /v1' in judgment.reason

@@ -297,3 +297,18 @@ def test_a_recommenders_alias_does_not_swap_the_judge(ask, judge_server, litellm
 def test_what_cannot_be_seen_does_not_spoil_a_score(ask, judge_server, text):
     judge_server.reply = lambda call: text
     assert ask(ROUTES["direct"], retries=0)[0][0].score == 2
+
+
+@pytest.mark.parametrize("reply", [2, error(500, "oops")], ids=["answer", "error"])
+def test_a_recommenders_callbacks_are_not_told_of_the_judges_calls(ask, judge_server, litellm, monkeypatch, reply):
+    told = []
+
+    async def tell(details, *_):
+        told.append(details["messages"])
+
+    for name in ("success_callback", "failure_callback"):
+        monkeypatch.setattr(litellm, name, [lambda details, *_: told.append(details["messages"])])
+        monkeypatch.setattr(litellm, f"_async_{name}", [tell])
+    judge_server.reply = lambda call: reply
+    ask(ROUTES["openai"], items=5, concurrency=1, retries=0)
+    assert (len(judge_server.calls), told) == (5, [])
