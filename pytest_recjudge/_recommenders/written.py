@@ -57,7 +57,6 @@ class JobLists:
             raise self._lacking("no column says whose list a row is", "user_id")
         if not self.columns.items:
             raise self._lacking("no one column holds the items", "item_id")
-        self._key = column_of(self.table, self.owner_column).ids()
         self.describes_items = any(is_named(name, _DESCRIPTIONS) for name in self.columns.others)
 
     def _lacking(self, what: str, field: str) -> InputError:
@@ -70,7 +69,7 @@ class JobLists:
 
     @cached_property
     def sql(self) -> str:
-        """The table's rows but for filler, with their `key`, `item`, `score`, `place` and `entry`."""
+        """The table's rows but for filler, with their `key`, `item`, `score`, `place` and `entry`. Ids may be integers."""
         columns = self.columns
         score = "NULL::DOUBLE"
         if columns.scores or columns.distances:
@@ -79,21 +78,24 @@ class JobLists:
         place = "-score" if columns.has_order else f"{self._entry or 0}::DOUBLE"
         if columns.rank:
             place = column_of(self.table, columns.rank).numbers()
-        item = item_ids(column_of(self.table, columns.items[0]))
-        filler = ", ".join(map(literal, ordering.FILLER_IDS))
+        owners, items = column_of(self.table, self.owner_column), column_of(self.table, columns.items[0])
+        # Integers are grouped several times faster than their text.
+        key = owners.sql if _holds_integers(owners) else owners.ids()
+        item = items.sql if _holds_integers(items) else item_ids(items)
+        filler = "-1" if _holds_integers(items) else ", ".join(map(literal, ordering.FILLER_IDS))
         return f"""(
             SELECT *, {place} AS place, {self._entry or "row"} AS entry
-            FROM (SELECT *, {self._key} AS key, {item} AS item, {score} AS score FROM {self.table.sql})
+            FROM (SELECT *, {key} AS key, {item} AS item, {score} AS score FROM {self.table.sql})
             WHERE key IS NOT NULL AND (item IN ({filler}) OR score <= {ordering.MASKED_SCORE}) IS NOT TRUE
         )"""
 
     @property
     def rows(self) -> "DuckDBPyRelation":
         """Each key's items come best first by `place` and then by `row`. Those of a key with a fault mean nothing."""
-        return query(f"SELECT key, item, place, entry AS row FROM {self.sql}")
+        return query(f"SELECT key::VARCHAR AS key, item::VARCHAR AS item, place, entry AS row FROM {self.sql}")
 
     def sql_of(self, keys: Collection[str] | None) -> str:
-        return self.sql if keys is None else f"(FROM {self.sql} WHERE {is_among('key', keys)})"
+        return self.sql if keys is None else f"(FROM {self.sql} WHERE {is_among('key::VARCHAR', keys)})"
 
     def missing(self, key: str) -> str:
         return f"has no rows for the {self.owner} {quoted(key)}"
@@ -109,7 +111,7 @@ class JobLists:
         ]
         cases = " ".join(f"WHEN {condition} THEN {number}" for number, condition in enumerate(conditions))
         found = f"""
-            SELECT key, CASE WHEN {self._is_mixed(rows)} THEN {_MIXED} {cases} END AS fault, min(row)
+            SELECT key::VARCHAR, CASE WHEN {self._is_mixed(rows)} THEN {_MIXED} {cases} END AS fault, min(row)
             FROM {rows} GROUP BY key HAVING fault IS NOT NULL ORDER BY fault DESC, 3
         """
         faults = {}
@@ -124,17 +126,13 @@ class JobLists:
         if self._entry or not self.columns.has_order:
             return "min(row) < max(row)"
         makers = [column_of(self.table, name).texts() for name in self.columns.makers]
+        makers_differ = [f"min({maker}) < max({maker})" for maker in makers]
         if not self.columns.rank:
-            repeats = "list_unique(list(hash(item))) < count(item)"
-            return " OR ".join([repeats, *(f"min({maker}) < max({maker})" for maker in makers)])
+            return " OR ".join(["list_unique(list(item)) < count(item)", *makers_differ])
         [(first,)] = self.table.fetch(f"SELECT coalesce(min(place), 0) FROM {rows}")
-
-        def differs(value: str) -> str:
-            return f"min({value}) FILTER (place = {first}) < max({value}) FILTER (place = {first})"
-
-        is_no_tie = [f"count(score) FILTER (place = {first}) = 0", differs("score"), f"NOT {differs('hash(item)')}"]
-        is_shared = f"count(*) FILTER (place = {first}) > 1 AND count(*) > max(place) - {first} + 1"
-        return f"{is_shared} AND ({' OR '.join([*is_no_tie, *map(differs, makers)])})"
+        is_no_tie = ["count(score) = 0", "min(score) < max(score)", "min(item) = max(item)", *makers_differ]
+        leaders = f"SELECT key FROM {rows} WHERE place = {first} GROUP BY key HAVING count(*) > 1"
+        return f"count(*) > max(place) - {first} + 1 AND key IN ({leaders} AND ({' OR '.join(is_no_tie)}))"
 
     def _mixed(self, key: str) -> InputError:
         if not self._entry and not self.columns.has_order:
@@ -159,6 +157,10 @@ class JobLists:
 def is_among(cell: str, ids: Collection[str]) -> str:
     """An SQL condition. As one piece of JSON, 100,000 ids are parsed in a moment."""
     return f"{cell} IN (SELECT unnest(from_json({literal(json.dumps(list(ids)))}, '[\"VARCHAR\"]')))"
+
+
+def _holds_integers(column: Column) -> bool:
+    return column.type in ("INTEGER", "BIGINT")
 
 
 def item_ids(column: Column) -> str:
