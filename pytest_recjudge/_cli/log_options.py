@@ -8,19 +8,21 @@ from pathlib import Path
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
-from .._files.cells import read_whole
-from .._files.columns import Spelling
-from .._files.rows import naming_encoding, text_encoding
+from .._files.reading import naming_encoding, with_remedy
 from .._importers.imported import Imported
 from .._importers.log import Log, import_logs
 from .._importers.names import FIELDS
+from .._importers.options import ImportOptions
 from .._importers.privacy import KEY_VARIABLE, drop_fields, pseudonymise
 from .._importers.sampling import Sampling
 from .._importers.truth import take_truth
-from .._importers.wishes import Wishes
 from .._model.errors import InputError, suggest
 from .._model.request import Item, User
 from .._model.text import count
+from .._tables.cells import read_whole
+from .._tables.column import DECIMAL_REMEDY
+from .._tables.table import ReadOptions
+from .._tables.text_files import text_encoding
 
 T = TypeVar("T")
 _OPEN_FIELDS = ("behavior.NAME", "user.attributes.NAME", "item.attributes.NAME")
@@ -77,26 +79,29 @@ def truth_option(parser: argparse.ArgumentParser) -> None:
 def read_input(args: argparse.Namespace) -> Imported:
     """The requests that `args.importer` reads, in memory. It needs no project, and writes nothing."""
     given = vars(args)
-    wishes = _wishes(given)
+    options = _options(given)
     sampling = Sampling(args.sample, args.seed, given.get("stratify"))
     encoding = text_encoding(args.encoding)
-    spelling = Spelling(encoding, given.get("sheet"), args.date_order, _zone(args.timezone), args.decimal)
-    with naming_encoding("--encoding gbk, for instance"):
-        imported: Imported = args.importer(args, wishes, sampling, spelling)
+    read_options = ReadOptions(encoding, given.get("sheet"), args.date_order, _zone(args.timezone), args.decimal)
+    decimal_remedy = "Write it as 1234.5, or import it with --decimal point or --decimal comma."
+    with naming_encoding("--encoding gbk, for instance"), with_remedy(DECIMAL_REMEDY, decimal_remedy):
+        imported: Imported = args.importer(args, options, sampling, read_options)
     if given.get("truth"):
         take_truth(imported, args.truth)
     if args.pseudonymise:
         pseudonymise(imported)
     # A name is dropped as a field too: a joined table may give it under another column's name.
-    if wishes.dropped:
-        drop_fields(imported, wishes.dropped, wishes.used)
+    if options.dropped:
+        drop_fields(imported, options.dropped, options.used)
     return imported
 
 
-def read_logs(args: argparse.Namespace, wishes: Wishes, sampling: Sampling, spelling: Spelling) -> Imported:
+def read_logs(
+    args: argparse.Namespace, options: ImportOptions, sampling: Sampling, read_options: ReadOptions
+) -> Imported:
     beside = [_each(getattr(args, name), f"--{name}", len(args.paths)) for name in ("arm", "items", "users")]
     logs = [Log(*parts) for parts in zip(args.paths, *beside, strict=True)]
-    return import_logs(logs, wishes, sampling, spelling)
+    return import_logs(logs, options, sampling, read_options)
 
 
 def _each(values: Sequence[T] | None, option: str, logs: int) -> Sequence[T | None]:
@@ -138,7 +143,7 @@ def _field(name: str, column: str) -> str:
     return key if key in record.model_fields else f"{owner}.attributes.{key}"
 
 
-def _wishes(given: dict[str, Any]) -> Wishes:
+def _options(given: dict[str, Any]) -> ImportOptions:
     pairs = _pairs(given.get("map"), "--map", "FIELD=COLUMN, such as item_id=sku")
     mapped = {_field(name, column): column for name, column in pairs.items()}
     levels = {}
@@ -147,7 +152,9 @@ def _wishes(given: dict[str, Any]) -> Wishes:
             raise InputError(f"--levels {name}={text}: give a whole number as the score.")
         levels[name] = score
     source: Any = given.get("label_source") or "unstated"
-    return Wishes(mapped, _split(given["drop"]), _split(given.get("label")), given.get("dimension"), levels, source)
+    return ImportOptions(
+        mapped, _split(given["drop"]), _split(given.get("label")), given.get("dimension"), levels, source
+    )
 
 
 def _zone(name: str | None) -> tzinfo | None:

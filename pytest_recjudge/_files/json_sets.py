@@ -10,11 +10,10 @@ from typing import Any
 
 from .._model.errors import InputError
 from .._tables import limits
-from .cells import quoted
-from .packing import unpacked
+from .._tables.cells import quoted
+from .._tables.text_files import blocks, lines
 from .problems import Problems
 from .reading import shown
-from .rows import lines, undecodable
 
 _SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -65,8 +64,8 @@ def _syntax(error: json.JSONDecodeError) -> str:
     return f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
 
 
-def line_entries(path: Path, problems: Problems, encoding: str = "utf-8-sig") -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(lines(path, encoding), start=1):
+def line_entries(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines(path), start=1):
         # Files that were joined keep their byte-order marks.
         if not (text := line.lstrip("\ufeff").strip()):
             continue
@@ -82,21 +81,19 @@ def line_entries(path: Path, problems: Problems, encoding: str = "utf-8-sig") ->
             yield number, value
 
 
-def whole_text(path: Path, encoding: str = "utf-8-sig") -> str:
+def whole_text(path: Path) -> str:
     """With LF line ends."""
-    with unpacked(path) as stream:
-        data = stream.read(limits.DOCUMENT + 1)
-    if len(data) > limits.DOCUMENT:
-        raise InputError(f"{shown(path)}: the file is over {limits.DOCUMENT:,} bytes. Write it as JSON Lines.")
-    try:
-        return io.TextIOWrapper(io.BytesIO(data), encoding).read()
-    except UnicodeError:
-        raise undecodable(path, encoding) from None
+    text = io.StringIO()
+    for block in blocks(path, longest=limits.DOCUMENT):
+        text.write(block)
+        if text.tell() > limits.DOCUMENT:
+            raise InputError(f"{shown(path)}: the file is over {limits.DOCUMENT:,} characters. Write it as JSON Lines.")
+    return text.getvalue()
 
 
-def json_entries(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, Any]]:
+def json_entries(path: Path) -> Iterator[tuple[int, Any]]:
     """A list of requests, {"requests": […]}, or requests one after another."""
-    text = whole_text(path, encoding)
+    text = whole_text(path)
     opening = re.match(r'\s*(\{\s*("\$schema"\s*:\s*"[^"]*"\s*,\s*)?"requests"\s*:\s*)?\[\s*', text)
     closing = re.compile(r'\]\s*(,\s*"\$schema"\s*:\s*"[^"]*"\s*)?\}\s*' if opening and opening[1] else r"\]\s*")
     position = opening.end() if opening else _after_space(text, 0)

@@ -4,12 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from .._model.errors import InputError
 from .._model.text import words
-from .cells import has_no_value, read_id
-from .tables import Table, name_key
+from .._tables.cells import has_no_value, name_key, read_id
+from .._tables.table import HEADER, Table
 
 NAMES = {
     "case": ("case", "case_id", "request_id", "request", "impression_id", "query_id", "qid", "topic_id"),
@@ -92,7 +91,7 @@ def find_columns(table: Table, raters: Sequence[str] | None, read_score: ScoreRe
         return LabelColumns(table, case, fields, [fields["score"]], "score")
     taken = {*case, *fields.values()}
     free = [column for column, name in enumerate(table.names) if column not in taken and may_hold_grades(name)]
-    rows = [cells for _, cells in islice(table.rows(), _ROWS_SEEN)]
+    rows = [cells for _, cells in table.rows(limit=_ROWS_SEEN)]
     values = {column: [cells[column] for cells in rows if not has_no_value(cells[column])] for column in free}
     scores = {column: _scores_among(values[column], read_score) for column in free}
     rating = table.find("rating")
@@ -106,8 +105,7 @@ def find_columns(table: Table, raters: Sequence[str] | None, read_score: ScoreRe
         odd := _odd_one_out(table, {column: scores[column] for column in scored if scores[column]})
     ):
         raise InputError(
-            f"{table.place(table.header_line)}: the column {odd!r} is unlike the raters' columns, and may be no "
-            f"rater's. {remedy}"
+            f"{table.place(HEADER)}: the column {odd!r} is unlike the raters' columns, and may be no rater's. {remedy}"
         )
     return LabelColumns(table, case, fields, scored, named)
 

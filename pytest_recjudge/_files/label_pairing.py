@@ -7,10 +7,8 @@ from dataclasses import replace
 from .._model.errors import InputError
 from .._model.labels import Label, spelling_key
 from .._model.text import words
-from .cells import quoted, read_id
+from .._tables.cells import name_key, quoted, read_id
 from .label_columns import ABOUT_GRADING, ABOUT_SUBJECT, LabelColumns
-from .reading import shown
-from .tables import name_key
 
 _REMEDY = "Put the rows of both files in one order, or give both a `case` column."
 Rows = dict[str, tuple[int, Sequence[str]]]
@@ -62,7 +60,7 @@ def require_same_rows(first: LabelColumns, second: LabelColumns) -> None:
     if not (first.case and second.case) and ours.keys() != theirs.keys() and not is_confirmed:
         raise InputError(
             f"With no `case` column, rows are paired by their number from 1, and the {len(ours):,} of "
-            f"{shown(first.table.path)} are not the {len(theirs):,} of {shown(second.table.path)}. {_REMEDY}"
+            f"{first.table.name} are not the {len(theirs):,} of {second.table.name}. {_REMEDY}"
         )
 
 

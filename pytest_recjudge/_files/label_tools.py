@@ -1,13 +1,12 @@
 """The exports of Label Studio and Argilla, as a table with a row for each answer."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .._model.errors import InputError
-from .rows import Rows, cell_text
+from .._tables.cells import cell_text, name_key
+from .._tables.table import Table
 from .structures import structure_in
-from .tables import Table, name_key
 
 Record = Mapping[str, Any]
 # Where these tools keep what was shown to the rater, and so its ids.
@@ -97,12 +96,12 @@ def with_a_row_for_each_answer(table: Table, is_graded: Callable[[str], bool], h
         rows = [(line, shown | {"dimension": answer.question}, answer) for line, shown, answer in rows]
         names.append("dimension")
 
-    def source() -> Rows:
-        for line, shown, answer in rows:
-            values = [*(shown.get(name) for name in names), answer.rater, answer.value]
-            yield line, [cell_text(value) for value in values]
+    def cells_of(shown: Record, answer: Answer) -> list[str]:
+        values = [*(shown.get(name) for name in names), answer.rater, answer.value]
+        return [cell_text(value) for value in values]
 
-    return replace(table, names=[*names, "rater", "score"], source=source)
+    answers_by_row = ((line, cells_of(shown, answer)) for line, shown, answer in rows)
+    return table.with_rows([*names, "rater", "score"], answers_by_row)
 
 
 def _value(cell: str) -> Any:

@@ -1,7 +1,8 @@
 """Text, TOML and validation faults, each turned into a message with its place."""
 
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,8 +11,29 @@ from pydantic import BaseModel, ValidationError
 from .._model.errors import InputError, suggest
 from .._model.text import one_line
 from .._model.text import shown as shown
+from .._tables.text_files import ENCODING_REMEDY
 
 Location = Sequence[int | str]
+
+
+def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    # Office and macOS leave hidden files with the same suffix.
+    visible = [path for path in paths if not path.name.startswith(("~$", "."))]
+    return [path for path in visible if path.suffix.lower() in suffixes]
+
+
+@contextmanager
+def with_remedy(usual: str, better: str) -> Iterator[None]:
+    """For a caller whose user has an option that settles a fault: its messages say so, and no others do."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*(problem.replace(usual, better) for problem in error.problems)) from None
+
+
+def naming_encoding(how: str) -> AbstractContextManager[None]:
+    return with_remedy(ENCODING_REMEDY, f"Save it as UTF-8, or name its encoding: {how}.")
 
 
 def read_text(path: Path, encoding: str = "utf-8-sig", remedy: str = "Save it as UTF-8.") -> str:

@@ -13,8 +13,7 @@ from .._model.errors import InputError, suggest
 from .._model.request import Item, Request, sparse
 from .json_sets import json_entries, line_entries
 from .problems import Problems
-from .reading import explain, shown
-from .rows import files_in
+from .reading import explain, files_in, shown
 from .writing import replacing
 
 SET_SUFFIXES = (".jsonl", ".ndjson", ".json", ".yaml", ".yml")

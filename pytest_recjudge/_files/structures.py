@@ -8,9 +8,8 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .cells import NULL_MARKS, NULL_WORDS, has_no_value, quoted, read_single_id
+from .._tables.cells import NULL_MARKS, NULL_WORDS, cell_text, has_no_value, quoted, read_single_id
 from .json_sets import decode_json
-from .rows import cell_text
 
 Structure = list[Any] | dict[str, Any]
 
@@ -151,7 +150,7 @@ def read_list(cell: str, separators: str = _TEXT_SEPARATORS, key_names: Sequence
 
 def _under(entry: Any, key_names: Sequence[str]) -> Any:
     if isinstance(entry, dict):
-        return next((entry[name] for name in key_names if name in entry), entry)
+        return next((entry[name] for name in key_names if entry.get(name) is not None), entry)
     return entry
 
 

@@ -11,7 +11,7 @@ from .._model.errors import InputError
 from .._model.request import MOST_NESTING
 from .._model.text import one_line
 from .._tables import limits
-from .cells import quoted
+from .._tables.cells import quoted
 from .json_sets import whole_text
 from .reading import shown
 

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from .._files.cells import NULL_WORDS, quoted
 from .._files.labels import distinct, level_key, read_score
 from .._files.problems import Problems
 from .._model.errors import InputError
@@ -12,10 +11,12 @@ from .._model.fingerprint import fingerprint
 from .._model.labels import Label, spelling_key
 from .._model.request import Request
 from .._model.text import count
+from .._tables.cells import NULL_WORDS, quoted
 from .imported import Imported, build_request
-from .layout import Layout, Wishes, listed, stored_name
+from .layout import Layout, listed, stored_name
 from .names import ITEM_FIELDS
-from .ordering import ONE_REQUEST, Ordering, Shown
+from .options import ImportOptions
+from .ordering import ONE_REQUEST, LogRow, Ordering
 from .records import Entry, Row
 
 _NOTES = {
@@ -27,19 +28,19 @@ _NOTES = {
 
 
 class Assembly:
-    def __init__(self, imported: Imported, wishes: Wishes) -> None:
-        self.imported, self._wishes = imported, wishes
-        self._rows: dict[str, list[Shown]] = defaultdict(list)
+    def __init__(self, imported: Imported, options: ImportOptions) -> None:
+        self.imported, self._options = imported, options
+        self._rows: dict[str, list[LogRow]] = defaultdict(list)
         self._seen: Counter[str] = Counter()
 
-    def add(self, key: str, row: Shown) -> None:
+    def add(self, key: str, row: LogRow) -> None:
         self._rows[key].append(row)
 
     def scores(self, layout: Layout, rows: Sequence[Row], problems: Problems) -> list[dict[str, int]]:
         """Each row's labels. A column that was only guessed to hold them, and cannot be read, is left with a note."""
-        if layout.labels and not self._wishes.dimension and not layout.is_search:
+        if layout.labels and not self._options.dimension and not layout.is_search:
             raise InputError("--label needs the dimension that was graded, as in --dimension interest_match.")
-        levels = {level_key(name): score for name, score in self._wishes.levels.items()}
+        levels = {level_key(name): score for name, score in self._options.levels.items()}
         scores: list[dict[str, int]] = [{} for _ in rows]
         for column in layout.labels:
             unread: dict[str, int] = {}
@@ -54,7 +55,7 @@ class Assembly:
                     f"{layout.table.place(min(unread.values()))}: {column.name}: no score is known for "
                     f"{listed([quoted(name) for name in unread])}. Give each, as in --levels no=0,partly=1,yes=2."
                 )
-                if self._wishes.labels or levels:
+                if self._options.labels or levels:
                     problems.add(message)
                 else:
                     self.imported.notes.append(f"No labels are written. {message}")
@@ -78,7 +79,7 @@ class Assembly:
         self.imported.notes += self._ordering.notes()
         _require_one_spelling({request.arm for request in self.imported.requests if request.arm})
 
-    def _request(self, key: str, rows: Sequence[Shown]) -> Request:
+    def _request(self, key: str, rows: Sequence[LogRow]) -> Request:
         entries = [row.entry for row in rows]
         shared = _agreed(entries, "fields", ("query", "arm", "user_id", "profile", "interests", "history"))
         times = {entry.fields["time"] for entry in entries if "time" in entry.fields}
@@ -91,9 +92,9 @@ class Assembly:
         else:
             rows, ordered = self._ordering.arrange(rows)
         items = self._items(rows)
-        dimension = self._wishes.dimension or "relevance"
+        dimension = self._options.dimension or "relevance"
         self.imported.labels += [
-            Label(key, item["id"], dimension, rater, score, self._wishes.source, place=row.entry.place)
+            Label(key, item["id"], dimension, rater, score, self._options.source, place=row.entry.place)
             for row, item in zip(rows, items, strict=True)
             for rater, score in row.scores.items()
         ]
@@ -110,7 +111,7 @@ class Assembly:
         }
         return build_request(fields, entries[0].place)
 
-    def _items(self, rows: Sequence[Shown]) -> list[dict[str, Any]]:
+    def _items(self, rows: Sequence[LogRow]) -> list[dict[str, Any]]:
         items = []
         made: Counter[str] = Counter()
         for row in rows:
@@ -128,7 +129,7 @@ class Assembly:
             items.append(item)
         return items
 
-    def _behavior(self, rows: Sequence[Shown], items: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, float]]:
+    def _behavior(self, rows: Sequence[LogRow], items: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, float]]:
         behavior: dict[str, dict[str, float]] = {}
         for row, item in zip(rows, items, strict=True):
             signals = behavior.setdefault(item["id"], {})
@@ -140,7 +141,7 @@ class Assembly:
         return {item: signals for item, signals in behavior.items() if signals}
 
 
-def _shows_nothing(rows: Sequence[Shown]) -> bool:
+def _shows_nothing(rows: Sequence[LogRow]) -> bool:
     """An empty list, or the one row of a query that found nothing."""
     row = rows[0]
     if len(rows) > 1 or not (row.layout.has_lists or "query" in row.entry.fields):
@@ -185,7 +186,7 @@ def item_fields(*entries: Entry | None) -> dict[str, Any]:
     return item
 
 
-def _user(shared: Mapping[str, Any], rows: Sequence[Shown]) -> dict[str, Any] | None:
+def _user(shared: Mapping[str, Any], rows: Sequence[LogRow]) -> dict[str, Any] | None:
     entries = [row.entry for row in rows]
     attributes = _agreed(entries, "user_attributes", dict.fromkeys(n for e in entries for n in e.user_attributes))
     fields = dict(shared)

@@ -4,18 +4,28 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._files.cells import NULL_WORDS, quoted, read_id, read_single_id, read_whole
-from .._files.columns import Column, read_text_cell
 from .._files.structures import read_ids, read_list, structure_in
+from .._tables.cells import (
+    NULL_WORDS,
+    cell_text,
+    has_no_value,
+    quoted,
+    read_id,
+    read_single_id,
+    read_text_cell,
+    read_whole,
+)
+from .columns import ImportedColumn
 from .layout import stored_name
-from .names import REQUEST_FIELDS, is_named
+from .names import PLURALS, REQUEST_FIELDS, is_named
 
 _IDS = ("request_id", "user_id", "item_id", "author", "arm")
 _BEFORE_ADDRESS = re.compile(r"[,; ] ?(?=https?://)")
+_PICTURE_KEYS = ("large", "hi_res", "url", "src")
 TIMES = ("time", "published_at", "expires_at")
 
 
-def of_cell(column: Column, read: Callable[[str], Any]) -> Callable[[list[str]], Any]:
+def of_cell(column: ImportedColumn, read: Callable[[str], Any]) -> Callable[[list[str]], Any]:
     return lambda cells: read(cells[column.index])
 
 
@@ -42,7 +52,7 @@ def _id_reader(name: str, index: int) -> Callable[[list[str]], str | None]:
     return read
 
 
-def _tags(column: Column, cell: str) -> list[str]:
+def _tags(column: ImportedColumn, cell: str) -> list[str]:
     """Under a name such as is_new, the tag 1 would say nothing, so it is is_new:1."""
     if is_named(column.name, REQUEST_FIELDS["tags"]):
         return read_list(cell)
@@ -53,7 +63,7 @@ def _images(cell: str) -> list[str]:
     """An address may hold commas, so one separates only where another address follows."""
     if structure_in(cell) is None:
         cell = _BEFORE_ADDRESS.sub("|", cell)
-    return read_list(cell, "|\n")
+    return read_list(cell, "|\n", _PICTURE_KEYS)
 
 
 def _first_if_listed(cell: str) -> str:
@@ -65,9 +75,29 @@ def _first_if_listed(cell: str) -> str:
     return cell
 
 
-def field_reader(name: str, columns: Sequence[Column]) -> Callable[[list[str]], Any]:
+def _first_entry(cell: str) -> str | None:
+    """Of a column such as genres: a list, which may hold lists or objects, or a|b."""
+    entry: Any = structure_in(cell)
+    if entry is None:
+        return None if has_no_value(cell) else read_text_cell(cell.partition("|")[0])
+    while isinstance(entry, list | dict):
+        entry = entry.get("name") if isinstance(entry, dict) else next(iter(entry), None)
+    return read_text_cell(cell_text(entry))
+
+
+def _text(cell: str) -> str | None:
+    """A list of paragraphs is one text."""
+    paragraphs = structure_in(cell) if cell.startswith(('["', "['", "[]")) else None
+    if isinstance(paragraphs, list) and all(isinstance(paragraph, str) for paragraph in paragraphs):
+        cell = "\n".join(filter(str.strip, paragraphs))
+    return read_text_cell(cell)
+
+
+def field_reader(name: str, columns: Sequence[ImportedColumn]) -> Callable[[list[str]], Any]:
     """Reads a field from a row's cells: None, or an empty list, where it is blank."""
     first, indices = columns[0], [column.index for column in columns]
+    if len(columns) == 1 and is_named(first.name, PLURALS.get(name, ())):
+        return of_cell(first, _first_entry)
     if name in _IDS:
         if len(indices) == 1:
             return _id_reader(name, first.index)
@@ -87,4 +117,5 @@ def field_reader(name: str, columns: Sequence[Column]) -> Callable[[list[str]], 
     if name in ("interests", "history"):
         split = read_ids if name == "history" else read_list
         return lambda cells: [part for index in indices for part in split(cells[index])]
-    return lambda cells: "\n".join(filter(None, (read_text_cell(cells[index]) for index in indices))) or None
+    read = _text if name == "text" else read_text_cell
+    return lambda cells: "\n".join(filter(None, (read(cells[index]) for index in indices))) or None

@@ -1,7 +1,8 @@
 """What an importer gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -21,6 +22,12 @@ class Imported:
     labels: list[Label] = field(default_factory=list)
     catalog: list[Item] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: Columns of the log and the user table that no request holds, with words to follow 'left out', such as 'by --drop'.
+    left_out: dict[str, str] = field(default_factory=dict)
+    #: Of a log that was cut by time. It takes the path and `pseudonym`, and gives the number of rows.
+    write_training: Callable[[Path, Callable[[str], str] | None], int] | None = None
+    #: What stands for a user's id, once the requests are pseudonymised.
+    pseudonym: Callable[[str], str] | None = None
 
 
 def build_request(fields: Mapping[str, Any], place: str) -> Request:

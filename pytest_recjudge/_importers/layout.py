@@ -4,15 +4,16 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from .._files.columns import Column, Spelling
-from .._files.rows import Rows
-from .._files.tables import TOTALS, Table, name_key
-from .._model.errors import InputError
+from .._model.errors import InputError, suggest
 from .._model.text import words
+from .._tables.cells import TOTALS, name_key
+from .._tables.opening import open_table
+from .._tables.table import HEADER, ReadOptions, Rows, Table
+from .columns import ImportedColumn
 from .names import (
     CLICKS,
     FIELDS,
@@ -21,18 +22,20 @@ from .names import (
     LIST_MAKER,
     LISTS,
     MODEL_SCORE,
+    OTHER_ITEM_IDS,
+    PLURALS,
     USER_FIELDS,
     hidden_as,
     is_users,
     owner_of,
 )
 from .nested import ItemLists, with_objects_opened
-from .wishes import Wishes as Wishes
+from .options import ImportOptions
 
 Role = Literal["log", "items", "users"]
 _FIELDS_OF: dict[Role, Mapping[str, tuple[str, ...]]] = {
-    "log": FIELDS,
-    "items": {**ITEM_FIELDS, "item_id": (*ITEM_FIELDS["item_id"], "id")},
+    "log": {**FIELDS, "item_id": (*ITEM_FIELDS["item_id"], *OTHER_ITEM_IDS)},
+    "items": {**ITEM_FIELDS, "item_id": (*ITEM_FIELDS["item_id"], "id", *OTHER_ITEM_IDS)},
     "users": {**USER_FIELDS, "user_id": (*USER_FIELDS["user_id"], "id")},
 }
 _INNER_NAMES = {"item_id": ("id",), "user_id": ("id",)}
@@ -44,19 +47,19 @@ class Layout:
 
     table: Table
     role: Role
-    fields: dict[str, list[Column]] = field(default_factory=dict)
-    behavior: dict[str, Column] = field(default_factory=dict)
-    labels: list[Column] = field(default_factory=list)
-    item_attributes: list[Column] = field(default_factory=list)
-    user_attributes: list[Column] = field(default_factory=list)
+    fields: dict[str, list[ImportedColumn]] = field(default_factory=dict)
+    behavior: dict[str, ImportedColumn] = field(default_factory=dict)
+    labels: list[ImportedColumn] = field(default_factory=list)
+    item_attributes: list[ImportedColumn] = field(default_factory=list)
+    user_attributes: list[ImportedColumn] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     #: The attributes that --map named, which are kept whatever they look like.
-    asked_for: list[Column] = field(default_factory=list)
+    asked_for: list[ImportedColumn] = field(default_factory=list)
     #: Whether each row of the file held a request's whole list.
     has_lists: bool = False
     #: Columns that are no field, but may tell two lists apart, or may hold the order of one.
-    list_makers: list[Column] = field(default_factory=list)
-    other_scores: list[Column] = field(default_factory=list)
+    list_makers: list[ImportedColumn] = field(default_factory=list)
+    other_scores: list[ImportedColumn] = field(default_factory=list)
     #: The lines that `rows` has left out as sums.
     total_lines: set[int] = field(default_factory=set)
 
@@ -80,36 +83,37 @@ class Layout:
         return "query" in self.fields or self.table.find("corpus_id") is not None
 
 
-def open_layout(path: Path, role: Role, wishes: Wishes, spelling: Spelling) -> Layout:
+def open_layout(path: Path, role: Role, options: ImportOptions, read_options: ReadOptions) -> Layout:
     expected = [name for names in _FIELDS_OF[role].values() for name in names]
     if role == "log":
         expected += LISTS["item_id"]
-    table = spelling.open(path, [*expected, *wishes.columns], spelling.sheet if role == "log" else None)
-    return lay_out(table, role, wishes, spelling)
+    else:
+        read_options = replace(read_options, sheet=None)
+    return lay_out(open_table(path, [*expected, *options.columns], read_options), role, options)
 
 
-def lay_out(written: Table, role: Role, wishes: Wishes, spelling: Spelling) -> Layout:
-    table = with_objects_opened(written, wishes)
-    lists = ItemLists.find(table, wishes) if role == "log" else None
+def lay_out(written: Table, role: Role, options: ImportOptions, _moving: object = None) -> Layout:
+    table = with_objects_opened(written, options)
+    lists = ItemLists.find(table, options) if role == "log" else None
     if lists:
-        table = with_objects_opened(lists.flat(), wishes, lists.name)
+        table = with_objects_opened(lists.flat(), options, lists.name)
     layout = Layout(table, role, has_lists=lists is not None)
-    free = _free_columns(layout, wishes, spelling)
+    free = _free_columns(layout, options)
     for column in list(free.values()):
         if lists and column.name in lists.unusable:
             layout.left_out["as behaviour that is not of one item"].append(free.pop(column.index).name)
         elif column.name not in written.names:
             column.stored_as = _without_owner(column.name)
-    return _assign(layout, free, wishes)
+    return _assign(layout, free, options)
 
 
-def _free_columns(layout: Layout, wishes: Wishes, spelling: Spelling) -> dict[int, Column]:
+def _free_columns(layout: Layout, options: ImportOptions) -> dict[int, ImportedColumn]:
     table = layout.table
-    free = {index: Column(table, index, spelling) for index in range(len(table.names))}
-    for name in wishes.dropped:
+    free = {index: ImportedColumn(table, index) for index in range(len(table.names))}
+    for name in options.dropped:
         if (index := table.find(name)) is not None and index in free:
             del free[index]
-            wishes.used.add(name)
+            options.used.add(name)
             layout.left_out["by --drop"].append(table.names[index])
     return free
 
@@ -125,17 +129,19 @@ def _without_owner(name: str) -> str:
     return _plain_name(name)
 
 
-def _assign(layout: Layout, free: dict[int, Column], wishes: Wishes) -> Layout:
-    _take_mapped(layout, free, wishes)
+def _assign(layout: Layout, free: dict[int, ImportedColumn], options: ImportOptions) -> Layout:
+    _take_mapped(layout, free, options)
     if layout.role == "log":
-        indices = [layout.table.require(name) for name in wishes.labels]
+        indices = [layout.table.require(name) for name in options.labels]
         layout.labels = [free.pop(index) for index in indices if index in free]
     for name, aliases in _FIELDS_OF[layout.role].items():
         if name not in layout.fields and name != "score" and (column := _take_field(layout, free, name, aliases)):
             layout.fields[name] = [column]
+    if layout.role == "items":
+        _take_last_choices(layout, free)
     _take_prefixed(layout, free)
     if layout.role == "log":
-        _take_measures(layout, free, wishes)
+        _take_measures(layout, free, options)
     for column in free.values():
         _place_other(layout, column)
     _require_identity(layout)
@@ -143,12 +149,14 @@ def _assign(layout: Layout, free: dict[int, Column], wishes: Wishes) -> Layout:
     return layout
 
 
-def _take(free: dict[int, Column], aliases: Sequence[str]) -> Column | None:
+def _take(free: dict[int, ImportedColumn], aliases: Sequence[str]) -> ImportedColumn | None:
     by_name = {name_key(column.name): index for index, column in free.items()}
     return next((free.pop(by_name[key]) for key in map(name_key, aliases) if key in by_name), None)
 
 
-def _take_field(layout: Layout, free: dict[int, Column], name: str, aliases: Sequence[str]) -> Column | None:
+def _take_field(
+    layout: Layout, free: dict[int, ImportedColumn], name: str, aliases: Sequence[str]
+) -> ImportedColumn | None:
     """By one of its names, or by that name inside an object that can hold it, as in items.title."""
     if layout.has_lists:
         aliases = [*aliases, *LISTS.get(name, ())]
@@ -170,9 +178,9 @@ def _take_field(layout: Layout, free: dict[int, Column], name: str, aliases: Seq
     return _take(free, [f"{owner}.{alias}" for alias in inner for owner in owners])
 
 
-def _take_measures(layout: Layout, free: dict[int, Column], wishes: Wishes) -> None:
+def _take_measures(layout: Layout, free: dict[int, ImportedColumn], options: ImportOptions) -> None:
     """The grade, the click, and the score that orders a list with no positions."""
-    if layout.is_search and not wishes.labels:
+    if layout.is_search and not options.labels:
         grades = GRADES if "query" in layout.fields else (*GRADES, "score")
         if column := _take(free, grades):
             layout.labels = [column]
@@ -185,7 +193,16 @@ def _take_measures(layout: Layout, free: dict[int, Column], wishes: Wishes) -> N
         layout.fields["score"] = [column]
 
 
-def _take_prefixed(layout: Layout, free: dict[int, Column]) -> None:
+def _take_last_choices(layout: Layout, free: dict[int, ImportedColumn]) -> None:
+    if "item_id" not in layout.fields and 0 in free and words(free[0].name).endswith(" id"):
+        layout.fields["item_id"] = [free.pop(0)]
+    for name, aliases in PLURALS.items():
+        # From a copy, so that the column stays free.
+        if name not in layout.fields and (column := _take(dict(free), aliases)):
+            layout.fields[name] = [column]
+
+
+def _take_prefixed(layout: Layout, free: dict[int, ImportedColumn]) -> None:
     """Beside 'Post ID', the title is 'Post Title'."""
     for identity in layout.fields.get("item_id", []):
         noun = name_key(identity.name).removesuffix("id")
@@ -194,22 +211,22 @@ def _take_prefixed(layout: Layout, free: dict[int, Column]) -> None:
                 layout.fields[name] = [column]
 
 
-def _take_mapped(layout: Layout, free: dict[int, Column], wishes: Wishes) -> None:
+def _take_mapped(layout: Layout, free: dict[int, ImportedColumn], options: ImportOptions) -> None:
     table, columns = layout.table, dict(free)
-    for name, source in wishes.mapped.items():
+    for name, source in options.mapped.items():
         parts = [source] if source in table.names else source.split("+")
         # Of an object, the field of that name is meant, or its id.
         found = [table.find(part, f"{part}.{name}", f"{part}.id") for part in parts]
         taken = [columns[index] for index in found if index in columns]
         if len(taken) < len(found) or not _place_mapped(layout, name, taken):
             continue
-        wishes.used.add(f"{name}={source}")
+        options.used.add(f"{name}={source}")
         # The parts of a request's id keep their own meaning.
         for column in [] if name == "request_id" else taken:
             free.pop(column.index, None)
 
 
-def _place_mapped(layout: Layout, name: str, columns: list[Column]) -> bool:
+def _place_mapped(layout: Layout, name: str, columns: list[ImportedColumn]) -> bool:
     """Whether this kind of table can give the field."""
     owner, _, attribute = name.partition(".attributes.")
     if name in _FIELDS_OF[layout.role]:
@@ -218,7 +235,7 @@ def _place_mapped(layout: Layout, name: str, columns: list[Column]) -> bool:
         layout.behavior[name.removeprefix("behavior.")] = columns[0]
     elif attribute and layout.role in ("log", f"{owner}s"):
         # A copy, since the column may give a field too.
-        column = Column(layout.table, columns[0].index, columns[0].spelling)
+        column = ImportedColumn(layout.table, columns[0].index)
         column.stored_as = attribute
         layout.asked_for.append(column)
         attributes = layout.user_attributes if owner == "user" else layout.item_attributes
@@ -228,7 +245,7 @@ def _place_mapped(layout: Layout, name: str, columns: list[Column]) -> bool:
     return True
 
 
-def _place_other(layout: Layout, column: Column) -> None:
+def _place_other(layout: Layout, column: ImportedColumn) -> None:
     hidden = hidden_as(column.name)
     if any(column is part for part in layout.fields.get("request_id", [])):
         return
@@ -249,7 +266,7 @@ def _place_other(layout: Layout, column: Column) -> None:
         layout.item_attributes.append(column)
 
 
-def stored_name(column: Column) -> str:
+def stored_name(column: ImportedColumn) -> str:
     return column.stored_as or _plain_name(column.name)
 
 
@@ -264,20 +281,30 @@ def _require_identity(layout: Layout) -> None:
     if not enough & layout.fields.keys():
         table = layout.table
         raise InputError(
-            f"{table.place(table.header_line)}: no column is the {needed}. Name it with --map {needed}=COLUMN. "
+            f"{table.place(HEADER)}: no column is the {needed}. Name it with --map {needed}=COLUMN. "
             f"The columns are: {listed([name for name in table.names if name])}."
         )
 
 
 def _require_distinct_names(layout: Layout) -> None:
     for attributes in (layout.item_attributes, layout.user_attributes):
-        seen: dict[str, Column] = {}
+        seen: dict[str, ImportedColumn] = {}
         for column in attributes:
             if (first := seen.setdefault(stored_name(column), column)) is not column:
                 raise InputError(
-                    f"{layout.table.place(layout.table.header_line)}: {first.name!r} and {column.name!r} would both "
+                    f"{layout.table.place(HEADER)}: {first.name!r} and {column.name!r} would both "
                     f"be the attribute {stored_name(column)!r}. Rename one, or leave it out with --drop."
                 )
+
+
+def refuse_unused(layouts: Sequence[Layout], options: ImportOptions) -> None:
+    names = {name for layout in layouts for name in layout.table.names if name}
+    for name, column in options.mapped.items():
+        if f"{name}={column}" not in options.used:
+            remedy = "It is dropped, or in a table that cannot give that field." if column in names else ""
+            raise InputError(
+                f"--map {name}={column}: there is no such column to use. {remedy or suggest(column, names)}"
+            )
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -8,27 +8,26 @@ from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
 
-from .._files.columns import Spelling
 from .._files.problems import Problems
-from .._files.reading import shown
-from .._model.errors import InputError, suggest
+from .._model.errors import InputError
 from .._model.fingerprint import digest, instant
 from .._model.text import count
+from .._tables.table import ReadOptions, Table
 from .assembly import Assembly
 from .fields import field_reader
 from .imported import Imported
-from .layout import Layout, listed, open_layout
-from .ordering import Shown
+from .layout import Layout, lay_out, listed, open_layout, refuse_unused
+from .options import ImportOptions
+from .ordering import LogRow
 from .records import Entry, EntryReader, Row, Zones, read_joined
 from .sampling import Sampling
-from .wishes import Wishes
 
 
 @dataclass(frozen=True)
 class Log:
-    """One file of impressions, the arm that all of it belongs to, and the tables to join."""
+    """One table of impressions, the arm that all of it belongs to, and the tables to join."""
 
-    path: Path
+    source: Path | Table
     arm: str | None = None
     items: Path | None = None
     users: Path | None = None
@@ -37,18 +36,22 @@ class Log:
 class _Source:
     """An opened log, which knows the request of each row."""
 
-    def __init__(self, log: Log, prefix: str, wishes: Wishes, spelling: Spelling) -> None:
+    def __init__(self, log: Log, prefix: str, options: ImportOptions, read_options: ReadOptions) -> None:
         self.log = log
-        self.layout = layout = open_layout(log.path, "log", wishes, spelling)
-        self.items = open_layout(log.items, "items", wishes, spelling) if log.items else None
-        self.users = open_layout(log.users, "users", wishes, spelling) if log.users else None
+        if isinstance(log.source, Table):
+            layout = lay_out(log.source, "log", options)
+        else:
+            layout = open_layout(log.source, "log", options, read_options)
+        self.layout = layout
+        self.items = open_layout(log.items, "items", options, read_options) if log.items else None
+        self.users = open_layout(log.users, "users", options, read_options) if log.users else None
         for table, key in ((self.items, "item_id"), (self.users, "user_id")):
             if table and key not in layout.fields:
-                raise InputError(f"{shown(log.path)}: no column is the {key} to join on. Give --map {key}=COLUMN.")
+                raise InputError(f"{layout.table.name}: no column is the {key} to join on. Give --map {key}=COLUMN.")
         if log.arm and "arm" in layout.fields:
             name = layout.fields["arm"][0].name
             raise InputError(
-                f"{shown(log.path)}: the column {name!r} gives the arm. Leave out --arm, or --drop {name}."
+                f"{layout.table.name}: the column {name!r} gives the arm. Leave out --arm, or --drop {name}."
             )
         self.key_fields = _key_fields(layout)
         # Rows are numbered by file, so their numbers need the file's name even where the arm is the same.
@@ -100,7 +103,7 @@ class _Source:
         name = "arm" if sampling.stratify == "arm" else "tags"
         if name not in self.layout.fields:
             raise InputError(
-                f"{shown(self.log.path)}: no column is the {name} to stratify by. Give --map {name}=COLUMN."
+                f"{self.layout.table.name}: no column is the {name} to stratify by. Give --map {name}=COLUMN."
             )
         read = field_reader(name, self.layout.fields[name])
         return (lambda cells: read(cells) or "") if name == "arm" else (lambda cells: "|".join(sorted(read(cells))))
@@ -146,22 +149,22 @@ def _choose(sources: Sequence[_Source], sampling: Sampling) -> tuple[set[str] | 
     return sampling.choose_by_stratum(strata), len(strata)
 
 
-def import_logs(logs: Sequence[Log], wishes: Wishes, sampling: Sampling, spelling: Spelling) -> Imported:
+def import_logs(logs: Sequence[Log], options: ImportOptions, sampling: Sampling, read_options: ReadOptions) -> Imported:
     """Needs no project, and writes nothing. A signal whose cell is blank is absent from `behavior`, and not 0."""
     sources = [
-        _Source(log, f"{n}-" if sum(other.arm == log.arm for other in logs) > 1 else "", wishes, spelling)
+        _Source(log, f"{n}-" if sum(other.arm == log.arm for other in logs) > 1 else "", options, read_options)
         for n, log in enumerate(logs, start=1)
     ]
-    _refuse_unused(sources, wishes)
+    refuse_unused([one for source in sources for one in (source.layout, source.items, source.users) if one], options)
     chosen, available = _choose(sources, sampling)
     imported, zones = Imported(), Zones()
-    assembly = Assembly(imported, wishes)
+    assembly = Assembly(imported, options)
     with Problems() as problems:
         for source in sources:
             _gather(source, chosen, assembly, zones, problems)
     assembly.finish()
     if not imported.requests:
-        raise InputError(f"{shown(logs[0].path)}: there are no rows under the header. Check the export.")
+        raise InputError(f"{sources[0].layout.table.name}: there are no rows under the header. Check the export.")
     imported.available = available or len(imported.requests)
     return imported
 
@@ -179,6 +182,8 @@ def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones:
     reader = EntryReader(source.layout, rows, zones, problems)
     entries = [reader.read(row) for row in rows]
     notes += reader.describe()
+    for layout in filter(None, (reader.layout, source.users)):
+        assembly.imported.left_out |= {name: why for why, names in layout.left_out.items() for name in names}
     if totals := sorted(source.layout.total_lines):
         lines = [f"line {source.layout.table.place(line).rpartition(':')[2]}" for line in totals]
         notes.append(f"  left out as totals: {listed(lines)}")
@@ -202,15 +207,4 @@ def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones:
     for key, (_, cells), entry, scored in zip(keys, rows, entries, scores, strict=True):
         if source.log.arm:
             entry.fields["arm"] = source.log.arm
-        assembly.add(key, Shown(entry, cells, scored, reader.layout, items, users))
-
-
-def _refuse_unused(sources: Sequence[_Source], wishes: Wishes) -> None:
-    layouts = [layout for source in sources for layout in (source.layout, source.items, source.users) if layout]
-    names = {name for layout in layouts for name in layout.table.names if name}
-    for name, column in wishes.mapped.items():
-        if f"{name}={column}" not in wishes.used:
-            remedy = "It is dropped, or in a table that cannot give that field." if column in names else ""
-            raise InputError(
-                f"--map {name}={column}: there is no such column to use. {remedy or suggest(column, names)}"
-            )
+        assembly.add(key, LogRow(entry, cells, scored, reader.layout, items, users))

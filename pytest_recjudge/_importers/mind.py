@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from .._files.cells import NULL_MARKS, quoted, read_id
-from .._files.columns import Spelling, read_text_cell
 from .._files.problems import Problems
 from .._files.reading import shown
-from .._files.rows import Rows, delimited_rows
 from .._model.errors import InputError
 from .._model.request import Item, Request
 from .._model.times import read_time
+from .._tables.cells import NULL_MARKS, quoted, read_id, read_text_cell
+from .._tables.delimited import DelimitedFile
+from .._tables.table import ReadOptions, Rows
 from .imported import Imported, build_request
 from .layout import listed
 from .sampling import Sampling
@@ -19,24 +19,24 @@ _BEHAVIORS = ("impression id", "user", "time", "history", "impressions")
 _NEWS = ("id", "category", "subcategory", "title", "abstract", "URL", "title entities", "abstract entities")
 
 
-def import_mind(behaviors: Path, news: Path, history: int, sampling: Sampling, spelling: Spelling) -> Imported:
+def import_mind(behaviors: Path, news: Path, history: int, sampling: Sampling, read_options: ReadOptions) -> Imported:
     first_line: dict[str, int] = {}
     with Problems() as problems:
-        for line, cells in _rows(behaviors, _BEHAVIORS, 5, spelling):
+        for line, cells in _rows(behaviors, _BEHAVIORS, 5, read_options):
             with problems.at(f"{shown(behaviors)}:{line}"):
                 if (first := first_line.setdefault(read_id(cells[0]), line)) != line:
                     raise ValueError(f"impression {quoted(cells[0])} is also on line {first}. Make ids unique.")
     if not first_line:
         raise InputError(f"{shown(behaviors)}: the file is empty. Check the download.")
     chosen = {first_line[key] for key in sampling.choose(first_line)}
-    rows = [(line, cells) for line, cells in _rows(behaviors, _BEHAVIORS, 5, spelling) if line in chosen]
+    rows = [(line, cells) for line, cells in _rows(behaviors, _BEHAVIORS, 5, read_options) if line in chosen]
     wanted = {item for _, cells in rows for item in (*cells[3].split()[-history:], *_shown(cells[4])[0])}
-    articles = _articles(news, wanted, spelling)
+    articles = _articles(news, wanted, read_options)
     imported = Imported(available=len(first_line))
     with Problems() as problems:
         for line, cells in rows:
             with problems.at(place := f"{shown(behaviors)}:{line}"):
-                imported.requests.append(_request(cells, articles, history, spelling, place))
+                imported.requests.append(_request(cells, articles, history, read_options, place))
     imported.notes += [
         "MIND shuffles each impression, so the set says that positions mean nothing. Clicks are in behavior.",
         f"Each history keeps its newest {history} articles (--history). Left out: URLs and entities.",
@@ -48,8 +48,8 @@ def import_mind(behaviors: Path, news: Path, history: int, sampling: Sampling, s
     return imported
 
 
-def _rows(path: Path, names: tuple[str, ...], least: int, spelling: Spelling) -> Rows:
-    for line, cells in delimited_rows(path, spelling.encoding, "\t", "none"):
+def _rows(path: Path, names: tuple[str, ...], least: int, read_options: ReadOptions) -> Rows:
+    for line, cells in DelimitedFile(path, read_options.encoding, "\t", "none").records():
         if not "".join(cells).strip():
             continue
         if len(cells) < least or "".join(cells[len(names) :]).strip():
@@ -61,9 +61,9 @@ def _rows(path: Path, names: tuple[str, ...], least: int, spelling: Spelling) ->
         yield line, cells + [""] * (len(names) - len(cells))
 
 
-def _articles(path: Path, wanted: Collection[str], spelling: Spelling) -> dict[str, Item]:
+def _articles(path: Path, wanted: Collection[str], read_options: ReadOptions) -> dict[str, Item]:
     articles = {}
-    for _, cells in _rows(path, _NEWS, 4, spelling):
+    for _, cells in _rows(path, _NEWS, 4, read_options):
         if (key := cells[0].strip()) in wanted:
             category, subcategory, title, text = map(read_text_cell, cells[1:5])
             article = Item(id=key, title=title, text=text, category=category)
@@ -87,7 +87,9 @@ def _shown(cell: str) -> tuple[list[str], dict[str, dict[str, float]]]:
     return items, behavior
 
 
-def _request(cells: list[str], articles: Mapping[str, Item], history: int, spelling: Spelling, place: str) -> Request:
+def _request(
+    cells: list[str], articles: Mapping[str, Item], history: int, read_options: ReadOptions, place: str
+) -> Request:
     items, behavior = _shown(cells[4])
     if wrong := [item for item in items if "-" in item and item not in articles]:
         raise ValueError(f"{quoted(wrong[0])} is not an impression. Write it as N94157-1 or N94157-0.")
@@ -99,7 +101,7 @@ def _request(cells: list[str], articles: Mapping[str, Item], history: int, spell
 
     fields = {
         "id": read_id(cells[0]),
-        "time": spelling.zoned(read_time(cells[2], spelling.date_order or "mdy")),
+        "time": read_options.zoned(read_time(cells[2], read_options.date_order or "mdy")),
         "user": {"id": read_id(cells[1]) or None, "history": described(cells[3].split()[-history:])},
         "items": described(items),
         "ordered": False,

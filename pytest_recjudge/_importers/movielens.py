@@ -6,25 +6,28 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from .._files.cells import quoted, read_id
-from .._files.columns import Column, Spelling, read_text_cell
 from .._files.json_sets import whole_text
 from .._files.problems import Problems
-from .._files.reading import shown
-from .._files.rows import Rows, lines
 from .._files.structures import read_list
-from .._files.tables import Table
 from .._model.errors import InputError
 from .._model.request import Item, Request, User
+from .._model.text import shown
+from .._tables.cells import quoted, read_id, read_text_cell
+from .._tables.column import Column
+from .._tables.opening import open_table
+from .._tables.table import ReadOptions, Rows, Table
+from .._tables.text_files import lines
 from .imported import Imported, build_request
+from .interactions import lay_out_events
+from .options import ImportOptions
 from .sampling import Sampling
-from .timelines import Cut, Cutting, Event, unix_time
+from .time_split import Holdout, SplitOptions, TimeSplit
 
 LIKED = 4.0
 _TAGS_SHOWN = 8
 _NOT_GENRES = ("(no genres listed)", "IMAX")
 _ARTICLE_LAST = re.compile(r"^([^(]+), (The|An?)(?= \(|$)")
-_DAT_COLUMNS = {
+_COLUMNS = {
     "movies": ["movieId", "title", "genres"],
     "ratings": ["userId", "movieId", "rating", "timestamp"],
     "tags": ["userId", "movieId", "tag", "timestamp"],
@@ -34,52 +37,64 @@ _DAT_COLUMNS = {
 Tags = Mapping[str, Sequence[tuple[datetime, str]]]
 
 
-def import_movielens(folder: Path, cutting: Cutting, sampling: Sampling, spelling: Spelling) -> Imported:
-    movies, ratings, tagged = (_file(folder, name) for name in ("movies", "ratings", "tags"))
+def import_movielens(folder: Path, options: SplitOptions, sampling: Sampling, read_options: ReadOptions) -> Imported:
+    movies, ratings, tagged = (_open(folder, name, read_options) for name in _COLUMNS)
     if movies is None or ratings is None:
         name = "movies" if movies is None else "ratings"
         raise InputError(
             f"{shown(folder)}: there is no {name}.csv or {name}.dat. Give the folder of an edition that has one."
         )
-    films = _films(movies, spelling)
-    timelines = _ratings(ratings, films, spelling)
-    tags = _tags(tagged, spelling) if tagged else {}
-    imported = Imported(catalog=list(films.values()))
+    films = _films(movies)
+    tags = _tags(tagged) if tagged else {}
+    if blank := next(ratings.rows(f"{ratings.text(ratings.require('rating'))} IS NULL", limit=1), None):
+        raise InputError(f"{ratings.place(blank[0])}: the rating is blank. Fill it in, or remove the row.")
+    split = TimeSplit(lay_out_events(ratings, ImportOptions()), options)
+    for film, row in split.items().items():
+        if film not in films:
+            raise InputError(
+                f"{ratings.place(row)}: the edition has no film {quoted(film)}. Use the files of one edition."
+            )
+    imported = Imported(available=split.requests, catalog=list(films.values()), write_training=split.write_training)
+    imported.requests = [_request(one, films, tags, options.history, ratings.name) for one in split.holdouts(sampling)]
     imported.notes += [
-        f"Read {sum(map(len, timelines.values())):,} ratings by {len(timelines):,} users, "
+        f"Read {split.size:,} ratings by {split.users:,} users, "
         f"{sum(map(len, tags.values())):,} tags and {len(films):,} films.",
         "MovieLens logs no impressions. Each list is the films that the user rated next, so positions mean nothing.",
         f"Those ratings are in behavior, as rating and like ({LIKED:g} or more); the liked films are the truth.",
+        *split.notes,
     ]
-    cuts = cutting.cuts(timelines, sampling, imported)
-    imported.requests = [_request(cut, films, tags, cutting.history, shown(folder)) for cut in cuts]
     return imported
 
 
-def _file(folder: Path, name: str) -> Path | None:
+def _open(folder: Path, name: str, read_options: ReadOptions) -> Table | None:
     paths = (folder / f"{name}{suffix}" for suffix in (".csv", ".dat", ".csv.gz", ".dat.gz"))
-    return next(filter(Path.is_file, paths), None)
+    if not (path := next(filter(Path.is_file, paths), None)):
+        return None
+    if ".dat" in path.suffixes:
+        return _dat_table(path, _COLUMNS[name], read_options)
+    return open_table(path, _COLUMNS[name], read_options)
 
 
-def _dat_table(path: Path, spelling: Spelling) -> Table:
+def _dat_table(path: Path, names: list[str], read_options: ReadOptions) -> Table:
     """The editions 1M and 10M have no header, and :: between fields."""
-    names = _DAT_COLUMNS[path.name.partition(".")[0]]
-    encoding = spelling.encoding
-    if path.name.startswith("movies") and encoding == Spelling.encoding:
+    encoding = read_options.encoding
+    if path.name.startswith("movies") and encoding == ReadOptions.encoding:
         encoding = _encoding_of_titles(path)
 
     def rows() -> Rows:
         for number, line in enumerate(lines(path, encoding), start=1):
-            cells = line.rstrip("\r\n").split("::")
+            cells = line.rstrip("\n").split("::")
             # A title or a tag, which is next to last, may hold the separator.
             text = len(names) - 2
             if len(cells) > len(names) and names[text] != "rating":
                 cells[text:-1] = ["::".join(cells[text:-1])]
-            if len(cells) != len(names) and line.strip():
+            if len(cells) == len(names):
+                yield number, cells
+            elif line.strip():
                 raise InputError(f"{shown(path)}:{number}: cannot read the line. Write it as {'::'.join(names)}.")
-            yield number, cells
 
-    return Table(path, names, 0, rows)
+    unread = Table(shown(path), names, "", lambda line: f"{shown(path)}:{line}", read_options)
+    return unread.with_rows(names, rows())
 
 
 def _encoding_of_titles(path: Path) -> str:
@@ -88,20 +103,16 @@ def _encoding_of_titles(path: Path) -> str:
         whole_text(path)
     except InputError:
         return "latin-1"
-    return Spelling.encoding
+    return ReadOptions.encoding
 
 
-def _rows(path: Path, names: Sequence[str], spelling: Spelling) -> tuple[list[Column], Rows]:
-    table = _dat_table(path, spelling) if ".dat" in path.suffixes else spelling.open(path, names)
-    columns = [Column(table, table.require(name), spelling) for name in names]
-    return columns, ((line, [cells[column.index] for column in columns]) for line, cells in table.rows())
-
-
-def _films(path: Path, spelling: Spelling) -> dict[str, Item]:
+def _films(table: Table) -> dict[str, Item]:
+    columns = [table.require(name) for name in _COLUMNS["movies"]]
     films: dict[str, Item] = {}
     with Problems() as problems:
-        for line, (film, title, listed) in _rows(path, ("movieId", "title", "genres"), spelling)[1]:
-            with problems.at(f"{shown(path)}:{line}"):
+        for row, cells in table.rows():
+            film, title, listed = (cells[column] for column in columns)
+            with problems.at(table.place(row)):
                 if not (film := read_id(film)) or film in films:
                     raise ValueError(f"the movieId {quoted(film)} is blank or repeated. Give each film its own.")
                 title = _ARTICLE_LAST.sub(r"\2 \1", title.strip())
@@ -117,35 +128,14 @@ def _films(path: Path, spelling: Spelling) -> dict[str, Item]:
     return films
 
 
-def _ratings(path: Path, films: Mapping[str, Item], spelling: Spelling) -> dict[str, list[Event]]:
-    (*_, ratings, times), rows = _rows(path, ("userId", "movieId", "rating", "timestamp"), spelling)
-    timelines: dict[str, list[Event]] = defaultdict(list)
-    # Shared tuples and ids keep the large editions in memory.
-    signals: dict[str, tuple[float | None]] = {}
-    with Problems() as problems:
-        for line, (user, film, rating, time) in rows:
-            try:
-                if (film := read_id(film)) not in films:
-                    raise ValueError(f"the edition has no film {quoted(film)}. Use the files of one edition.")
-                if rating not in signals:
-                    signals[rating] = (ratings.number(rating),)
-                if signals[rating] == (None,) or not (user := read_id(user)):
-                    raise ValueError("the userId or the rating is blank. Fill it in, or remove the row.")
-                timelines[user].append(Event(unix_time(time, times), films[film].id, signals[rating]))
-            except ValueError as error:
-                problems.add(f"{shown(path)}:{line}: {error}")
-    return timelines
-
-
-def _tags(path: Path, spelling: Spelling) -> Tags:
-    (*_, times), rows = _rows(path, ("movieId", "tag", "timestamp"), spelling)
+def _tags(table: Table) -> Tags:
+    film, tag, time = (Column(table, table.require(name)) for name in _COLUMNS["tags"][1:])
     tags = defaultdict(list)
-    with Problems() as problems:
-        for line, (film, tag, time) in rows:
-            with problems.at(f"{shown(path)}:{line}"):
-                if text := read_text_cell(tag):
-                    tags[read_id(film)].append((unix_time(time, times), text.lower()))
-    return {film: sorted(given) for film, given in tags.items()}
+    select = f"SELECT {film.ids()}, {tag.texts()}, {time.times()} AS time FROM {table.sql} WHERE time IS NOT NULL"
+    for tagged, cell, moment in table.fetch(select):
+        if text := read_text_cell(cell or ""):
+            tags[tagged].append((moment, text.lower()))
+    return {tagged: sorted(given) for tagged, given in tags.items()}
 
 
 def _as_known_at(film: Item, tags: Tags, time: datetime) -> Item:
@@ -156,32 +146,29 @@ def _as_known_at(film: Item, tags: Tags, time: datetime) -> Item:
     return film.model_copy(update={"text": f"{film.text or ''} {listed}".lstrip()})
 
 
-def _rating(event: Event) -> float:
-    return event.signals[0] or 0.0
-
-
-def _user(cut: Cut, films: Mapping[str, Item], tags: Tags, history: int) -> User:
-    liked = [films[event.item] for event in reversed(cut.past) if _rating(event) >= LIKED]
+def _user(holdout: Holdout, films: Mapping[str, Item], tags: Tags, history: int) -> User:
+    liked = [films[event.item] for event in reversed(holdout.past) if event.signals["rating"] >= LIKED]
     counts = Counter(str(genre) for film in liked for genre in film.attributes["genres"])  # type: ignore[union-attr]
     genres = [genre for genre, _ in counts.most_common(3)]
     sentences = [f"Likes {', '.join(genres)} films."] if genres else []
     if titles := [film.title for film in liked[:5] if film.title]:
         sentences.append(f"Recently rated highly: {'; '.join(titles)}.")
     return User(
-        id=cut.user,
+        id=holdout.user,
         profile=" ".join(sentences) or None,
         interests=genres,
-        history=[_as_known_at(films[event.item], tags, cut.time) for event in cut.past[-history:]],
+        attributes=dict(holdout.attributes),
+        history=[_as_known_at(films[event.item], tags, holdout.time) for event in holdout.past[-history:]],
     )
 
 
-def _request(cut: Cut, films: Mapping[str, Item], tags: Tags, history: int, place: str) -> Request:
-    ratings = {event.item: _rating(event) for event in cut.following}
+def _request(holdout: Holdout, films: Mapping[str, Item], tags: Tags, history: int, place: str) -> Request:
+    ratings = {event.item: event.signals["rating"] for event in holdout.following}
     fields = {
-        "id": cut.id,
-        "time": cut.time,
-        "user": _user(cut, films, tags, history),
-        "items": [_as_known_at(films[film], tags, cut.time) for film in ratings],
+        "id": holdout.id,
+        "time": holdout.time,
+        "user": _user(holdout, films, tags, history),
+        "items": [_as_known_at(films[film], tags, holdout.time) for film in ratings],
         "ordered": False,
         "behavior": {film: {"rating": rating, "like": float(rating >= LIKED)} for film, rating in ratings.items()},
         "truth": [film for film, rating in ratings.items() if rating >= LIKED] or None,

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from .._files.tables import name_key
 from .._model.text import words
+from .._tables.cells import name_key
 
 Hidden = Literal["behaviour", "a label or a model's score", "an arm"]
 
@@ -39,12 +39,14 @@ ITEM_FIELDS = {
         "item_id item doc_id document_id docno product_id note_id post_id article_id news_id video_id movie_id "
         "content_id passage_id corpus_id sku iid 物品id 商品id 内容id 笔记id"
     ),
-    "title": _names("title item_title headline product_name item_name movie_title name 标题"),
+    "title": _names(
+        "title item_title headline product_name item_name movie_title name 标题 prod_name book_title track_name"
+    ),
     "text": _names(
         "text item_text body content description product_description abstract summary passage passages paragraph "
-        "paragraphs document 正文 内容"
+        "paragraphs document 正文 内容 detail_desc desc overview"
     ),
-    "category": _names("category item_category product_class genre topic 类目 分类"),
+    "category": _names("category item_category product_class genre topic 类目 分类 main_category product_type_name"),
     "author": _names("author author_id creator creator_id publisher 作者 作者id"),
     "author_type": _names("author_type creator_type 作者类型"),
     "published_at": _names("published_at publish_time published publish_date published_date pub_date 发布时间"),
@@ -64,6 +66,10 @@ FIELDS = {
     ),
     **ITEM_FIELDS,
 }
+#: The last choice for an item's id, since a table may hold one of these beside an id of its own.
+OTHER_ITEM_IDS = _names("book_id track_id song_id parent_asin asin isbn")
+#: In an item table, the first entry of one of these is the field, and the column stays an attribute too.
+PLURALS = {"category": _names("genres categories"), "author": _names("authors")}
 #: The names of lists, in a log that has a row for each request.
 LISTS = {
     "item_id": _names(

@@ -2,18 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
 from typing import Any, Literal
 
-from .._files.cells import has_no_value, quoted
-from .._files.rows import Rows, cell_text
 from .._files.structures import ID_SEPARATORS, read_structure, split, structure_in
-from .._files.tables import Table, name_key
 from .._model.errors import InputError
 from .._model.text import words
+from .._tables.cells import cell_text, has_no_value, name_key, quoted
+from .._tables.table import Rows, Table
 from .names import ITEM_FIELDS, LISTS, REQUEST_FIELDS, USER_FIELDS, hidden_as, is_named, is_users, owner_of
-from .wishes import Wishes
+from .options import ImportOptions
 
 #: What a column beside a list of items holds: one value for them all, one for each, or the ids of some of them.
 Shape = Literal["shared", "parallel", "subset", "unusable"]
@@ -26,15 +23,15 @@ _MOST_DEPTH = 8
 
 def _columns_with(table: Table, test: Callable[[str], bool]) -> set[int]:
     found: set[int] = set()
-    for _, cells in islice(table.rows(), _ROWS_SEEN):
+    for _, cells in table.rows(limit=_ROWS_SEEN):
         found.update(index for index, cell in enumerate(cells) if test(cell))
     return found
 
 
-def with_objects_opened(table: Table, wishes: Wishes, items: str | None = None) -> Table:
+def with_objects_opened(table: Table, options: ImportOptions, items: str | None = None) -> Table:
     """A key gets a column, such as user.id, where it may be a field or must be held back. The rest stays an object."""
-    dropped = {table.find(name) for name in wishes.dropped}
-    named = {name_key(name) for name in (*wishes.columns, *wishes.dropped)}
+    dropped = {table.find(name) for name in options.dropped}
+    named = {name_key(name) for name in (*options.columns, *options.dropped)}
 
     def opened(name: str, value: dict[str, Any]) -> dict[str, Any]:
         opens_whole = name == items or hidden_as(name) or owner_of(name)
@@ -82,39 +79,39 @@ def with_objects_opened(table: Table, wishes: Wishes, items: str | None = None) 
             yield line, flat
 
     header = [name for index, own in enumerate(table.names) for name in inner.get(index, [own])]
-    return replace(table, names=header, source=rows)
+    return table.with_rows(header, rows())
 
 
 class ItemLists:
     """A log with a row for each request: its items are a list, and other columns may have an entry for each."""
 
-    def __init__(self, table: Table, index: int, wishes: Wishes, separator: str) -> None:
-        self._table, self._index, self._wishes, self._separator = table, index, wishes, separator
+    def __init__(self, table: Table, index: int, options: ImportOptions, separator: str) -> None:
+        self._table, self._index, self._options, self._separator = table, index, options, separator
         self.name = table.names[index]
         self._shapes = self._find_shapes()
         #: Behaviour that cannot be told to belong to one item or another.
         self.unusable = [table.names[n] for n, shape in enumerate(self._shapes) if shape == "unusable"]
 
     @classmethod
-    def find(cls, table: Table, wishes: Wishes) -> "ItemLists | None":
-        if source := wishes.mapped.get("item_id"):
+    def find(cls, table: Table, options: ImportOptions) -> "ItemLists | None":
+        if source := options.mapped.get("item_id"):
             index = table.find(source, source.rpartition(".")[0])
         else:
             index = table.find(*ITEM_FIELDS["item_id"], *LISTS["item_id"])
-        if index is None or index in {table.find(name) for name in wishes.dropped}:
+        if index is None or index in {table.find(name) for name in options.dropped}:
             return None
-        seen = [cells[index].strip() for _, cells in islice(table.rows(), _ROWS_SEEN)]
+        seen = [cells[index].strip() for _, cells in table.rows(limit=_ROWS_SEEN)]
         if any(isinstance(structure_in(cell), list) for cell in seen):
-            return cls(table, index, wishes, "")
+            return cls(table, index, options, "")
         # Only under a plural name is a|b two ids.
         if name_key(table.names[index]).endswith(("ids", "items", "recs", "recommendations")):
             text = "".join(seen)
-            return cls(table, index, wishes, next((mark for mark in ID_SEPARATORS if mark in text), "|"))
+            return cls(table, index, options, next((mark for mark in ID_SEPARATORS if mark in text), "|"))
         return None
 
     def flat(self) -> Table:
         """A row for each item. They keep the line of the row that they come from."""
-        return replace(self._table, source=self._rows)
+        return self._table.with_rows(self._table.names, self._rows())
 
     def _entries(self, cell: str) -> list[str] | None:
         """None for a cell that is no list."""
@@ -135,16 +132,16 @@ class ItemLists:
         return [cell] if entries is None else [entry.strip() for entry in entries]
 
     def _mapped(self, fields: Callable[[str], bool]) -> set[int | None]:
-        sources = [source for name, source in self._wishes.mapped.items() if fields(name)]
+        sources = [source for name, source in self._options.mapped.items() if fields(name)]
         return {self._table.find(part) for source in sources for part in (source, *source.split("+"))}
 
     def _find_shapes(self) -> list[Shape]:
         table = self._table
         of_request = {**REQUEST_FIELDS, **USER_FIELDS}
         shared = self._mapped(lambda name: name in of_request or name.startswith("user."))
-        shared |= {table.find(name) for name in self._wishes.dropped}
+        shared |= {table.find(name) for name in self._options.dropped}
         signals = self._mapped(lambda name: name.startswith("behavior."))
-        labels = {table.find(name) for name in self._wishes.labels}
+        labels = {table.find(name) for name in self._options.labels}
         for index, name in enumerate(table.names):
             if hidden_as(name) == "behaviour" and index not in labels:
                 signals.add(index)

@@ -5,17 +5,17 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from .._files.cells import quoted
-from .._files.columns import Column
 from .._model.errors import InputError
 from .._model.text import count
+from .._tables.cells import quoted
+from .columns import ImportedColumn
 from .layout import Layout
 from .records import Entry
 
 ONE_REQUEST = "Tell the requests apart with --map request_id=COLUMN+COLUMN"
 
 
-class Shown(NamedTuple):
+class LogRow(NamedTuple):
     """A row of a log, its scores by rater, and the tables that its file is joined with."""
 
     entry: Entry
@@ -29,7 +29,7 @@ class Shown(NamedTuple):
 class Ordering:
     """By position; failing that by falling score; failing that as the rows stand."""
 
-    def __init__(self, requests: Collection[Sequence[Shown]]) -> None:
+    def __init__(self, requests: Collection[Sequence[LogRow]]) -> None:
         positions = [_positions(rows) for rows in requests]
         self._first_position = min([1, *(found[0] for found in positions if found)])
         self.has_gaps = any(map(self._has_gaps, positions))
@@ -48,7 +48,7 @@ class Ordering:
     def _has_gaps(self, positions: list[int]) -> bool:
         return positions != list(range(self._first_position, self._first_position + len(positions)))
 
-    def arrange(self, rows: Sequence[Shown]) -> tuple[Sequence[Shown], bool]:
+    def arrange(self, rows: Sequence[LogRow]) -> tuple[Sequence[LogRow], bool]:
         """The rows from the top, and whether that order means anything."""
         layout = rows[0].layout
         if all("position" in row.entry.fields for row in rows):
@@ -77,7 +77,7 @@ class Ordering:
         self._seen["had no position column; the items are in the order of the rows"] += 1
         return rows, True
 
-    def _by_position(self, rows: Sequence[Shown]) -> Sequence[Shown]:
+    def _by_position(self, rows: Sequence[LogRow]) -> Sequence[LogRow]:
         rows = sorted(rows, key=lambda row: row.entry.fields["position"])
         for before, after in pairwise(row.entry for row in rows):
             if before.fields["position"] == after.fields["position"]:
@@ -92,7 +92,7 @@ class Ordering:
             ] += 1
         return rows
 
-    def _by_score(self, rows: Sequence[Shown]) -> Sequence[Shown]:
+    def _by_score(self, rows: Sequence[LogRow]) -> Sequence[LogRow]:
         first_seen: dict[str, Entry] = {}
         for row in rows:
             entry = row.entry
@@ -112,11 +112,11 @@ class Ordering:
         return sorted(rows, key=lambda row: -row.entry.fields["score"])
 
 
-def _positions(rows: Sequence[Shown]) -> list[int]:
+def _positions(rows: Sequence[LogRow]) -> list[int]:
     return sorted(row.entry.fields["position"] for row in rows if "position" in row.entry.fields)
 
 
-def _follow(rows: Sequence[Shown], column: Column) -> bool:
+def _follow(rows: Sequence[LogRow], column: ImportedColumn) -> bool:
     """Whether the rows are in the order of this score, best first. A column of text is no score."""
     try:
         values = [column.number(row.cells[column.index]) for row in rows if row.layout is rows[0].layout]
@@ -126,7 +126,7 @@ def _follow(rows: Sequence[Shown], column: Column) -> bool:
     return known == sorted(known, reverse="distance" not in column.name.lower())
 
 
-def _require_one_maker(rows: Sequence[Shown]) -> None:
+def _require_one_maker(rows: Sequence[LogRow]) -> None:
     first = rows[0]
     for column in first.layout.list_makers:
         maker = first.cells[column.index].strip()

@@ -2,17 +2,16 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
-from .._files.labels import write_labels
 from .._files.reading import shown
-from .._files.sets import SET_SUFFIXES, write_set
+from .._files.sets import SET_SUFFIXES
 from .._files.writing import write_text
 from .._model.errors import InputError
-from .._model.request import sparse
-from .imported import Imported
+from .._model.request import Item, sparse
 
 
 def set_path(out: Path | None, golden: Path, name: str) -> Path:
@@ -26,11 +25,12 @@ def set_path(out: Path | None, golden: Path, name: str) -> Path:
     return (golden / "sets" if len(out.parts) == 1 else out.parent) / f"{out.name}.jsonl"
 
 
-def labels_path(set_file: Path) -> Path:
+def path_beside(set_file: Path, kind: str, suffix: str) -> Path:
+    """golden/labels/feed.csv for golden/sets/feed.jsonl, and feed.labels.csv for a set that is elsewhere."""
     folder = set_file.absolute().parent
     if folder.name == "sets":
-        return folder.parent / "labels" / f"{set_file.stem}.csv"
-    return folder / f"{set_file.stem}.labels.csv"
+        return folder.parent / kind / f"{set_file.stem}{suffix}"
+    return folder / f"{set_file.stem}.{kind}{suffix}"
 
 
 def check_free(path: Path, force: bool, inputs: Sequence[Path]) -> None:
@@ -40,22 +40,24 @@ def check_free(path: Path, force: bool, inputs: Sequence[Path]) -> None:
         raise InputError(f"{shown(path)}: it exists. Replace it with --force, or name another set with --out.")
 
 
-def write_import(imported: Imported, set_file: Path, catalog: Path | None) -> None:
-    writers: dict[Path, Callable[[Path], None]] = {set_file: lambda path: write_set(path, imported.requests)}
-    if imported.labels:
-        writers[labels_path(set_file)] = lambda path: write_labels(path, imported.labels)
-    if catalog:
-        lines = (json.dumps(sparse(item), ensure_ascii=False) + "\n" for item in imported.catalog)
-        writers[catalog] = lambda path: write_text(path, "".join(lines))
+def write_catalog(path: Path, items: Iterable[Item]) -> None:
+    write_text(path, "".join(json.dumps(sparse(item), ensure_ascii=False) + "\n" for item in items))
+
+
+def write_together(writers: Mapping[Path, Callable[[Path], object]]) -> None:
+    """Each writer is given a draft with its file's suffix."""
     drafts: dict[Path, Path] = {}
     try:
         for path, write in writers.items():
-            write(draft := path.with_name(f".{uuid4().hex}{path.suffix}"))
-            drafts[path] = draft
+            # A symbolic link stays, and the file that it names is replaced.
+            target = Path(os.path.realpath(path))
+            drafts[target] = draft = target.with_name(f".{uuid4().hex}{path.suffix}")
+            write(draft)
         for path, draft in drafts.items():
             os.replace(draft, path)
     except InputError as error:
         raise InputError(*(problem.replace(draft.name, path.name) for problem in error.problems)) from None
     finally:
         for written in drafts.values():
-            written.unlink(missing_ok=True)
+            with suppress(OSError):
+                written.unlink()

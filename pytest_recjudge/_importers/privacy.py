@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._model.errors import InputError, suggest
@@ -31,6 +32,7 @@ def pseudonymise(imported: Imported) -> None:
     if not owned:
         raise InputError("--pseudonymise found no user ids. Name their column with --map user_id=COLUMN.")
     _refuse_copies(owned)
+    imported.pseudonym = partial(hidden, "u")
     revealing = [user for request, user in owned if user in request.id]
     renamed = {}
     if 2 * len(revealing) > len(owned) or any(len(user) >= _DISTINCT_ID for user in revealing):
@@ -79,9 +81,11 @@ def _holders(request: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 def drop_fields(imported: Imported, names: Sequence[str], columns: Collection[str]) -> None:
     """A name is a path, such as user.profile, or its last part. Those in `columns` have been dropped as such."""
     requests = [sparse(request) for request in imported.requests]
+    catalog = [sparse(item) for item in imported.catalog]
+    records = [*requests, {"items": catalog}]
     known = {*Request.model_fields, *(f"user.{key}" for key in User.model_fields)}
     known |= {f"item.{key}" for key in Item.model_fields}
-    known |= {prefix + key for request in requests for prefix, holder in _holders(request) for key in holder}
+    known |= {prefix + key for record in records for prefix, holder in _holders(record) for key in holder}
     known -= {"id", "item.id", "ordered", "draws", "catalog_rows"}
     paths: set[str] = set()
     for name in names:
@@ -90,9 +94,10 @@ def drop_fields(imported: Imported, names: Sequence[str], columns: Collection[st
         if not matched and name not in columns:
             raise InputError(f"--drop {name}: there is no such column or field to drop. {suggest(name, known)}")
         paths |= matched
-    for request in requests:
-        for prefix, holder in list(_holders(request)):
+    for record in records:
+        for prefix, holder in list(_holders(record)):
             for key in [key for key in holder if prefix + key in paths]:
                 del holder[key]
     imported.requests = [Request.model_validate(request) for request in requests]
+    imported.catalog = [Item.model_validate(item) for item in catalog]
     imported.notes += [f"Dropped: {', '.join(sorted(paths))}."] if paths else []

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from .._files.cells import NULL_WORDS, has_no_value, quoted, read_id
-from .._files.columns import Column, Kind
 from .._files.problems import Problems
-from .._files.reading import shown
 from .._files.structures import keys_in, structure_in
+from .._tables.cells import NULL_WORDS, has_no_value, quoted, read_id
+from .columns import ImportedColumn, Kind
 from .fields import TIMES, field_reader, of_cell
 from .layout import Layout, listed, stored_name
 from .names import Hidden, hidden_as
@@ -50,7 +49,7 @@ class Zones:
                 )
 
 
-def _tells_the_arm(column: Column, layout: Layout, rows: Sequence[Row]) -> bool:
+def _tells_the_arm(column: ImportedColumn, layout: Layout, rows: Sequence[Row]) -> bool:
     """Whatever its name: its values name arms, or over many rows it has one value for each arm."""
     values = {cells[column.index].strip().casefold() for _, cells in rows}
     if "control" in values and values & {"treatment", "test", "variant", "experiment"}:
@@ -85,11 +84,11 @@ def _may_be_paths(cells: Iterable[str]) -> bool:
     return not filled or any(_PATH.search(cell) for cell in filled)
 
 
-def _cells(column: Column, rows: Sequence[Row]) -> set[str]:
+def _cells(column: ImportedColumn, rows: Sequence[Row]) -> set[str]:
     return {cells[column.index] for _, cells in rows}
 
 
-def _field_columns(layout: Layout, names: Iterable[str]) -> list[Column]:
+def _field_columns(layout: Layout, names: Iterable[str]) -> list[ImportedColumn]:
     return [column for name in names for column in layout.fields.get(name, [])]
 
 
@@ -104,7 +103,7 @@ def _checked_by_values(layout: Layout, rows: Sequence[Row]) -> Layout:
         else:
             left_out["as behaviour that is not a number"].append(column.name)
 
-    def may_be_shown(column: Column) -> bool:
+    def may_be_shown(column: ImportedColumn) -> bool:
         if column in layout.asked_for:
             return True
         hidden = "an arm" if _tells_the_arm(column, layout, rows) else _hidden_inside(_cells(column, rows))
@@ -141,10 +140,10 @@ class EntryReader:
         for column in _field_columns(layout, ("user_id", "item_id")):
             if _were_rounded(_cells(column, rows)):
                 problems.add(
-                    f"{shown(layout.table.path)}: {column.name}: every long id has only zeros after its 15th digit, "
+                    f"{layout.table.name}: {column.name}: every long id has only zeros after its 15th digit, "
                     "as when a spreadsheet has rounded it. Export the column again as text."
                 )
-        self._kinds: dict[Column, Kind] = {
+        self._kinds: dict[ImportedColumn, Kind] = {
             column: "text" if stored_name(column).endswith("_id") else column.kind(_cells(column, rows))
             for column in (*layout.item_attributes, *layout.user_attributes)
         }
@@ -163,7 +162,7 @@ class EntryReader:
         never_text = [*_field_columns(self.layout, _NEVER_TEXT), *self.layout.behavior.values(), *typed]
         return NULL_WORDS.intersection(cell for column in never_text for cell in _cells(column, self._rows))
 
-    def _attribute(self, column: Column) -> tuple[str, Column, Callable[[list[str]], Any]]:
+    def _attribute(self, column: ImportedColumn) -> tuple[str, ImportedColumn, Callable[[list[str]], Any]]:
         name = stored_name(column)
         read = (lambda cell: read_id(cell) or None) if name.endswith("_id") else column.reader(self._kinds[column])
         return name, column, of_cell(column, read)
@@ -190,11 +189,11 @@ class EntryReader:
     def describe(self) -> list[str]:
         layout = self.layout
 
-        def matched(name: str, columns: Sequence[Column]) -> str:
+        def matched(name: str, columns: Sequence[ImportedColumn]) -> str:
             source = "+".join(column.name for column in columns)
             return name if source == name else f"{name} = {source}"
 
-        def typed(column: Column) -> str:
+        def typed(column: ImportedColumn) -> str:
             kind = self._kinds[column]
             odd = column.odd_one_out(_cells(column, self._rows)) if kind == "text" else None
             reason = f", because of {quoted(odd)}" if odd else ""
@@ -217,19 +216,19 @@ class EntryReader:
             **{f"left out {why}": listed(names) for why, names in layout.left_out.items()},
         }
         sheet = f", sheet {layout.table.sheet}" if layout.table.sheet else ""
-        return [shown(layout.table.path) + sheet, *(f"  {title}: {text}" for title, text in lines.items() if text)]
+        return [layout.table.name + sheet, *(f"  {title}: {text}" for title, text in lines.items() if text)]
 
 
 def read_joined(
-    layout: Layout, wanted: Collection[str], zones: Zones, problems: Problems, notes: list[str]
+    layout: Layout, wanted: Collection[str], zones: Zones, problems: Problems, notes: list[str], *, whole: bool = False
 ) -> Mapping[str, Entry]:
-    """The wanted rows of an item or a user table, by id."""
+    """The wanted rows of an item or a user table, by id; or with `whole` every row."""
     key, noun = ("item_id", "items") if layout.role == "items" else ("user_id", "users")
     id_of = field_reader(key, layout.fields[key])
     rows = []
     for line, cells in layout.rows():
         try:
-            if id_of(cells) in wanted:
+            if (found := id_of(cells)) in wanted or (whole and found):
                 rows.append((line, cells))
         except ValueError as error:
             problems.add(f"{layout.table.place(line)}: {error}")
@@ -243,9 +242,9 @@ def read_joined(
             problems.add(f"{entry.place}: {quoted(entry.fields[key])} differs from its row at {first.place}. Keep one.")
     notes += reader.describe()
     if missing := sorted(set(wanted) - entries.keys()):
-        if not entries:
+        if len(missing) == len(wanted):
             problems.add(
-                f"{shown(layout.table.path)}: it has none of the log's {noun}, such as {quoted(missing[0])}. "
+                f"{layout.table.name}: it has none of the log's {noun}, such as {quoted(missing[0])}. "
                 f"Check that its {key} column holds the same ids, leading zeros included."
             )
         notes.append(f"  {len(missing):,} of the log's {len(wanted):,} {noun} are not in it: {listed(missing, 3)}")

@@ -7,22 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .._files.cells import quoted, read_id
-from .._files.columns import Spelling, read_text_cell
 from .._files.json_sets import decode_json
 from .._files.labels import read_labels
 from .._files.problems import Problems
 from .._files.reading import shown
-from .._files.rows import cell_text, lines
-from .._files.tables import name_key
 from .._files.trec import RUN, is_qrels, trec_rows
 from .._model.errors import InputError
 from .._model.labels import Label
 from .._model.text import count
+from .._tables.cells import cell_text, name_key, quoted, read_id, read_text_cell
+from .._tables.table import ReadOptions
+from .._tables.text_files import lines
 from .imported import Imported, build_request
 from .layout import listed
+from .options import ImportOptions
 from .sampling import Sampling
-from .wishes import Wishes
 
 _JSON_IDS = ("id", "_id", "docid", "doc_id", "pid", "qid", "query_id")
 _JSON_TEXTS = ("text", "contents", "passage", "body", "query")
@@ -39,16 +38,18 @@ class TrecFiles:
 
 
 def import_trec(
-    files: TrecFiles, depth: int | None, wishes: Wishes, sampling: Sampling, spelling: Spelling
+    files: TrecFiles, depth: int | None, options: ImportOptions, sampling: Sampling, read_options: ReadOptions
 ) -> Imported:
-    pooled = _holds_grades(files.run, spelling)
-    dimension = wishes.dimension or "relevance"
+    pooled = _holds_grades(files.run, read_options)
+    dimension = options.dimension or "relevance"
     graded = [
-        read_labels(path, dimension=dimension, levels=wishes.levels, source=wishes.source, encoding=spelling.encoding)
+        read_labels(
+            path, dimension=dimension, levels=options.levels, source=options.source, encoding=read_options.encoding
+        )
         for path in ((files.run, *files.qrels) if pooled else files.qrels)
     ]
     gains = _by_query(graded[0]) if graded else {}
-    lists = {query: list(pool) for query, pool in gains.items()} if pooled else _ranked(files.run, spelling)
+    lists = {query: list(pool) for query, pool in gains.items()} if pooled else _ranked(files.run, read_options)
     if not lists:
         raise InputError(f"{shown(files.run)}: the file is empty. Check the path.")
     if graded and not gains.keys() & lists.keys():
@@ -58,9 +59,9 @@ def import_trec(
     imported = Imported(available=len(lists))
     chosen = sampling.choose(lists)
     lists = {query: documents[:depth] for query, documents in lists.items() if query in chosen}
-    queries = _texts(files.queries, lists, "queries", spelling, imported.notes)
+    queries = _texts(files.queries, lists, "queries", read_options, imported.notes)
     wanted = {document for documents in lists.values() for document in documents}
-    texts = _texts(files.documents, wanted, "documents", spelling, imported.notes)
+    texts = _texts(files.documents, wanted, "documents", read_options, imported.notes)
     for query, documents in lists.items():
         fields = {
             "id": query,
@@ -80,10 +81,10 @@ def import_trec(
     return imported
 
 
-def _holds_grades(path: Path, spelling: Spelling) -> bool:
+def _holds_grades(path: Path, read_options: ReadOptions) -> bool:
     """TREC's qrels, or BEIR's, which have a header."""
-    first_line = next(lines(path, spelling.encoding), "")
-    return is_qrels(path, spelling.encoding) or "corpusid" in name_key(first_line)
+    first_line = next(lines(path, read_options.encoding), "")
+    return is_qrels(path, read_options.encoding) or "corpusid" in name_key(first_line)
 
 
 def _by_query(labels: list[Label]) -> dict[str, dict[str, int]]:
@@ -94,12 +95,12 @@ def _by_query(labels: list[Label]) -> dict[str, dict[str, int]]:
     return gains
 
 
-def _ranked(path: Path, spelling: Spelling) -> dict[str, list[str]]:
+def _ranked(path: Path, read_options: ReadOptions) -> dict[str, list[str]]:
     """As trec_eval orders a run: by falling score, and ties by falling document id. The rank column is ignored."""
     runs: dict[str, dict[str, float]] = defaultdict(dict)
     file = shown(path)
     with Problems() as problems:
-        for line, (query, _, document, _, score, _) in trec_rows(path, RUN, spelling.encoding):
+        for line, (query, _, document, _, score, _) in trec_rows(path, RUN, read_options.encoding):
             try:
                 scores = runs[read_id(query)]
                 document = read_id(document)
@@ -126,12 +127,12 @@ def _best_first(scores: Mapping[str, float]) -> list[str]:
 
 
 def _texts(
-    path: Path | None, wanted: Collection[str], noun: str, spelling: Spelling, notes: list[str]
+    path: Path | None, wanted: Collection[str], noun: str, read_options: ReadOptions, notes: list[str]
 ) -> Mapping[str, Mapping[str, Any]]:
     if path is None:
         notes.append(f"The {noun} have no text, which a judge needs. Give it with --{noun} FILE.")
         return {}
-    texts = {key: fields for key, fields in _text_lines(path, spelling) if key in wanted}
+    texts = {key: fields for key, fields in _text_lines(path, read_options) if key in wanted}
     if missing := sorted(set(wanted) - texts.keys()):
         if not texts:
             raise InputError(f"{shown(path)}: it has none of the {noun}, such as {quoted(missing[0])}. Check the file.")
@@ -146,8 +147,8 @@ def _first_of(record: Mapping[str, Any], names: tuple[str, ...]) -> Any:
     raise ValueError(f"it has no {names[0]}")
 
 
-def _text_lines(path: Path, spelling: Spelling) -> Iterator[tuple[str, dict[str, str | None]]]:
-    for number, line in enumerate(lines(path, spelling.encoding), start=1):
+def _text_lines(path: Path, read_options: ReadOptions) -> Iterator[tuple[str, dict[str, str | None]]]:
+    for number, line in enumerate(lines(path, read_options.encoding), start=1):
         if not line.strip():
             continue
         try:

@@ -1,21 +1,18 @@
 """Reading everything in a project's golden folder, and comparing the files with one another."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .._files.cells import quoted
 from .._files.config import Config, load_config
-from .._files.labels import distinct, label_files_by_set, read_labels, read_reviews, review_files
+from .._files.labels import distinct, label_files_by_set, read_labels
 from .._files.problems import Problems
-from .._files.reading import parse_toml, read_text, shown
-from .._files.rows import files_in
+from .._files.reading import files_in, parse_toml, read_text, shown
+from .._files.reviews import read_reviews, review_files
 from .._files.rubrics import read_rubric, rubric_paths
 from .._files.sets import find_set, read_set, set_files
-from .._files.tables import TABLE_SUFFIXES
 from .._judges.trained.stored import read_judge
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
@@ -25,6 +22,8 @@ from .._model.rubric import Rubric
 from .._model.settings import Settings
 from .._model.text import count
 from .._rubrics.evidence import subjects
+from .._tables.cells import quoted
+from .._tables.opening import TABLE_SUFFIXES
 from .._versions import versions
 from .catalog import filled_set, open_catalog
 
@@ -138,9 +137,12 @@ class _Check:
         findings = self._findings
         findings.read["set"] += 1
         findings.sizes[path.stem] = len(requests)
-        findings.lacks[path.stem] = [_lack(name, rubric, requests) for name, rubric in self._rubrics.items()]
         for request in requests:
             self._remember(path.stem, request)
+        # A set of histories and truth leaves the lists to a recommender.
+        if any(request.truth for request in requests) and not any(r.items or r.generations for r in requests):
+            return
+        findings.lacks[path.stem] = [_lack(name, rubric, requests) for name, rubric in self._rubrics.items()]
         doubts: dict[str, Callable[[Request], object]] = {
             "behavior for an item that is not listed": lambda r: r.behavior.keys() - {item.id for item in r.items},
             "no items, which only a live recommender makes up for": lambda r: not r.items and r.generations is None,
@@ -211,11 +213,6 @@ class _Check:
 
     def reviews(self) -> None:
         for path in review_files(self._golden):
-            # A browser names a second download "v1..v2 (1)".
-            if len(path.stem.split("..")) != 2 or re.search(r"\(\d+\)$", path.stem):
-                self._findings.problems.append(
-                    f"{shown(path)}: no gate reads this file. Name it like v1..v2{path.suffix}."
-                )
             with self._findings.gathering():
                 self._findings.read["review mark"] += len(read_reviews(path))
 

@@ -37,7 +37,8 @@ def _own_traits(request: Request) -> dict[str, Value]:
         found[TAGS] = frozenset(request.tags)
     if request.user:
         found.update(_flattened(OF_USER, request.user.attributes))
-        if request.user.history is not None:
+        # An import gives the whole length as an attribute, where the history is only its newest part.
+        if request.user.history is not None and _HISTORY_NAME not in request.user.attributes:
             found[HISTORY] = float(len(request.user.history))
     if request.items:
         found.update(_flattened(OF_ITEMS, request.items[0].attributes))

@@ -40,6 +40,8 @@ NULL_MARKS = frozenset(
     | {"__HIVE_DEFAULT_PARTITION__", "NaN", "NaT", "<NA>", "#N/A", "#N/A N/A", "#NV", "#N/D", "#N/B", "#Н/Д"}
     | {"0000-00-00", "0000-00-00 00:00:00"}
 )
+#: How a spreadsheet's row of sums begins.
+TOTALS = frozenset(["Total", "TOTAL", "total", "Totals", "Grand Total", "Grand total", "合计", "总计"])
 #: These mean no value too, but may also be a title or a region.
 NULL_WORDS = frozenset({"NA", "N/A", "n/a", "nan", "null", "None", "undefined"})
 _NO_NUMBER = frozenset({"-", "--", "–", "—", "nil", "inf", "-inf", "infinity", "-infinity"})
@@ -53,7 +55,7 @@ _FORMULA_ERROR = re.compile(
 def guarded(text: str) -> str:
     r"""Text that a spreadsheet does not run as a formula, and that `unguarded` gives back unchanged.
 
-    The rule, which the review page's JavaScript follows too: one apostrophe goes before a text cell that matches
+    One apostrophe goes before a text cell that matches
     /^['=+\-@\s]|\s$|^[0-9]+[.,][0-9]/. A score is a number and takes none. CSV quoting comes afterwards.
     """
     return "'" + text if _needs_guard(text) else text
@@ -176,3 +178,11 @@ def _float_spec(value: float) -> str:
 def name_key(name: str) -> str:
     """What is left of a column's name without letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def read_text_cell(cell: str) -> str | None:
+    """Line ends inside a cell are made LF, so that saving a file elsewhere changes no fingerprint."""
+    text = cell.replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not text or text in NULL_MARKS or is_formula_error(text):
+        return None
+    return text

@@ -1,6 +1,6 @@
 """A column as ids, numbers or times. What one cell leaves open, the rest of its column may settle.
 
-`ids` and `numbers` give an SQL expression over the table, in which a blank is NULL. DuckDB reads the plain
+`ids`, `numbers` and `times` give an SQL expression over the table, in which a blank is NULL. DuckDB reads the plain
 cells. Each other spelling is read once, in Python, and one that cannot be is an error with its place.
 """
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from .._model.errors import InputError
 from .._model.times import DateOrder, order_shown_by, read_time
-from .cells import NULL_MARKS, NULL_WORDS, has_no_value, quoted, read_single_id
+from .cells import NULL_WORDS, has_no_value, quoted, read_single_id
 from .database import connect, literal, parquet_scan, store
 from .table import DecimalMark, Table
 
@@ -27,8 +27,10 @@ def _form(point: str, group: str) -> re.Pattern[str]:
 
 _FORMS: dict[DecimalMark, re.Pattern[str]] = {"point": _form(".", ","), "comma": _form(",", ".")}
 _TRUTH = {"true": 1.0, "false": 0.0}
-_ANSWERS = _TRUTH | {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "t": 1.0, "f": 0.0, "是": 1.0, "否": 0.0}
+ANSWERS = _TRUTH | {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "t": 1.0, "f": 0.0, "是": 1.0, "否": 0.0}
 _DAY_OR_MONTH_FIRST = r"\s*\d\d?[-/.]\d\d?[-/.]\d{4}"
+_UNIX_SECONDS = r"(1[0-9]|[1-9])[0-9]{8}(\.[0-9]+)?"
+_UNIX_MILLISECONDS = r"1[0-9]{12}"
 _SHOWN_PROBLEMS = 20
 DECIMAL_REMEDY = "Write it as 1234.5."
 # Digits, a word that is no mark for a blank, or a UUID.
@@ -44,6 +46,10 @@ def _marks(cell: str) -> list[DecimalMark]:
     return [mark for mark, form in _FORMS.items() if form.fullmatch(cell)]
 
 
+def is_number(cell: str) -> bool:
+    return bool(_marks(_plain(cell)))
+
+
 class Column:
     def __init__(self, table: Table, index: int) -> None:
         self.table = table
@@ -54,26 +60,16 @@ class Column:
         self.sql = f"c{index}"
 
     @property
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
         return self.type.endswith(("INT", "INTEGER"))
 
     @property
     def is_numeric(self) -> bool:
-        return self._is_whole or self.type in ("FLOAT", "DOUBLE") or self.type.startswith("DECIMAL")
+        return self.is_whole or self.type in ("FLOAT", "DOUBLE") or self.type.startswith("DECIMAL")
 
     def texts(self) -> str:
         """The cells as a CSV file would hold them, so that every format gives one result. No value is NULL."""
-        cell = self.sql
-        if self.type in ("FLOAT", "DOUBLE"):
-            # From here on a float skips whole numbers, and the exponent lets the reader of ids see that.
-            exact, digits = (2**24, 8) if self.type == "FLOAT" else (10**15, 16)
-            return f"""CASE WHEN isnan({cell}) THEN NULL WHEN abs({cell}) >= {exact} THEN printf('%.{digits}E', {cell})
-                WHEN {cell} = trunc({cell}) THEN {cell}::BIGINT::VARCHAR ELSE {cell}::VARCHAR END"""
-        if self.type.endswith(("]", ")")) and not self.is_numeric:
-            return f"to_json({cell})::VARCHAR"
-        if self.type == "VARCHAR":
-            return f"CASE WHEN {cell} NOT IN ({', '.join(map(literal, ['', *sorted(NULL_MARKS)]))}) THEN {cell} END"
-        return f"{cell}::VARCHAR"
+        return self.table.text(self.index)
 
     @property
     def _written(self) -> str:
@@ -82,9 +78,9 @@ class Column:
 
     def ids(self) -> str:
         """VARCHAR. 12.0 is '12', 007 stays '007', and an id that has lost digits is refused."""
-        if self._is_whole:
+        if self.is_whole:
             return self.texts()
-        return self._converted(_PLAIN_ID, self._written, _read_id, "VARCHAR")
+        return self.converted(self._matches(_PLAIN_ID), self._written, _read_id, "VARCHAR")
 
     def numbers(self) -> str:
         """DOUBLE, and always finite."""
@@ -93,14 +89,40 @@ class Column:
         plain = r"-?[0-9]{1,18}"
         if (self.table.options.decimal or self._decimal_mark or self._usual_mark) == "point":
             plain += r"(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?"
-        return self._converted(plain, f"try_cast({self._written} AS DOUBLE)", self.number, "DOUBLE")
+        return self.converted(self._matches(plain), f"try_cast({self._written} AS DOUBLE)", self.number, "DOUBLE")
 
-    def _converted(self, plain: str, conversion: str, read: Callable[[str], object], kind: str) -> str:
-        """`conversion` for the cells that match `plain`, and what `read` gives for the others."""
+    def times(self) -> str:
+        """TIMESTAMPTZ. A time that has no zone, and is given none, is in UTC. A small number is Unix seconds."""
+        zone = self.table.options.timezone
+        if self.type == "TIMESTAMP WITH TIME ZONE" or (self.type.startswith(("TIMESTAMP", "DATE")) and not zone):
+            return f"{self.sql}::TIMESTAMPTZ"
         text = self._written
-        is_plain = f"regexp_full_match({text}, {literal(plain)})"
+        offset = r"(Z|[+-]\d\d(:\d\d)?)" + ("" if zone else "?")
+        iso = r"\d{4}-\d\d-\d\d" + rf"([T ]\d\d:\d\d:\d\d(\.\d+)?{offset})" + ("" if zone else "?")
+        conversion = rf"""CASE
+            WHEN {self._matches(_UNIX_SECONDS)} THEN to_timestamp(try_cast({text} AS DOUBLE))
+            WHEN {self._matches(_UNIX_MILLISECONDS)} THEN to_timestamp(try_cast({text} AS DOUBLE) / 1000)
+            WHEN {self._matches(iso)} THEN try_cast({text} AS TIMESTAMPTZ) END"""
+        is_plain = f"({text} IS NULL OR {conversion} IS NOT NULL)"
+        return self.converted(is_plain, conversion, self._instant, "TIMESTAMPTZ")
+
+    def _instant(self, cell: str) -> datetime | None:
+        try:
+            moment = self.time(cell)
+        except ValueError:
+            if not re.fullmatch(r"[0-9]{1,8}(\.0)?", cell.strip()):
+                raise
+            return datetime.fromtimestamp(float(cell), UTC)
+        return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+
+    def _matches(self, pattern: str) -> str:
+        return f"regexp_full_match({self._written}, {literal(pattern)})"
+
+    def converted(self, is_plain: str, conversion: str, read: Callable[[str], object], kind: str) -> str:
+        """`conversion` for the cells that meet the condition `is_plain`, and what `read` gives for the others."""
+        text = self._written
         others = (
-            f"SELECT {text}, min(row) AS first FROM {self.table.sql} WHERE NOT {is_plain} GROUP BY 1 ORDER BY first"
+            f"SELECT {text}, min(row) AS first FROM {self.table.sql} WHERE NOT ({is_plain}) GROUP BY 1 ORDER BY first"
         )
         changed: dict[str, str] = {}
         problems = []
@@ -151,18 +173,14 @@ class Column:
             return None
         options = self.table.options
         order = options.date_order or (self._date_order if re.match(_DAY_OR_MONTH_FIRST, cell) else None)
-        moment = read_time(cell, order)
-        if options.timezone is None or moment.tzinfo:
-            return moment
-        # Through UTC, so that a set holds an offset and no zone's rules.
-        return read_time(moment.replace(tzinfo=options.timezone)).astimezone(UTC)
+        return options.zoned(read_time(cell, order))
 
     def number(self, cell: str) -> float | None:
         """One cell. True and yes are 1, and 5% is 0.05. Raises ValueError with the remedy."""
         if has_no_value(cell := _plain(cell)):
             return None
-        if cell.casefold() in _ANSWERS:
-            return _ANSWERS[cell.casefold()]
+        if cell.casefold() in ANSWERS:
+            return ANSWERS[cell.casefold()]
         digits = cell.replace(".", "").replace(",", ".") if self._mark_of(cell) == "comma" else cell.replace(",", "")
         value = float(re.sub(r"[ ']", "", digits.removesuffix("%")))
         if not math.isfinite(value):

@@ -2,6 +2,7 @@
 
 import atexit
 import glob
+import os
 import shutil
 import weakref
 from collections.abc import Iterator
@@ -13,10 +14,12 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from .._model.errors import InputError
-from .._model.text import one_line
+from .._model.text import one_line, shown
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+_MOST_THREADS = 8
 
 
 @cache
@@ -30,6 +33,7 @@ def _scratch() -> Path:
 def _database() -> "DuckDBPyConnection":
     import duckdb
 
+    threads = min(_MOST_THREADS, os.cpu_count() or 1)
     # Without extensions, DuckDB cannot reach the network.
     database = duckdb.connect(
         config={
@@ -37,6 +41,9 @@ def _database() -> "DuckDBPyConnection":
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "enable_external_file_cache": False,
+            "threads": threads,
+            # Past this, a query spills to disk.
+            "memory_limit": f"{max(600, 200 * threads)}MB",
             "temp_directory": str(_scratch() / "spilled"),
         }
     )
@@ -82,6 +89,22 @@ def store(connection: "DuckDBPyConnection", select: str, *, in_order: bool = Tru
     file = ScratchFile()
     connection.execute(f"COPY ({select}) TO {literal(str(file.path))} (FORMAT parquet, PRESERVE_ORDER {in_order})")
     return file
+
+
+def save(connection: "DuckDBPyConnection", select: str, path: Path) -> int:
+    """Writes the result as Parquet or CSV, as the suffix says, and gives its number of rows."""
+    import duckdb
+
+    file = ScratchFile()
+    form = "parquet" if path.suffix.lower() == ".parquet" else "csv"
+    try:
+        [(rows,)] = connection.execute(f"COPY ({select}) TO {literal(str(file.path))} (FORMAT {form})").fetchall()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(file.path, path)
+    except (OSError, duckdb.IOException) as error:
+        cause = getattr(error, "strerror", None) or one_line(str(error))
+        raise InputError(f"{shown(path)}: cannot write it: {cause}. Check the path and the disk.") from None
+    return int(rows)
 
 
 def parquet_scan(path: Path) -> str:

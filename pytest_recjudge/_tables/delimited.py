@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -52,37 +53,30 @@ class DelimitedFile:
                 'Put the whole cell in quotes, and write each quote inside it as "".'
             ) from None
 
-    @cached_property
-    def _starts(self) -> tuple[list[int], Iterator[int]]:
-        return [], (line for line, cells in self.records() if cells)
-
-    def line_of(self, record: int) -> int:
-        """Records count from 1, without empty lines. The file is read only as far as is asked."""
-        found, rest = self._starts
-        while len(found) < record:
-            found.append(next(rest, record))
-        return found[record - 1]
-
     def read(self, header: Header) -> Table:
         """Raises DuckDB's error, or the csv module's, where the file does not follow this dialect."""
-        above = 0
-        for line, cells in self.records():
-            if line > header.line:
-                break
-            above += bool(cells)
-        else:
-            line = 0
+        first = next((line for line, _ in self.records() if line > header.line), 0)
+        line_ends = 0
+        block = ""
         text = ScratchFile()
         with text.path.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(_from_line(line, self._blocks()) if line else [])
-        sql, stored = load_csv(text.path, header.cells, self.delimiter, quoted=self.quoting != "none")
+            for block in _from_line(first, self._blocks()) if first else []:
+                line_ends += block.count("\n")
+                file.write(block)
+        sql, stored, rows = load_csv(text.path, header.cells, self.delimiter, quoted=self.quoting != "none")
+        has_a_row_a_line = rows == line_ends + (not block.endswith("\n"))
+
+        @cache
+        def starts() -> Sequence[int]:
+            return array("q", (line for line, cells in self.records() if cells and line >= first))
 
         def place(row: int) -> str:
-            return f"{shown(self.path)}:{header.line if row == HEADER else self.line_of(above + row)}"
+            if row == HEADER:
+                return f"{shown(self.path)}:{header.line}"
+            return f"{shown(self.path)}:{first + row - 1 if has_a_row_a_line else starts()[row - 1]}"
 
-        return Table(
-            shown(self.path), column_names(header.cells), sql, place, delimiter=self.delimiter, scratch=[stored]
-        )
+        names = column_names(header.cells)
+        return Table(shown(self.path), names, sql, place, delimiter=self.delimiter, scratch=[stored])
 
 
 def _from_line(first: int, text: Iterable[str]) -> Iterator[str]:
@@ -94,15 +88,20 @@ def _from_line(first: int, text: Iterable[str]) -> Iterator[str]:
             yield pieces[-1]
 
 
-def load_csv(path: Path, header: list[str], delimiter: str, *, quoted: bool = True) -> tuple[str, ScratchFile]:
-    """SQL for the rows of a scratch file, without blank ones and repeats of the header; and the file that it reads."""
+def load_csv(path: Path, header: list[str], delimiter: str, *, quoted: bool = True) -> tuple[str, ScratchFile, int]:
+    """SQL for the rows of a scratch file, the file that it reads, and the number of the last row.
+
+    Empty lines have no number. Blank rows and repeats of the header have one, and are left out.
+    """
     # DuckDB drops, in silence, all that follows a quote that is never closed. This row shows that it got to the end.
     with path.open("a", encoding="utf-8", newline="") as file:
         file.write(f"\n{path.name}\n")
     columns = [f"c{n}" for n in range(len(header))]
+    # With one column, DuckDB would count empty lines as rows.
+    declared = dict.fromkeys([*columns, "c1"], "VARCHAR")
     quote = literal('"' if quoted else "")
     scan = f"""read_csv(
-        {file_literal(path)}, columns = {dict.fromkeys(columns, "VARCHAR")}, delim = {literal(delimiter)},
+        {file_literal(path)}, columns = {declared}, delim = {literal(delimiter)},
         quote = {quote}, escape = {quote}, new_line = '\\n', header = false, auto_detect = false,
         hive_partitioning = false, compression = 'none', null_padding = true, parallel = false,
         max_line_size = {limits.LINE}, buffer_size = {2 * limits.LINE}
@@ -115,12 +114,14 @@ def load_csv(path: Path, header: list[str], delimiter: str, *, quoted: bool = Tr
         f"OR trim({column}, ' \ufeff') <> {literal(cell.strip())} THEN true"
         for column, cell in zip(columns, header, strict=True)
     )
+    if len(columns) == 1:
+        is_filled = f"WHEN c1 <> '' THEN error('a row has more cells than the header') {is_filled}"
     rows = f"SELECT ordinality AS row, {', '.join(columns)} FROM {scan} WITH ORDINALITY"
     stored = store(connect(), f"{rows} WHERE CASE {is_filled} END AND CASE {is_no_header} END", in_order=False)
     end = query(f"SELECT row FROM {parquet_scan(stored.path)} WHERE c0 = {literal(path.name)}").fetchall()
     if not end:
         raise csv.Error("a quoted cell is not closed")
-    return f"(FROM {parquet_scan(stored.path)} WHERE row < {end[0][0]})", stored
+    return f"(FROM {parquet_scan(stored.path)} WHERE row < {end[0][0]})", stored, end[0][0] - 1
 
 
 def open_delimited(path: Path, expected: Collection[str], encoding: str) -> Table | None:

@@ -41,7 +41,7 @@ def _partition(part: Path, folder: Path) -> dict[str, str]:
     for name in part.relative_to(folder).parent.parts:
         column, equals, value = map(unquote, name.partition("="))
         if equals:
-            values[column] = "NULL" if value in NULL_MARKS else literal(value)
+            values[column] = "NULL::VARCHAR" if value in NULL_MARKS else literal(value)
     return values
 
 
@@ -53,7 +53,7 @@ def join_parts(folder: Path, parts: Mapping[Path, Table]) -> Table:
     selects = []
     for number, (table, partition) in enumerate(zip(tables, partitions, strict=True)):
         given = partition | {name: f"part.c{n}" for n, name in enumerate(table.names)}
-        columns = ", ".join(f"{given.get(name, 'NULL')} AS c{n}" for n, name in enumerate(names))
+        columns = ", ".join(f"{given.get(name, 'NULL::VARCHAR')} AS c{n}" for n, name in enumerate(names))
         selects.append(f"SELECT part.row + {number * _ROWS_A_PART} AS row, {columns} FROM {table.sql} AS part")
 
     def place(row: int) -> str:

@@ -10,6 +10,7 @@ from .._model.errors import InputError
 from .cells import name_key
 
 _ROWS_SEARCHED = 30
+_LINES_SEARCHED = 100_000
 _PANDAS_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
@@ -26,7 +27,7 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Iterable[tuple[int, list[str]]], expected: Collection[str]) -> Header | None:
-    filled = ((line, cells) for line, cells in rows if "".join(cells).strip())
+    filled = ((line, cells) for line, cells in islice(rows, _LINES_SEARCHED) if "".join(cells).strip())
     candidates = []
     for line, cells in islice(filled, _ROWS_SEARCHED):
         while not cells[-1].strip():

@@ -10,17 +10,21 @@ from . import limits
 from .database import ScratchFile, connect, file_literal, literal, parquet_scan, store
 from .header import column_names
 from .table import HEADER, Table
-from .text_files import blocks, lines
+from .text_files import blocks, lines, plain_name
 
 
 def open_records(path: Path, encoding: str) -> Table | None:
     import duckdb
 
+    # A tool's export of one list is often one long line.
+    longest = limits.DOCUMENT if plain_name(path).suffix.lower() == ".json" else limits.LINE
+    start = ""
     text = ScratchFile()
     with text.path.open("w", encoding="utf-8", newline="") as file:
-        # Files that were joined keep their byte-order marks.
-        file.writelines(block.removeprefix("\ufeff").replace("\n\ufeff", "\n") for block in blocks(path, encoding))
-    start = next((line.strip() for line in lines(text.path) if line.strip()), "")
+        for block in blocks(path, encoding, longest):
+            start = start or block.lstrip().partition("\n")[0].rstrip()
+            # Files that were joined keep their byte-order marks.
+            file.write(block.removeprefix("\ufeff").replace("\n\ufeff", "\n"))
     has_a_row_a_line = start.startswith("{") and start.endswith("}")
     form = "newline_delimited" if has_a_row_a_line else "array" if start.startswith("[") else "unstructured"
 

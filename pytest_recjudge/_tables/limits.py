@@ -8,9 +8,6 @@ DOCUMENT = 256 * 2**20
 ALIASED = 5_000_000
 #: Bytes that a workbook may unpack to.
 WORKBOOK = 2**30
-#: How many times its own size a workbook may unpack to, once it is past WORKBOOK_SMALL.
-WORKBOOK_RATIO = 200
-WORKBOOK_SMALL = 16 * 2**20
 #: How many times its own size a compressed file or a workbook may unpack to, once it is past UNPACKED_FREELY bytes.
 UNPACKED_RATIO = 100
 UNPACKED_FREELY = 16 * 2**20

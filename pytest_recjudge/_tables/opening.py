@@ -56,10 +56,11 @@ def open_table(
 def format_of(path: Path) -> str:
     """The suffix that says how the file is read. Hive and Athena give their Parquet files none."""
     if path.is_file():
-        with unpacked(path) as file:
-            if file.read(5) == b"PAR1\x15":
+        with unpacked(path) as (stream, _):
+            if stream.read(5) == b"PAR1\x15":
                 return ".parquet"
-    return plain_name(path).suffix.lower()
+    # Amazon Personalize adds .out to the name of a batch's input.
+    return Path(plain_name(path).name.lower().removesuffix(".out")).suffix
 
 
 def _open_file(path: Path, expected: Collection[str], options: ReadOptions) -> Table | None:
@@ -107,6 +108,8 @@ def _open_parquet(path: Path) -> Table:
 
 def _open_frame(frame: Any, expected: Collection[str], name: str) -> Table:
     with unreadable_as(name, "a data frame"):
+        if not all(frame.shape):
+            raise InputError(f"The {name} has no rows. Check how it was filtered.")
         # pandas keeps the columns that a frame was grouped by in its index.
         levels = getattr(getattr(frame, "index", None), "names", [])
         if named := [level for level in levels if level is not None and level not in frame.columns]:

@@ -1,16 +1,18 @@
 """An open table: its header, its rows as SQL, and the place of each row."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from datetime import tzinfo
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._model.errors import InputError, suggest
 from .._model.text import one_line
-from .._model.times import DateOrder
-from .cells import name_key
-from .database import ScratchFile, connect, query, unreadable_as
+from .._model.times import DateOrder, read_time
+from . import limits
+from .cells import NULL_MARKS, name_key
+from .database import ScratchFile, connect, file_literal, literal, parquet_scan, query, store, unreadable_as
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 DecimalMark = Literal["point", "comma"]
 #: The `row` whose place is the header's.
 HEADER = 0
+#: Each `row`, with its cells as text.
+Rows = Iterator[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,12 @@ class ReadOptions:
     timezone: tzinfo | None = None
     decimal: DecimalMark | None = None
 
+    def zoned(self, moment: datetime) -> datetime:
+        if self.timezone is None or moment.tzinfo:
+            return moment
+        # Through UTC, so that a set holds an offset and no zone's rules.
+        return read_time(moment.replace(tzinfo=self.timezone)).astimezone(UTC)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -39,14 +49,22 @@ class Table:
     name: str
     #: The header. A column with no name, or the index that pandas writes, is named ''.
     names: list[str]
-    #: A subquery. Its columns are `row`, which is unique and grows down the table, and c0, c1 and so on for `names`.
+    #: A subquery. Its columns are `row`, which grows down the table, and c0, c1 and so on for `names`.
     #: So no name of a user's is ever SQL. Those of a text file are all text; Parquet and frames keep their types.
     sql: str
     #: Where a `row` is, such as 'log.csv:12'. It may read the file again, so ask only for a message.
     place: Callable[[int], str]
     options: ReadOptions = field(default_factory=ReadOptions)
     delimiter: str | None = None
+    sheet: str | None = None
     scratch: list[ScratchFile] = field(default_factory=list)
+    source: Any = None  # MOVING
+
+    header_line = HEADER  # MOVING
+
+    @property  # MOVING
+    def path(self) -> Any:  # MOVING
+        return __import__("pathlib").Path(self.name)  # MOVING
 
     @property
     def relation(self) -> "DuckDBPyRelation":
@@ -79,3 +97,41 @@ class Table:
             result = connect().execute(select)
             while batch := result.fetchmany(2048):
                 yield from batch
+
+    def text(self, column: int) -> str:
+        """SQL for the cells as a CSV file would hold them, so that every format gives one result. No value is NULL."""
+        cell, kind = f"c{column}", self.types[column]
+        if kind == "VARCHAR":
+            return f"CASE WHEN {cell} NOT IN ({', '.join(map(literal, ['', *sorted(NULL_MARKS)]))}) THEN {cell} END"
+        if kind in ("FLOAT", "DOUBLE"):
+            # From here on a float skips whole numbers, and the exponent lets the reader of ids see that.
+            exact, digits = (2**24, 8) if kind == "FLOAT" else (10**15, 16)
+            return f"""CASE WHEN isnan({cell}) THEN NULL WHEN isinf({cell}) THEN {cell}::VARCHAR
+                WHEN abs({cell}) >= {exact} THEN printf('%.{digits}E', {cell})
+                WHEN {cell} = trunc({cell}) THEN {cell}::BIGINT::VARCHAR ELSE {cell}::VARCHAR END"""
+        if kind.endswith("]") or kind.startswith(("STRUCT", "MAP")):
+            return f"to_json({cell})::VARCHAR"
+        return f"{cell}::VARCHAR"
+
+    def rows(self, where: str = "true", limit: int | None = None) -> Rows:
+        """For code that reads a row at a time. No value is ''."""
+        if self.source:  # MOVING
+            return self.source()  # type: ignore[no-any-return]  # MOVING
+        texts = ", ".join(f"coalesce({self.text(column)}, '')" for column in range(len(self.names)))
+        select = f"SELECT row, {texts} FROM {self.sql} WHERE {where} LIMIT {limit or 'ALL'}"
+        return ((row, cells) for row, *cells in self.fetch(select) if any(cells))
+
+    def with_rows(self, names: list[str], rows: Iterable[tuple[int, list[str]]]) -> "Table":
+        """A table that was made from this one's rows. Each keeps the `row` that it came from, and so its place."""
+        text = ScratchFile()
+        with text.path.open("w", encoding="utf-8") as file:
+            file.writelines(json.dumps({"row": row, "cells": cells}) + "\n" for row, cells in rows)
+        scan = f"""read_json(
+            {file_literal(text.path)}, columns = {{row: 'BIGINT', cells: 'VARCHAR[]'}}, format = 'newline_delimited',
+            maximum_object_size = {limits.LINE}, hive_partitioning = false
+        )"""
+        columns = ", ".join(f"cells[{n + 1}] AS c{n}" for n in range(len(names)))
+        with unreadable_as(self.name, "a table"):
+            stored = store(connect(), f"SELECT row, {columns} FROM {scan}")
+        sql = f"(FROM {parquet_scan(stored.path)})"
+        return replace(self, names=names, sql=sql, scratch=[stored], source=None)

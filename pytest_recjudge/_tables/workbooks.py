@@ -50,12 +50,12 @@ def _read_sheet(path: Path, sheet: str, header: Header) -> Table:
                     f"{shown(path)}:{number}: the row has more cells than the header's {width}. Name them."
                 )
             writer.writerow(cells[:width] or [""])
-    sql, stored = load_csv(text.path, header.cells, ",")
+    sql, stored, _ = load_csv(text.path, header.cells, ",")
 
     def place(row: int) -> str:
         return f"{shown(path)}:{header.line + row}"
 
-    return Table(shown(path), column_names(header.cells), sql, place, scratch=[stored])
+    return Table(shown(path), column_names(header.cells), sql, place, sheet=sheet, scratch=[stored])
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def _workbook(path: Path, *, values: bool) -> Iterator[Any]:
             size = sum(member.file_size for member in archive.infolist())
         if size > limits.WORKBOOK:
             raise InputError(f"{shown(path)}: it unpacks to over {limits.WORKBOOK:,} bytes. Export the sheet as CSV.")
-        check_unpacked_size(path, size, "Export the sheet as CSV.")
+        check_unpacked_size(path, path.stat().st_size, size, "Export the sheet as CSV.")
         with warnings.catch_warnings(action="ignore"):
             workbook = openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
         yield workbook

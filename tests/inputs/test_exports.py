@@ -15,9 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_recjudge._cli.log_options import log_options, read_input
-from pytest_recjudge._files.cells import read_id, read_single_id
 from pytest_recjudge._files.structures import read_ids, read_list
 from pytest_recjudge._model.request import Item, Request, User, sparse
+from pytest_recjudge._tables.cells import read_id, read_single_id
 
 LOG = "request_id,position,item_id,title\nr1,1,a1,Stove\nr2,1,a3,Lamp\nr1,2,a2,Tarp\n"
 PACKERS = {

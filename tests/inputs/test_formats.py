@@ -88,7 +88,7 @@ def test_recbole(importing):
     importing.write("d/d.user", "user_id:token\tage:token\n1\t24\n")
     (request,) = importing("recbole", "d", *CUT)
     assert request.user.history == [Item(id="7", title='"Old" one', category="War", attributes={"class": ["War"]})]
-    assert request.user.attributes == {"age": 24}
+    assert request.user.attributes == {"age": 24, "history_length": 1, "days_since_first": 0, "days_since_last": 0}
     assert request.items == [
         Item(id="8", title="Next", category="Drama", attributes={"class": ["Drama", "War"]}),
         Item(id="9"),
@@ -131,6 +131,7 @@ def test_beir(importing):
     importing.write("queries.jsonl", '{"_id": "q1", "text": "why", "metadata": {}}\n')
     (request,) = importing("trec", "qrels/test.tsv", "--queries", "queries.jsonl")
     assert (request.query, request.truth, request.ordered) == ("why", {"a": 0, "b": 2}, False)
+    Path("golden/labels/feed.csv").unlink()
     (request,) = importing("table", "qrels/test.tsv")
     assert (ids(request.items), request.ordered) == (["a", "b"], False)
     assert [(label.dimension, label.score) for label in load_labels(Path("golden"), "feed")] == [

@@ -113,7 +113,7 @@ def test_sizes_past_the_limits(tmp_path, monkeypatch):
     text = '{"id": "a"}\n{"id": "b", "query": "too long"}'
     with pytest.raises(InputError, match=":2: the line is over 20"):
         read(tmp_path, "s.jsonl", text)
-    with pytest.raises(InputError, match="over 20 bytes"):
+    with pytest.raises(InputError, match="over 20 characters"):
         read(tmp_path, "s.json", text)
 
 

@@ -296,3 +296,31 @@ def test_a_log_with_nothing_for_a_judge_to_read_says_so(importing):
     assert "--map title=COLUMN" in importing.output
     importing.log("item_id,caption\na,Tents\n", "--map", "title=caption")
     assert "warning" not in importing.output
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "values"),
+    [
+        ("app_version", ["5.10", "5.11"], ["5.10", "5.11"]),
+        ("app", ["5.9", "5.10"], ["5.9", "5.10"]),
+        ("price", ["2.50", "3.25", "4"], [2.5, 3.25, 4]),
+        ("price", ["2.0", "3.25"], [2, 3.25]),
+    ],
+)
+def test_versions_stay_text(importing, name, cells, values):
+    requests = importing.log(f"item_id,{name}\n" + "".join(f"a,{cell}\n" for cell in cells))
+    assert [request.items[0].attributes[name] for request in requests] == values
+
+
+def test_an_item_table_as_public_data_has_it(importing):
+    product = {
+        "parent_asin": "B1",
+        "categories": [["Beauty", "Soap"]],
+        "authors": "Ann Reed|Bo Li",
+        "description": ["Mild.", "", "Pink."],
+        "images": [{"large": None, "hi_res": "soap.jpg"}],
+    }
+    (request,) = importing.log("item_id\nB1\n", "--items", importing.write("items.jsonl", json.dumps(product)))
+    attributes = {name: product[name] for name in ("categories", "authors")}
+    fields = {"category": "Beauty", "author": "Ann Reed", "text": "Mild.\nPink.", "images": ["soap.jpg"]}
+    assert request.items == [Item(id="B1", attributes=attributes, **fields)]
