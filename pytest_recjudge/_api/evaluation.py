@@ -13,7 +13,7 @@ from .._files.config import load_config
 from .._model.errors import InputError, suggest
 from .._model.settings import Mode
 from .._project.options import Options
-from .._project.plans import CatalogSource, Dimensions, RecommenderSource, Requests, make_plan
+from .._project.plans import CatalogSource, Dimensions, RecommenderSource, Requests, TableSource, make_plan
 from .._project.project import Project
 from .._report.notebook import Run
 
@@ -59,7 +59,10 @@ def evaluate(
     judge: str | None = None,
     recommender: RecommenderSource | None = None,
     catalog: CatalogSource | None = None,
+    history: TableSource | None = None,
+    users: TableSource | None = None,
     tags: str | Sequence[str] | None = None,
+    sample: int | None = None,
     name: str | None = None,
     root: str | Path | None = None,
     mode: Mode | None = None,
@@ -70,12 +73,16 @@ def evaluate(
 
     Args:
         requests: A golden set's name, a file's Path, a list of requests, or a data frame of impressions.
+            Beside a recommender, also a table with a row for each user and held-out item.
         dimensions: Names of rubrics and metrics, and metrics of your own.
         judge: Left out: the project's.
         recommender: A function or a `Recommender`, whose lists replace the logged ones, or the Path of written lists.
             A list of them holds several training runs of one recipe.
         catalog: A table of items, which fills in ids. Left out: the project's, if it has one.
+        history: With a table of truth: a table with a row for each user and item that they had before.
+        users: With a table of truth: a table with a row for each user, of tags and attributes.
         tags: Keeps the requests that have one of these.
+        sample: Only so many users are put to a judge. Metrics and rules take all.
         name: The set's name in versions.
         root: The project's folder. Left out: found from the current one.
         mode: 'auto', 'replay' or 'refresh'.
@@ -84,7 +91,17 @@ def evaluate(
     """
     project = _within(open_project(root, mode), max_calls, max_cost)
     plan = make_plan(
-        project, requests, dimensions, judge=judge, recommender=recommender, catalog=catalog, tags=tags, name=name
+        project,
+        requests,
+        dimensions,
+        judge=judge,
+        recommender=recommender,
+        catalog=catalog,
+        history=history,
+        users=users,
+        tags=tags,
+        sample=sample,
+        name=name,
     )
     return project.evaluate(plan)
 

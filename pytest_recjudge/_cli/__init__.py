@@ -19,6 +19,7 @@ _JOBS = {
         "check": ("check", "validate config, sets, rubrics, labels and versions, with no judge"),
     },
     "See what changed": {
+        "compare": ("compare", "gate one job's lists against another's, on held-out truth, with no project"),
         "experiment": ("experiment", "diagnose an A/B test from its logs, with no project"),
         "diff": ("diff", "show the lists and judgments that moved between two versions"),
         "report": ("report", "write the HTML report from versions or a JSON report"),

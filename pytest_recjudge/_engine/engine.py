@@ -17,12 +17,11 @@ from .._model.errors import FatalError
 from .._model.evaluator import Evaluator
 from .._model.judgment import Judgment
 from .._model.request import Request
-from .._recommenders.filling import check_known, served
-from .._recommenders.outputs import BadList
 from .._recommenders.recommenders import Recommending
 from .._rubrics.pictures import Pictures
-from .._scoring.run import Result, Scores
-from .plan import Plan
+from .._scoring.run import BaseRun, Result, Scores
+from .listing import as_logged, as_served
+from .plan import LargeSet, Plan
 
 __all__ = ["Engine", "Plan"]
 
@@ -68,10 +67,13 @@ class Engine:
 
     def prefetch(self, jobs: Iterable[tuple[Plan, Request]]) -> None:
         for plan, request in jobs:
-            if request.id not in plan.begun and request.id not in plan.finished:
+            is_due = request.id not in plan.begun and request.id not in plan.finished
+            if is_due and not isinstance(plan.requests, LargeSet):
                 plan.begun[request.id] = self.submit(self.judge_request(plan, request))
 
     def result(self, plan: Plan, request: Request) -> Result:
+        if isinstance(plan.requests, LargeSet):
+            return self.results_by_id(plan)[request.id]
         if request.id not in plan.finished:
             self.prefetch([(plan, request)])
             ready = [self.wait(plan.begun[request.id], lambda: self._status(plan))]
@@ -81,22 +83,54 @@ class Engine:
         return plan.finished[request.id]
 
     def results_by_id(self, plan: Plan) -> Mapping[str, Result]:
-        return {result.request.id: result for result in self.results(plan)}
+        if plan.results is None and isinstance(plan.requests, LargeSet):
+            plan.results = self._of_tables(plan)
+        elif plan.results is None:
+            plan.results = {result.request.id: result for result in self.results(plan)}
+        return plan.results
+
+    def _of_tables(self, plan: Plan) -> Mapping[str, Result]:
+        from .tables.table_results import TableResults
+        from .tables.table_set import TableSet
+
+        assert isinstance(plan.requests, TableSet)
+        judged: dict[str, Result] = {}
+        if plan.graded:
+            only_sample = plan.sample and all(evaluator.judge for _, evaluator in plan.graded)
+            # The sample is the first users.
+            rows = range(len(plan.sample if plan.sample and only_sample else plan.requests))
+            judged = {result.request.id: result for result in plan.requests.listed(rows)}
+            listed = [result.request for result in judged.values() if not result.error]
+            dimensions = [dimension for dimension, _ in plan.graded]
+            judged |= self.results_by_id(replace(plan, requests=listed, dimensions=dimensions))
+        return TableResults(plan.requests, plan.metrics, plan.evaluators, BaseRun(plan.set, "", judged), self._pace())
+
+    def _pace(self) -> Callable[[str], None]:
+        """Shows a line of progress, unless the work has just begun or one has just been shown."""
+        shown = time.monotonic()
+
+        def show(line: str) -> None:
+            nonlocal shown
+            if time.monotonic() - shown >= _PROGRESS_SECONDS:
+                self._progress(line)
+                shown = time.monotonic()
+
+        return show
 
     def results(self, plan: Plan) -> list[Result]:
+        if isinstance(plan.requests, LargeSet):
+            return list(self.results_by_id(plan).values())
         waits = plan.recommender or plan.graded
         step = max(1, plan.window // 4) if waits else _REQUESTS_AT_ONCE
-        shown = time.monotonic()
+        show = self._pace()
         for start in range(0, len(plan.requests), step):
             due = [request for request in plan.requests[start : start + step] if request.id not in plan.finished]
             if waits:
                 self.prefetch((plan, request) for request in plan.requests[start : start + plan.window])
                 plan.finish([self.wait(plan.begun[request.id], lambda: self._status(plan)) for request in due])
             else:
-                plan.finish([self._pinned(plan, _as_logged(plan, request)) for request in due])
-            if time.monotonic() - shown > _PROGRESS_SECONDS:
-                self._progress(self._status(plan))
-                shown = time.monotonic()
+                plan.finish([self._pinned(plan, as_logged(plan.set, request, plan.catalog)) for request in due])
+            show(self._status(plan))
         return [plan.finished[request.id] for request in plan.requests]
 
     async def judge_request(self, plan: Plan, request: Request) -> Result:
@@ -125,24 +159,12 @@ class Engine:
 
     async def _logged_or_served(self, plan: Plan, request: Request) -> Result:
         if plan.recommender is None:
-            return _as_logged(plan, request)
-        lists = []
-        try:
-            for recommender in (plan.recommender, *plan.retrains):
-                for outcome in await self._recommending.lists(
-                    recommender, request, plan.batch_of(request, recommender)
-                ):
-                    if isinstance(outcome, str):
-                        raise BadList(outcome)
-                    lists.append(outcome)
-                # After each, so that a bad list is put down to the one that gave it.
-                listed = served(request, lists, plan.catalog, ids_suffice=plan.ids_suffice)
-        except BadList as fault:
-            empty = request.model_copy(update={"items": [], "draws": [], "training_runs": 1, "behavior": {}})
-            return Result(plan.set, empty, {}, f"the recommender {recommender.name} {fault}")
-        if listed.training_runs != 1 + len(plan.retrains):
-            listed = listed.model_copy(update={"training_runs": 1 + len(plan.retrains)})
-        return Result(plan.set, listed, {})
+            return as_logged(plan.set, request, plan.catalog)
+        answers = []
+        for recommender in (plan.recommender, *plan.retrains):
+            outcomes = await self._recommending.lists(recommender, request, plan.batch_of(request, recommender))
+            answers.append((recommender.name, outcomes))
+        return as_served(plan.set, request, answers, plan.catalog, ids_suffice=plan.ids_suffice)
 
     async def _grade(self, plan: Plan, dimensions: Graded, request: Request) -> list[list[Judgment]]:
         """Each dimension's judgments: those of the request's list, and then those of any further draws."""
@@ -221,17 +243,6 @@ class Engine:
         return (
             f"{plan.set}: {done:,} of {len(plan.requests):,} requests judged, {calls:,} calls to {plan.judge.spec.name}"
         )
-
-
-def _as_logged(plan: Plan, request: Request) -> Result:
-    if not request.items and request.generations is None and "items" not in request.unavailable:
-        return Result(plan.set, request, {}, "the recommender returned an empty list")
-    try:
-        if plan.catalog:
-            check_known(request.items, request.catalog_rows, plan.catalog)
-    except BadList as fault:
-        return Result(plan.set, request, {}, f"the recommender {fault}")
-    return Result(plan.set, request, {})
 
 
 def _succeeded(work: "Future[Result]") -> bool:

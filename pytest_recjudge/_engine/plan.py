@@ -1,5 +1,6 @@
 """What to judge, and with what."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from .._scoring.run import Result
 
 if TYPE_CHECKING:
     from .._metrics.metrics import Metric
+    from .._scoring.lists import Lists
 
 # Judgments begun ahead for each call that a judge can take: enough to keep it busy when most are cached.
 _LOOK_AHEAD = 8
@@ -28,6 +30,22 @@ _MEASURED_TOGETHER = 128
 def is_built_in(dimension: Dimension) -> "TypeGuard[Metric]":
     """Not by its class, whose module loads numpy."""
     return hasattr(dimension, "measure")
+
+
+class LargeSet(Sequence[Request]):
+    """Requests that are kept as tables, with their lists, and made only when they are asked for.
+
+    They are in the order of their users' hashes, so the first of them are the sample.
+    """
+
+    #: The name of the job's output, and how long most of its lists are.
+    recommender: str
+    usual_length: int
+    #: A sentence that says what was taken for the truth.
+    how_it_was_read: str
+
+    @abstractmethod
+    def parts(self) -> "Iterable[Lists]": ...
 
 
 @dataclass(eq=False)

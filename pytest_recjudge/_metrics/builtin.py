@@ -1,13 +1,12 @@
 """The built-in metrics, by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
-from .._model.request import Request
-from .._scoring.lists import RequestLists
+from .._scoring.lists import Lists, RequestLists
 from .._scoring.run import BaseRun
 from . import list_metrics
 from .metrics import Metric, measured_results
@@ -33,8 +32,8 @@ def against_truth(spec: DimensionSpec) -> bool:
     return by_code and (formula in RANKING or formula == "auc")
 
 
-def builtin_metric(name: str, requests: Sequence[Request] = (), catalog: CatalogSize | None = None) -> Metric:
-    """`requests` are the whole set, whose histories say what is popular."""
+def builtin_metric(name: str, whole_set: Iterable[Lists] = (), catalog: CatalogSize | None = None) -> Metric:
+    """The histories of `whole_set` say what is popular."""
     if name == "auc":
         return auc_metric()
     known = (*RANKING, *WITHOUT_TRUTH)
@@ -44,7 +43,7 @@ def builtin_metric(name: str, requests: Sequence[Request] = (), catalog: Catalog
     if formula == "popularity":
         return list_metrics.popularity_metric(name, k)
     if formula == "long_tail":
-        return list_metrics.long_tail_metric(name, k, [RequestLists(requests)])
+        return list_metrics.long_tail_metric(name, k, whole_set)
     if formula == "calibration":
         return list_metrics.calibration_metric(name, k)
     if formula not in OF_SET:
@@ -62,6 +61,6 @@ def builtin_metric(name: str, requests: Sequence[Request] = (), catalog: Catalog
 def with_metrics(run: AnyRun, metrics: Iterable[str | Metric], catalog: CatalogSize | None = None) -> AnyRun:
     """A copy of the run with these computed from its requests, in place of any that it has under their names."""
     requests = [result.request for result in run]
-    found = [builtin_metric(one, requests, catalog) if isinstance(one, str) else one for one in metrics]
+    found = [builtin_metric(one, [RequestLists(requests)], catalog) if isinstance(one, str) else one for one in metrics]
     order = list(dict.fromkeys([*run.dimensions, *(metric.spec.name for metric in found)]))
     return replace(run, results=dict(zip(run.results, measured_results(list(run), found, order), strict=True)))

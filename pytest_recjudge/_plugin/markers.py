@@ -8,8 +8,11 @@ import pytest
 
 from .._engine.engine import Plan
 from .._model.errors import InputError
-from .._project.plans import CatalogSource, Dimensions, RecommenderSource, Requests, make_plan
+from .._model.mapped_table import MappedTable
+from .._project.plans import CatalogSource, Dimensions, RecommenderSource, Requests, TableSource, make_plan
 from .._project.project import Project
+
+_WORK = ("set", "requests", "evaluators", "sample")
 
 
 class Markers:
@@ -39,7 +42,8 @@ class Markers:
             except TypeError as error:
                 raise InputError(
                     f"{node.nodeid}: the recjudge marker: {error}. "
-                    "It takes a set, then dimensions=, judge=, recommender=, catalog=, tags= and name=."
+                    "It takes a set, then dimensions=, judge=, recommender=, catalog=, history=, users=, "
+                    "tags=, sample= and name=."
                 ) from None
             self._plans[id(marker)] = marker, self._shared(self._make(*marker.args, **marker.kwargs))
         return self._plans[id(marker)][1]
@@ -52,7 +56,10 @@ class Markers:
         judge: str | None = None,
         recommender: RecommenderSource | None = None,
         catalog: CatalogSource | None = None,
+        history: TableSource | None = None,
+        users: TableSource | None = None,
         tags: str | Sequence[str] | None = None,
+        sample: int | None = None,
         name: str | None = None,
     ) -> Plan:
         return make_plan(
@@ -63,13 +70,16 @@ class Markers:
             recommender=recommender,
             recommender_key=self._key_of,
             catalog=catalog,
+            history=history,
+            users=users,
             tags=tags,
+            sample=sample,
             name=name,
         )
 
     def _key_of(self, recommender: object) -> str:
         """Every worker collects in the same order, so a number names the same recommender in each."""
-        comparable = callable(recommender) or isinstance(recommender, Path)
+        comparable = callable(recommender) or isinstance(recommender, Path | MappedTable)
         for number, known in enumerate(self._recommenders):
             if known is recommender or (comparable and type(known) is type(recommender) and known == recommender):
                 return str(number)
@@ -79,7 +89,7 @@ class Markers:
     def _shared(self, plan: Plan) -> Plan:
         """An equal plan that another marker made, so that both wait for the same results; else this one."""
         for _, other in self._plans.values():
-            same_work = (other.set, other.requests, other.evaluators) == (plan.set, plan.requests, plan.evaluators)
+            same_work = all(getattr(other, part) == getattr(plan, part) for part in _WORK)
             if same_work and not _conflict(plan, other):
                 return other
         # Every worker collects in the same order, so the number names the same plan in each.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
 from .._dimensions.dimension import Dimension
+from .._engine.plan import LargeSet
 from .._files.config import Config
 from .._files.reading import shown
 from .._files.rubrics import load_dimension, rubric_paths
@@ -46,17 +47,22 @@ def find_dimension(
 
 def _builtin(config: Config, name: str, requests: Sequence[Request], catalog: Catalog | None) -> Dimension:
     from .._metrics.builtin import builtin_metric
+    from .._scoring.lists import RequestLists
 
     if catalog is None and config.settings.catalog and name.partition("@")[0] in OF_SET:
         from .catalog import open_catalog
 
         catalog = open_catalog(config.root / config.settings.catalog)
-    return builtin_metric(name, requests, catalog)
+    return builtin_metric(
+        name, requests.parts() if isinstance(requests, LargeSet) else [RequestLists(requests)], catalog
+    )
 
 
 def _is_judged_precision(formula: str, requests: Sequence[Request], other: Callable[[str], Dimension]) -> bool:
     """precision@k goes by truth only in a set that has truth, and nothing for the relevance rubric to judge."""
     if formula != "precision":
+        return False
+    if isinstance(requests, LargeSet):
         return False
     if any(request.query for request in requests) or all(request.truth is None for request in requests):
         return True

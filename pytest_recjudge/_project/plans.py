@@ -4,6 +4,8 @@ What reads tables is imported only where a table is named, since most runs name 
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from heapq import nsmallest
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 from uuid import uuid4
@@ -11,12 +13,14 @@ from uuid import uuid4
 from pydantic import ValidationError
 
 from .._dimensions.dimension import Dimension
-from .._engine.engine import Plan
+from .._engine.plan import LargeSet, Plan
 from .._files.reading import explain
-from .._files.sets import find_set, read_set
+from .._files.sets import SET_SUFFIXES, find_set, read_set
 from .._metrics.own_metrics import OwnMetric, metric
 from .._model.errors import InputError, suggest
-from .._model.request import Request
+from .._model.fingerprint import digest
+from .._model.mapped_table import MappedTable, located
+from .._model.request import Request, cluster_of
 from .._model.text import one_line
 from .._recommenders.filling import Catalog
 from .._recommenders.outputs import Frame, is_frame
@@ -43,11 +47,14 @@ class Source(Protocol):
         """Those to judge where none are named."""
 
 
-Requests: TypeAlias = str | Path | Source | Frame | Iterable[Request | Mapping[str, Any]]
+Requests: TypeAlias = str | Path | MappedTable | Source | Frame | Iterable[Request | Mapping[str, Any]]
 #: Names, or a user's own metrics.
 Dimensions: TypeAlias = Sequence[str | Dimension | Callable[[Request], Any]]
 #: A function, a `Recommender`, or the lists that a job wrote. Several are training runs of one recipe.
-RecommenderSource: TypeAlias = Callable[[Any], Any] | Path | Sequence[Callable[[Any], Any] | Path]
+RecommenderSource: TypeAlias = (
+    Callable[[Any], Any] | Path | MappedTable | Sequence[Callable[[Any], Any] | Path | MappedTable]
+)
+TableSource: TypeAlias = str | Path | MappedTable | Frame
 CatalogSource: TypeAlias = str | Path | Frame | Catalog
 
 
@@ -102,6 +109,8 @@ def _listed(dimensions: Dimensions | Dimension | None) -> Dimensions:
 def _catalog(project: Project, given: CatalogSource | None) -> Catalog | None:
     if given is None:
         given = project.config.settings.catalog
+    if isinstance(given, MappedTable) and not given.columns:
+        given = given.path
     if given is None or isinstance(given, Catalog):
         return given
     from .catalog import TableCatalog, open_catalog
@@ -137,65 +146,142 @@ def make_plan(
     recommender: RecommenderSource | None = None,
     recommender_key: Callable[[object], str] = lambda _: uuid4().hex,
     catalog: CatalogSource | None = None,
+    history: TableSource | None = None,
+    users: TableSource | None = None,
     tags: str | Sequence[str] | None = None,
+    sample: int | None = None,
     name: str | None = None,
 ) -> Plan:
     """Plans share the lists of recommenders with one `recommender_key`. Left out, each is called afresh."""
-    set_name, whole_set = _load(project, source)
+    sources = _training_runs(recommender)
+    items = _catalog(project, catalog)
+    file = _file_of(project, source)
+    if _is_truth(source, sources):
+        set_name = file.name.partition(".")[0] if file else "requests"
+        tables = source, history, users
+        whole_set = _from_truth(project, name or set_name, tables, sources, items, whole=tags is None)
+    elif history is not None or users is not None:
+        raise InputError("history= and users= go with a table of truth. A set of requests holds its own users.")
+    else:
+        set_name, whole_set = _load(project, source)
     wanted = frozenset([tags] if isinstance(tags, str) else tags or ())
     requests = whole_set if tags is None else _tagged(whole_set, wanted, set_name)
     if not requests:
         raise InputError(f"There are no requests in {set_name}, so there is nothing to judge. Add some.")
-    items = _catalog(project, catalog)
-    if items is not None:
-        from .catalog import filled_set
 
-        requests = filled_set(requests, items)
+    if isinstance(requests, LargeSet):
+        lives, first_name = [], requests.recommender
+        dimensions = dimensions or [f"{formula}@{requests.usual_length}" for formula in ("ndcg", "recall")]
+    else:
+        lives = _recommenders(project, sources, recommender_key, whole_set)
+        first_name = lives[0].name if lives else ""
+        if items is not None:
+            from .catalog import filled_set
 
-    lives = _training_runs(project, recommender, recommender_key, whole_set)
-    live = lives[0] if lives else None
+            requests = filled_set(requests, items)
 
     if isinstance(source, Source):
         dimensions = _among(project.dimensions(source.dimensions(project)), dimensions, set_name)
     # From the whole set, so that a request's score does not depend on the tags that chose it.
     loaded = _dimensions(project, dimensions, whole_set, items)
-    if live:
+    if lives:
         loaded = [one.with_behavior_of(requests) if isinstance(one, OwnMetric) else one for one in loaded]
 
     differences = [
         source.label if isinstance(source, Source) else None,
         set_name if name not in (None, set_name) and set_name != "requests" else None,
-        live.name if live else None,
+        first_name,
         judge if judge != project.config.settings.judge else None,
     ]
     label = project.config.settings.version
     if described := ", ".join(filter(None, differences)):
         label += f" ({described})"
-    asked = project.judge(judge)
-    plan = Plan(name or set_name, label, requests, loaded, asked, live, tags=wanted, catalog=items, retrains=lives[1:])
-    plan.file = _file_of(project, source)
+    plan = Plan(
+        name or set_name,
+        label,
+        requests,
+        loaded,
+        project.judge(judge),
+        lives[0] if lives else None,
+        tags=wanted,
+        catalog=items,
+        retrains=lives[1:],
+        sample=None if sample is None else sampled_users(requests, sample),
+        file=file,
+    )
+    if isinstance(requests, LargeSet) and items is None and not plan.ids_suffice:
+        needy = next(one.spec.name for one in loaded if not getattr(one, "ids_suffice", False))
+        raise InputError(
+            f"{needy} needs to know what the items are, and {first_name} holds only their ids. Name a table of items "
+            "with catalog=, or --catalog for `recjudge compare`."
+        )
     return plan
+
+
+def _is_truth(source: Requests, recommenders: Sequence[object]) -> bool:
+    """A table of truth has no lists of its own, so it is a set only beside a recommender."""
+    if not recommenders:
+        return False
+    if isinstance(source, MappedTable):
+        return True
+    if isinstance(source, Path):
+        return source.suffix.lower() not in SET_SUFFIXES
+    if not is_frame(source):
+        return False
+    from .table_sets import is_truth
+
+    return is_truth(source)
+
+
+def _from_truth(
+    project: Project,
+    name: str,
+    tables: tuple[Any, Any, Any],
+    recommenders: Sequence[Any],
+    catalog: Catalog | None,
+    *,
+    whole: bool,
+) -> Sequence[Request]:
+    from .table_sets import open_truth, with_written_lists
+
+    root = project.config.root
+    truth = open_truth(root, *tables)
+    all_written = not any(map(callable, recommenders))
+    if whole and all_written and (found := with_written_lists(root, name, truth, recommenders, catalog)):
+        return found
+    return truth.requests(range(len(truth)))
+
+
+def sampled_users(requests: Sequence[Request], size: int) -> frozenset[str]:
+    """Those whose ids hash lowest. A user who joins or leaves the set changes at most one of them."""
+    if isinstance(size, bool) or not isinstance(size, Integral) or size < 1:
+        raise InputError(f"sample is {size!r}. Give the number of users to put to the judge, such as 200.")
+    if isinstance(requests, LargeSet):
+        return frozenset(map(cluster_of, requests[:size]))
+    return frozenset(nsmallest(size, set(map(cluster_of, requests)), key=digest))
 
 
 def _file_of(project: Project, source: Requests) -> Path | None:
     if isinstance(source, str):
         return find_set(project.config.golden, source)
-    return project.config.root / source if isinstance(source, Path) else None
+    return located(project.config.root, source).path if isinstance(source, Path | MappedTable) else None
 
 
-def _training_runs(
-    project: Project, given: RecommenderSource | None, key_of: Callable[[object], str], requests: Sequence[Request]
-) -> list[LiveRecommender]:
-    if given is None:
-        return []
-    sources: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
-    keys = [key_of(source) for source in sources]
-    if not sources or any(
-        sources.count(source) > 1 for source in sources if callable(source) or isinstance(source, Path)
-    ):
+def _training_runs(given: RecommenderSource | None) -> list[Any]:
+    if not isinstance(given, list | tuple):
+        return [] if given is None else [given]
+    named = [source for source in given if callable(source) or isinstance(source, Path | MappedTable)]
+    if not given or any(named.count(source) > 1 for source in named):
         raise InputError("recommender=[…] takes the training runs of one recipe. Give at least one, and each once.")
+    return list(given)
+
+
+def _recommenders(
+    project: Project, sources: Sequence[Any], key_of: Callable[[object], str], requests: Sequence[Request]
+) -> list[LiveRecommender]:
     found = []
-    for source, key in zip(sources, keys, strict=True):
+    for source in sources:
+        key = key_of(source)
         if isinstance(source, Path):
             from .written_lists import WrittenLists
 

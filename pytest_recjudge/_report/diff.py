@@ -73,7 +73,7 @@ def run_diff(old: BaseRun, new: BaseRun, *, whole: bool = False) -> list[str]:
     for name in new.dimensions:
         both = [pair for pair in pairs if all(name in side.dimensions for side in pair)]
         if both:
-            before, after = (RunScores(name, side) for side in zip(*both, strict=True))
+            before, after = (RunScores(name, {one.request.id: one for one in side}) for side in zip(*both, strict=True))
             lines.append(
                 f"{name}: {number(before.score)} → {number(after.score)}, coverage {number(before.coverage, '.0%')} → "
                 f"{number(after.coverage, '.0%')}, {count(moved[name], 'judgment')} moved or new"

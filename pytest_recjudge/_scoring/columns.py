@@ -40,6 +40,11 @@ class ListColumns:
     #: For each entry: a code from 0 for its item, and for its category, which is -1 where it has none.
     item: Ints
     category: Ints
+    #: For each entry: a code for its author, or -1.
+    author: Ints
+    #: By code.
+    category_names: Sequence[str]
+    author_names: Sequence[str]
     #: For each entry: whether the item is in the user's history.
     seen: Mask
     #: For each field that any item has, such as 'title' or 'attributes.price': the entries that have it.

@@ -218,6 +218,9 @@ class Lists(ABC):
             request=shown.row,
             item=shown.item,
             category=shown.fields.category.codes[shown.record],
+            author=shown.fields.author.codes[shown.record],
+            category_names=shown.fields.category.names,
+            author_names=shown.fields.author.names,
             seen=find(pair_keys(history.row, history.item), pair_keys(shown.row, shown.item)) >= 0,
             has_field={path: has[shown.record] for path, has in shown.fields.has_field.items()},
         )

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+from .._model.evaluator import Evaluator
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .statistics import scores_requests
-
-if TYPE_CHECKING:
-    from .run import BaseRun, Result
 
 Row = dict[str, Any]
 
@@ -18,17 +16,36 @@ _OF_JUDGMENT = ("dimension", "draw", "item", "position", "score", "status", "cau
 _TYPED_FROM = 100
 
 
-def flat_rows(run: "BaseRun") -> list[Row]:
+class _Scores(Protocol):
+    @property
+    def evaluator(self) -> Evaluator: ...
+
+    @property
+    def judgments(self) -> Sequence[Judgment]: ...
+
+
+class _Result(Protocol):
+    @property
+    def request(self) -> Request: ...
+
+    @property
+    def dimensions(self) -> Mapping[str, _Scores]: ...
+
+    @property
+    def error(self) -> str | None: ...
+
+
+def flat_rows(set_name: str, label: str, run: Sequence[_Result]) -> list[Row]:
     signals = sorted({name for result in run for logged in result.request.behavior.values() for name in logged})
-    rows = [row for result in run for row in _rows_of(run, result, signals)]
+    rows = [row for result in run for row in _rows_of(set_name, label, result, signals)]
     return _typed_early(rows)
 
 
-def _rows_of(run: "BaseRun", result: "Result", signals: Sequence[str]) -> Iterator[Row]:
+def _rows_of(set_name: str, label: str, result: _Result, signals: Sequence[str]) -> Iterator[Row]:
     request = result.request
     shared = {
-        "set": run.set,
-        "run": run.label,
+        "set": set_name,
+        "run": label,
         "case": request.id,
         "user": request.user.id if request.user else None,
         "arm": request.arm,

@@ -1,8 +1,10 @@
 """Judgments gathered by dimension, by request and by set."""
 
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import urandom
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,7 @@ from .._model.evaluator import DimensionSpec, Evaluator
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .._model.text import printable
+from .overview import DimensionOverview, Overview
 from .rows import flat_rows
 from .statistic import RequestValue
 from .statistics import scores_requests, statistic_of
@@ -21,8 +24,7 @@ if TYPE_CHECKING:
     from .columns import Columns
 
 
-def coverage(judgments: Sequence[Judgment]) -> float | None:
-    """The share that was scored."""
+def share_scored(judgments: Sequence[Judgment]) -> float | None:
     return sum(judgment.value is not None for judgment in judgments) / len(judgments) if judgments else None
 
 
@@ -43,7 +45,7 @@ class Scores:
 
     @property
     def coverage(self) -> float | None:
-        return coverage(self.judgments)
+        return share_scored(self.judgments)
 
     def __repr__(self) -> str:
         return f"<{self.evaluator.dimension.name} score={self.score} coverage={self.coverage}>"
@@ -82,12 +84,50 @@ def values_of(results: Iterable[Result], spec: DimensionSpec) -> list[RequestVal
     return request_values(statistic_of(spec), judged)
 
 
+class LargeResults(Mapping[str, Result]):
+    """Results that are too many to be read for a figure, and so bring their figures with them."""
+
+    evaluators: Mapping[str, Evaluator]
+
+    @property
+    @abstractmethod
+    def overview(self) -> Overview: ...
+
+
+class TabularResults(LargeResults):
+    """Results that are kept as arrays. Each is made when it is asked for."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> "Columns": ...
+
+    @abstractmethod
+    def take(self, ids: Iterable[str]) -> dict[str, Result]:
+        """Those of these requests that it has, made together."""
+
+    @abstractmethod
+    def same_inputs(self, other: Mapping[str, Result]) -> bool:
+        """Whether both are known to have the same users, truth, histories and catalogue."""
+
+
 class RunScores:
     """One dimension of a whole set, which at least one of `results` has."""
 
-    def __init__(self, dimension: str, results: Collection[Result]) -> None:
-        self.by_case = {result.request.id: result[dimension] for result in results if dimension in result}
+    def __init__(self, dimension: str, results: Mapping[str, Result]) -> None:
+        self._dimension = dimension
         self._results = results
+
+    @cached_property
+    def by_case(self) -> dict[str, Scores]:
+        name = self._dimension
+        return {case: result.dimensions[name] for case, result in self._results.items() if name in result.dimensions}
+
+    @property
+    def evaluators(self) -> list[Evaluator]:
+        """More than one where a version was recorded again only in part."""
+        if isinstance(self._results, LargeResults):
+            return [self._results.evaluators[self._dimension]]
+        return list({scores.evaluator.fingerprint: scores.evaluator for scores in self.by_case.values()}.values())
 
     @property
     def judgments(self) -> list[Judgment]:
@@ -96,18 +136,21 @@ class RunScores:
     @property
     def score(self) -> float | None:
         """The set's figure: for most dimensions the mean of the requests' scores."""
+        if isinstance(self._results, LargeResults):
+            return self._results.overview.dimensions[self._dimension].score
         spec = next(iter(self.by_case.values())).evaluator.dimension
-        return statistic_of(spec).figure(values_of(self._results, spec))
+        return statistic_of(spec).figure(values_of(self._results.values(), spec))
 
     @property
     def coverage(self) -> float | None:
         """The share that was scored. A request that got no list counts as an average one with no score."""
-        scored = coverage(self.judgments)
+        if isinstance(self._results, LargeResults):
+            return self._results.overview.dimensions[self._dimension].coverage
+        scored = share_scored(self.judgments)
         if scored is None:
             return None
-        failed = sum(result.error is not None for result in self._results)
-        answered = len(self.by_case) / (len(self.by_case) + failed)
-        return scored * answered
+        failed = sum(result.error is not None for result in self._results.values())
+        return scored * ((len(self._results) - failed) / len(self._results))
 
     def __repr__(self) -> str:
         return f"<score={self.score} coverage={self.coverage}>"
@@ -141,17 +184,23 @@ class BaseRun:
         if dimension not in self:
             which = f"{self.set} ({self.label})" if self.label else self.set
             raise InputError(f"{dimension!r} was not judged for {which}. {suggest(dimension, self.dimensions)}")
-        return RunScores(dimension, self.results.values())
+        return RunScores(dimension, self.results)
 
     def __contains__(self, wanted: object) -> bool:
         """Whether a dimension of this name was judged, or this is one of the results."""
+        if isinstance(wanted, str) and isinstance(self.results, LargeResults):
+            return wanted in self.results.evaluators
         if isinstance(wanted, str):
             return any(wanted in result for result in self)
         return wanted in self.results.values()
 
     @property
     def dimensions(self) -> list[str]:
-        return list(dict.fromkeys(name for result in self for name in result.dimensions))
+        if isinstance(self.results, LargeResults):
+            return list(self.results.evaluators)
+        # With `sample=`, the result that has most dimensions knows their order.
+        orders = sorted(dict.fromkeys(tuple(result.dimensions) for result in self), key=len, reverse=True)
+        return list(dict.fromkeys(name for names in orders for name in names))
 
     @property
     def judgments(self) -> list[Judgment]:
@@ -160,6 +209,8 @@ class BaseRun:
     @property
     def notes(self) -> list[str]:
         """What its dimensions say about their own scores."""
+        if isinstance(self.results, LargeResults):
+            return list(self.results.overview.notes)
         found = {id(scores.evaluator): scores.evaluator for result in self for scores in result.dimensions.values()}
         notes = list(dict.fromkeys(line for evaluator in found.values() for line in evaluator.notes))
         judged = dict.fromkeys(evaluator.dimension.name for evaluator in found.values() if evaluator.judge)
@@ -169,17 +220,47 @@ class BaseRun:
 
     def rows(self) -> list[dict[str, Any]]:
         """A flat dict for each judgment, and for each request with no list, as pandas and Polars take them."""
-        return flat_rows(self)
+        return flat_rows(self.set, self.label, list(self))
 
     def evaluator(self, dimension: str) -> Evaluator:
         """The one evaluator behind a dimension. A version that was recorded again only in part has none."""
-        found = {scores.evaluator.fingerprint: scores.evaluator for scores in self[dimension].by_case.values()}
+        found = self[dimension].evaluators
         if len(found) > 1:
             raise InputError(
                 f"{self.label} holds {dimension!r} scores of {self.set} from {len(found)} different evaluators, which "
                 f"are not one scale. Record all of it again: pytest --snapshot-update --recjudge-version={self.label}"
             )
-        return next(iter(found.values()))
+        return found[0]
 
     def __repr__(self) -> str:
         return printable(f"<Run {self.set} ({self.label}), {len(self)} requests>")
+
+
+def same_inputs(first: BaseRun, second: BaseRun) -> bool:
+    """Whether they are known to differ in nothing but their lists, without a look at any request."""
+    return isinstance(first.results, TabularResults) and first.results.same_inputs(second.results)
+
+
+def overview_of(run: BaseRun) -> Overview:
+    if isinstance(run.results, LargeResults):
+        return run.results.overview
+    dimensions = {}
+    for name in run.dimensions:
+        scores = run[name]
+        unscored = [judgment for judgment in scores.judgments if judgment.value is None]
+        faults = [one for one in unscored if one.fallback or one.status in ("judge_failed", "fetch_failed")]
+        dimensions[name] = DimensionOverview(
+            score=scores.score,
+            coverage=scores.coverage,
+            requests=len(scores.by_case),
+            unscored=Counter(map(_why_absent, unscored)),
+            faults=Counter("fallback judge" if one.fallback else one.cause or one.status for one in faults),
+        )
+    errors = sum(result.error is not None for result in run)
+    return Overview(len(run), errors, len({result.request.arm for result in run}), run.notes, dimensions)
+
+
+def _why_absent(judgment: Judgment) -> str:
+    if judgment.fallback:
+        return f"from fallback judge {judgment.fallback}"
+    return f"{judgment.status} ({judgment.cause})" if judgment.cause else judgment.status

@@ -12,10 +12,10 @@ from .._model.request import Request, cluster_of
 from .._stats.auc import pseudo_values
 from .._stats.resampling import groups_of
 from .auc import predictions
-from .columns import OUTCOMES, Columns, Ints, Sample, ScoreColumns, TraitColumn
+from .columns import OUTCOMES, Columns, Floats, Ints, Sample, ScoreColumns, TraitColumn
 from .lists import RequestLists, codes_of
 from .means import finer_value
-from .run import BaseRun, Result, Scores
+from .run import BaseRun, Result, Scores, TabularResults
 from .sets import SetStatistic
 from .statistic import Statistic
 from .statistics import statistic_of
@@ -24,6 +24,8 @@ from .values import request_values
 
 
 def columns_of(run: BaseRun) -> Columns:
+    if isinstance(run.results, TabularResults):
+        return run.results.columns
     if run._columns is None:
         run._columns = _columns(list(run), run.dimensions)
     return run._columns
@@ -104,11 +106,14 @@ def _pseudo_values(statistic: Statistic, name: str, results: Sequence[Result], r
     figure, without = statistic.replicates(values)
     if figure is None or not without:
         return None
-    groups = np.array(groups_of(clusters))
+    return jackknife_values(figure, np.array(without), np.array(groups_of(clusters)))
+
+
+def jackknife_values(figure: float, without: Floats, groups: Ints) -> Sample:
+    """Values such that leaving out a group moves their mean as it moved the figure."""
     sizes = np.bincount(groups)
-    # Values such that leaving out a group moves their mean as it moved the figure.
     centre = math.fsum((len(groups) - sizes) * without) / (len(groups) * (len(sizes) - 1))
-    pulls = (centre - np.array(without)) * (len(groups) - sizes) / sizes
+    pulls = (centre - without) * (len(groups) - sizes) / sizes
     return Sample(figure + pulls[groups], groups)
 
 

@@ -8,6 +8,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def coverage(counts: NDArray[np.float64], available: int) -> float:
+    """The share of the `available` keys that any list shows, given how often each is shown."""
+    shown = int(np.count_nonzero(counts))
+    return shown / max(available, shown)
+
+
+def gini(counts: NDArray[np.float64], available: int | None) -> float:
+    """0 where every key is shown as often as any other, and near 1 where one key has every place.
+
+    Keys that are never shown count, or one list for everybody would be perfectly even. Where their number is
+    unknown, there are taken to be as many keys as places.
+    """
+    counts = np.sort(counts[counts > 0])
+    places = int(counts.sum())
+    keys = max(available or places, len(counts))
+    ranks = np.arange(keys - len(counts) + 1, keys + 1)
+    return float((2 * ranks - keys - 1) @ counts) / (keys * places)
+
+
+def personalization(total: NDArray[np.float64], own_cosines: float, pairs: float) -> float:
+    """One less the mean cosine of the ordered `pairs` of lists of different users, given the sum of their vectors."""
+    # The squared length of the sum is the sum of the cosines of all ordered pairs, also of one user's lists.
+    return float(np.clip(1 - (total @ total - own_cosines) / pairs, 0, 1))
+
+
 class Exposure:
     """Each figure is of the lists that are `kept`, since an interval asks for many parts of one set."""
 
@@ -20,26 +45,11 @@ class Exposure:
         """For each key, the sum over its places of their lists' weights."""
         return np.bincount(self._key_at, weights[self._list_at]).astype(float)
 
-    def _counts(self, kept: Sequence[bool]) -> NDArray[np.float64]:
-        counts = self.totals(np.array(kept, float))
-        return counts[counts > 0]
-
     def coverage(self, kept: Sequence[bool], available: int) -> float:
-        """The share of the `available` keys that any list shows."""
-        shown = len(self._counts(kept))
-        return shown / max(available, shown)
+        return coverage(self.totals(np.array(kept, float)), available)
 
     def gini(self, kept: Sequence[bool], available: int | None) -> float:
-        """0 where every key is shown as often as any other, and near 1 where one key has every place.
-
-        Keys that are never shown count, or one list for everybody would be perfectly even. Where their number is
-        unknown, there are taken to be as many keys as places.
-        """
-        counts = np.sort(self._counts(kept))
-        places = int(counts.sum())
-        keys = max(available or places, len(counts))
-        ranks = np.arange(keys - len(counts) + 1, keys + 1)
-        return float((2 * ranks - keys - 1) @ counts) / (keys * places)
+        return gini(self.totals(np.array(kept, float)), available)
 
 
 class Overlap:
@@ -64,10 +74,8 @@ class Overlap:
         return np.array([weight * sum(totals[user, key] for key in keys) for user, keys, weight in of_lists])
 
     def personalization(self, kept: Sequence[bool]) -> float:
-        """One less the mean cosine of two lists of different users. Two users or more are kept, each whole."""
+        """Two users or more are kept, each whole."""
         is_kept = np.array(kept, float)
         total = self._exposure.totals(is_kept * self._weights)
-        # The squared length of the vectors' sum is the sum of the cosines of all ordered pairs.
-        cosines = total @ total - is_kept @ self._cosines_with_own_user
         pairs = is_kept.sum() ** 2 - is_kept @ self._lists_of_own_user
-        return float(np.clip(1 - cosines / pairs, 0, 1))
+        return personalization(total, is_kept @ self._cosines_with_own_user, pairs)

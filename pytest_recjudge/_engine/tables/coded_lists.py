@@ -39,6 +39,11 @@ class CodedLists:
                 f"{written.name}: it has none of the users of {truth.name}, such as {quoted(truth.ids[0].decode())}. "
                 "Check that both spell ids alike, leading zeros included."
             )
+        if catalog and truth.history and not self.records[0][_codes_in(truth.history)].any():
+            raise InputError(
+                f"{catalog.name}: the catalogue has none of the ids in the histories. Check that both spell ids alike, "
+                "leading zeros included."
+            )
 
     @property
     def usual_length(self) -> int:
@@ -54,7 +59,7 @@ class CodedLists:
 
     @cached_property
     def _shown_items(self) -> Ints:
-        return query(f"SELECT DISTINCT code FROM {self.shown.sql}").fetchnumpy()["code"]
+        return _codes_in(self.shown)
 
     @cached_property
     def _meets_nothing(self) -> str | None:
@@ -89,6 +94,11 @@ class CodedLists:
             self._meets_nothing or self._faults.get(key) or ids or self._written.missing(key)
             for key, ids in zip(keys, lists, strict=True)
         ]
+
+
+def _codes_in(stored: Stored) -> Ints:
+    codes: Ints = query(f"SELECT DISTINCT code FROM {stored.sql}").fetchnumpy()["code"]
+    return codes
 
 
 class Part(Lists):

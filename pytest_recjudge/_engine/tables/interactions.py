@@ -1,14 +1,17 @@
 """Tables with a row for each user and item: held-out truth, and histories."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..._importers.names import CLICKS, FIELDS, GRADES
 from ..._model.errors import InputError
+from ..._model.mapped_table import MappedTable
 from ..._model.text import one_line
 from ..._tables.column import Column
 from ..._tables.opening import open_table
 from ..._tables.table import HEADER, Table
 
+MAPPABLE = ("user_id", "item_id", "gain")
 _GAINS = ("gain", "truth", "rel", *GRADES, *CLICKS)
 _EXPECTED = (*FIELDS["user_id"], *FIELDS["request_id"], *FIELDS["item_id"], *_GAINS)
 #: A table with one of these is a log of what was shown.
@@ -16,7 +19,19 @@ _OF_A_LOG = ("request_id", "position", "score", "query", "arm", "title", "text",
 
 
 def open_interactions(source: Any, name: str) -> Table:
-    return open_table(source, _EXPECTED, name=name)
+    """Of a `MappedTable` or a frame. A mapped column takes its field's name."""
+    if not isinstance(source, MappedTable):
+        return open_table(source, _EXPECTED, name=name)
+    source.check_fields(MAPPABLE)
+    table = open_table(source.path, [*_EXPECTED, *(column for _, column in source.columns)])
+    names = list(table.names)
+    for field, column in source.columns:
+        # One mapping serves all the tables of a command, and only some may call their ids so.
+        index = table.require(column) if field == "gain" else table.find(column)
+        if index is not None:
+            names = ["" if name == field else name for name in names]
+            names[index] = field
+    return replace(table, names=names)
 
 
 def holds_only_truth(table: Table) -> bool:

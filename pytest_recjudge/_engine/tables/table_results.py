@@ -14,7 +14,7 @@ from ..._metrics.set_metrics import Counting
 from ..._model.evaluator import Evaluator
 from ..._scoring.columns import OUTCOMES, Columns, Floats, Ints, ListColumns, Sample, ScoreColumns
 from ..._scoring.overview import DimensionOverview, Overview, absence
-from ..._scoring.run import BaseRun, LargeResults, Result
+from ..._scoring.run import BaseRun, Result, TabularResults, overview_of
 from ..._scoring.to_columns import columns_of
 from .coded_lists import CodedLists, Part
 from .set_figures import SetFigure
@@ -25,7 +25,7 @@ from .table_set import AT_ONCE, TableSet
 _NEIGHBOURS = 32
 
 
-class TableResults(LargeResults):
+class TableResults(TabularResults):
     """`judged` holds the results of the first users, on the dimensions that need a judge."""
 
     def __init__(
@@ -58,7 +58,9 @@ class TableResults(LargeResults):
         for metric in self._metrics:
             name, counting = metric.spec.name, metric.formula
             outcome, nothing = outcomes.pop(name)[listed], np.broadcast_to(np.int32(0), len(listed))
-            figure = SetFigure(metric.spec.statistic, counting, self._set, job) if isinstance(counting, Counting) else None
+            figure = (
+                SetFigure(metric.spec.statistic, counting, self._set, job) if isinstance(counting, Counting) else None
+            )
             columns[name] = ScoreColumns(
                 spec=metric.spec,
                 request=listed,
@@ -94,7 +96,7 @@ class TableResults(LargeResults):
 
     @cached_property
     def overview(self) -> Overview:
-        judged = self._judged.overview
+        judged = overview_of(self._judged)
         dimensions = {name: judged.dimensions.get(name) or self._overview_of(name) for name in self.evaluators}
         return Overview(len(self), int(self._set.failed.sum()), 1, judged.notes, dimensions)
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..._model.request import Request
-from ..._recommenders.filling import Catalog, filled_set
+from ..._recommenders.filling import Catalog, fill
 from ..._scoring.columns import Mask
 from ..._scoring.run import Result
 from ..listing import as_served
+from ..plan import LargeSet
 from .coded_lists import CodedLists, Part
 from .storage import Rows
 from .truth_set import TruthSet
@@ -19,11 +20,13 @@ from .truth_set import TruthSet
 AT_ONCE = 10_000
 
 
-class TableSet(Sequence[Request]):
+class TableSet(LargeSet):
     """`jobs` are the training runs of one recipe."""
 
     def __init__(self, name: str, truth: TruthSet, jobs: Sequence[CodedLists], catalog: Catalog | None) -> None:
         self.name, self.truth, self.jobs, self.catalog = name, truth, jobs, catalog
+        self.recommender, self.usual_length = jobs[0].name, jobs[0].usual_length
+        self.how_it_was_read = truth.how_it_was_read
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -52,10 +55,18 @@ class TableSet(Sequence[Request]):
         """These users' requests with their lists, as the engine would serve them."""
         requests = self.truth.requests(rows)
         if self.catalog:
-            requests = filled_set(requests, self.catalog)
+            requests = [_with_known_history(request, self.catalog) for request in requests]
         outcomes = [job.outcomes(rows) for job in self.jobs]
         results = []
         for place, request in enumerate(requests):
             answers = [(job.name, [of_job[place]]) for job, of_job in zip(self.jobs, outcomes, strict=True)]
             results.append(as_served(self.name, request, answers, self.catalog, ids_suffice=True))
         return results
+
+
+def _with_known_history(request: Request, catalog: Catalog) -> Request:
+    if not (request.user and request.user.history):
+        return request
+    used: dict[str, str] = {}
+    user = request.user.model_copy(update={"history": fill(request.user.history, catalog, used)})
+    return request.model_copy(update={"user": user, "catalog_rows": used})

@@ -39,7 +39,7 @@ class UserTable:
             self._columns[path] = column.sql, _reader(column, path)
         cells = "".join(f", {column.texts()} AS {column.sql}" for column in columns)
         self._stored = Stored(f"SELECT n {cells} FROM {table.sql} JOIN {users} ON key = {keys} ORDER BY n")
-        if query(f"FROM {self._stored.sql} LIMIT 1").fetchone() is None:
+        if not query(f"FROM {self._stored.sql} LIMIT 1").fetchall():
             raise InputError(f"{table.name}: it has none of the truth's users. Check that both spell ids alike.")
 
     @staticmethod

@@ -91,6 +91,9 @@ def _only(part: ListColumns, kept: Mask) -> ListColumns:
         request=(np.cumsum(kept) - 1)[part.request[entries]],
         item=part.item[entries],
         category=part.category[entries],
+        author=part.author[entries],
+        category_names=part.category_names,
+        author_names=part.author_names,
         seen=part.seen[entries],
         has_field={path: has[entries] for path, has in part.has_field.items()},
     )

@@ -1,0 +1,154 @@
+"""A table of truth as a set. With a job's output, its run is made of arrays, and must equal one made of requests."""
+
+import csv
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pytest_recjudge import RecjudgeError, evaluate
+from pytest_recjudge._engine.tables import truth_set
+from pytest_recjudge._scoring.run import BaseRun, TabularResults, overview_of, same_inputs
+from pytest_recjudge._scoring.to_columns import columns_of
+
+METRICS = [
+    *(f"{name}@4" for name in ("ndcg", "recall", "precision", "map", "mrr", "hit", "position1_pass")),
+    *("auc", "popularity@3", "long_tail", "calibration", "coverage@2", "gini", "author_gini@3", "personalization"),
+]
+
+
+def write(name, header, rows):
+    with open(name, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header.split(), *rows])
+    return Path(name)
+
+
+def job(name, seed, users=120):
+    """Some users have no list, a repeat, or an item that the catalogue lacks."""
+    dice = random.Random(seed)
+    rows = []
+    for user in range(users):
+        shown = dice.choices(range(101 if user % 5 else 30), k=dice.choice([0, 3, 6, 6, 6, 6]))
+        rows += [(f"u{user}", item, rank) for rank, item in enumerate(shown, start=1)]
+    dice.shuffle(rows)
+    return write(name, "user_id item_id rank", rows)
+
+
+@pytest.fixture
+def tables(items, monkeypatch):
+    monkeypatch.setattr(truth_set, "_USERS_IN_A_PART", 32)
+    dice = random.Random(0)
+    truth = [(f"u{n}", dice.randrange(30), dice.randrange(4)) for n in range(100) for _ in range(1 + n % 6)]
+    history = [(f"u{n}", dice.randrange(110), dice.randrange(99)) for n in range(100) for _ in range(n % 9)]
+    users = [(f"u{n}", ["new", "old|vip", ""][n % 3], 20 + n % 7, f"0{n % 2}") for n in range(90)]
+    write("truth.csv", "user_id item_id gain", truth)
+    return {
+        "catalog": items,
+        "history": write("history.csv", "user_id item_id timestamp", history),
+        "users": write("users.csv", "user_id tags age region", users),
+    }
+
+
+def trait_values(column):
+    return [column.values[code] if code >= 0 else None for code in column.codes]
+
+
+def assert_equal_columns(ours, theirs):
+    assert ours.ids.tolist() == theirs.ids.tolist()
+    assert ours.failed.tolist() == theirs.failed.tolist()
+    assert list(ours.scores) == list(theirs.scores)
+    for name, scores in ours.scores.items():
+        other = theirs.scores[name]
+        for field in ("request", "outcome", "score"):
+            np.testing.assert_array_equal(getattr(scores, field), getattr(other, field), err_msg=name)
+        if other.pseudo_values:
+            rows = np.unique(scores.request[scores.outcome == 0])[5:]
+            np.testing.assert_allclose(scores.pseudo_values(rows).values, other.pseudo_values(rows).values, atol=1e-9)
+    [whole] = theirs.parts
+    for field in ("seen", "has_history"):
+        assert np.concatenate([getattr(part, field) for part in ours.parts]).tolist() == getattr(whole, field).tolist()
+    assert {path: trait_values(one) for path, one in ours.traits.items()} == {
+        path: trait_values(one) for path, one in theirs.traits.items()
+    }
+
+
+@pytest.mark.parametrize("training_runs", [1, 2])
+def test_the_arrays_equal_those_of_the_requests(tables, training_runs):
+    recipe = [job(f"job{seed}.csv", seed) for seed in range(training_runs)]
+    run = evaluate(Path("truth.csv"), METRICS, recommender=recipe, **tables)
+    assert isinstance(run.results, TabularResults)
+    assert len(columns_of(run).parts) == 4
+    of_requests = BaseRun(run.set, run.label, dict(run.results.items()))
+    assert_equal_columns(columns_of(run), columns_of(of_requests))
+    for ours, theirs in zip(columns_of(run).training_runs, columns_of(of_requests).training_runs, strict=True):
+        assert_equal_columns(ours, theirs)
+    for name in METRICS:
+        assert run[name].score == pytest.approx(of_requests[name].score, abs=1e-12)
+        assert run[name].coverage == pytest.approx(of_requests[name].coverage, abs=1e-12)
+        assert overview_of(run).dimensions[name].unscored == overview_of(of_requests).dimensions[name].unscored
+    errors = " ".join(result.error for result in run if result.error)
+    assert "has no rows for the user" in errors
+    assert "'100', which the catalogue" in errors
+
+
+def test_a_function_and_its_written_lists_give_the_same_results(tables):
+    written = evaluate(Path("truth.csv"), METRICS, recommender=job("job.csv", 0), **tables)
+
+    def recommend(request):
+        return [item.id for item in written.results[request.id].request.items]
+
+    live = evaluate(Path("truth.csv"), METRICS, recommender=recommend, **tables)
+    listed = [case for case, result in written.results.items() if not result.error]
+    assert len(listed) > 50
+    assert [live.results[case] for case in listed] == [written.results[case] for case in listed]
+
+
+def test_a_request_holds_what_the_tables_say_of_its_user():
+    truth = write("truth.csv", "user item rating", [("007", "a", 5), ("007", "b", 1), ("007", "a", 2)])
+    history = write("history.csv", "user item time", [("007", "y", "2026-05-02"), ("007", "x", "2026-05-01")])
+    users = write("users.csv", "user segment age zip", [("007", "new", 31, "01234")])
+    lists = write("job.csv", "user item score", [("007", "c", 0.5), ("007", "a", 0.9), ("other", "a", 1)])
+    run = evaluate(truth, recommender=lists, history=history, users=users)
+    [request] = [result.request for result in run]
+    assert (request.id, request.truth, request.tags) == ("007", {"a": 1, "b": 1}, ["new"])
+    assert [item.id for item in [*request.items, *request.user.history]] == ["a", "c", "x", "y"]
+    assert request.user.attributes == {"age": 31, "zip": "01234"}
+    assert {name: run[name].score for name in run.dimensions} == pytest.approx(
+        {"ndcg@2": 0.6131, "recall@2": 0.5}, 1e-3
+    )
+
+
+def test_a_frame_of_truth_is_a_set():
+    pd = pytest.importorskip("pandas")
+    truth = pd.DataFrame({"user_id": [1, 1, 2], "item_id": [10, 11, 12]})
+    lists = write("job.csv", "user_id item_id rank", [(1, 10, 1), (2, 10, 1)])
+    first, second = (evaluate(truth, ["recall@1"], recommender=lists) for _ in range(2))
+    assert first["recall@1"].score == 0.25
+    assert same_inputs(first, second)
+    assert not same_inputs(first, evaluate(truth.assign(item_id=[10, 12, 11]), ["recall@1"], recommender=lists))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "message"),
+    [
+        ("user_id item_id", ("u1", ""), "truth.csv:3: item_id"),
+        ("user_id item_id gain", ("u1", "a", ""), "truth.csv:3: gain"),
+        ("user_id thing", ("u1", "a"), "no column 'item_id'"),
+        ("user_id item_id label clicked", ("u1", "a", 1, 0), "could each be the gain"),
+        ("user_id item_id request_id", ("u1", "a", "r"), "both users and requests"),
+    ],
+)
+def test_a_truth_that_cannot_be_read_is_refused(header, row, message):
+    truth = write("truth.csv", header, [["u0", "b", 1, 1][: len(row)], row])
+    with pytest.raises(RecjudgeError, match=message):
+        evaluate(truth, ["hit@1"], recommender=write("job.csv", "user_id item_id rank", [("u0", "b", 1)]))
+
+
+def test_ids_that_never_meet_give_no_score():
+    truth = write("truth.csv", "user_id item_id", [("u1", "007")])
+    run = evaluate(truth, ["hit@1"], recommender=write("job.csv", "user_id item_id rank", [("u1", "7", 1)]))
+    assert "leading zeros" in run.results["u1"].error
+    assert run.dimensions == []
+    with pytest.raises(RecjudgeError, match="none of the users"):
+        evaluate(truth, ["hit@1"], recommender=write("other.csv", "user_id item_id rank", [("1", "007", 1)]))
