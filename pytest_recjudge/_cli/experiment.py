@@ -16,7 +16,6 @@ from .._api.gate import Gate, GateFailure
 from .._dimensions.rubric import RubricDimension
 from .._engine.engine import Plan
 from .._files.config import Config, load_config
-from .._files.packing import plain_name
 from .._files.reading import explain
 from .._files.sets import read_set
 from .._gates.arguments import known, tolerance, within
@@ -38,6 +37,7 @@ from .._report.terminal import usage_lines
 from .._rubrics.evidence import subjects
 from .._scoring.report import Report
 from .._scoring.run import BaseRun
+from .._tables.text_files import plain_name
 from .log_options import log_options, read_input
 
 #: Every judge can grade these. Left to itself, the command takes those that the log has the evidence for.
