@@ -11,6 +11,7 @@ from pydantic import (
 )
 
 from .judge_settings import EMBEDDED, JudgeSettings, Price
+from .mapped_table import MappedTable
 from .request import Record
 from .rubric import Language
 
@@ -56,7 +57,14 @@ class Settings(Record):
     language: Language = Field(default="en", description="Of the built-in rubrics.")
     cache: str = Field(default=".recjudge", repr=False, description="A folder, or a redis:// address.")
     catalog: Path | None = Field(default=None, description="A table of items, which fills in what an id stands for.")
+    catalog_columns: dict[str, str] = Field(
+        default_factory=dict, description='For fields of an item, their columns in the catalogue: { title = "name" }.'
+    )
     judges: dict[str, JudgeSettings] = Field(default_factory=dict)
+
+    @property
+    def catalog_table(self) -> MappedTable | None:
+        return MappedTable(self.catalog, **self.catalog_columns) if self.catalog else None
 
     @model_validator(mode="after")
     def _fallbacks_do_not_chain(self) -> Self:

@@ -1,140 +1,205 @@
-"""A table of items, which says what an id stands for. It is indexed on disk, and only rows in use become items."""
+"""A table of items, which says what an id stands for. Only the rows in use become items."""
 
-import json
-import sqlite3
+import re
 import threading
-import weakref
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from .._files.cells import quoted
-from .._files.columns import Spelling
-from .._files.packing import parts_of
 from .._files.problems import Problems
-from .._files.reading import explain, shown
-from .._files.tables import Table
+from .._files.reading import explain
 from .._importers.assembly import item_fields
 from .._importers.fields import field_reader
-from .._importers.layout import lay_out, listed
-from .._importers.names import ITEM_FIELDS
-from .._importers.records import EntryReader, Zones
-from .._importers.wishes import Wishes
+from .._importers.layout import Layout, lay_out, listed, stored_name
+from .._importers.names import ITEM_FIELDS, OTHER_ITEM_IDS
+from .._importers.options import ImportOptions
+from .._importers.records import Entry, EntryReader, Row, Zones
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
+from .._model.mapped_table import MappedTable, located
 from .._model.request import Item, Request, sparse
+from .._model.text import printable, shown
 from .._recommenders.filling import Catalog, CatalogRow, fill, is_bare
+from .._recommenders.written import is_among, item_ids
+from .._tables.cells import TOTALS, quoted
+from .._tables.database import connect, literal
+from .._tables.folders import parts_of
+from .._tables.opening import open_table
+from .._tables.table import HEADER, Table
 
-_ID_COLUMNS = (*ITEM_FIELDS["item_id"], "id")
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_EXPECTED = [*(name for aliases in ITEM_FIELDS.values() for name in aliases), "id", *OTHER_ITEM_IDS]
+# Up to so many ids are looked up in the index, and more in one pass over the table.
+_MOST_LOOKUPS = 500
+# The importer's messages may name its options, and a catalogue takes none of them.
+_AN_OPTION = re.compile(r",? or [^.]* --[^.]*")
+_told: set[str] = set()
 
 
 class TableCatalog:
-    def __init__(self, table: Table) -> None:
-        self.name = shown(table.path)
-        if table.find(*_ID_COLUMNS) is None:
-            raise InputError(
-                f"{table.place(table.header_line)}: no column of the catalogue holds the items' ids. Name it item_id. "
-                f"The columns are: {listed([name for name in table.names if name])}."
-            )
-        self._layout = lay_out(table, "items", Wishes(), Spelling())
+    def __init__(self, table: Table, mapped: Mapping[str, str] | None = None) -> None:
+        self.name = table.name
+        self._layout = _laid_out(table, mapped or {})
         self._table = self._layout.table
+        self._id = " || '-' || ".join(item_ids(column) for column in self._layout.fields["item_id"])
+        self._rows = f"(SELECT *, {self._id} AS id FROM {self._table.sql} WHERE {_holds_an_item(self._layout)})"
+        counts = f"SELECT count(DISTINCT id), min(row) FILTER (id IS NULL) FROM {self._rows}"
+        [(self.size, without_id)] = self._table.fetch(counts)
+        if without_id is not None:
+            raise InputError(f"{self._table.place(without_id)}: the row has no id. Fill it in, or remove the row.")
+        if not self.size:
+            raise InputError(f"{self.name}: the catalogue has no items. Check the export.")
+        self._check_popularity()
         self._used: dict[str, CatalogRow | None] = {}
         # Tests read it while the engine's thread does.
         self._reading = threading.Lock()
-        # With no name, SQLite keeps the database in a temporary file and only a few megabytes in memory.
-        self._index = sqlite3.connect("", check_same_thread=False)
-        weakref.finalize(self, self._index.close)
-        self._build_index()
 
-    def _build_index(self) -> None:
-        with self._index, Problems() as problems:
-            self._index.execute("CREATE TABLE items (id TEXT, author TEXT, line INTEGER, cells TEXT)")
-            self._index.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", self._indexed_rows(problems))
-            self._index.execute("CREATE INDEX by_id ON items (id)")
-        if not self.size:
-            raise InputError(f"{self.name}: the catalogue has no items. Check the export.")
+    def _check_popularity(self) -> None:
+        """Or one cell such as 1.2k would be text, and every list that shows its item would lose its score."""
+        for column in self._layout.item_attributes:
+            numbers = f"SELECT 1 FROM {self._rows} WHERE try_cast({column.texts()} AS DOUBLE) IS NOT NULL LIMIT 1"
+            if stored_name(column) == "popularity" and any(self._table.fetch(numbers)):
+                column.numbers()
 
-    def _indexed_rows(self, problems: Problems) -> Iterator[tuple[str, str | None, int, str]]:
-        fields = self._layout.fields
-        id_of = field_reader("item_id", fields["item_id"])
-        author_of = field_reader("author", fields["author"]) if "author" in fields else lambda cells: None
-        for line, cells in self._layout.rows():
-            try:
-                item, author = id_of(cells), author_of(cells)
-                if item is None:
-                    raise ValueError("the row has no id. Fill it in, or remove the row.")
-            except ValueError as error:
-                problems.add(f"{self._table.place(line)}: {error}")
-                continue
-            yield item, author, line, json.dumps(cells)
-
-    @cached_property
-    def size(self) -> int:
-        return self._count("id")
+    def describe(self) -> str:
+        """Which columns were taken for what."""
+        layout = self._layout
+        sources = {field: "+".join(column.name for column in columns) for field, columns in layout.fields.items()}
+        parts = [", ".join(field if name == field else f"{field} = {name}" for field, name in sources.items())]
+        if layout.item_attributes:
+            parts.append(f"attributes: {listed([stored_name(column) for column in layout.item_attributes])}")
+        parts += [f"left out {why}: {listed(names)}" for why, names in layout.left_out.items()]
+        return printable(f"catalogue {self.name}: {'; '.join(parts)}")
 
     @cached_property
     def authors(self) -> int:
-        return self._count("author")
+        if "author" not in self._layout.fields:
+            return 0
+        columns = self._layout.fields["author"]
+        author_of = field_reader("author", columns)
+        distinct = ", ".join(column.sql for column in columns)
+        authors = set()
+        with Problems() as problems:
+            for row, cells in self._table.rows(f"row IN (SELECT min(row) FROM {self._rows} GROUP BY {distinct})"):
+                try:
+                    authors.add(author_of(cells))
+                except ValueError as error:
+                    problems.add(f"{self._table.place(row)}: {error}")
+        return len(authors - {None})
 
-    def _count(self, column: str) -> int:
-        with self._reading:
-            [(distinct,)] = self._index.execute(f"SELECT count(DISTINCT {column}) FROM items")
-        return int(distinct)
+    @cached_property
+    def _index(self) -> "DuckDBPyConnection":
+        cells = ", ".join(f"coalesce({self._table.text(n)}, '')" for n in range(len(self._table.names)))
+        connection = connect()
+        connection.execute(f"CREATE TEMP TABLE items AS SELECT id, row, [{cells}] AS cells FROM {self._rows}")
+        connection.execute("CREATE INDEX by_id ON items (id)")
+        return connection
 
     def find(self, ids: Iterable[str]) -> Mapping[str, CatalogRow]:
-        found = {}
+        wanted = list(ids)
         with self._reading:
-            for item in ids:
-                if item not in self._used:
-                    self._used[item] = self._read(item)
-                if row := self._used[item]:
-                    found[item] = row
-        return found
+            if new := {item for item in wanted if item not in self._used}:
+                self._used |= dict.fromkeys(new) | self._read(new)
+            return {item: row for item in wanted if (row := self._used[item])}
 
-    def _read(self, item_id: str) -> CatalogRow | None:
-        rows = self._index.execute("SELECT line, cells FROM items WHERE id = ?", [item_id]).fetchall()
-        if not rows:
-            return None
-        (first_line, first), *repeats = [(line, self._item(line, json.loads(cells))) for line, cells in rows]
-        for line, repeat in repeats:
-            if repeat != first:
+    def _read(self, ids: set[str]) -> dict[str, CatalogRow]:
+        among = f"id IN ({', '.join(map(literal, ids))})" if len(ids) <= _MOST_LOOKUPS else is_among("id", ids)
+        firsts: dict[str, tuple[int, Item]] = {}
+        for item_id, row, cells in sorted(self._index.execute(f"FROM items WHERE {among}").fetchall()):
+            # A row is read by itself, so that an item is the same whichever others a run uses.
+            [item] = read_items(self._layout, [(row, cells)])
+            first_row, first = firsts.setdefault(item_id, (row, item))
+            if item != first:
                 raise InputError(
-                    f"{self._table.place(line)}: the item {quoted(item_id)} differs from its row at "
-                    f"{self._table.place(first_line)}. Keep one."
+                    f"{self._table.place(row)}: the item {quoted(item_id)} differs from its row at "
+                    f"{self._table.place(first_row)}. Keep one."
                 )
-        return CatalogRow(first, fingerprint(sparse(first))[:8])
+        return {item_id: CatalogRow(item, fingerprint(sparse(item))[:8]) for item_id, (_, item) in firsts.items()}
 
-    def _item(self, line: int, cells: list[str]) -> Item:
-        """A row is read by itself, so that an item is the same whichever others a run uses."""
-        row = line, cells
-        # The reader takes columns out of its layout.
-        layout = replace(self._layout, item_attributes=[*self._layout.item_attributes], left_out=defaultdict(list))
+
+def _laid_out(table: Table, mapped: Mapping[str, str]) -> Layout:
+    options = ImportOptions(mapped=mapped)
+    try:
+        layout = lay_out(table, "items", options)
+    except InputError as error:
+        if "--map item_id=" not in str(error):
+            raise _without_options(error) from None
+        layout = None
+    for field, column in mapped.items():
+        if f"{field}={column}" not in options.used:
+            for name in column.split("+"):
+                table.require(name)
+    if layout is None:
+        raise InputError(
+            f"{table.place(HEADER)}: no column of the catalogue holds the items' ids. Name it, as in "
+            f'catalog=MappedTable(path, item_id="COLUMN"). The columns are: {listed([*filter(None, table.names)])}.'
+        )
+    return layout
+
+
+def _without_options(error: InputError) -> InputError:
+    return InputError(*(_AN_OPTION.sub("", problem) for problem in error.problems))
+
+
+def _holds_an_item(layout: Layout) -> str:
+    """An SQL condition: the row is neither blank nor a row of sums."""
+
+    def any_filled(indices: Iterable[int]) -> str:
+        return f"trim(concat({', '.join(map(layout.table.text, indices))})) <> ''"
+
+    condition = any_filled(range(len(layout.table.names)))
+    if fields := [column.index for columns in layout.fields.values() for column in columns if column.index]:
+        says_total = f"trim({layout.table.text(0)}) IN ({', '.join(map(literal, sorted(TOTALS)))})"
+        condition += f" AND (({says_total}) IS NOT TRUE OR {any_filled(fields)})"
+    return condition
+
+
+def read_items(layout: Layout, rows: Sequence[Row]) -> list[Item]:
+    try:
         with Problems() as problems:
-            entry = EntryReader(layout, [row], Zones(), problems).read(row)
-        fields: dict[str, Any] = item_fields(entry)
-        try:
-            return Item.model_validate(fields)
-        except ValidationError as error:
-            raise InputError(*explain(error, Item, lambda _: entry.place)) from None
+            entries = list(map(EntryReader(layout, rows, Zones(), problems).read, rows))
+    except InputError as error:
+        raise _without_options(error) from None
+    return list(map(_item, entries))
 
 
-def open_catalog(path: Path) -> TableCatalog:
+def _item(entry: Entry) -> Item:
+    try:
+        return Item.model_validate(item_fields(entry))
+    except ValidationError as error:
+        raise InputError(*explain(error, Item, lambda _: entry.place)) from None
+
+
+def open_catalog(source: Any, root: Path = Path(), tell: Callable[[str], None] | None = None) -> TableCatalog:
+    """`source` is a path, a `MappedTable` or a frame. `tell` hears once which columns were taken for what."""
+    if isinstance(source, str | Path | MappedTable):
+        catalog = _of_file(located(root.resolve(), source))
+    else:
+        catalog = TableCatalog(open_table(source, _EXPECTED, name="catalog frame"))
+    if tell and (description := catalog.describe()) not in _told:
+        _told.add(description)
+        tell(description)
+    return catalog
+
+
+def _of_file(source: MappedTable) -> TableCatalog:
     """Markers and calls that name one unchanged file share its index."""
-    if not path.exists():
-        raise InputError(f"{shown(path)}: there is no such catalogue. Give the path from the project's root.")
-    stats = [(part, part.stat()) for part in parts_of(path)]
-    return _indexed(path.resolve(), tuple((part, stat.st_size, stat.st_ctime_ns) for part, stat in stats))
+    source.check_fields(ITEM_FIELDS)
+    if not source.path.exists():
+        raise InputError(f"{shown(source.path)}: there is no such catalogue. Give the path from the project's root.")
+    stats = [(part, part.stat()) for part in parts_of(source.path)]
+    return _opened(source, tuple((part, stat.st_size, stat.st_ctime_ns) for part, stat in stats))
 
 
 @lru_cache(maxsize=8)
-def _indexed(path: Path, state_of_files: object) -> TableCatalog:
-    names = [name for aliases in ITEM_FIELDS.values() for name in aliases]
-    return TableCatalog(Spelling().open(path, [*names, "id"]))
+def _opened(source: MappedTable, state_of_files: object) -> TableCatalog:
+    mapped = dict(source.columns)
+    return TableCatalog(open_table(source.path, [*_EXPECTED, *mapped.values()]), mapped)
 
 
 def filled_set(requests: Sequence[Request], catalog: Catalog) -> list[Request]:

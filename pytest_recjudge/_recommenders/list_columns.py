@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .._importers.names import FIELDS, LIST_MAKER, LISTS, MODEL_SCORE
+from .._importers.names import FIELDS, LIST_MAKER, LISTS, MODEL_SCORE, OTHER_ITEM_IDS
 from .._model.text import words
 from .._tables.cells import name_key
 
@@ -64,7 +64,7 @@ def names_items(name: object) -> bool:
     """Whether a column, a Series or an index of this name holds items' ids."""
     if is_named(name, [*NAMES["request_id"], *NAMES["user_id"]]):
         return False
-    return is_named(name, NAMES["item_id"]) or words(str(name)).split()[-1:] == ["id"]
+    return is_named(name, [*NAMES["item_id"], *OTHER_ITEM_IDS]) or words(str(name)).split()[-1:] == ["id"]
 
 
 def _take(free: list[str], aliases: Sequence[str]) -> str | None:

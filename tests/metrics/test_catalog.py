@@ -1,4 +1,4 @@
-"""Catalogues, and the lists that a job wrote."""
+"""Catalogues."""
 
 import gzip
 import json
@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pytest_recjudge import Item, RecjudgeError, evaluate
+from pytest_recjudge import Item, MappedTable, RecjudgeError, evaluate
 from pytest_recjudge._project.catalog import open_catalog
 
 from .conftest import gate_of, users
@@ -78,6 +78,8 @@ def test_a_frame_will_do():
         ("id,title\n", "has no items"),
         ("id,title\n7,A\n,B\n", "c.csv:3: the row has no id"),
         ("id,title\n7,A\n7,B\n", "c.csv:3: the item '7' differs from its row at c.csv:2"),
+        ("id,popularity\n7,950\n8,1.2k\n", "c.csv:3: popularity: '1.2k' is not a number"),
+        ("id,published\n7,01/02/2024\n", "Write it as 2026-05-01.$"),
         ("id,published\n7,soon\n", "c.csv:2: published"),
         ("id,title\n007,A\n", "none of the ids in the set's histories, such as '7'"),
     ],
@@ -132,49 +134,54 @@ def test_harm_that_a_catalogue_does_is_still_red(items):
     assert "the category of 3 was 'c3' and is 'other'" in " ".join(gate.notes)
 
 
-def from_file(name, text):
-    Path(name).write_text(text, encoding="utf-8")
-    return evaluate(users(2), ["hit@1"], recommender=Path(name))
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("o.csv", "user_id,item_id,rank\nu1,3,1\nu0,2,2\nothers,9,1\nu0,1,1\n"),
-        ("o.csv", "userID,itemID,prediction,dt\nu0,2,0.2,a\nu1,3,0.1,a\nu0,1,0.9,a\n"),
-        ("o.tsv", "request_id\titem_id\tposition\tscore\nr0\t2\t1\t0.9\nr0\t1\t0\t0.1\nr1\t3\t0\t0.1\n"),
-        ("o.jsonl", "".join(json.dumps({"user_id": u, "items": i}) + "\n" for u, i in [("u0", [1, 2]), ("u1", [3])])),
-    ],
-)
-def test_a_jobs_output_is_a_recommender(name, text):
-    run = from_file(name, text)
-    assert [result.request.items for result in run] == [[Item(id="1"), Item(id="2")], [Item(id="3")]]
-
-
-def test_a_user_whom_the_job_left_out_is_its_failure():
-    errors = [result.error for result in from_file("o.csv", "user_id,item_id,rank\nu0,1,1\n")]
-    assert errors == [None, "the recommender o.csv has no rows for the user 'u1'"]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("user_id,item_id\nu0,1\n", "o.csv:1: no column gives the items' order"),
-        ("item_id,rank\n1,1\n", "no column says whose list a row is"),
-        ("user_id,rank\nu0,1\n", "no one column holds the items"),
-        ("user_id,item_id,rank\n0,1,1\n", "none of the set's ids, such as 'u0'"),
-        ("user_id,item_id,rank\nu0,1,1\nu0,2,1\n", "o.csv:3"),
-        ("user_id,item_id,score\nu0,1,1\nu0,2,\n", "o.csv:3"),
-        ("user_id,item_id,score,Algorithm\nu0,1,1,ALS\nu0,2,1,KNN\n", "Algorithm"),
-        ("user_id,item_id,rank,date\nu0,1,1,2026-05-01\nu0,2,1,2026-05-02\n", "several lists for the user 'u0'"),
-    ],
-)
-def test_an_output_that_is_not_one_ordered_list_each_is_refused(text, message):
-    with pytest.raises(RecjudgeError, match=message):
-        from_file("o.csv", text)
-
-
 def test_it_gives_pictures_to_an_item_that_has_other_fields():
     Path("c.csv").write_text("id,images\n7,seven.png\n", encoding="utf-8")
     [result] = evaluate(users(1, items=[{"id": 7, "title": "Mine"}]), ["hit@1"], catalog="c.csv")
     assert result.request.items[0].images == ["seven.png"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fields"),
+    [
+        ("c.csv", "book_id,work_id,authors,title\n7,77,Ann Reed,Salt Road\n", {"author": "Ann Reed"}),
+        ("c.csv", "movieId,title,genres\n7,Salt Road,Adventure|Comedy\n", {"category": "Adventure"}),
+        ("c.csv", "article_id,prod_name,detail_desc\n7,Vest,Light.\n", {"title": "Vest", "text": "Light."}),
+        (
+            "c.jsonl",
+            json.dumps({"parent_asin": "7", "description": ["One.", "Two."], "images": [{"large": "7.jpg"}]}),
+            {"text": "One.\nTwo.", "images": ["7.jpg"]},
+        ),
+    ],
+)
+def test_the_columns_of_public_catalogues_are_fields(name, text, fields):
+    Path(name).write_text(text, encoding="utf-8")
+    item = open_catalog(name).find(["7"])["7"].item
+    assert {field: getattr(item, field) for field in fields} == fields
+
+
+def test_columns_with_other_names_are_mapped_and_what_was_taken_is_said_once(capsys):
+    Path("own.csv").write_text("ean,label,maker,weight,clicks\n7,Vest,Acme,2,5\n", encoding="utf-8")
+    Path("pyproject.toml").write_text(
+        '[tool.recjudge]\ncatalog = "own.csv"\ncatalog_columns = { item_id = "ean", title = "label" }\n'
+    )
+    for catalog in (None, MappedTable("own.csv", item_id="ean", title="label")):
+        [result] = evaluate(users(1, items=[7]), ["coverage"], catalog=catalog)
+        assert result.request.items == [Item(id="7", title="Vest", attributes={"maker": "Acme", "weight": 2})]
+    assert capsys.readouterr().err == (
+        "recjudge: catalogue own.csv: item_id = ean, title = label; attributes: maker, weight; "
+        "left out as looking like behaviour: clicks\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("mapped", "message"), [({"titel": "title"}, "Did you mean 'title'"), ({"text": "autor"}, "Did you mean 'author'")]
+)
+def test_a_slip_in_the_mapping_is_named(items, mapped, message):
+    with pytest.raises(RecjudgeError, match=message):
+        open_catalog(MappedTable(items, **mapped))
+
+
+def test_blank_rows_and_a_row_of_sums_are_no_items():
+    Path("c.csv").write_text("id,title,author,price\nNA,A,x,1\n,,,\n8,B,x,2\nTotal,,,3\n", encoding="utf-8")
+    catalog = open_catalog("c.csv")
+    assert (catalog.size, catalog.authors, list(catalog.find(["NA", "Total"]))) == (2, 1, ["NA"])
