@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .._model.errors import InputError
 from .._project.recorded import check_finished
 from .._project.run import ProjectRun, project_run
-from .._scoring.pairing import Pairing
+from .._scoring.pairs import Pairing
 from .._scoring.run import BaseRun, Result
 
 

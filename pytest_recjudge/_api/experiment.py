@@ -3,16 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 
-from .._gates.arguments import (
-    Names,
-    checked_top_k,
-    chosen_dimensions,
-    chosen_slices,
-    known,
-    need_run,
-    tolerance,
-    within,
-)
+from .._gates.arguments import Names, chosen_dimensions, known, need_run, within
+from .._gates.comparing import checked_top_k, chosen_slices, tolerance
 from .._gates.experiment import text
 from .._gates.experiment.analysis import Design
 from .._gates.experiment.arms import Arm
@@ -27,7 +19,8 @@ from .._model.gate import GateResult
 from .._model.request import Request
 from .._model.text import count
 from .._project.drift import same_fingerprint, stale_dimensions
-from .._scoring.pairing import first_places, pair
+from .._scoring.pairing import first_places
+from .._scoring.pairs import pair
 from .._scoring.run import BaseRun, Result
 from .baselines import baseline_of, under_todays_evaluator
 from .gate import Gate
@@ -187,4 +180,4 @@ def _versions(
         )
     before = Arm(baseline.label, [old.results[case] for case in pairing.cases])
     today = run.label if run.label != baseline.label else f"{run.label} (now)"
-    return old, [before, Arm(today, [run.results[case] for case in pairing.cases + pairing.errors])], notes
+    return old, [before, Arm(today, [run.results[case] for case in [*pairing.cases, *pairing.errors]])], notes

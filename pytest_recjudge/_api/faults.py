@@ -10,11 +10,14 @@ from .._gates.faults import text
 from .._gates.faults.analysis import GateUnderTest
 from .._gates.faults.faults import FAULTS, Feeds
 from .._gates.faults.result import FaultsResult
-from .._gates.regression.terms import checked_terms
+from .._gates.regression.options import checked_options
+from .._gates.regression.runs import Runs
 from .._model.errors import InputError
 from .._model.gate import GateResult
 from .._project.run import ProjectRun, project_run
+from .._scoring.pairs import pair
 from .._scoring.run import BaseRun
+from .comparable import with_truth
 from .gate import Gate
 from .outcome import conclude
 from .regression import assert_no_regression
@@ -41,7 +44,15 @@ def assert_faults_caught(run: BaseRun, faults: Names | None = None, *, at_least:
 
     problems = tested.problems()
     feeds = Feeds([result.request for result in run if result.request.items])
-    trials = [] if problems else [tested.trial(name, feeds) for name in names]
+    trials = []
+    for name in [] if problems else names:
+        requests = FAULTS[name].spoiled(feeds)
+        spoiled = (
+            run.rejudge(requests, dimensions=tested.options.dimensions, label=name)
+            if requests
+            else BaseRun(run.set, name)
+        )
+        trials.append(tested.trial(name, spoiled))
     found = FaultsResult(at_least, trials, problems)
     gate = GateResult(
         name="faults_caught",
@@ -62,8 +73,11 @@ def _gate_under_test(run: ProjectRun, arguments: Mapping[str, Any]) -> GateUnder
         bound = inspect.signature(assert_no_regression).bind(run, **arguments)
     except TypeError as error:
         raise InputError(f"assert_faults_caught {error}. It takes the arguments of assert_no_regression.") from None
-    bound.apply_defaults()
-    given = dict(bound.arguments)
-    del given["run"], given["baseline"]
-    strict = given.pop("strict")
-    return GateUnderTest(run, run.rejudge, checked_terms(run, run, **given), strict)
+    given = {name: value for name, value in bound.arguments.items() if name not in ("run", "baseline")}
+    options = checked_options(run, run, **given)
+
+    def load(spoiled: BaseRun) -> Runs:
+        whole = BaseRun(run.set, spoiled.label, {**run.results, **spoiled.results})
+        return with_truth(Runs(baseline=run, run=whole, pairing=pair(run, whole), rescored=run), options)
+
+    return GateUnderTest(run, options, load)

@@ -18,7 +18,8 @@ from .._engine.engine import Plan
 from .._files.config import Config, load_config
 from .._files.reading import explain
 from .._files.sets import read_set
-from .._gates.arguments import known, tolerance, within
+from .._gates.arguments import known, within
+from .._gates.comparing import tolerance
 from .._gates.diagnosis.slices import named_slices
 from .._gates.experiment.sample import checked_split
 from .._gates.experiment.signals import chosen_guardrails, usual_worse

@@ -20,7 +20,7 @@ from .._project.project import Project
 from .._project.run import ProjectRun
 from .._report.json_report import read_json
 from .._report.review import Change, changes, stratified_sample, write_changes_page, write_labelling_page
-from .._scoring.pairing import pair
+from .._scoring.pairs import pair
 from .._scoring.run import BaseRun
 from .._versions.versions import list_versions, read_run, version_sets
 from .report import check_outputs, names_a_json_report, version_names

@@ -6,7 +6,8 @@ from typing import Any, Protocol, runtime_checkable
 from .._dimensions.rubric import RubricDimension
 from .._model.judgment import Judgment
 from .._model.request import Request
-from .._scoring.pairing import Pairing, judgments_of
+from .._scoring.pairing import judgments_of
+from .._scoring.pairs import Pairing
 from .._scoring.run import BaseRun
 from ..rubrics._functions import VERSIONS as BUILT_IN_FUNCTIONS
 from .run import ProjectRun

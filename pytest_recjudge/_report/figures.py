@@ -12,7 +12,8 @@ from .._scoring.report import Report
 from .._scoring.run import BaseRun, values_of
 from .._scoring.statistics import scores_requests, statistic_of
 from .._scoring.values import set_interval
-from .._stats.interval import TINY, Interval, mean
+from .._stats.interval import TINY, Interval
+from .._stats.means import mean
 from .._stats.percentile import percentile
 from .bins import Bins
 from .views import View, arms_of, evaluators_of

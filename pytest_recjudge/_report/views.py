@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._model.evaluator import Evaluator
-from .._scoring.pairing import Pairing, line_up, pair
+from .._scoring.pairing import line_up
+from .._scoring.pairs import Pairing, pair
 from .._scoring.report import Report
 from .._scoring.run import BaseRun, Result
 from .._scoring.statistics import statistic_of
@@ -52,7 +53,9 @@ class View:
 
     @cached_property
     def pairing(self) -> Pairing:
-        return Pairing() if self.baseline is None else pair(self.baseline, self.run)
+        return pair(
+            self.baseline or BaseRun(self.run.set, ""), self.run if self.baseline else BaseRun(self.run.set, "")
+        )
 
     @cached_property
     def paired(self) -> set[str]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from .._model.judgment import Judgment
 from .._stats.auc import Prediction, auc, pseudo_values
-from .._stats.interval import Interval, mean, paired_difference
+from .._stats.interval import Interval
 from .means import MEAN
 from .statistic import RequestValue
 
@@ -34,6 +34,8 @@ class Auc:
         stand_ins = pseudo_values(predictions(values))
         if not stand_ins:
             return Interval(self.figure(values))
+        from .._stats.means import mean
+
         return mean(stand_ins, [one.cluster for one in values], confidence)
 
     def difference(
@@ -43,6 +45,8 @@ class Auc:
         after = pseudo_values(predictions(new))
         if not (before and after):
             return Interval(None)
+        from .._stats.means import paired_difference
+
         return paired_difference(before, after, [one.cluster for one in new], confidence)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from .._model.judgment import Judgment
-from .._stats.interval import Interval, mean, paired_difference
+from .._stats.interval import Interval
 from .statistic import RequestValue
 
 #: Where a judge keeps the figure that it cut into a level. Higher is better.
@@ -26,11 +26,15 @@ class _MeanOfRequests:
         return math.fsum(one.value for one in values) / len(values)
 
     def interval(self, values: Sequence[RequestValue], confidence: float = 0.95) -> Interval:
+        from .._stats.means import mean
+
         return mean([one.value for one in values], [one.cluster for one in values], confidence)
 
     def difference(
         self, old: Sequence[RequestValue], new: Sequence[RequestValue], confidence: float = 0.95
     ) -> Interval:
+        from .._stats.means import paired_difference
+
         before = [one.value for one in old]
         after = [one.value for one in new]
         return paired_difference(before, after, [one.cluster for one in new], confidence)

@@ -7,74 +7,17 @@ from statistics import fmean
 
 from .._model.evaluator import DimensionSpec
 from .._model.judgment import Judgment
-from .._model.request import Request, same_context, same_list
 from .._model.text import one_line
-from .catalog_edits import catalog_edits, with_edits
-from .run import BaseRun, Result, Scores
+from .run import Result, Scores
 from .statistic import RequestValue
 from .statistics import statistic_of
 from .values import request_value, usable
 
 
-@dataclass(kw_only=True)
-class Pairing:
-    """Request ids by what became of them. `resampled` ones have another user state, time or query."""
-
-    cases: list[str] = field(default_factory=list)
-    lists_changed: list[str] = field(default_factory=list)
-    added: list[str] = field(default_factory=list)
-    dropped: list[str] = field(default_factory=list)
-    resampled: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    baseline_errors: list[str] = field(default_factory=list)
-    #: Those in which the catalogue has other fields for an item. That is no change of the list or the user.
-    catalog_changed: list[str] = field(default_factory=list)
-
-    @property
-    def inputs_changed(self) -> list[str]:
-        """The pairs whose two sides a judge may see differently."""
-        return list(dict.fromkeys(self.lists_changed + self.catalog_changed))
-
-
-def pair(baseline: BaseRun, run: BaseRun) -> Pairing:
-    found = Pairing(dropped=sorted(case for case in baseline.results if case not in run.results))
-    for case, new in sorted(run.results.items()):
-        old = baseline.results.get(case)
-        if new.error:
-            found.errors.append(case)
-        elif old is None:
-            found.added.append(case)
-        elif old.error:
-            found.baseline_errors.append(case)
-        elif new.request.unavailable.get("generations") == "fetch_failed":
-            # A sample that cannot be read is a lost score, not another sample.
-            found.cases.append(case)
-        else:
-            _pair_requests(old.request, new.request, found)
-    return found
-
-
-def _pair_requests(old: Request, new: Request, found: Pairing) -> None:
-    edits = catalog_edits(old, new)
-    old = with_edits(old, edits)
-    if not same_context(old, new):
-        found.resampled.append(new.id)
-        return
-    found.cases.append(new.id)
-    if edits:
-        found.catalog_changed.append(new.id)
-    # The ids settle most cases, and quickly.
-    if _ids(old) != _ids(new) or not same_list(old, new):
-        found.lists_changed.append(new.id)
-
-
-def _ids(request: Request) -> list[str]:
-    return [item.id for item in request.items]
-
-
-def some(names: Sequence[str], shown: int = 3) -> str:
-    rest = [f"{len(names) - shown:,} more"] if len(names) > shown else []
-    return ", ".join([*(one_line(name, 40) for name in names[:shown]), *rest])
+def some(names: Sequence[str], shown: int = 3, total: int | None = None) -> str:
+    """`total` is their number, where `names` are only the first."""
+    more = (total or len(names)) - shown
+    return ", ".join([*(one_line(name, 40) for name in names[:shown]), *([f"{more:,} more"] if more > 0 else [])])
 
 
 def is_fault(judgment: Judgment) -> bool:

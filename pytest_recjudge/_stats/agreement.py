@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .interval import Interval, jackknife
+from .interval import Interval
+from .means import jackknife
 
 Floats = NDArray[np.float64]
 Weights = Literal["quadratic", "linear", "unweighted"]

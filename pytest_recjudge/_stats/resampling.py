@@ -10,7 +10,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from .._model.fingerprint import digest
-from .interval import Interval, jackknife
+from .interval import Interval
 
 #: Each group costs one more computation of the figure. More would narrow an interval by under 3%.
 MOST_GROUPS = 50
@@ -26,6 +26,8 @@ def groups_of(clusters: Sequence[str]) -> list[int]:
 
 def resampled(figure: float, without: Sequence[float], clusters: Sequence[str], confidence: float) -> Interval:
     """`without` holds the figure without each group in turn. With none, there is no interval."""
+    from .means import jackknife
+
     users = len(set(clusters))
     if not without:
         return Interval(figure, n=len(clusters), clusters=users)

@@ -12,7 +12,7 @@ from .._judges.trained.head import Head, InputRanges
 from .._model.fingerprint import digest
 from .._stats.agreement import Floats
 from .._stats.cuts import deal_folds
-from .._stats.interval import mean
+from .._stats.means import mean
 
 #: The prior variances that are tried for each block's weights, beside a noise of 1. The measures are standardised one
 #: by one, and any other block as a whole.

@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from .._model.fingerprint import digest
-from .._stats.interval import TINY, Interval, mean
+from .._stats.interval import TINY, Interval
+from .._stats.means import mean
 
 _FOLDS = 5
 

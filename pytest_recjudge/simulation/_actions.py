@@ -12,7 +12,8 @@ from .._project.plans import Requests
 from .._report.terminal import table
 from .._scoring.run import BaseRun
 from .._stats.auc import Prediction, pseudo_values
-from .._stats.interval import Interval, mean
+from .._stats.interval import Interval
+from .._stats.means import mean
 from ._behavior import BehaviorModel, chance
 from ._comparison import with_interval
 from ._held_out import begin

@@ -10,7 +10,8 @@ from .._model.errors import InputError
 from .._model.request import cluster_of, context_fingerprint
 from .._model.text import count, number
 from .._report.terminal import table
-from .._stats.interval import Interval, mean, paired_difference
+from .._stats.interval import Interval
+from .._stats.means import mean, paired_difference
 from ._behavior import model_notes
 from ._sessions import Round, Session
 from ._simulation import Simulation, recorded

@@ -16,7 +16,8 @@ from .._report.terminal import table
 from .._scoring.lines import cut_to_screen
 from .._scoring.run import BaseRun
 from .._scoring.stored import natural_order
-from .._stats.interval import Interval, jackknife, mean
+from .._stats.interval import Interval
+from .._stats.means import jackknife, mean
 from ._comparison import with_interval
 from ._held_out import Check, begin
 from ._logs import LoggedList, logged_sessions

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_recjudge import assert_no_regression, assert_scores
 from pytest_recjudge._stats.auc import Prediction, auc, pseudo_values
-from pytest_recjudge._stats.interval import paired_difference
+from pytest_recjudge._stats.means import paired_difference
 
 from .files import prediction, sample, scored
 

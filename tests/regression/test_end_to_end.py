@@ -82,7 +82,7 @@ def test_worse_lists_fail(recorded):
     assert gate_in_pytest(recorded)[0]["verdict"] == "held"
     recorded.set(feed([0, 1, 2, 0]))
     found, output = gate_in_pytest(recorded)
-    assert (found["verdict"], found["data"]["dimensions"][0]["changed"]) == ("regressed", ["lists"])
+    assert (found["verdict"], found["data"]["dimensions"][0]["evaluator_changes"]) == ("regressed", [])
     assert "quality fell from 1.75 to 1.50" in output
     assert "r0 #4 “Post 0-3 worth 0”  quality = 1 (model): stand-in says 1" in output
 
@@ -96,7 +96,7 @@ def test_a_stricter_rubric_lowers_every_mean_and_passes_once_labels_agree(record
     label(recorded, feed())
     found, output = gate_in_pytest(recorded)
     [quality] = found["data"]["dimensions"]
-    assert (found["verdict"], quality["changed"], quality["before"], quality["after"]) == (
+    assert (found["verdict"], quality["evaluator_changes"], quality["before"], quality["after"]) == (
         "held",
         ["rubric"],
         1.75,
@@ -142,16 +142,14 @@ def test_a_kinder_judge_cannot_hide_worse_lists_behind_the_same_mean(recorded):
     assert (quality["before"], quality["after"], found.verdict) == (1.25, 1.25, "regressed")
 
 
-def test_another_user_state_is_another_sample(recorded):
+def test_a_logged_list_for_another_user_state_cannot_slip_out(recorded):
     requests = feed()
     requests[0] = {**feed([0, 0, 0, 0])[0], "time": "2026-05-01T09:00:00Z"}
     recorded.set(requests)
     found, output = gate_in_pytest(recorded)
-    assert (found["verdict"], found["data"]["pairing"]["resampled"]) == ("held", ["r0"])
+    assert (found["verdict"], found["data"]["pairing"]["resampled"]) == ("incomplete", ["r0"])
     assert "1 with another user state, time or query (r0)" in output
-
-    recorded.set([{**request, "time": "2026-05-01T09:00:00Z"} for request in feed()])
-    assert "Too few pairs" in gate_in_pytest(recorded)[0]["summary"]
+    assert "recjudge accept" in output
 
 
 @pytest.mark.parametrize(

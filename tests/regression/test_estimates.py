@@ -3,7 +3,8 @@ import random
 import pytest
 from scipy import stats
 
-from pytest_recjudge._stats.interval import holm, jackknife, mean, paired_difference, unpaired_difference
+from pytest_recjudge._stats.interval import holm
+from pytest_recjudge._stats.means import jackknife, mean, paired_difference, unpaired_difference
 
 
 def normal(seed, n, centre=0.0):

@@ -51,7 +51,7 @@ FAULTS = {
     "no price": (without(attributes={}), "fields", "items with attributes.price"),
     "sorted": (lambda user, r: sorted(r.items, key=lambda item: item.category), "category_runs", "bunched"),
     "pinned": (lambda user, r: from_ids(unseen([CATALOGUE[-1], *r.items], r)), "sameness", "more alike lists"),
-    "small pool": (lambda user, r: random.Random(user).sample(CATALOGUE[300:400], 10), "sameness", "distinct items"),
+    "small pool": (lambda user, r: random.Random(user).sample(CATALOGUE[300:400], 10), "sameness", "more alike"),
 }
 
 
@@ -61,8 +61,10 @@ def test_a_broken_list_is_red_and_can_be_allowed(change, fact, words):
     found = outcome(assert_no_regression, new, old)
     assert found.verdict == "regressed"
     assert words in found.summary
-    assert f'accept it with allow=["{fact}"]' in text(found)
-    assert assert_no_regression(new, old, allow=[fact], strict=True).verdict == "held"
+    assert "recjudge accept" in found.lines[0]
+    assert "allow" not in text(found)
+    allowed = assert_no_regression(new, old, allow=[fact], strict=True)
+    assert (allowed.verdict, allowed.notes[-1]) == ("held", f"These checks are switched off: {fact}.")
 
 
 @pytest.mark.parametrize(("change", "fact", "words"), FAULTS.values(), ids=FAULTS)
@@ -104,6 +106,8 @@ def test_a_flaw_that_the_baseline_never_had_is_never_passed_in_silence(users, ve
     found = outcome(assert_no_regression, feeds("v2", repeating(users)), feeds("v1"))
     assert found.verdict == verdict
     assert "the lists repeat items" in text(found)
+    assert "r0 (#10 “Post 591”)" in text(found)
+    assert "needed" not in text(found)
 
 
 def test_only_known_changes_can_be_allowed():

@@ -1,4 +1,4 @@
-"""What a mean of levels cannot see: order, finer values, and harm to a few."""
+"""What a mean of levels cannot see: order, raw scores, and harm to a few."""
 
 import math
 import random
@@ -32,6 +32,10 @@ def reordered(lists, order, **fields):
     return side("v2", order), side("v1", lambda n: range(len(lists[n])))
 
 
+def order_checks(found):
+    return [check for check in found.data["dimensions"][0]["checks"] if check["kind"] == "order"]
+
+
 def backwards(n):
     return range(7, -1, -1)
 
@@ -39,14 +43,13 @@ def backwards(n):
 @pytest.mark.parametrize("order", [backwards, lambda n: random.Random(n).sample(range(8), 8)])
 def test_a_worse_order_of_the_same_items_is_red(order):
     found = outcome(assert_no_regression, *reordered([RANKED] * 30, order))
-    assert "quality's rank-weighted mean fell" in found.summary
-    assert 'allow=["order"]' in text(found)
+    assert "better items moved down (quality's rank-weighted mean fell" in found.summary
     assert assert_no_regression(*reordered([RANKED] * 30, order), allow="order").verdict == "held"
 
 
 def test_position_n_weighs_one_over_n():
     found = outcome(assert_no_regression, *reordered([RANKED] * 30, backwards))
-    order = found.data["dimensions"][0]["further_checks"][0]
+    order = order_checks(found)[0]
     weights = [1 / position for position in range(1, 9)]
     expected = [
         math.fsum(map(math.prod, zip(side, weights, strict=True))) / sum(weights) for side in (RANKED, RANKED[::-1])
@@ -57,7 +60,7 @@ def test_position_n_weighs_one_over_n():
 def test_a_ranking_of_good_items_that_lost_its_gain_is_red_within_the_margin():
     lists = [[2] * 7 + [1] if n % 10 == 0 else [2] * 8 for n in range(300)]
     found = outcome(assert_no_regression, *reordered(lists, backwards))
-    assert found.data["dimensions"][0]["further_checks"][0]["verdict"] != "regressed"
+    assert order_checks(found)[0]["verdict"] != "regressed"
     assert "gain from its order fell" in found.summary
 
 
@@ -74,7 +77,7 @@ def test_order_means_nothing_in_a_shuffled_log():
 
 def test_a_new_order_that_scores_cannot_judge_gets_a_line():
     found = assert_no_regression(*reordered([[2] * 8] * 30, backwards))
-    assert "30 lists kept their items in a very different order" in text(found)
+    assert "the lists of 30 of 30 requests" in text(found)
     assert "The judge is saturated: 100% of quality" in text(found)
 
 
@@ -97,8 +100,8 @@ def with_finer(label, name, level):
 @pytest.mark.parametrize("name", ["similarity", "expected"])
 def test_the_finer_value_shows_what_the_levels_hide(name):
     old, same, worse = with_finer("a", name, 0.6), with_finer("b", name, 0.6), with_finer("c", name, 0.5)
-    assert "The finer values behind them were tested too" in text(assert_no_regression(same, old, strict=True))
-    assert "quality's finer value fell from 0.60 to 0.50" in outcome(assert_no_regression, worse, old).summary
+    assert "The raw scores behind them were tested too" in text(assert_no_regression(same, old, strict=True))
+    assert "quality's raw score fell from 0.60 to 0.50" in outcome(assert_no_regression, worse, old).summary
     assert assert_no_regression(worse, old, allow="finer_value").passed
 
 
@@ -112,7 +115,7 @@ def test_large_falls_fail_while_the_mean_holds():
     new = [[1] * 9 + [0]] * 25 + [[1] * 4 + [2] * 6] * 175
     found = gate(old, new)
     assert found.data["dimensions"][0]["checks"][0]["verdict"] == "held"
-    assert "quality got far worse on 25 requests, and as much better on 0" in found.summary
+    assert "far worse than the other side's rose from 0.0% to 12.5%" in found.summary
     assert gate(old, new, allow="few").passed
 
 
@@ -146,7 +149,8 @@ def test_a_gain_is_said_aloud():
     ndcg = evaluator("ndcg", high=1, levels=False, scope="request")
     found = gate([[0.28]] * 40, [[0.42], [0.52]] * 20, ndcg, allow="sameness")
     assert found.verdict == "held"
-    assert "A gain: ndcg rose from 0.280 to 0.470, by +0.190 [+0.174, +0.206]" in found.summary
+    assert "ndcg rose from 0.280 to 0.470 (+68%)" in found.summary
+    assert "+0.190 [+0.174, +0.206]" in text(found)
     assert found.data["dimensions"][0]["gained"]
     assert "1.000" not in text(found)
 
@@ -171,7 +175,7 @@ def test_where_lower_is_better_a_rise_is_the_harm():
     price = replace(price, dimension=replace(price.dimension, low=-math.inf, high=math.inf, lower_is_better=True))
     cheap, dear = ([[base + n % 3] for n in range(30)] for base in (10, 12))
     assert "price rose from 11.00 to 13.00" in gate(cheap, dear, price).summary
-    assert "A gain: price fell" in gate(dear, cheap, price).summary
+    assert "held (a gain)" in text(gate(dear, cheap, price))
 
 
 def test_an_experiment_sees_order_between_its_arms():

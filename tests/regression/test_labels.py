@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from pytest_recjudge._gates.old_checks.verdicts import decide
+from pytest_recjudge._gates.checks.verdicts import decide
 from pytest_recjudge._gates.regression.evaluator_change import examine
 from pytest_recjudge._model.labels import Label
 
@@ -24,8 +24,7 @@ def change(truth, old, new, users=None):
     )
     labels = [Label(f"r{n}", "a", "quality", "x", score) for n, score in enumerate(truth) if score is not None]
     found, checks = examine("quality", before, after, run=after, labels=labels, reviews=[], margin=0.05, alpha=0.05)
-    decide(checks, 0.05)
-    return found, checks
+    return found, decide(checks, 0.05)
 
 
 def test_kappas_match_scikit_learn():
@@ -40,12 +39,12 @@ def test_kappas_match_scikit_learn():
 def test_a_constant_judge_is_worse_though_it_is_right_more_often():
     truth = [0] * 90 + [2] * 10
     _, [check] = change(truth, [2] * 12 + truth[12:], [0] * 100)
-    assert (check.measure, check.verdict) == ("kappa", "regressed")
+    assert (check.words, check.verdict) == ("quadratic kappa", "regressed")
 
 
 def test_labels_of_one_level_are_tested_by_distance():
     _, [check] = change([2] * 20, [2] * 20, [1] * 10 + [2] * 10)
-    assert (check.measure, check.verdict) == ("distance", "regressed")
+    assert (check.words, check.verdict) == ("distance from labels", "regressed")
 
 
 def test_one_slip_among_many_labels_is_no_alarm():

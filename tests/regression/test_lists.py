@@ -42,21 +42,23 @@ def test_a_drop_is_told_with_its_interval_and_worst_items():
     with pytest.raises(AssertionError) as failure:
         assert_no_regression(run("v2", new), run("v1", old))
     message = str(failure.value).splitlines()
-    [mean] = checks(failure.value.gate, measure="mean")
+    [mean] = checks(failure.value.gate, kind="mean")
     assert mean["difference"]["value"] == pytest.approx((sum(map(sum, new)) - sum(map(sum, old))) / 480)
-    assert message[0] == f"feed: regressed against v1: quality fell from {mean['before']:.2f} to {mean['after']:.2f}."
-    assert f"[{mean['difference']['low']:+.2f}, {mean['difference']['high']:+.2f}]" in message[3]
-    culprit = message[message.index("  r7: 2.00 -> 0.25") + 1]
+    assert message[0].startswith(
+        f"Do not merge. feed: regressed against v1: quality fell from {mean['before']:.2f} to {mean['after']:.2f} (-"
+    )
+    assert f"[{mean['difference']['low']:+.2f}, {mean['difference']['high']:+.2f}]" in message[4]
+    culprit = message[message.index("  r7: from 2.00 to 0.25") + 1]
     assert all(part in culprit for part in ("#2", "Title 2-0", "model", "It earns 0."))
     assert len(message) <= 24
     json.dumps(failure.value.gate.data, allow_nan=False)
 
 
-def test_noise_is_inconclusive_and_says_what_is_needed():
+def test_noise_is_inconclusive_and_says_what_the_set_can_show():
     found = gate(noisy(3, 12), noisy(4, 12))
-    [mean] = checks(found, measure="mean")
     assert (found.passed, found.verdict) == (True, "inconclusive")
-    assert f"can detect is {mean['detectable']:.2f}; about {mean['needed']:,} requests are needed" in found.notes[0]
+    assert found.summary.startswith("OK to merge.")
+    assert "These 12 requests can show one of 0." in found.notes[0]
     assert not gate(noisy(3, 12), noisy(4, 12), strict=True).passed
 
 
@@ -81,12 +83,12 @@ def test_a_significant_drop_inside_the_margin_is_held():
 def test_a_collapse_fails_however_small_the_set(old, new, scale, user):
     found = gate(old, new, evaluator(**scale), lambda n: {"user": user})
     assert found.verdict == "regressed"
-    assert "collapsed" in found.summary
+    assert "regressed (needs no test)" in text(found)
 
 
 def test_the_same_fall_everywhere_is_neither_certain_nor_ignored():
     assert gate([[2, 2, 2]] * 5, [[2, 1, 1]] * 5).verdict == "regressed"
-    assert gate([GOOD] * 2, [[2, 2, 2, 1]] * 2).verdict == "inconclusive"
+    assert gate([GOOD] * 2, [[2, 2, 2, 1]] * 2).verdict == "probably_worse"
 
 
 def test_equal_means_do_not_hide_new_zeros():
@@ -97,7 +99,7 @@ def test_equal_means_do_not_hide_new_zeros():
 
 def test_the_lowest_of_five_levels_is_the_zero():
     found = gate([[3, 3]] * 40, [[1, 5], [3, 3]] * 20, evaluator(low=1, high=5))
-    assert [(c["margin"], c["verdict"]) for c in checks(found)] == [(0.1, "held"), (0.025, "regressed")]
+    assert [(c["margin"], c["verdict"]) for c in checks(found)[:2]] == [(0.1, "held"), (0.025, "regressed")]
 
 
 def test_the_margin_shrinks_with_a_small_measure():
@@ -137,8 +139,16 @@ def test_only_a_named_slice_must_be_shown_to_hold():
 
 def test_a_named_slice_cannot_pass_by_being_dropped():
     new = run("v2", [GOOD] * 100, each=tagged)
-    found = outcome(assert_no_regression, gather("v2", list(new)[10:]), replace(new, label="v1"), slices=["new-user"])
-    assert "Too few pairs in the slice 'new-user'" in found.summary
+    options = {"slices": ["new-user"], "min_paired": 0.5}
+    found = outcome(assert_no_regression, gather("v2", list(new)[9:]), replace(new, label="v1"), **options)
+    assert not found.passed
+    assert "Too few pairs in the slice 'new-user'" in text(found)
+
+
+def test_a_named_slice_is_a_row_with_its_level():
+    old, new = [[1, 1]] * 10 + [GOOD] * 90, [[1, 2]] * 10 + [GOOD] * 90
+    [row] = [line.split() for line in gate(old, new, each=tagged, slices="new-user").lines if "new-user" in line]
+    assert row[:5] == ["in", "'new-user'", "1.00", "1.50", "+0.50"]
 
 
 @pytest.mark.parametrize("must_pass", ["r3", ["new-user"]])
@@ -146,16 +156,18 @@ def test_no_average_hides_a_must_pass_request(must_pass):
     old, new = [GOOD] * 200, [GOOD] * 3 + [[2, 2, 2, 1]] + [GOOD] * 196
     unguarded = gate(old, new, each=tagged)
     assert unguarded.passed
-    assert "from 2.00 to 1.75 on 1 changed list (r3)" in unguarded.notes[0]
+    assert "on the 1 changed list fell from 2.00 to 1.75" in unguarded.notes[0]
     found = gate(old, new, each=tagged, must_pass=must_pass)
     assert found.verdict == "regressed"
-    assert "  r3 (must pass): 2.00 -> 1.75" in found.lines
+    assert "on must-pass r3, quality went from 2.00 to 1.75" in found.summary
 
 
 @pytest.mark.parametrize("last", [[], [[2, 2, 2, "timeout"]]])
 def test_a_must_pass_request_cannot_go_missing(last):
-    assert gate([GOOD] * 20, [GOOD] * 19 + last, max_lost=0.5).passed
-    assert gate([GOOD] * 20, [GOOD] * 19 + last, max_lost=0.5, must_pass=["r19"]).verdict == "incomplete"
+    assert gate([GOOD] * 20, [GOOD] * 19 + last, max_lost=0.5, min_paired=0.8).passed
+    assert (
+        gate([GOOD] * 20, [GOOD] * 19 + last, max_lost=0.5, min_paired=0.8, must_pass=["r19"]).verdict == "incomplete"
+    )
 
 
 @pytest.mark.parametrize("fault", ["timeout", "refused", "not_recorded", "fetch_failed", "fallback"])
@@ -170,13 +182,13 @@ def test_one_lost_score_never_passes_unless_allowed(fault):
 
 @pytest.mark.parametrize("last", [[], ["missing_input"] * 4])
 def test_a_request_that_lost_every_score_never_passes(last):
-    assert "lost coverage" in gate([GOOD] * 200, [GOOD] * 199 + [last]).summary
+    assert "lost scores" in gate([GOOD] * 200, [GOOD] * 199 + [last]).summary
 
 
 def test_items_without_evidence_may_come_and_go_but_not_pile_up():
     gap = [2, 2, 2, "missing_input"]
     assert gate([gap] * 10 + [GOOD] * 30, [GOOD] * 28 + [gap] * 12).passed
-    assert "lost coverage" in gate([GOOD] * 40, [GOOD] * 28 + [gap] * 12).summary
+    assert "lost scores" in gate([GOOD] * 40, [GOOD] * 28 + [gap] * 12).summary
 
 
 def test_a_dimension_may_apply_to_part_of_the_set_but_not_to_none():
@@ -209,15 +221,15 @@ def test_a_recommender_error_never_passes(broken):
 def test_other_samples_are_listed_and_left_unpaired():
     old = run("v1", [GOOD] * 20)
     new = run("v2", [[0, 0]] + [GOOD] * 20, each=lambda n: {"query": "tents"} if n == 0 else {})
-    found = assert_no_regression(gather("v2", (one for one in new if one.request.id != "r1")), old)
+    found = assert_no_regression(gather("v2", (one for one in new if one.request.id != "r1")), old, min_paired=0.9)
     assert found.notes == [
         "Not compared: 1 dropped (r1); 1 added (r20); 1 with another user state, time or query (r0)."
     ]
 
 
-@pytest.mark.parametrize(("before", "after"), [(20, 15), (4, 20), (1, 1), (0, 5), (5, 0), (0, 0)])
+@pytest.mark.parametrize(("before", "after"), [(20, 19), (20, 15), (4, 20), (1, 1), (0, 5), (5, 0), (0, 0)])
 def test_too_few_pairs_never_pass(before, after):
-    assert "Too few pairs" in gate([GOOD] * before, [GOOD] * after).summary
+    assert gate([GOOD] * before, [GOOD] * after).verdict == "incomplete"
 
 
 def test_a_dimension_on_one_side_only_never_passes_unless_left_out():
@@ -243,7 +255,7 @@ def test_a_baseline_of_mixed_evaluators_is_refused():
 def test_the_order_of_requests_changes_nothing():
     old, new = run("v1", noisy(7, 30)), run("v2", noisy(8, 30))
     shuffled = gather("v2", reversed(list(new)))
-    assert outcome(assert_no_regression, shuffled, old) == outcome(assert_no_regression, new, old)
+    assert text(outcome(assert_no_regression, shuffled, old)) == text(outcome(assert_no_regression, new, old))
 
 
 @pytest.mark.parametrize(
@@ -295,7 +307,7 @@ def generated(label, answer, score, model="a"):
 
 def test_generations_are_lists_too():
     found = outcome(assert_no_regression, generated("v2", "b", 0.5), generated("v1", "a", 0.7))
-    assert (found.verdict, found.data["dimensions"][0]["changed"]) == ("regressed", ["lists"])
+    assert (found.verdict, found.data["pairing"]["counts"]["lists_changed"]) == ("regressed", 8)
 
 
 @pytest.mark.parametrize(("answer", "verdict"), [("a", "unreviewed"), ("b", "incomplete")])

@@ -42,7 +42,7 @@ def test_a_new_fault_never_passes():
         verdicts.add(gate.verdict)
         if any(one.error for one in new) or any(j.fallback or j.status.endswith("failed") for j in new.judgments):
             assert not gate.passed
-    assert verdicts == {"held", "inconclusive", "regressed", "incomplete"}
+    assert verdicts == {"held", "inconclusive", "probably_worse", "regressed", "incomplete"}
 
 
 def test_moved_scores_of_another_judge_never_pass_unchecked():

@@ -53,14 +53,14 @@ def test_a_crowd_behind_one_user_id_cannot_fall_unseen(now):
     old = [[2] * 9 + [1]] * 200
     found = gate(old, [now] * 100 + old[100:], each=lambda n: {"user": "guest" if n < 100 else None})
     assert found.verdict == "regressed"
-    assert "the 100 requests of the user 'guest'" in text(found)
+    assert "the 100 requests of one user" in text(found)
 
 
 @pytest.mark.parametrize("scores", [[2] * 9 + [1], [2]])
 def test_three_users_of_ten_cannot_fall_to_zero_unseen(scores):
     old = [scores] * 10
     found = gate(old, [[0] * len(scores)] * 3 + old[3:])
-    assert "quality got far worse on 3 requests" in found.summary
+    assert "lists with only the lowest score rose from 0.0% to 30.0%" in found.summary
 
 
 @pytest.mark.parametrize("now", [[2] + ["missing_input"] * 19, [2]])
@@ -131,7 +131,7 @@ def test_an_edited_helper_of_a_rule_is_a_change_of_evaluator(project, rule, list
 def test_a_baseline_that_holds_only_half_of_the_set_is_not_held():
     found = gate([[2]] * 50, [[2]] * 50 + [[0]] * 50)
     assert found.verdict == "inconclusive"
-    assert "50 of today's requests are not in it" in found.summary
+    assert "50 of today's requests are not in the baseline" in found.summary
 
 
 def test_requests_with_no_list_lower_the_coverage(project):

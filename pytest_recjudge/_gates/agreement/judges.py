@@ -12,7 +12,8 @@ from ..._model.text import count
 from ..._scoring.pairing import was_asked
 from ..._scoring.run import BaseRun, Scores
 from ..._stats.agreement import KAPPAS, Agreement, Pair, Weights, concordance, measure
-from ..._stats.interval import TINY, Interval, paired_difference
+from ..._stats.interval import TINY, Interval
+from ..._stats.means import paired_difference
 from .floors import shortfall
 from .result import Bound, JudgeComparison, VersionOrder
 from .text import named, signed

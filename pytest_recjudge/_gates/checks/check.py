@@ -7,14 +7,8 @@ from typing import Literal
 import numpy as np
 
 from ..._scoring.columns import Floats, Ints
-from ..._stats.interval import (
-    TINY,
-    Interval,
-    paired_difference,
-    unpaired_difference,
-    with_least_spread,
-    with_training_runs,
-)
+from ..._stats.interval import TINY, Interval, with_least_spread
+from ..._stats.means import paired_difference, unpaired_difference, with_training_runs
 from .sides import Values, count_users
 from .thresholds import FEWEST_USERS
 

@@ -50,6 +50,11 @@ class Judgments:
         """For each place, over all training runs."""
         return np.bincount(self.place if which is None else self.place[which], minlength=self.shape[1])
 
+    def share(self, which: Mask) -> Floats:
+        """For each place, these as a share of its judgments. 0 where it has none."""
+        shares: Floats = self.count(which) / np.maximum(self.count(), 1)
+        return shares
+
     def mean(self, numbers: Floats, weights: Floats | None = None) -> Floats:
         """For each request, over its judgments that have a score. NaN where one of those has no number."""
         scored = self.is_scored

@@ -9,8 +9,10 @@ from .scores import bad_lists, changed_lists, crowd, mean, order, zeros
 from .scores.raw_score import raw
 from .slices import Slice
 
+#: The check that the regression gate adds where the set has truth, and no dimension is a metric against it.
+TRUTH = "truth"
 #: What `allow` takes to switch these off.
-SCORE_CHECKS = ("order", "finer_value", "few")
+SCORE_CHECKS = ("order", "finer_value", "few", TRUTH)
 
 
 def score_checks(scored: Scored, slices: Sequence[Slice] = ()) -> list[Check]:

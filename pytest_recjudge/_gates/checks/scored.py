@@ -10,6 +10,7 @@ from ..._scoring.columns import Floats, Ints, Mask
 from .check import FALL, RISE, Check, Measure, measured
 from .judgments import Judgments, judgments_on
 from .sides import Part, Side, Sides, Values
+from .thresholds import MARGINS_FOR_A_FEW
 from .tolerance import Tolerance
 
 
@@ -83,6 +84,11 @@ class Scored:
         """The least by which a request's mean can move."""
         level = 1 if self.spec.levels else self.spec.high - self.spec.low
         return level / self.scores_per_list
+
+    @property
+    def margin_for_a_few(self) -> float:
+        """Never less than one score's move by one level, which may have crossed the line by a hair."""
+        return max(MARGINS_FOR_A_FEW * self.margin, self.step if self.spec.levels else 0)
 
     @cached_property
     def is_hit_or_miss(self) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._scoring.columns import Columns, Floats, Ints, Mask
+from ..._scoring.pairs import Ids
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Side:
         places = np.full(len(self.columns), -1, dtype=np.int32)
         places[self.rows] = np.arange(len(self.rows))
         return places
+
+    def ids(self, places: Mask) -> Ids:
+        return Ids(self.columns, self.rows[places])
 
     def names(self, places: Ints) -> list[str]:
         return self.columns.names(self.rows[places])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._model.errors import InputError, suggest
-from ..._scoring.columns import Mask, TraitColumn
+from ..._scoring.columns import Columns, Mask, TraitColumn
 from ..._scoring.traits import OF_ITEMS, TAGS, Value, as_text, bands, short_name
 from .sides import Part, Sides
 from .thresholds import FEWEST_IN_A_SLICE, FEWEST_PAIRS
@@ -24,8 +24,7 @@ class Slice(NamedTuple):
     required: bool
 
 
-def tags_of(sides: Sides) -> TraitColumn:
-    columns = sides.new.columns
+def tags_of(columns: Columns) -> TraitColumn:
     return columns.traits.get(TAGS) or TraitColumn(np.full(len(columns), -1), [])
 
 
@@ -48,14 +47,14 @@ def choices_of(column: TraitColumn) -> list[str]:
 
 def tag_slices(sides: Sides) -> list[Slice]:
     """Each tag that sets enough users apart."""
-    tags = tags_of(sides)
+    tags = tags_of(sides.new.columns)
     slices = [Slice(tag, sides.part(holding(tags, tag)), required=False) for tag in choices_of(tags)]
     return [one for one in slices if sides.users_in(one.part) >= FEWEST_IN_A_SLICE and not one.part.new.all()]
 
 
 def named_slices(sides: Sides, names: Sequence[str], set_name: str) -> list[Slice]:
     """Those that tags, attribute paths and PATH=VALUE stand for."""
-    tags = tags_of(sides)
+    tags = tags_of(sides.new.columns)
     known = choices_of(tags)
     slices: dict[str, Slice] = {}
     for name in names:

@@ -1,31 +1,13 @@
 """Checks in words and figures. The terminal, Markdown and the page all show these."""
 
-import math
 from dataclasses import asdict, fields
 from typing import Any
 
 from ..._model.text import one_line
+from ..._stats.digits import decimals
 from ..._stats.interval import TINY, Interval
 from .check import Check
 from .verdicts import counts, detectable
-
-_MOST_DECIMALS = 8
-
-
-def decimals(before: float, after: float, fewest: int = 2) -> int:
-    """Enough to show that the two differ, and more for a small measure such as recall."""
-    size, change = max(abs(before), abs(after)), abs(after - before)
-    places = fewest
-    if TINY < size < 0.5:
-        places = max(fewest + 1, 1 - math.floor(math.log10(size)))
-    if change > TINY:
-        places = max(places, -math.floor(math.log10(change) + TINY))
-    return min(places, _MOST_DECIMALS)
-
-
-def from_to(before: float, after: float) -> str:
-    places = decimals(before, after)
-    return f"from {before:,.{places}f} to {after:,.{places}f}"
 
 
 def figure(value: float | None, check: Check | None = None, sign: str = "") -> str:
@@ -68,6 +50,8 @@ def detail(check: Check) -> str:
 def subject(check: Check) -> str:
     if check.kind == "lists":
         return detail(check)
+    if check.kind == "mean" and check.words:
+        return f"{check.name} ({check.words})"
     if check.words:
         return f"{check.name}'s {detail(check)}"
     return f"{check.name} {detail(check)}".rstrip()

@@ -14,6 +14,8 @@ COLLAPSE = 0.5
 
 #: One request has no spread.
 FEWEST_PAIRS = 2
+#: A set may grow at will, but fewer pairs than this cannot speak for one that has more than doubled.
+ENOUGH_PAIRS = 10
 #: A tag with fewer users would only thin out alpha, so it is tested only when it is named.
 FEWEST_IN_A_SLICE = 5
 #: A verdict on less than this share of the requests is no verdict on the set.

@@ -11,7 +11,8 @@ from ..._scoring.pairing import judgments_of
 from ..._scoring.run import Result, values_of
 from ..._scoring.statistic import RequestValue
 from ..._scoring.statistics import statistic_of
-from ..._stats.interval import Interval, mean
+from ..._stats.interval import Interval
+from ..._stats.means import mean
 from .signals import is_opinion, signal_values, signals_of
 
 _LOWEST = 5

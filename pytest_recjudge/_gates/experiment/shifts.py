@@ -8,7 +8,8 @@ from statistics import fmean
 from ..._model.request import cluster_of
 from ..._scoring.pairing import is_fault, judgments_of
 from ..._scoring.run import Result
-from ..._stats.interval import TINY, Interval, holm, unpaired_difference
+from ..._stats.interval import TINY, Interval, holm
+from ..._stats.means import unpaired_difference
 from .arms import Arm
 
 POSITIONS = 10

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from ..._model.text import count, one_line
-from ..._scoring.pairing import Paired, Pairing, some, tally
+from ..._scoring.pairing import Paired, some, tally
+from ..._scoring.pairs import Pairing
 from ..._scoring.run import BaseRun, Result
-from ..._stats.interval import paired_difference
+from ..._stats.means import paired_difference
 
 MIN_PAIRS = 2
 #: New items lack evidence now and then, as old ones did. A net loss above the first figure must be chance to

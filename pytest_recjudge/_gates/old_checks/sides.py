@@ -9,7 +9,8 @@ from ..._model.request import Request
 from ..._scoring.means import MEAN
 from ..._scoring.sets import SetStatistic, of_one_size
 from ..._scoring.statistic import RequestValue, Statistic
-from ..._stats.interval import TINY, Interval, independent_difference, unpaired_difference, with_least_spread
+from ..._stats.interval import TINY, Interval, independent_difference, with_least_spread
+from ..._stats.means import unpaired_difference
 from .verdicts import Check, Family
 
 _CASES_KEPT = 5

@@ -1,175 +1,143 @@
-"""A run against its baseline: what changed, and whether it got worse."""
+"""A run against its baseline: measure, decide, and gather the reasons not to merge."""
 
-from ..._model.evaluator import Evaluator
-from ..._model.text import count
-from ..._scoring.pairing import Pairing, line_up, some
-from ..._scoring.rescoring import same_scale
-from ..._scoring.run import BaseRun
-from ..._scoring.statistics import statistic_of
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..._model.errors import InputError, suggest
+from ..._scoring.columns import Mask
+from ..._scoring.pairing import some
 from ..._stats.interval import TINY
-from ..diagnosis.slices import in_slice
-from ..old_checks.changes import list_changes
-from ..old_checks.facts import Lists
-from ..old_checks.gaps import MIN_PAIRS, coverage_problems, pairing_problems
-from ..old_checks.verdicts import decide, gravest
-from .evaluator_change import examine, settle
-from .lists_change import examine_lists
-from .result import Comparison, DimensionChange
-from .terms import Runs, Terms
+from ..checks.check import Check
+from ..checks.of_lists import list_checks
+from ..checks.of_scores import TRUTH
+from ..checks.slices import Slice, choices_of, holding, named_slices, tag_slices, tags_of
+from ..checks.verdicts import counts, decide, gravest, probably_better
+from . import failures
+from .dimension import measure_dimension, measure_truth
+from .evaluator_change import settled
+from .options import GateOptions
+from .result import Comparison, DimensionChange, Failure
+from .runs import Runs
 
 
-def compare(runs: Runs, terms: Terms) -> Comparison:
-    baseline, run, pairing = runs.baseline, runs.run, runs.pairing
-    problems = pairing_problems(pairing, baseline, run, terms.min_paired, terms.max_lost)
-    if not (problems or terms.dimensions):
-        problems.append(f"Nothing was judged for {run.set}. Name the dimensions in the marker.")
+def compare(runs: Runs, options: GateOptions) -> Comparison:
+    pairing, tolerance = runs.pairing, options.tolerance
+    slices = _slices(runs, options) if pairing.cases else []
+    must_pass, uncompared = _must_pass(runs, options.must_pass)
+    measured = _measured(runs, options, slices, must_pass) if pairing.cases else []
+    lists = list_checks(runs.recorded, tolerance)
 
-    old = [baseline.results[case].request for case in pairing.cases]
-    new = [run.results[case].request for case in pairing.cases]
-    lists = Lists(old, new, terms.tolerance, paired=True)
-    changed = [(baseline.results[case].request, run.results[case].request) for case in pairing.lists_changed]
+    decided = iter(_decided([*(check for one in measured for check in one.checks), *lists], runs, options))
+    dimensions = [_concluded(one, [next(decided) for _ in one.checks], tolerance.alpha) for one in measured]
+    lists = list(decided)
     found = Comparison(
-        verdict="incomplete",
-        alpha=terms.tolerance.alpha,
+        alpha=tolerance.alpha,
         pairing=pairing,
-        rejudged=runs.rejudged.label if runs.rejudged else None,
-        problems=problems,
-        must_pass=[],
-        dimensions=[],
-        facts=lists.checks(),
-        broken=lists.broken(terms.must_pass),
-        changes=list_changes(changed, len(pairing.cases)),
-        outgrown=len(pairing.added) > (1 - terms.min_paired) * len(run) + TINY,
+        dimensions=dimensions,
+        lists=lists,
+        failures=[],
+        off=list(tolerance.allowed),
+        outgrown=len(pairing.added) > (1 - options.enough) * len(runs.run) + TINY,
     )
-    if pairing.cases:
-        _compare_dimensions(found, runs, terms)
-    decide(found.all_checks, terms.tolerance.alpha)
-
-    verdicts = [check.verdict for check in found.facts if check.counts]
-    if found.problems:
-        verdicts.append("incomplete")
-    if found.broken:
-        verdicts.append("regressed")
-    if found.outgrown:
-        verdicts.append("inconclusive")
-    for change in found.dimensions:
-        _conclude(change, terms)
-        verdicts.append(change.verdict)
-        found.problems += change.problems
-        found.must_pass += change.must_pass
-    found.verdict = gravest(verdicts)
-    return found
+    # A broken list also explains its scores, so it comes first.
+    reasons = [*failures.failed_checks(lists), *failures.failed_checks(found.checks[: len(found.checks) - len(lists)])]
+    reasons += failures.fallen_must_pass(found.checks, must_pass)
+    for one in dimensions:
+        reasons += failures.changed_evaluator(one, pairing.cases.where(must_pass)[:])
+    reasons += failures.unpaired(runs, options, slices)
+    reasons += _problems(dimensions, runs, uncompared)
+    # DIAGNOSIS: where a check failed and pairing.inputs_changed, diagnose(runs.sides, found.checks, alpha, slices).
+    return replace(found, failures=reasons)
 
 
-def _compare_dimensions(found: Comparison, runs: Runs, terms: Terms) -> None:
-    compared: set[str] = set()
-    for name in terms.dimensions:
-        change = DimensionChange(dimension=name, changed=_inputs_changed(runs.pairing))
-        found.dimensions.append(change)
-        if name not in runs.run:
-            change.problems.append(
-                f"{name} is in {runs.baseline.label} but was not judged now. Add it to the marker, or name the "
-                "dimensions to compare with dimensions=[…]."
-            )
-            continue
-        old = _changed_evaluator(change, runs, terms) if name in runs.stale else runs.baseline
-        if old is not None:
-            compared |= examine_lists(change, old, runs, terms, found.changes.few)
-    found.problems += _uncompared(runs.baseline, runs.run, compared, terms)
+def _slices(runs: Runs, options: GateOptions) -> list[Slice]:
+    if not isinstance(options.slices, bool):
+        return named_slices(runs.sides, options.slices, runs.run.set)
+    return tag_slices(runs.sides) if options.slices else []
 
 
-def _inputs_changed(pairing: Pairing) -> list[str]:
-    causes = {"lists": pairing.lists_changed, "catalog": pairing.catalog_changed}
-    return [cause for cause, cases in causes.items() if cases]
+def _must_pass(runs: Runs, names: Sequence[str]) -> tuple[Mask, list[str]]:
+    """The pairs that have one of these ids or tags, and the ids of such requests that have no partner."""
+    cases = runs.pairing.cases
+    if not names:
+        return np.zeros(len(cases), dtype=bool), []
+    ids: set[str] = set()
+    choices: set[str] = set()
+    for side in (runs.recorded.old, runs.recorded.new):
+        tags = tags_of(side.columns)
+        choices.update(choices_of(tags))
+        is_named = np.isin(side.columns.ids, [name.encode() for name in names])
+        for name in names:
+            is_named |= holding(tags, name)
+        ids.update(side.columns.names(np.flatnonzero(is_named)))
+    for name in names:
+        if name not in ids and name not in choices:
+            hint = suggest(name, [*choices, *cases[:1000]])
+            raise InputError(f"must_pass: {name!r} is not a request id or tag in {runs.run.set}. {hint}")
+    paired = np.isin(cases.columns.ids[cases.rows], [case.encode() for case in ids])
+    return paired, sorted(ids.difference(cases.where(paired)))
 
 
-def _what_differs(now: Evaluator, then: Evaluator | None) -> list[str]:
-    if then is None:
-        return ["new dimension"]
-    return now.changes_from(then) or ["what its code answers"]
+def _measured(runs: Runs, options: GateOptions, slices: Sequence[Slice], must_pass: Mask) -> list[DimensionChange]:
+    """The primary measure is the first against truth or, failing that, the first of all."""
+    dimensions = [measure_dimension(name, runs, options, slices, must_pass) for name in options.dimensions]
+    added = measure_truth(runs.truth_metric, runs, options, slices) if runs.truth_metric and runs.adds_truth else None
+    if added:
+        dimensions.append(added)
+    wanted = [one for one in dimensions if one.dimension == (TRUTH if added else runs.truth_metric)]
+    primary = next(iter(wanted or dimensions), None)
+    return [_as_primary(one) if one is primary else one for one in dimensions]
 
 
-def _changed_evaluator(change: DimensionChange, runs: Runs, terms: Terms) -> BaseRun | None:
-    """Test the evaluator on the baseline's inputs. Returns the run against which the lists can then be tested."""
-    name, baseline, rejudged, alpha = change.dimension, runs.baseline, runs.rejudged, terms.tolerance.alpha
-    now = runs.run.evaluator(name)
-    then = baseline.evaluator(name) if name in baseline else None
-    change.changed += _what_differs(now, then)
-    if rejudged is None or name not in rejudged.dimensions:
-        change.problems.append(
-            f"{baseline.label} has no {name} scores by today's evaluator, and this run cannot judge its lists again. "
-            "Pass the run that rec_run or evaluate() gives, or record the baseline again."
-        )
-        return None
-    if rejudged.evaluator(name).fingerprint != now.fingerprint:
-        change.problems.append(
-            f"{runs.run.label} was not scored by today's evaluator of {name}, so {baseline.label} cannot be put on "
-            "its scale. Evaluate it again."
-        )
-        return None
-    if then is None:
-        change.caveats.append(f"{baseline.label} has no {name} scores, so today's evaluator scored both sides' lists.")
-        return rejudged
-    found = line_up(now.dimension, runs.pairs(baseline, rejudged))
-    change.problems += coverage_problems(name, found, terms.min_paired, terms.max_lost, alpha)
-    if not found.new:
-        return None
-    statistic = statistic_of(now.dimension)
-    change.before, change.coverage_before = statistic.figure(found.old), found.covered(0)
-    if same_scale(then.dimension, now.dimension):
-        change.judge_part = statistic.difference(found.old, found.new, 1 - alpha)
-    change.evaluator, change.checks = examine(
-        name,
-        baseline,
-        rejudged,
-        run=runs.run,
-        labels=runs.labels,
-        reviews=runs.reviews,
-        margin=terms.kappa_margin,
-        alpha=alpha,
-    )
-    if not change.evaluator.compared:
-        change.problems.append(
-            f"{name} has another scope than in {baseline.label}, so no score has a counterpart. Record a new baseline."
-        )
-    return rejudged
+def _as_primary(change: DimensionChange) -> DimensionChange:
+    checks = [replace(check, role="primary") if check is change.figure else check for check in change.checks]
+    return replace(change, checks=checks)
 
 
-def _conclude(change: DimensionChange, terms: Terms) -> None:
-    counted = [check for check in change.all_checks if check.counts]
-    verdicts = [check.verdict for check in counted]
-    lone = next((check for check in counted if check.verdict == "incomplete"), None)
+def _decided(checks: Sequence[Check], runs: Runs, options: GateOptions) -> list[Check]:
+    """The primary measure outranks any proxy. Beside its gain a style is a trade-off; beside its fall none gains."""
+    decided = decide(checks, options.tolerance.alpha)
+    primary = next((check for check in decided if check.role == "primary"), None)
+    if primary is None:
+        return decided
+    if primary.harm > TINY:
+        return [replace(check, gained=False) for check in decided]
+    if primary.name in (TRUTH, runs.truth_metric) and probably_better(primary):
+        alpha = options.tolerance.alpha
+        return [
+            replace(one, verdict="trade_off") if one.role == "style" and counts(one, alpha) else one for one in decided
+        ]
+    return decided
+
+
+def _concluded(change: DimensionChange, checks: Sequence[Check], alpha: float) -> DimensionChange:
+    problems = list(change.problems)
+    lone = next((check for check in checks if check.is_required and check.verdict == "incomplete"), None)
     if lone:
         where = "" if lone.slice is None else f" in the slice {lone.slice!r}"
-        change.problems.append(
+        problems.append(
             f"{change.dimension} fell on some requests{where}, and all are of one user or query, so chance cannot be "
             "told from change. Add requests of other users."
         )
-    if change.evaluator:
-        broken = [case for case in change.evaluator.worse_cases if case in terms.must_pass]
-        if broken:
-            change.problems.append(f"The new evaluator of {change.dimension} is worse on must-pass {some(broken)}.")
-            verdicts.append("regressed")
-        settle(change.evaluator, [check for check in change.checks if check.measure in ("kappa", "distance")])
-        verdicts.append(change.evaluator.verdict)
-    if change.must_pass:
-        verdicts.append("regressed")
-    if change.problems:
+    verdicts = [check.verdict for check in checks if counts(check, alpha)]
+    evaluator = change.evaluator and settled(change.evaluator, [check for check in checks if check.kind == "labels"])
+    if evaluator:
+        verdicts.append(evaluator.verdict)
+    if problems:
+        # Harm that is shown stands, and nothing else does.
         verdicts.append("incomplete")
-        for check in change.all_checks:
-            check.verdict = gravest([check.verdict, "incomplete"])
-    change.verdict = gravest(verdicts, "incomplete")
-    change.gained = bool(change.lists_part) and change.checks[0].gained and not change.problems
+        checks = [replace(check, verdict=gravest([check.verdict, "incomplete"]), gained=False) for check in checks]
+    return replace(
+        change, checks=checks, evaluator=evaluator, problems=problems, verdict=gravest(verdicts, "incomplete")
+    )
 
 
-def _uncompared(baseline: BaseRun, run: BaseRun, compared: set[str], terms: Terms) -> list[str]:
-    """Must-pass requests and named slices cannot pass by being left out."""
-    problems = []
-    if missing := sorted(case for case in terms.must_pass if case not in compared):
-        problems.append(f"Must-pass {some(missing)} cannot be compared: not on both sides alike, or without a score.")
-    for tag in (tag for tag, required in terms.slices.items() if required):
-        cases = {result.request.id for side in (baseline, run) for result in side if in_slice(tag, result.request)}
-        paired = sum(in_slice(tag, run.results[case].request) for case in cases & compared)
-        if paired < max(MIN_PAIRS, terms.min_paired * len(cases & baseline.results.keys())):
-            problems.append(f"Too few pairs in the slice {tag!r}: {paired:,} of {count(len(cases), 'request')}.")
-    return problems
+def _problems(dimensions: Sequence[DimensionChange], runs: Runs, uncompared: Sequence[str]) -> list[Failure]:
+    texts = [text for one in dimensions for text in one.problems]
+    if runs.pairing.cases and not runs.run.dimensions:
+        texts.append(f"Nothing was judged for {runs.run.set}. Name the dimensions in the marker.")
+    if uncompared:
+        texts.append(f"Must-pass {some(uncompared)} cannot be compared: it is not on both sides alike.")
+    return [failures.problem(text) for text in texts]

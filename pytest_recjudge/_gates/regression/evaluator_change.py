@@ -1,9 +1,13 @@
 """Did the judge get worse? Old and new scores of the same inputs, against labels or a reviewer's marks."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import NamedTuple
+
+import numpy as np
 
 from ..._model.judgment import Judgment
 from ..._model.labels import Label, Mark, Review
@@ -12,18 +16,58 @@ from ..._model.text import count
 from ..._scoring.marks import DistinctMove, disagreements, distinct_moves
 from ..._scoring.rescoring import rescored, same_scale
 from ..._scoring.run import BaseRun
-from ..._stats.interval import TINY, jackknife, paired_difference, with_least_spread
-from ..old_checks.verdicts import Check, gravest
-from .result import EvaluatorChange, Moved
+from ..._stats.agreement import figures
+from ..._stats.interval import TINY, with_least_spread
+from ..._stats.means import jackknife, paired_difference
+from ..checks.check import FALL, RISE, Check
+from ..checks.thresholds import COLLAPSE
+from ..checks.verdicts import gravest
 
 #: Labels speak for the scores that have none only if there are this many, and this many of their scores moved.
 MIN_LABELLED = 10
 MIN_MOVED_LABELLED = 3
 #: This many labelled scores that all moved for the better are no accident.
 _UNANIMOUS = 5
-_KAPPA_COLLAPSE = 0.5
+_KAPPA = "quadratic kappa"
 _KEPT = 20
 Subject = tuple[str, str | None]
+
+
+@dataclass(frozen=True)
+class Moved:
+    case: str
+    item: str | None
+    position: int | None
+    before: float
+    after: float
+    label: float | None
+    mark: Mark | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluatorChange:
+    """`improved`, `same` and `regressed` count distinct moves by their mark or, failing that, by their labels."""
+
+    basis: str
+    verdict: str
+    compared: int
+    moved: int
+    rescaled: bool
+    labelled: int
+    moved_labelled: int
+    stale_labels: int
+    label_source: str
+    improved: int
+    same: int
+    regressed: int
+    unreviewed: int
+    #: The new evaluator gives one score to everything, and the old one did not.
+    constant: bool
+    lapsed: int
+    #: Requests with a score that is marked or labelled as worse.
+    worse_cases: list[str]
+    worst: list[Moved]
+    caveats: list[str] = field(default_factory=list)
 
 
 class Rescored(NamedTuple):
@@ -115,25 +159,25 @@ def examine(
     return change, [_against_labels(name, labelled, margin, alpha)] if moved and by_labels else []
 
 
-def settle(change: EvaluatorChange, against_labels: Sequence[Check]) -> None:
-    """Give the verdict, once the check is decided. Labels speak for unlabelled scores only if they clear the judge."""
+def settled(change: EvaluatorChange, against_labels: Sequence[Check]) -> EvaluatorChange:
+    """With its verdict, once the check is decided. Labels speak for unlabelled scores only if they clear the judge."""
     if not against_labels:
-        return
+        return change
     [check] = against_labels
     verdicts = [change.verdict, check.verdict]
     if check.verdict == "regressed" or _clears(check, change):
-        change.unreviewed = 0
-    elif change.unreviewed:
+        return replace(change, verdict=gravest(verdicts), unreviewed=0)
+    if change.unreviewed:
         verdicts.append("unreviewed")
     elif check.beyond_margin and change.regressed > change.improved:
         # Every score that moved has a label or a mark, so this is a full count.
         verdicts.append("regressed")
-    change.verdict = gravest(verdicts)
+    return replace(change, verdict=gravest(verdicts))
 
 
 def _clears(check: Check, change: EvaluatorChange) -> bool:
     # Labels of one level cannot tell a good judge from one that always says that level.
-    if check.verdict != "held" or check.measure != "kappa" or change.constant:
+    if check.verdict != "held" or check.words != _KAPPA or change.constant:
         return False
     low = check.difference.low
     if low is not None and low >= -check.margin - TINY:
@@ -216,33 +260,31 @@ def _against_labels(name: str, labelled: Sequence[Rescored], margin: float, alph
     if kappas := _kappas(rows):
         (before, after), without = kappas
         difference = jackknife(after - before, without, Counter(clusters).values(), 1 - alpha)
-        check = Check(dimension=name, measure="kappa", before=before, after=after, difference=difference, margin=margin)
-        check.collapsed = fell >= MIN_MOVED_LABELLED and check.harm >= max(_KAPPA_COLLAPSE, margin + TINY)
+        words, worse = _KAPPA, FALL
+        collapse = COLLAPSE if fell >= MIN_MOVED_LABELLED else math.inf
     else:
         old = [abs(score - label) for label, score, _, _ in rows]
         new = [abs(score - label) for label, _, score, _ in rows]
-        difference = paired_difference(old, new, clusters, 1 - alpha)
-        check = Check(
-            dimension=name,
-            measure="distance",
-            before=fmean(old),
-            after=fmean(new),
-            difference=difference,
-            margin=margin,
-            worse=1,
-        )
-        check.collapsed = check.harm >= 1
-    check.difference = with_least_spread(difference, check.difference.clusters / len(rows), len(rows), 1 - alpha)
-    check.fell, check.rose = fell, rose
-    return check
+        before, after, difference = fmean(old), fmean(new), paired_difference(old, new, clusters, 1 - alpha)
+        words, worse, collapse = "distance from labels", RISE, 1
+    return Check(
+        name=name,
+        kind="labels",
+        words=words,
+        worse=worse,
+        margin=margin,
+        role="required",
+        collapse=collapse,
+        before=before,
+        after=after,
+        difference=with_least_spread(difference, difference.clusters / len(rows), len(rows), 1 - alpha),
+        fell=fell,
+        rose=rose,
+    )
 
 
 def _kappas(rows: Sequence[tuple[int, float, float, str]]) -> tuple[tuple[float, float], list[float]] | None:
     """Old and new kappa, and their difference without each cluster in turn. None if any of them says nothing."""
-    import numpy as np
-
-    from ..._stats.agreement import figures
-
     levels = sorted({round(score) for row in rows for score in row[:3]})
     index = {level: position for position, level in enumerate(levels)}
     clusters = {cluster: position for position, cluster in enumerate(dict.fromkeys(row[3] for row in rows))}

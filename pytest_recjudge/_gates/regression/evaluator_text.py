@@ -5,18 +5,19 @@ from ..._model.text import count
 from ..._scoring.lines import judgment_line
 from ..._scoring.pairing import judgments_of
 from ..._scoring.run import BaseRun
-from ..old_checks.text import change, figure, movement
-from .evaluator_change import MIN_LABELLED
-from .result import DimensionChange, EvaluatorChange, Moved
+from ..checks.text import change, figure, movement
+from .evaluator_change import MIN_LABELLED, EvaluatorChange, Moved
+from .result import DimensionChange
+from .runs import Runs
 
 _MOVED = 5
 
 
-def evaluator_lines(dimension: DimensionChange, rejudged: BaseRun, versions: tuple[str, str]) -> list[str]:
-    judge = dimension.evaluator
-    if judge is None:
+def evaluator_lines(dimension: DimensionChange, runs: Runs, versions: tuple[str, str]) -> list[str]:
+    judge, rejudged = dimension.evaluator, runs.rejudged
+    if judge is None or rejudged is None:
         return []
-    lines = _parts(dimension) if judge.moved else []
+    lines = _parts(dimension, runs) if judge.moved else []
     if judge.rescaled:
         lines.append(
             f"{dimension.dimension} has a new scale, so old and new scores cannot be set against each other or labels."
@@ -34,22 +35,19 @@ def evaluator_lines(dimension: DimensionChange, rejudged: BaseRun, versions: tup
 
 
 def accepted(dimension: DimensionChange, judge: EvaluatorChange) -> str:
-    tested = [f" {movement(check)}." for check in dimension.checks if check.measure in ("kappa", "distance")]
+    tested = [f" {movement(check)}." for check in dimension.checks if check.kind == "labels"]
     return f"The evaluator of {dimension.dimension} changed. {_basis(judge)}{''.join(tested)}"
 
 
-def _parts(dimension: DimensionChange) -> list[str]:
-    name = dimension.dimension
-    if dimension.judge_part is None:
+def _parts(dimension: DimensionChange, runs: Runs) -> list[str]:
+    name, mean = dimension.dimension, dimension.figure
+    if dimension.judge_part is None or mean is None:
         return []
-    if not dimension.inputs_changed:
+    if not runs.pairing.inputs_changed:
         return [f"The evaluator alone moved the mean of {name} by {change(dimension.judge_part)}."]
-    if dimension.lists_part is None:
-        return []
-    mean = dimension.checks[0]
     return [
-        f"{name} went from {figure(dimension.before, mean)} as recorded to {figure(dimension.after, mean)}: "
-        f"the lists' part is {change(dimension.lists_part, mean)} and the judge's part "
+        f"{name} went from {figure(dimension.before, mean)} as recorded to {figure(mean.after, mean)}: "
+        f"the lists' part is {change(mean.difference, mean)} and the judge's part "
         f"{change(dimension.judge_part, mean)}."
     ]
 

@@ -1,130 +1,91 @@
-"""What `assert_no_regression` found. `Gate.data` is its JSON, and the text and the view read nothing else."""
+"""What `assert_no_regression` found."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from ..._model.labels import Mark
-from ..._scoring.pairing import Pairing
+from ..._scoring.pairs import Pairing
 from ..._stats.interval import Interval
+from ..checks.check import Check
+from ..checks.verdicts import counts, gravest
 from ..diagnosis.result import Diagnosis
-from ..old_checks.changes import ListChanges
-from ..old_checks.facts import BrokenList
-from ..old_checks.verdicts import Check
+from .evaluator_change import EvaluatorChange
 
 
-@dataclass(frozen=True)
-class Fall:
-    case: str
-    dimension: str
-    before: float
-    after: float
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """One reason not to merge."""
 
-
-@dataclass(frozen=True)
-class Moved:
-    case: str
-    item: str | None
-    position: int | None
-    before: float
-    after: float
-    label: float | None
-    mark: Mark | None
-
-
-@dataclass(kw_only=True)
-class EvaluatorChange:
-    """`improved`, `same` and `regressed` count distinct moves by their mark or, failing that, by their labels."""
-
-    basis: str
+    #: Tells it from the others, and is the same in every run.
+    key: str
+    #: The dimension or the check of the lists that it is about.
+    name: str | None = None
     verdict: str
-    compared: int
-    moved: int
-    rescaled: bool
-    labelled: int
-    moved_labelled: int
-    stale_labels: int
-    label_source: str
-    improved: int
-    same: int
-    regressed: int
-    unreviewed: int
-    #: The new evaluator gives one score to everything, and the old one did not.
-    constant: bool
-    lapsed: int
-    #: Requests with a score that is marked or labelled as worse.
-    worse_cases: list[str]
-    worst: list[Moved]
-    caveats: list[str] = field(default_factory=list)
+    text: str
+    #: The harm, on its own scale, or a number of requests. None where it cannot be accepted, as a lost score cannot.
+    size: float | None = None
+    examples: Sequence[str] = ()
+    #: The reason for which it was accepted.
+    accepted: str | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class DimensionChange:
-    """`before` is as recorded. The checks and `worst` compare lists under today's evaluator alone."""
+    """`before` is as recorded. The checks compare lists that are scored alike, and its own figure comes first."""
 
     dimension: str
     verdict: str = "incomplete"
-    changed: list[str] = field(default_factory=list)
+    #: What differs in its evaluator.
+    evaluator_changes: Sequence[str] = ()
     before: float | None = None
-    after: float | None = None
-    #: The lists score better, beyond chance.
-    gained: bool = False
-    lists_part: Interval | None = None
     judge_part: Interval | None = None
-    pairs: int = 0
-    coverage_before: float | None = None
-    coverage_after: float | None = None
-    #: The figure and the share of zeros, of the set and of its slices; and a new evaluator against labels.
-    checks: list[Check] = field(default_factory=list)
-    #: Order, finer values and harm to a few.
-    further_checks: list[Check] = field(default_factory=list)
+    checks: Sequence[Check] = ()
+    evaluator: EvaluatorChange | None = None
     #: The share of the baseline's scores that are the best, where it is so high that levels hide most changes.
     saturated: float | None = None
-    worst: list[Fall] = field(default_factory=list)
-    evaluator: EvaluatorChange | None = None
-    must_pass: list[Fall] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
-    #: A fall on a few requests that the mean of the set hides.
-    hidden: str | None = None
+    problems: Sequence[str] = ()
+    caveats: Sequence[str] = ()
 
     @property
-    def all_checks(self) -> list[Check]:
-        return self.checks + self.further_checks
-
-    @property
-    def evaluator_changes(self) -> list[str]:
-        return [cause for cause in self.changed if cause not in ("lists", "catalog")]
-
-    @property
-    def inputs_changed(self) -> bool:
-        return self.changed != self.evaluator_changes
+    def figure(self) -> Check | None:
+        return next((check for check in self.checks if check.kind == "mean"), None)
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Comparison:
-    verdict: str
     alpha: float
     pairing: Pairing
-    #: The label of the baseline's side under today's evaluator, where that differs.
-    rejudged: str | None
-    problems: list[str]
-    must_pass: list[Fall]
-    dimensions: list[DimensionChange]
-    facts: list[Check]
-    #: Must-pass requests in which a fact got worse.
-    broken: list[BrokenList]
-    changes: ListChanges
+    dimensions: Sequence[DimensionChange]
+    #: The checks of the lists.
+    lists: Sequence[Check]
+    failures: Sequence[Failure]
+    #: The checks that are switched off.
+    off: Collection[str] = ()
     #: So much of today's set is new that the verdict cannot be `held`.
-    outgrown: bool
-    #: Who was hit, where the lists regressed.
+    outgrown: bool = False
+    #: Who was hit, where the lists got worse.
     diagnosis: Diagnosis | None = None
 
     @property
-    def all_checks(self) -> list[Check]:
-        return [check for dimension in self.dimensions for check in dimension.all_checks] + self.facts
+    def checks(self) -> list[Check]:
+        """The primary measure's come first."""
+        ordered = sorted(self.dimensions, key=lambda one: not (one.figure and one.figure.role == "primary"))
+        return [check for dimension in ordered for check in dimension.checks] + list(self.lists)
 
-    def to_data(self) -> dict[str, Any]:
-        data = asdict(self)
-        data["pairing"]["paired"] = len(data["pairing"].pop("cases"))
-        del data["changes"]["changed"]
-        return data
+    @property
+    def primary(self) -> Check | None:
+        return next((check for check in self.checks if check.role == "primary"), None)
+
+    @property
+    def open_failures(self) -> list[Failure]:
+        return [failure for failure in self.failures if failure.accepted is None]
+
+    @property
+    def doubts(self) -> list[Check]:
+        return [check for check in self.checks if check.verdict == "inconclusive" and counts(check, self.alpha)]
+
+    @property
+    def verdict(self) -> str:
+        if self.failures:
+            return gravest((failure.verdict for failure in self.open_failures), "accepted")
+        is_open = self.doubts or self.outgrown or any(one.verdict == "inconclusive" for one in self.dimensions)
+        return "inconclusive" if is_open else "held"

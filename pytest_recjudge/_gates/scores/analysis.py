@@ -11,8 +11,8 @@ from ..._model.text import count
 from ..._scoring.run import BaseRun
 from ..._scoring.statistics import scores_requests, statistic_of
 from ..._scoring.values import request_values
+from ..._stats.digits import decimals
 from ..._stats.interval import TINY
-from ..old_checks.text import decimals
 from .result import DimensionFigures, Entry, Limits, ScoresResult
 
 

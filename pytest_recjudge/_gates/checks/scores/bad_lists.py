@@ -9,13 +9,12 @@ from ...._stats.interval import TINY
 from ..check import RISE, Check, Measure
 from ..scored import Scored
 from ..sides import Values
-from ..thresholds import MARGINS_FOR_A_FEW
 
 _MARGIN = 0.01
 
 
 def checks(scored: Scored) -> list[Check]:
-    return _ruined(scored) + _far_below(scored)
+    return _ruined(scored) + _far_worse(scored)
 
 
 def _ruined(scored: Scored) -> list[Check]:
@@ -24,23 +23,32 @@ def _ruined(scored: Scored) -> list[Check]:
     if (means.old == scored.spec.worst).any() or not (means.new == scored.spec.worst).any():
         return []
     values = _shares(means, means.old == scored.spec.worst, means.new == scored.spec.worst)
-    measure = _measure(scored, "share of lists with only the lowest score", max(_MARGIN, scored.margin_share))
+    measure = _measure(
+        scored,
+        "share of lists with only the lowest score",
+        max(_MARGIN, scored.margin_share, scored.tolerance.zero_margin or 0),
+    )
     return scored.check(replace(measure, is_flaw=True), values)
 
 
-def _far_below(scored: Scored) -> list[Check]:
+def _far_worse(scored: Scored) -> list[Check]:
+    """Each list against its partner or, where it has none, against the median."""
     if scored.is_hit_or_miss:
         return []
     means = scored.means
-    far = max(scored.scale / 4, MARGINS_FOR_A_FEW * scored.margin) - TINY
-    if scored.spec.levels:
-        # One score that crosses into the next level may have moved by a hair.
-        far = max(far, scored.step + TINY)
-    middle = np.median(np.concatenate([means.before[means.known.old], means.after[means.known.new]]))
-    values = _shares(means, *((side - middle) * scored.worse > far for side in (means.old, means.new)))
-    baseline = float(values.before[values.known.old].mean())
-    measure = _measure(scored, "share of lists far worse than the median", max(_MARGIN, baseline / 2))
-    return scored.check(measure, values)
+    if scored.sides.paired:
+        words, against = "share of lists far worse than the other side's", (means.after, means.before)
+    else:
+        middle = np.median(np.concatenate([means.before[means.known.old], means.after[means.known.new]]))
+        words, against = "share of lists far worse than the median", (middle, middle)
+    far = max(scored.scale / 4 - TINY, scored.margin_for_a_few + TINY)
+    old, new = (
+        (side - other) * scored.worse > far for side, other in zip((means.old, means.new), against, strict=True)
+    )
+    values = _shares(means, old, new)
+    # Scores near the top of a scale can fall further than they can rise, so some excess is no sign of harm.
+    margin = max(_MARGIN, float(values.before[values.known.old].mean()) / 2)
+    return scored.check(_measure(scored, words, margin), values)
 
 
 def _shares(means: Values, old: Mask, new: Mask) -> Values:

@@ -9,7 +9,6 @@ from ...._scoring.columns import Mask
 from ..check import Check
 from ..scored import Scored
 from ..sides import Part
-from ..thresholds import MARGINS_FOR_A_FEW
 
 #: The largest share of a set that is still a few.
 _FEW = 0.25
@@ -22,7 +21,7 @@ def checks(scored: Scored) -> list[Check]:
     for how, lists in (("changed", scored.changed & known), ("replaced", _replaced(scored) & known)):
         if 0 < lists.sum() <= _FEW * known.sum():
             among = f"on the {count(int(lists.sum()), f'{how} list')}"
-            measure = replace(scored.measure("changed_lists"), among=among, margin=MARGINS_FOR_A_FEW * scored.margin)
+            measure = replace(scored.measure("changed_lists"), among=among, margin=scored.margin_for_a_few)
             return scored.check(measure, scored.means.only(Part(lists, lists)))
     return []
 

@@ -1,0 +1,116 @@
+"""Makes a baseline and a run comparable. This is all of the gate's loading and judging."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from .._files.labels import load_labels
+from .._files.reviews import load_reviews
+from .._gates.checks.of_lists import usual_length
+from .._gates.checks.of_scores import TRUTH
+from .._gates.regression.options import GateOptions
+from .._gates.regression.runs import Runs
+from .._metrics.builtin import against_truth, with_metrics
+from .._metrics.metrics import Metric
+from .._model.settings import GIT
+from .._project.drift import same_fingerprint, stale_dimensions
+from .._project.refreshing import common_ground, has_live_recommender, lists_of_a_job, served_again
+from .._project.run import ProjectRun
+from .._scoring.pairs import Pairing, pair
+from .._scoring.run import BaseRun, Result
+from .._scoring.to_columns import columns_of
+from .baselines import under_todays_evaluator
+
+
+def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
+    pairing = pair(baseline, run)
+    unpaired = [*pairing.dropped, *pairing.resampled]
+    if unpaired and isinstance(run, ProjectRun) and has_live_recommender(run):
+        run = _with(run, served_again(run, [baseline.results[case].request for case in unpaired]))
+        pairing = pair(baseline, run)
+
+    # A built-in metric is no judge. Where today's set defines it otherwise, it is simply computed again.
+    metrics = _metrics(run)
+    stale = stale_dimensions(baseline, run, pairing, [name for name in options.dimensions if name not in metrics])
+    rejudged = under_todays_evaluator(baseline, run, pairing, stale) if stale else None
+    rescored = _with(baseline, _merged(baseline, rejudged or ()))
+    edited: set[str] = set()
+    if isinstance(run, ProjectRun):
+        old, new, edited = common_ground(baseline, run, pairing)
+        rescored, run = _with(rescored, old), _with(run, new)
+    redefined = [
+        metrics[name] for name in options.dimensions if name in metrics and not same_fingerprint(baseline, run, name)
+    ]
+    if redefined:
+        rescored = with_metrics(rescored, redefined)
+
+    runs = Runs(
+        baseline=baseline,
+        run=run,
+        pairing=pairing,
+        rescored=rescored,
+        edited=edited,
+        from_job=isinstance(run, ProjectRun) and lists_of_a_job(run),
+        stale=stale,
+        rejudged=rejudged,
+    )
+    return with_truth(_with_labels(runs), options)
+
+
+def with_truth(runs: Runs, options: GateOptions) -> Runs:
+    """With the metric that says whether the lists are better: the first that is named, or else nDCG."""
+    run = runs.run
+    named = [name for name in options.dimensions if name in run and against_truth(run.evaluator(name).dimension)]
+    if named:
+        return replace(runs, truth_metric=named[0])
+    if TRUTH in options.tolerance.allowed or TRUTH in options.dimensions or not _has_truth(run, runs.pairing):
+        return runs
+    length = usual_length(columns_of(runs.baseline))
+    if not length:
+        return runs
+    is_ordered = all(part.ordered.all() for side in (run, runs.baseline) for part in columns_of(side).parts)
+    metric = f"{'ndcg' if is_ordered else 'recall'}@{min(length, options.top_k or length)}"
+    old, new = with_metrics(runs.rescored, [metric]), with_metrics(run, [metric])
+    baseline = old if runs.rescored is runs.baseline else runs.baseline
+    return replace(runs, baseline=baseline, rescored=old, run=new, truth_metric=metric, adds_truth=True)
+
+
+def _has_truth(run: BaseRun, pairing: Pairing) -> bool:
+    return any(run.results[pairing.cases[place]].request.truth for place in range(len(pairing.cases)))
+
+
+def _metrics(run: BaseRun) -> Mapping[str, Metric]:
+    plan = run.plan if isinstance(run, ProjectRun) else None
+    return {one.spec.name: one for one in (plan.dimensions if plan else ()) if isinstance(one, Metric)}
+
+
+def _merged(baseline: BaseRun, rejudged: Iterable[Result]) -> list[Result]:
+    """Each with its new scores in place of the recorded ones."""
+    merged = []
+    for result in rejudged:
+        recorded = baseline.results[result.request.id]
+        merged.append(replace(recorded, dimensions={**recorded.dimensions, **result.dimensions}))
+    return merged
+
+
+def _with(run: BaseRun, results: Sequence[Result]) -> BaseRun:
+    """Each takes the row of its request, or a new one at the end."""
+    if not results:
+        return run
+    return replace(run, results={**run.results, **{one.request.id: one for one in results}}, key=f"{run.key} completed")
+
+
+def _with_labels(runs: Runs) -> Runs:
+    """Labels and reviews are read only where an evaluator changed."""
+    if not (runs.stale and isinstance(runs.run, ProjectRun)):
+        return runs
+    golden, old = runs.run.project.config.golden, version_of(runs.baseline)
+    reviews = load_reviews(golden, old, version_of(runs.run))
+    if old.startswith(GIT):
+        # Every pull request has the same review file, so a mark that cannot lapse would outlive its change.
+        reviews = [review for review in reviews if review.judgment is not None]
+    return replace(runs, labels=load_labels(golden, runs.run.set), reviews=reviews)
+
+
+def version_of(run: BaseRun) -> str:
+    """A live run's label may also name its recommender or judge."""
+    return run.project.config.settings.version if isinstance(run, ProjectRun) and run.plan else run.label

@@ -1,0 +1,143 @@
+"""Which requests of two runs can be compared, and what else changed in them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import overload
+
+import numpy as np
+
+from .._model.request import Item, Request, same_context, same_list
+from .catalog_edits import catalog_edits, with_edits
+from .columns import Columns, Ints, Mask
+from .run import BaseRun
+from .to_columns import columns_of
+
+
+class Ids(Sequence[str]):
+    """The ids of some rows of a run. Each is decoded only when it is read."""
+
+    def __init__(self, columns: Columns, rows: Ints) -> None:
+        self.columns = columns
+        self.rows = rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        if isinstance(index, slice):
+            return self.columns.names(self.rows[index])
+        return self.columns.names(self.rows[[index]])[0]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self[:])
+
+    def where(self, holds: Mask) -> "Ids":
+        return Ids(self.columns, self.rows[holds])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairing:
+    """Requests by what became of them."""
+
+    #: The pairs, as rows of today's run and of the baseline.
+    cases: Ids
+    baseline_cases: Ids
+    #: For each pair.
+    list_differs: Mask
+    #: The catalogue has other fields for one of its items. That is no change of the list or the user.
+    catalog_differs: Mask
+    #: Its truth differs, or what is known of the items in its history.
+    context_differs: Mask
+
+    added: Ids
+    dropped: Ids
+    #: The recommender was asked something else: another user state, time or query.
+    resampled: Ids
+    #: With no list today. Of those, `never_listed` had none in the baseline either.
+    errors: Ids
+    never_listed: Ids
+    baseline_errors: Ids
+
+    @property
+    def lists_changed(self) -> Ids:
+        return self.cases.where(self.list_differs)
+
+    @property
+    def catalog_changed(self) -> Ids:
+        return self.cases.where(self.catalog_differs)
+
+    @property
+    def input_differs(self) -> Mask:
+        """An evaluator may see the two sides differently."""
+        return self.list_differs | self.catalog_differs | self.context_differs
+
+    @property
+    def inputs_changed(self) -> Ids:
+        return self.cases.where(self.input_differs)
+
+
+def pair(baseline: BaseRun, run: BaseRun) -> Pairing:
+    old, new = columns_of(baseline), columns_of(run)
+    old_rows, new_rows = _shared_rows(old, new)
+    old_failed, new_failed = old.failed[old_rows], new.failed[new_rows]
+    listed = ~old_failed & ~new_failed
+    both = Ids(new, new_rows[listed])
+    differences = [_differences(baseline.results[case].request, run.results[case].request) for case in both]
+    question, lists, catalog, context = np.array(differences, dtype=bool).reshape(-1, 4).T
+    return Pairing(
+        cases=both.where(~question),
+        baseline_cases=Ids(old, old_rows[listed][~question]),
+        list_differs=lists[~question],
+        catalog_differs=catalog[~question],
+        context_differs=context[~question],
+        added=_others(new, new_rows),
+        dropped=_others(old, old_rows),
+        resampled=both.where(question),
+        errors=Ids(new, np.flatnonzero(new.failed)),
+        never_listed=Ids(new, new_rows[old_failed & new_failed]),
+        baseline_errors=Ids(new, new_rows[old_failed & ~new_failed]),
+    )
+
+
+def _shared_rows(old: Columns, new: Columns) -> tuple[Ints, Ints]:
+    if np.array_equal(old.ids, new.ids):
+        rows = np.arange(len(new), dtype=np.int32)
+        return rows, rows
+    _, old_rows, new_rows = np.intersect1d(old.ids, new.ids, assume_unique=True, return_indices=True)
+    order = np.argsort(old_rows)
+    return old_rows[order], new_rows[order]
+
+
+def _others(columns: Columns, shared: Ints) -> Ids:
+    """Those with a list that only this side has."""
+    is_other = ~columns.failed
+    is_other[shared] = False
+    return Ids(columns, np.flatnonzero(is_other))
+
+
+def _differences(old: Request, new: Request) -> tuple[bool, bool, bool, bool]:
+    """Whether the question, the list, the catalogue and the rest of the context differ."""
+    # A sample that cannot be read is a lost score, not another sample.
+    if new.unavailable.get("generations") == "fetch_failed":
+        return False, False, False, False
+    edits = catalog_edits(old, new)
+    old = with_edits(old, edits)
+    context_differs = not same_context(old, new)
+    question_differs = context_differs and not same_context(_question(old), _question(new))
+    # The ids settle most cases, and quickly.
+    list_differs = [item.id for item in old.items] != [item.id for item in new.items] or not same_list(old, new)
+    return question_differs, list_differs, bool(edits), context_differs
+
+
+def _question(request: Request) -> Request:
+    """What the recommender was asked: no truth, and of the history only which items it holds."""
+    user = request.user
+    if user and user.history:
+        user = user.model_copy(update={"history": [Item.model_construct(id=item.id) for item in user.history]})
+    return request.model_copy(update={"truth": None, "user": user})

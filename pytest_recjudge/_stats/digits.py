@@ -1,0 +1,23 @@
+"""How many digits a figure needs."""
+
+import math
+
+from .interval import TINY
+
+_MOST_DECIMALS = 8
+
+
+def decimals(before: float, after: float, fewest: int = 2) -> int:
+    """Enough to show that the two differ, and more for a small measure such as recall."""
+    size, change = max(abs(before), abs(after)), abs(after - before)
+    places = fewest
+    if TINY < size < 0.5:
+        places = max(fewest + 1, 1 - math.floor(math.log10(size)))
+    if change > TINY:
+        places = max(places, -math.floor(math.log10(change) + TINY))
+    return min(places, _MOST_DECIMALS)
+
+
+def from_to(before: float, after: float) -> str:
+    places = decimals(before, after)
+    return f"from {before:,.{places}f} to {after:,.{places}f}"
