@@ -53,9 +53,9 @@ class ProjectRun(Run):
         chosen = [(own.get(name) or self._as_recorded(name)) if isinstance(name, str) else name for name in named]
         asked = project.judge(judge) if judge else plan.judge if plan else project.judge(self._recorded_judge())
         label = label or f"{self.label} ({judge or 'judged again'})"
-        return project.evaluate(
-            Plan(self.set, label, distinct(requests), project.dimensions(chosen), asked, None, repeat)
-        )
+        again = Plan(self.set, label, distinct(requests), project.dimensions(chosen), asked, None, repeat)
+        again.sample = plan.sample if plan else None
+        return project.evaluate(again)
 
     def _as_recorded(self, name: str) -> str:
         rubric = self.evaluator(name).dimension.rubric if name in self.dimensions else None

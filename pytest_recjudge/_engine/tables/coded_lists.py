@@ -14,7 +14,7 @@ from ..._scoring.columns import Ints, Mask
 from ..._scoring.lists import Entries, ItemFields, Lists, Truth
 from ..._tables.cells import quoted
 from ..._tables.database import query, unreadable_as
-from .storage import ItemCodes, Rows, Stored, by_user
+from .storage import ItemCodes, Rows, Stored, by_user, coded
 from .truth_set import TruthSet
 
 #: Stands for every item of which only the id is known.
@@ -27,11 +27,10 @@ class CodedLists:
         self.truth = truth
         self._written = written
         self._catalog = catalog
-        rows = written.rows.sql_query()
+        rows = f"FROM {written.sql}"
         with unreadable_as(written.name, "a table"):
-            self.items = ItemCodes(rows, truth.items)
-            coded = f"JOIN {truth.users.sql} USING (key) JOIN {self.items.sql} USING (item)"
-            self.shown = Stored(f"SELECT n, code FROM ({rows}) {coded} ORDER BY n, place, row")
+            self.items = ItemCodes([rows], truth.items)
+            self.shown = Stored(f"SELECT n, code FROM {coded(rows, truth.users, self.items)} ORDER BY n, place, entry")
         self._faults = written.faults()
         self.lengths = truth.lengths_in(self.shown)
         if not self.lengths.any() and not self._rows_with_faults():

@@ -92,10 +92,12 @@ def _gain_column(table: Table) -> Column | None:
 
 
 def _filled(column: Column, *, as_number: bool = False) -> str:
-    values = column.numbers() if as_number else column.ids()
-    # The cell itself settles it for whole numbers, which is many times quicker.
-    blank = column.sql if column.type.endswith(("INT", "INTEGER")) else values
-    _refuse_first(column, f"{blank} IS NULL", "Fill it in, or remove the row.")
+    """Ids that are integers stay so."""
+    if as_number:
+        values = column.numbers()
+    else:
+        values = column.sql if column.type.endswith(("INT", "INTEGER")) else column.ids()
+    _refuse_first(column, f"{values} IS NULL", "Fill it in, or remove the row.")
     return values
 
 

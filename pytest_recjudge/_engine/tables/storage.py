@@ -36,13 +36,13 @@ class Stored:
 
 
 class ItemCodes:
-    """Numbers the ids that a query gives as `item`. Those of `earlier` keep their numbers."""
+    """Numbers the ids that queries give as `item`. Those of `earlier` keep their numbers."""
 
-    def __init__(self, select: str, earlier: "ItemCodes | None" = None) -> None:
+    def __init__(self, selects: Sequence[str], earlier: "ItemCodes | None" = None) -> None:
         known = f"FROM {earlier.sql}" if earlier else "SELECT 0::INTEGER AS code, '' AS item WHERE false"
+        given = " UNION ".join(distinct(select, "item") for select in selects)
         self._stored = Stored(f"""
-            WITH known AS ({known}),
-                new AS (SELECT DISTINCT item FROM ({select}) WHERE item IS NOT NULL EXCEPT SELECT item FROM known)
+            WITH known AS ({known}), new AS (({given}) EXCEPT SELECT item FROM known)
             FROM known
             UNION ALL
             SELECT ((SELECT count(*) FROM known) + row_number() OVER (ORDER BY item) - 1)::INTEGER, item FROM new
@@ -57,6 +57,27 @@ class ItemCodes:
     def of(self, codes: Ints) -> list[str]:
         ids = self.ids
         return [ids[code] for code in codes.tolist()]
+
+
+def distinct(select: str, column: str) -> str:
+    """A query for a column's ids, as text."""
+    ids = f"SELECT DISTINCT {column} FROM ({select}) WHERE {column} IS NOT NULL"
+    return f"SELECT {column}::VARCHAR AS {column} FROM ({ids})"
+
+
+def coded(select: str, users: Stored, items: ItemCodes) -> str:
+    """For a FROM: the query's rows with the `n` of their `key` and the `code` of their `item`."""
+    key_type, item_type = query(f"SELECT key, item FROM ({select})").types
+    return f"""({select})
+        JOIN {_as_type(users.sql, "n", "key", str(key_type))} USING (key)
+        JOIN {_as_type(items.sql, "code", "item", str(item_type))} USING (item)"""
+
+
+def _as_type(table: str, code: str, column: str, kind: str) -> str:
+    """Integers are joined several times faster than their text. 007 is no integer's text, and so matches none."""
+    typed = f"try_cast(written AS {kind})"
+    return f"""(SELECT {code}, {typed} AS {column}
+        FROM (SELECT {code}, {column} AS written FROM {table}) WHERE {typed}::VARCHAR = written)"""
 
 
 def by_user(users: Ints, values: list[Any], count: int) -> list[list[Any]]:

@@ -14,7 +14,7 @@ from ..._scoring.traits import HISTORY, OF_USER, TAGS
 from ..._tables.database import query, unreadable_as
 from ..._tables.table import Table
 from .interactions import history_rows, truth_rows
-from .storage import ItemCodes, Rows, Stored, by_user
+from .storage import ItemCodes, Rows, Stored, by_user, coded, distinct
 from .user_table import UserTable
 
 #: So many users' arrays are in memory at once, or fewer if their lists and histories hold more than so many items.
@@ -33,17 +33,19 @@ class TruthSet:
             self.users = Stored(f"""
                 SELECT (row_number() OVER (ORDER BY digest, key) - 1)::INTEGER AS n, key, digest
                 FROM (SELECT key, ('0x' || left(sha256('user:' || key), 16))::UBIGINT AS digest
-                      FROM (SELECT DISTINCT key FROM ({rows})))
+                      FROM ({distinct(rows, "key")}))
                 ORDER BY n
             """)
         self._digests = query(f"SELECT digest FROM {self.users.sql}").fetchnumpy()["digest"]
         if not len(self):
             raise InputError(f"{truth.name}: the table has no rows. Check the export.")
-        self.items = ItemCodes(" UNION ALL ".join(f"SELECT item FROM ({one})" for one in (rows, past) if one))
-        coded = f"JOIN {self.users.sql} USING (key) JOIN {self.items.sql} USING (item)"
+        self.items = ItemCodes([rows, past] if past else [rows])
+        true = coded(rows, self.users, self.items)
         #: An item that a user has twice stands twice, with its highest gain first.
-        self.truth = Stored(f"SELECT n, code, gain FROM ({rows}) {coded} WHERE gain > 0 ORDER BY n, code, gain DESC")
-        self.history = Stored(f"SELECT n, code FROM ({past}) {coded} ORDER BY n, place, row") if past else None
+        self.truth = Stored(f"SELECT n, code, gain FROM {true} WHERE gain > 0 ORDER BY n, code, gain DESC")
+        self.history = None
+        if past:
+            self.history = Stored(f"SELECT n, code FROM {coded(past, self.users, self.items)} ORDER BY n, place, row")
         self._user_table = UserTable(users, self.users.sql, len(self)) if users else None
         if history:
             self._check_histories(history.name)
@@ -115,8 +117,8 @@ class TruthSet:
         if self.history is None:
             return [None] * len(rows)
         users, codes = self.history.read("code", rows)
-        distinct, place = np.unique(codes, return_inverse=True)
-        items = [Item(id=item) for item in self.items.of(distinct)]
+        seen, place = np.unique(codes, return_inverse=True)
+        items = [Item(id=item) for item in self.items.of(seen)]
         return by_user(users, [items[one] for one in place.tolist()], len(rows))
 
     @cached_property

@@ -27,7 +27,7 @@ class UserTable:
 
     def __init__(self, table: Table, users: str, size: int) -> None:
         self._name, self._size = table.name, size
-        keys = user_ids(table)
+        keys = f"{user_ids(table)}::VARCHAR"
         self._check_distinct(table, keys)
         paths = {table.find(*FIELDS[field]): path for field, path in _FIELDS.items()}
         id_column = table.find(*FIELDS["user_id"], *FIELDS["request_id"])

@@ -1,0 +1,178 @@
+"""The whole gate on two jobs' outputs, beside RecTools' metrics alone, as whole processes.
+
+    uv venv peers && uv pip install -p peers rectools ranx pyarrow    # RecTools pins numpy and pandas
+    python benchmarks/million.py --peers peers/bin/python [PART ...]
+
+Each job wrote ten items a user to Parquet, and the metrics are nDCG, recall and MRR. The exit status is 1 if a target
+is missed.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+
+HERE = Path(__file__).resolve().parent
+PARTS = ["peers", "growth", "pytest", "memory"]
+METRICS = ["ndcg@10", "recall@10", "mrr@10"]
+ITEMS = 50_000
+COMMAND = [sys.executable, "-c", "from pytest_recjudge._cli import main; exit(main())"]
+COMPARE = [*COMMAND, "compare", "old.parquet", "new.parquet", "--truth=truth.parquet", f"--dimension={','.join(METRICS)}"]
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-pno:hypothesispytest", "-pno:asyncio", "-pno:rerunfailures"]
+TESTS = f"""
+import os
+from pathlib import Path
+
+import pytest
+from pytest_recjudge import assert_no_regression
+
+pytestmark = pytest.mark.recjudge(Path("truth.parquet"), {METRICS}, recommender=Path(os.environ["LISTS"]))
+
+def test_record(rec_run, rec_snapshot):
+    assert rec_run == rec_snapshot
+
+def test_gate(rec_run):
+    assert_no_regression(rec_run, baseline="v1")
+"""
+missed = []
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+    output: str
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.cpu:.1f} s of CPU, {self.megabytes:,.0f} MB"
+
+
+def run(folder, *command, **variables):
+    environment = {**os.environ, "PYTHONPATH": str(HERE.parent), **variables}
+    with tempfile.TemporaryFile("w+") as log, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=errors)
+        _, process.returncode, used = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        log.seek(0), errors.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{log.read()[-3000:]}{errors.read()[-3000:]}")
+        return Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, log.read())
+
+
+def target(what, value, most):
+    if value > most:
+        missed.append(what)
+    print(f"  {'MISSED' if value > most else 'holds '}  {what}: {value:,.3g}, at most {most:,g}")
+
+
+def write_tables(folder, users):
+    """A user likes one to five of the 200 items around a taste of their own. Each job shows ten of those 200."""
+    database = duckdb.connect(config={"memory_limit": "1GB", "temp_directory": str(folder / "spilled")})
+    database.execute("SET enable_progress_bar = false")
+    places = f"range({users}) AS users(user_id), LATERAL (SELECT unnest(range(1, 11)) AS rank)"
+
+    def item(salt):
+        # A step that is prime to 200 repeats no item.
+        step = f"[1, 3, 7, 9][1 + (hash(user_id, '{salt}', 1) % 4)::INT]"
+        return f"((hash(user_id) % {ITEMS} + (hash(user_id, '{salt}') % 200 + rank * {step}) % 200) % {ITEMS})::BIGINT"
+
+    tables = {name: f"SELECT user_id, {item(name)} AS item_id, rank FROM {places}" for name in ("old", "new")}
+    tables["truth"] = f"SELECT user_id, {item('truth')} AS item_id FROM {places} WHERE rank <= 1 + user_id % 5"
+    for name, select in tables.items():
+        database.sql(select).write_parquet(str(folder / f"{name}.parquet"))
+
+
+def tables_of(root, users):
+    folder = root / str(users)
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        run(HERE, sys.executable, "-c", f"import million; million.write_tables(million.Path(r'{folder}'), {users})")
+    return folder
+
+
+def our_figures(folder):
+    cost = run(folder, *COMPARE, "--json=report.json", "--html=report.html")
+    sizes = ", ".join(f"{kind} {(folder / f'report.{kind}').stat().st_size / 1e6:.1f} MB" for kind in ("html", "json"))
+    print(f"  The gate with both reports: {cost}; {sizes}")
+    [candidate] = json.loads((folder / "report.json").read_text())["runs"]
+    return {name: figures["score"] for name, figures in candidate["dimensions"].items()}
+
+
+def peers(root, args):
+    print(f"{args.users:,} users.")
+    folder = tables_of(root, args.users)
+    ours = run(folder, *COMPARE)
+    print(f"  The gate: {ours}")
+    figures = our_figures(folder)
+    rectools = run(folder, args.peers, HERE / "million_peers.py", "rectools")
+    print(f"  RecTools, the metrics alone: {rectools}")
+    target("time / RecTools'", ours.seconds / rectools.seconds, 1)
+    target("MB", ours.megabytes, 2000)
+    ranx = run(folder, args.peers, HERE / "million_peers.py", "ranx")
+    print(f"  ranx, the candidate's metrics alone: {ranx}")
+    for peer, cost in (("RecTools", rectools), ("ranx", ranx)):
+        theirs = json.loads(cost.output)
+        target(f"difference from {peer}", max(abs(figures[name] - theirs[name]) for name in METRICS), 1e-9)
+
+
+def growth(root, args):
+    print("A tenth of the users, half of them, and all.")
+    costs = {}
+    for users in (args.users // 10, args.users // 2, args.users):
+        costs[users] = run(tables_of(root, users), *COMPARE)
+        print(f"  {users:,}: {costs[users]}")
+    target("CPU, all / a tenth", costs[args.users].cpu / costs[args.users // 10].cpu, 11)
+
+
+def under_pytest(root, args):
+    print(f"{args.users // 10:,} requests under pytest.")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for table in tables_of(root, args.users // 10).glob("*.parquet"):
+            (folder / table.name).symlink_to(table)
+        (folder / "pyproject.toml").write_text("[tool.pytest.ini_options]\n[tool.recjudge]\n")
+        (folder / "test_lists.py").write_text(TESTS)
+        recording = run(folder, *PYTEST, "-k", "test_record", "--snapshot-update", LISTS="old.parquet")
+        gating = run(folder, *PYTEST, "-k", "test_gate", LISTS="new.parquet")
+    for what, cost in (("recording", recording), ("gating", gating)):
+        print(f"  {what.capitalize()}: {cost}")
+        target(f"seconds for {what}", cost.seconds, 20)
+
+
+def memory(root, args):
+    print("Ten times the users.")
+    fewer, more = (run(tables_of(root, users), *COMPARE) for users in (args.users, 10 * args.users))
+    print(f"  {args.users:,}: {fewer}\n  {10 * args.users:,}: {more}")
+    target("further bytes a user", (more.megabytes - fewer.megabytes) * 2**20 / (9 * args.users), 256)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all")
+    parser.add_argument("--peers", type=os.path.abspath, metavar="PYTHON", help="one that has RecTools and ranx")
+    parser.add_argument("--users", type=int, default=1_000_000)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write the tables here, and leave them")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    if "peers" in (args.parts or PARTS) and not args.peers:
+        parser.error("the part peers needs --peers")
+    sys.stdout.reconfigure(line_buffering=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for part in args.parts or PARTS:
+            measure = {"peers": peers, "growth": growth, "pytest": under_pytest, "memory": memory}[part]
+            measure((args.keep or Path(folder)).absolute(), args)
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
