@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 
 # A number is one token, with its sign, so that neither 2,000 nor 12 is found in 12,000.5.
 _TOKEN = re.compile(
@@ -72,7 +73,8 @@ def quote_fault(quote: str, text: str) -> str | None:
 
 def figure_fault(value: str, unit: str | None, year: str | None, quote: str, text: str, heading: str) -> str | None:
     """The value must be in its quote. A table gives unit and year at its head, so those may be anywhere in view."""
-    if fault := quote_fault(quote, text):
+    fault = quote_fault(quote, text)
+    if fault and not _is_whole_lines(quote, text):
         return fault
     figure, quoted, whole, units = tokens(value), tokens(quote), tokens(text), tokens(unit or "")
     if not (ends := _ends(figure, quoted)):
@@ -88,6 +90,12 @@ def figure_fault(value: str, unit: str | None, year: str | None, quote: str, tex
     if not agrees or (_only_in_multiples(units, in_view) and _MULTIPLES.union(_SUFFIXES).isdisjoint(figure)):
         return f"the passage gives {value} on another scale, such as millions or per cent"
     return None
+
+
+def _is_whole_lines(quote: str, text: str) -> bool:
+    """A chart prints a figure on a line of its own, and its year on the next, so nothing longer can be quoted."""
+    lines = [tokens(line) for line in text.split("\n")]
+    return tokens(quote) in [*lines, *(first + second for first, second in pairwise(lines))]
 
 
 def _scale_agrees(following: Sequence[str], units: Sequence[str], before: Sequence[str]) -> bool:

@@ -16,7 +16,14 @@ STRENGTHS = {
     "unverified": "evidence not verified",
     "failed": "evidence not read",
 }
-_ON_TOPIC = {True: "On topic", False: "Nothing relevant", None: "Not known whether it is on topic"}
+#: What is said first of a question.
+FINDINGS = {
+    **STRENGTHS,
+    "incomplete": "incomplete",
+    "on_topic": "on topic",
+    "off_topic": "nothing relevant",
+    "unknown": "strongest evidence not known",
+}
 _SHOWN_FAILURES = 3
 _SHOWN_OFF_TOPIC = 3
 _WIDTH = 110
@@ -32,16 +39,35 @@ def headline(scan: Scan) -> str:
     return ", ".join(facts)
 
 
-def outcome(question: Entry, passages: int) -> str:
-    topic = _ON_TOPIC[question["on_topic"]]
-    if question["reason"]:
-        topic += f": {question['reason'].rstrip('.')}"
-    sentences = [f"{topic}."]
-    if question["shortlisted"] is not None:
-        given = f"{question['shortlisted']:,} of {count(passages, 'passage')}"
-        sentences.append(f"The LLM was given the search's best {given}.")
+def finding(scan: Scan, question: Entry) -> str:
+    """A key of FINDINGS. Once an LLM has read passages, what it found there counts, and not its view of the topic."""
+    if question["failures"]:
+        return "incomplete"
     if question["evidence"]:
-        sentences.append(f"Strongest found: {STRENGTHS[question['evidence']]}.")
+        return str(question["evidence"])
+    read = [passage["evidence"] for passage in entries_of(scan, "passages", question) if passage["evidence"]]
+    if any(evidence["strength"] == "unverified" for evidence in read):
+        return "unverified"
+    if read or question["on_topic"] is None:
+        return "unknown"
+    return "on_topic" if question["on_topic"] else "off_topic"
+
+
+def outcome(scan: Scan, question: Entry) -> str:
+    found, reason = finding(scan, question), question["reason"].rstrip(".")
+    if found == "incomplete":
+        sentences = ["Incomplete: what is missing here may still be in the report."]
+    elif found == "unverified":
+        sentences = ["Evidence not verified: the pages do not bear out the LLM's claims. Read them yourself."]
+    elif found in ("on_topic", "off_topic") and reason:
+        sentences = [f"{FINDINGS[found].capitalize()}: {reason}."]
+    elif question["on_topic"] is None:
+        sentences = ["Not known whether it is on topic."]
+    else:
+        sentences = [f"{FINDINGS[found].capitalize()}."]
+    if question["shortlisted"] is not None:
+        given = f"{question['shortlisted']:,} of {count(scan['report']['passages'], 'passage')}"
+        sentences.append(f"The LLM was given the search's best {given}.")
     return " ".join(sentences)
 
 
@@ -57,6 +83,8 @@ def connection_outcome(connection: Entry, passages: int) -> str:
         return f"It has {links}."
     if connection["paths"]:
         sentences = [f"Score {connection['score']:.2f}."]
+    elif connection["failures"]:
+        sentences = ["Not known whether they are connected, since the scan is incomplete."]
     else:
         sentences = ["No path: none found in what was read."]
     sentences.append(f"The LLM read {connection['read']:,} of {count(passages, 'passage')}, and the graph has {links}.")
@@ -102,7 +130,7 @@ def terminal_lines(scan: Scan) -> list[str]:
 
 
 def _question_lines(scan: Scan, question: Entry) -> Iterator[str]:
-    yield from ["", question["question"], *_wrapped(outcome(question, scan["report"]["passages"]), "  ")]
+    yield from ["", question["question"], *_wrapped(outcome(scan, question), "  ")]
     yield from (f"  {line}" for line in problem_lines(question))
     passages = entries_of(scan, "passages", question)
     if question["on_topic"] is False and passages:

@@ -110,3 +110,15 @@ def test_columns_of_prose_between_rules_are_no_table(pdf, read):
         write_lines(pdf, more, left=220, top=top)
     pdf.line(40, 236, 400, 236)
     assert not any("|" in text for text in read())
+
+
+def test_charts_one_above_the_other_each_keep_their_sideways_label(pdf, read):
+    write_lines(pdf, [PROSE[:90]], top=40)
+    for top, title, unit in ((100, "Water", "megalitres"), (400, "Waste", "tonnes")):
+        pdf.set_font("helvetica", "B", 14)
+        pdf.text(40, top, title)
+        pdf.set_font("helvetica", size=10)
+        pdf.text(70, top + 60, f"{top}")
+        with pdf.rotation(90, 50, top + 90):
+            pdf.text(50, top + 90, unit)
+    assert read()[1:] == ["Water", "megalitres", "100", "Waste", "tonnes", "400"]

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 import pypdfium2
 import pytest
 
-from pytest_recjudge.relevance._checking import tokens
+from pytest_recjudge.relevance._checking import figure_fault, tokens
 from pytest_recjudge.relevance._documents import read_document
 from pytest_recjudge.relevance._passages import passages
 
@@ -97,6 +97,21 @@ def test_portfolio_and_controlled_emissions_stand_under_their_own_headings(cut):
 
 def test_a_panel_is_not_under_the_headings_of_the_column_beside_it(cut):
     assert "waste" not in " ".join(holding(cut, 14, "TOTAL WATER").headings).casefold()
+
+
+def test_a_charts_sideways_unit_bears_out_its_figures(cut):
+    water = holding(cut, 14, "TOTAL WATER")
+    for quote in ("78.5", "78.5 2022", "58.0 2021 78.5 2022"):
+        assert figure_fault("78.5", "Thousands m3", "2022", quote, water.text, water.section) is None
+    assert "another scale" in figure_fault("78.5", "m3", "2022", "78.5 2022", water.text, water.section)
+    assert "m3" not in holding(cut, 14, "43.9%").text
+    for chart in ("TOTAL ENERGY", "LIKE-FOR-LIKE ENERGY"):
+        assert holding(cut, 13, chart).text.count("(millions ekWh) GHG emissions (t CO2e)") == 1
+
+
+def test_the_glossary_and_the_appendix_are_in_no_chapter(cut):
+    outermost = {page: {passage.headings[0] for passage in cut if passage.page == page} for page in range(27, 35)}
+    assert outermost == {27: {"Governance"}, 28: {"Glossary"}} | {page: {"Appendix"} for page in range(29, 35)}
 
 
 def test_a_navigation_tab_is_no_heading(document):

@@ -97,6 +97,7 @@ def test_an_invented_quote_or_one_from_another_page_is_rejected(scan, reader, in
     assert [(entry["claim"], entry["page"]) for entry in found["rejected"]] == [(invented, 2)]
     assert found["passages"][0]["evidence"] == {"strength": "unverified", "reason": "A figure.", "quotes": []}
     assert found["questions"][0]["evidence"] is None
+    assert f"{QUESTION}\n  Evidence not verified" in scan.output.out
 
 
 @pytest.mark.parametrize("quote", [WATER, WATER.replace("1,240", "1,420")])

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
 
@@ -38,10 +38,11 @@ class _Sheet:
     box: Box
     paragraphs: list[list[Line]]
     tables: list[Table]
-    #: What is read last: text that is turned sideways, and a running line where it first appears.
-    asides: list[str]
+    sideways: list[Line]
     has_picture: bool
     garbled: bool
+    #: The running lines that first appear here, which are read last.
+    running: list[str] = field(default_factory=list)
 
     @property
     def lines(self) -> list[Line]:
@@ -50,7 +51,7 @@ class _Sheet:
     @property
     def characters(self) -> int:
         cells = [phrase for table in self.tables for phrase in table.phrases]
-        return sum(len(line.text) for line in [*self.lines, *cells]) + sum(map(len, self.asides))
+        return sum(len(line.text) for line in [*self.lines, *cells, *self.sideways]) + sum(map(len, self.running))
 
 
 def read_pdf(path: Path) -> Document:
@@ -59,8 +60,8 @@ def read_pdf(path: Path) -> Document:
     _drop_running_lines(sheets, house)
     blocks, scanned = [], []
     for number, sheet in enumerate(sheets, start=1):
-        blocks += page_blocks(number, sheet.paragraphs, sheet.tables, house)
-        blocks += [Block(text, number) for text in paragraphs(sheet.asides)]
+        blocks += page_blocks(number, sheet.paragraphs, sheet.tables, sheet.sideways, house)
+        blocks += [Block(text, number) for text in paragraphs(sheet.running)]
         if sheet.garbled or (sheet.has_picture and sheet.characters < _STAMP_CHARACTERS):
             scanned.append(number)
     if all(block.page in scanned for block in blocks):
@@ -125,6 +126,6 @@ def _drop_running_lines(sheets: Sequence[_Sheet], house: House) -> None:
                 continue
             dropped.add(line)
             if is_first and len(line.text.split()) >= _FEWEST_RUNNING_WORDS:
-                sheet.asides.append(line.text)
+                sheet.running.append(line.text)
         kept = [[line for line in paragraph if line not in dropped] for paragraph in sheet.paragraphs]
         sheet.paragraphs = [paragraph for paragraph in kept if paragraph]

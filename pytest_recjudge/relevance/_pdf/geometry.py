@@ -1,5 +1,6 @@
 """Rectangles on a page, in points from its top left corner."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -31,6 +32,11 @@ class Box(NamedTuple):
 
     def shares_column_with(self, other: "Box") -> bool:
         return self.left < other.right and other.left < self.right
+
+    def distance_to(self, other: "Box") -> float:
+        across = max(0, self.left - other.right, other.left - self.right)
+        down = max(0, self.top - other.bottom, other.top - self.bottom)
+        return math.hypot(across, down)
 
     def is_level_with(self, other: "Box") -> bool:
         return abs(self.middle - other.middle) < min(self.height, other.height) / 2

@@ -19,6 +19,7 @@ _BOLD = re.compile(r"bold|black|heavy|demi|medi|-bd|-md|cmbx", re.IGNORECASE)
 # These are shares of the type's size.
 _WORD_GAP = 0.12
 _CELL_GAP = 0.6
+_LABEL_GAP = 10
 _MARK_SIZE = 0.85
 _MARK_RISE = 0.15
 _SIZE_NOISE = 0.02
@@ -80,16 +81,16 @@ class Typesetting:
             paragraphs.append(_in_rows([line for line in own if line.text]))
         return [paragraph for paragraph in paragraphs if paragraph]
 
-    def sideways_lines(self) -> list[str]:
+    def sideways_lines(self) -> list[Line]:
         """Such as a chart's axis, or a table that is turned to fit. They are in the order of drawing."""
-        text = self._sideways[0].get_text() if self._sideways else ""
-        for before, character in pairwise(self._sideways):
-            if not before.is_hoverlap(character):
-                text += "\n"
-            elif before.vdistance(character) > _WORD_GAP * character.width:
-                text += " "
-            text += character.get_text()
-        return [_cleaned(line) for line in text.split("\n") if line.strip()]
+        runs: list[list[LTChar]] = []
+        for character in self._sideways:
+            if runs and _continues_sideways(runs[-1][-1], character):
+                runs[-1].append(character)
+            else:
+                runs.append([character])
+        lines = [Line(_sideways_text(run), around(map(self._box, run)), run[0].width, bold=False) for run in runs]
+        return [line for line in lines if line.text]
 
     def _lines(self) -> Iterable[LTTextLine]:
         if not self._unclaimed:
@@ -192,6 +193,20 @@ def _text(characters: Sequence[LTChar], ordinary: LTChar) -> str:
             text += character.get_text().translate(_RAISED)
         else:
             text += character.get_text()
+    return _cleaned(text)
+
+
+def _continues_sideways(before: LTChar, character: LTChar) -> bool:
+    # Two charts, one above the other, have their labels in one line.
+    return before.is_hoverlap(character) and before.vdistance(character) < _LABEL_GAP * character.width
+
+
+def _sideways_text(characters: Sequence[LTChar]) -> str:
+    text = characters[0].get_text()
+    for before, character in pairwise(characters):
+        if before.vdistance(character) > _WORD_GAP * character.width:
+            text += " "
+        text += character.get_text()
     return _cleaned(text)
 
 

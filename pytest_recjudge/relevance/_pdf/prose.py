@@ -1,6 +1,8 @@
 """From a page's paragraphs and tables to its blocks: which are headings, and which run on in the next column."""
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
@@ -17,6 +19,9 @@ _LONGEST_LARGE_TITLE = 120
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 _KEY_FIGURE = re.compile(r"[$€£¥<>~+]|\d+(?:[.,]\d+ ?[a-z%]|%)")
 _CONTENTS_DOTS = re.compile(r"(?:\. ?){4}")
+_BACK_MATTER = re.compile(
+    r"(?:appendi(?:x|ces)|annex(?:es|ure)?|glossary|references|bibliography|endnotes)\b|附录|附錄|术语表", re.IGNORECASE
+)
 # A line that stops short of this share of its column ends its paragraph.
 _FULL_LINE = 0.75
 _FEWEST_WORDS_IN_PROSE = 5
@@ -31,12 +36,15 @@ class House:
     spelling: Spelling
 
 
-def page_blocks(number: int, texts: Sequence[Sequence[Line]], tables: Sequence[Table], house: House) -> list[Block]:
+def page_blocks(
+    number: int, texts: Sequence[Sequence[Line]], tables: Sequence[Table], sideways: Sequence[Line], house: House
+) -> list[Block]:
     pieces = [Piece(table.box, table=table) for table in tables]
     for lines in texts:
         pieces += _pieces(lines, house)
     ordered = _run_on(in_reading_order(pieces, house.size))
-    blocks = []
+    labels = _under_their_headings(sideways, ordered)
+    blocks = [Block(text, number) for text in paragraphs(labels[None])]
     for index, piece in enumerate(ordered):
         if piece.table:
             own = _rows(piece.table, number, house)
@@ -46,8 +54,28 @@ def page_blocks(number: int, texts: Sequence[Sequence[Line]], tables: Sequence[T
         else:
             mended = house.spelling.mended(line.text for line in piece.lines)
             own = [Block(text, number) for text in paragraphs(mended)]
-        blocks += [replace(own[0], closes=_rank_left_behind(piece, ordered[:index], house)), *own[1:]]
+        closes = -math.inf if _opens_back_matter(piece, house) else _rank_left_behind(piece, ordered[:index], house)
+        blocks += [replace(own[0], closes=closes), *own[1:]]
+        blocks += [Block(text, number) for text in paragraphs(labels[index])]
     return blocks
+
+
+def _under_their_headings(sideways: Sequence[Line], ordered: Sequence[Piece]) -> defaultdict[int | None, list[str]]:
+    """By the index of the heading over the nearest upright text. A unit then comes before the chart's figures."""
+    labels: defaultdict[int | None, list[str]] = defaultdict(list)
+    for line in sideways:
+        distances = [line.box.distance_to(piece.box) for piece in ordered]
+        nearest = distances.index(min(distances)) if distances else -1
+        headings = [index for index in range(nearest + 1) if ordered[index].heading]
+        labels[headings[-1] if headings else None].append(line.text)
+    return labels
+
+
+def _opens_back_matter(piece: Piece, house: House) -> bool:
+    """An appendix is no part of the last chapter, even where its title is set smaller than the chapter's."""
+    if not piece.heading or piece.lines[0].size < TITLE_SIZE * house.size:
+        return False
+    return _BACK_MATTER.match(piece.lines[0].text) is not None
 
 
 def _rank(heading: Piece) -> float:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.report.browser import in_both_browsers
 from tests.support.server import Raw
 
 from ..conftest import shown
@@ -58,13 +59,23 @@ def test_a_verified_quote_is_marked_though_its_punctuation_differs(open_scan, ll
     assert "1 claim that the report does not bear out" in page.inner_text("main")
 
 
-def test_a_judge_that_is_down_makes_one_banner(open_scan, llm):
+@in_both_browsers
+def test_a_question_whose_quotes_were_invented_says_so_first(open_scan, llm, visit):
+    answer_with(llm, quotes=["We use no water at all."])
+    page = open_scan("-q", QUESTION, "-q", "How many megalitres of water?", width=360)
+    assert page.locator("#contents .chip, h2 .chip").all_inner_texts() == ["evidence not verified"] * 4
+    assert "on topic" not in page.inner_text("main").lower()
+
+
+@in_both_browsers
+def test_a_judge_that_is_down_makes_one_banner(open_scan, llm, visit):
     llm.reply = lambda call: Raw(503, {"error": {"message": "down for repairs"}})
     page = open_scan("-q", QUESTION, "-q", "Who is on the board?", "--connect", "Norvik", "water", status=1)
     assert page.get_by_role("alert").count() == 1
     text = page.inner_text("main")
     assert text.count("down for repairs") == 1
     assert "no evidence" not in text
+    assert page.locator("#connection p").first.inner_text().startswith("Not known whether they are connected")
 
 
 def test_users_text_stays_text_and_fits_a_phone(open_scan, llm):
