@@ -1,14 +1,10 @@
 """How many of the passages that experts cited from a real report does `recjudge scan` put in its top ten?
 
-python benchmarks/scan_search.py [--release CHECKOUT]
-
-With --release, that checkout scans the same report in the same run, and the exit status is 1 unless ours finds more.
+python benchmarks/scan_search.py
 """
 
-import argparse
 import csv
 import json
-import os
 import re
 import subprocess
 import sys
@@ -23,7 +19,6 @@ from pytest_recjudge.relevance._documents import read_document
 from pytest_recjudge.relevance._keywords import KeywordIndex
 from pytest_recjudge.relevance._passages import passages
 
-CHECKOUT = Path(__file__).resolve().parents[1]
 REPORT = "reports/ct-reit-2022-esg.pdf"
 TOP = 10
 LONGEST_PASSAGE = 1200
@@ -67,12 +62,11 @@ def is_found(citation: Citation, texts: list[str]) -> bool:
     return len(cited & given) >= ENOUGH * len(cited)
 
 
-def scanned(checkout: Path, folder: Path, definitions: dict[str, str]) -> dict[str, list[str]]:
+def scanned(folder: Path, definitions: dict[str, str]) -> dict[str, list[str]]:
     with (folder / "questions.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("question", "definition"), *definitions.items()])
     command = [*RECJUDGE, "scan", data_file(REPORT), "--questions", "questions.csv", "--top", str(TOP), "--json"]
-    environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
-    done = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True)
     found = json.loads(done.stdout)["passages"]
     return {question: [entry["text"] for entry in found if entry["question"] == question] for question in definitions}
 
@@ -87,10 +81,7 @@ def by_keywords(searched: list, definitions: dict[str, str]) -> dict[str, list[s
     return best
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--release", type=Path, metavar="CHECKOUT", help="an earlier release, to compare with")
-    release = parser.parse_args().release
+def main() -> None:
     citations, definitions = read_citations()
     bare = dict.fromkeys(definitions, "")
     searched = list(passages(read_document(data_file(REPORT)).blocks, LONGEST_PASSAGE))
@@ -99,20 +90,14 @@ def main() -> int:
         "BM25 alone, with definitions": by_keywords(searched, definitions),
     }
     with tempfile.TemporaryDirectory() as folder:
-        tops["ours"] = scanned(CHECKOUT, Path(folder), bare)
-        tops["ours, with definitions"] = scanned(CHECKOUT, Path(folder), definitions)
-        if release:
-            tops["the release"] = scanned(release, Path(folder), bare)
+        tops["recjudge scan"] = scanned(Path(folder), bare)
+        tops["recjudge scan, with definitions"] = scanned(Path(folder), definitions)
     print(f"{len(citations)} citations for {len(definitions)} questions, among {len(searched)} passages")
-    found = {}
     for name, top in tops.items():
-        found[name] = sum(is_found(citation, top[citation.question]) for citation in citations)
+        found = sum(is_found(citation, top[citation.question]) for citation in citations)
         characters = sum(len(text) for texts in top.values() for text in texts) / len(top)
-        print(
-            f"{name:30} {found[name]:2} ({found[name] / len(citations):.0%}) in {characters:,.0f} characters a question"
-        )
-    return int(bool(release) and found["ours"] <= found["the release"])
+        print(f"{name:30} {found:2} ({found / len(citations):.0%}) in {characters:,.0f} characters a question")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

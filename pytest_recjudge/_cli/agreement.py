@@ -12,7 +12,7 @@ from .._model.errors import InputError
 from .._model.settings import Mode
 from .._model.text import printable
 from .agreement_files import compare_files
-from .agreement_output import measured_data, measured_lines
+from .agreement_output import output_data, output_lines
 
 _FILES_ONLY = ("scale", "clip", "levels", "against", "cluster", "source")
 _SET_ONLY = ("judge", "version", "mode", "triage", "export", "fit")
@@ -53,11 +53,11 @@ def run(args: Namespace) -> int:
         _refuse(args, _FILES_ONLY, f"label files, and {first} is not one")
         found = compare_set(args)
     if args.json:
-        parts = [measured_data(measured) for measured in found]
+        parts = [output_data(output) for output in found]
         data = parts[0] if len(parts) == 1 else {"dimensions": parts}
         print(json.dumps({"format": 1, **data}, indent=2))
     else:
-        blocks = ["\n".join(map(printable, measured_lines(measured))) for measured in found]
+        blocks = ["\n".join(map(printable, output_lines(output))) for output in found]
         print("\n\n".join(blocks))
     return 0
 

@@ -16,7 +16,7 @@ from .._model.errors import InputError, suggest
 from .._model.labels import Label, LabelSource, spelling_key
 from .._model.text import count
 from .._scoring.labelled import by_raters
-from .agreement_output import Measured
+from .agreement_output import DimensionOutput
 
 # What a file that names no dimension is read as. Its labels go with those of any one dimension.
 _UNNAMED = "(unnamed)"
@@ -31,7 +31,7 @@ class _Side(NamedTuple):
     notes: list[str]
 
 
-def compare_files(args: Namespace) -> list[Measured]:
+def compare_files(args: Namespace) -> list[DimensionOutput]:
     if args.clip and not args.scale:
         raise InputError("--clip needs a scale to clip to. Add one, such as --scale 0-3.")
     paths = [Path(args.first)]
@@ -52,9 +52,9 @@ def compare_files(args: Namespace) -> list[Measured]:
     studies = []
     for dimension in _dimensions(files, args.dimension):
         sides = [[label for label in labels if label.dimension in (dimension, _UNNAMED)] for labels in files]
-        measured = _study(None if dimension == _UNNAMED else dimension, paths, sides, cluster, args)
-        studies.append(replace(measured, notes=[*measured.notes, *notes]))
-    if not any(measured.study.agreement.n for measured in studies):
+        output = _study(None if dimension == _UNNAMED else dimension, paths, sides, cluster, args)
+        studies.append(replace(output, notes=[*output.notes, *notes]))
+    if not any(output.study.agreement.n for output in studies):
         raise InputError(_nothing_shared(paths, files))
     return studies
 
@@ -123,7 +123,7 @@ def _study(
     sides: list[list[Label]],
     cluster: Callable[[Label], str],
     args: Namespace,
-) -> Measured:
+) -> DimensionOutput:
     levels = args.scale or _scale_of([label for side in sides for label in side])
     if len(levels) > _MOST_LEVELS:
         raise InputError(
@@ -151,7 +151,9 @@ def _study(
         notes.append(f"Clipped to {scale}: {count(len(outside), 'grade')}, the first at {outside[0].place}.")
     if not args.cluster and all(label.item is None for label in sides[0]):
         notes.append("Each case counts as independent. If some share a user or query, name it with --cluster.")
-    return Measured(dimension=dimension, title=title, sides=headings, study=study, notes=notes, clipped=len(outside))
+    return DimensionOutput(
+        dimension=dimension, title=title, sides=headings, study=study, notes=notes, clipped=len(outside)
+    )
 
 
 def _scale_of(labels: Sequence[Label]) -> range:

@@ -19,7 +19,7 @@ class FittedCuts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Measured:
+class DimensionOutput:
     """One dimension's part of the output."""
 
     dimension: str | None
@@ -36,38 +36,38 @@ class Measured:
     fitted: FittedCuts | None = None
 
 
-def measured_data(measured: Measured) -> dict[str, Any]:
+def output_data(output: DimensionOutput) -> dict[str, Any]:
     data = {
-        "dimension": measured.dimension,
-        "title": measured.title,
-        "sides": list(measured.sides),
-        **as_data(measured.study),
-        "notes": [*measured.study.notes, *measured.notes],
+        "dimension": output.dimension,
+        "title": output.title,
+        "sides": list(output.sides),
+        **as_data(output.study),
+        "notes": [*output.study.notes, *output.notes],
     }
-    if measured.clipped is not None:
-        data["clipped"] = measured.clipped
-    if measured.judge is not None:
-        data["judge"] = measured.judge
-    if measured.fitted:
-        data["fit"] = as_data(measured.fitted.fit) | {"toml": measured.fitted.toml}
+    if output.clipped is not None:
+        data["clipped"] = output.clipped
+    if output.judge is not None:
+        data["judge"] = output.judge
+    if output.fitted:
+        data["fit"] = as_data(output.fitted.fit) | {"toml": output.fitted.toml}
     return data
 
 
-def measured_lines(measured: Measured) -> list[str]:
-    study = measured.study
+def output_lines(output: DimensionOutput) -> list[str]:
+    study = output.study
     agreement = study.agreement
-    title = f"{measured.dimension}: {measured.title}" if measured.dimension else measured.title
+    title = f"{output.dimension}: {output.title}" if output.dimension else output.title
     lines = [title, f"{count(agreement.n, 'pair')} on the scale {agreement.levels[0]} to {agreement.levels[-1]}"]
     if agreement.n:
         lines += ["", *figure_lines(agreement), *rater_lines(study)]
-        lines += ["", *matrix_lines(agreement, *measured.sides)]
+        lines += ["", *matrix_lines(agreement, *output.sides)]
     if isinstance(study, JudgeStudy) and study.disagreements:
         lines += ["", *disagreement_lines(study)]
-    notes = [*study.notes, *measured.notes]
+    notes = [*study.notes, *output.notes]
     if notes:
         lines += ["", *notes]
-    if measured.fitted:
-        lines += ["", *_fit_lines(measured.fitted, agreement)]
+    if output.fitted:
+        lines += ["", *_fit_lines(output.fitted, agreement)]
     return lines
 
 

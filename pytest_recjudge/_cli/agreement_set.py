@@ -24,18 +24,18 @@ from .._project.project import Project
 from .._rubrics.prompts import prompt_messages
 from .._scoring.labelled import Joined, Labelled, by_raters, of_dimension, provenance
 from .agreement_fit import fit_judge
-from .agreement_output import Measured
+from .agreement_output import DimensionOutput
 
 
-def compare_set(args: Namespace) -> list[Measured]:
+def compare_set(args: Namespace) -> list[DimensionOutput]:
     found, differing, specs = [], [], {}
     with open_project(mode=args.mode) as project:
         labels = _labels(project, args)
         version = args.version or version_labelled(project, args.first, labels)
         for name in sorted({label.dimension for label in labels}):
             own = [label for label in labels if label.dimension == name]
-            measured, joined, specs[name] = _measure(project, own, version, args)
-            found.append(measured)
+            output, joined, specs[name] = _measure(project, own, version, args)
+            found.append(output)
             differing += disagreements(joined)
     _write(args, differing, specs)
     return found
@@ -67,7 +67,7 @@ def _dimensions(project: Project, labels: Sequence[Label]) -> list[str]:
 
 def _measure(
     project: Project, labels: Sequence[Label], version: str | None, args: Namespace
-) -> tuple[Measured, Joined, DimensionSpec]:
+) -> tuple[DimensionOutput, Joined, DimensionSpec]:
     """For the labels of one dimension. Only the requests that have labels are paid for."""
     set_name, name = args.first, labels[0].dimension
     usual = usual_evaluator(project, set_name, args.dimension or name)
@@ -86,7 +86,7 @@ def _measure(
     model = evaluator.judge.model if evaluator.judge else "code"
     who = f"{judge} ({model})" if project.config.judge(judge)[1].kind == "trained" else model
     lists = f"{set_name} as recorded in {version}" if version else set_name
-    measured = Measured(
+    output = DimensionOutput(
         dimension=name,
         title=f"{who} on {lists}, against {provenance(joined.labels or labels)}",
         sides=("labels", "judge"),
@@ -95,7 +95,7 @@ def _measure(
         judge=model,
         fitted=fit_judge(joined, evaluator, *project.config.judge(judge)) if args.fit else None,
     )
-    return measured, joined, evaluator.dimension
+    return output, joined, evaluator.dimension
 
 
 def _write(args: Namespace, differing: Sequence[Labelled], specs: Mapping[str, DimensionSpec]) -> None:

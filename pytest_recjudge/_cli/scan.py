@@ -16,7 +16,7 @@ from .._model.text import printable
 from .._project.options import Options
 from .._project.project import Project
 from .._report.terminal import usage_lines
-from ..relevance._questions import Asked, read_pack, read_questions, to_ask
+from ..relevance._questions import ScanQuestion, read_pack, read_questions, to_ask
 from ..relevance._scan import Scan, scan
 from ..relevance._scan_exports import write_graph, write_table, write_triples
 from ..relevance._scan_output import parts, problem_lines, terminal_lines
@@ -50,7 +50,7 @@ def run(args: Namespace) -> int:
     """1 where something went unjudged."""
     if not all(map(find_spec, _MODULES_OF_THE_EXTRA)):
         raise InputError("Scanning needs the scan extra. Run: pip install 'pytest-recjudge[scan]'")
-    questions = [Asked(question) for question in args.question]
+    questions = [ScanQuestion(question) for question in args.question]
     if args.questions:
         questions += read_questions(args.questions)
     asked = []

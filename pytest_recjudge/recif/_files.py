@@ -120,7 +120,7 @@ def read_id_map(path: Path) -> IdMap:
 
 
 @lru_cache(maxsize=2)
-def _read_id_map(path: Path, edition: tuple[int, int]) -> IdMap:
+def _read_id_map(path: Path, stamp: tuple[int, int]) -> IdMap:
     items = {}
     with reading(path) as cursor:
         for key in cursor.members():

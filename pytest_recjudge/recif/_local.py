@@ -10,9 +10,8 @@ from operator import itemgetter
 from typing import Any, Literal, cast
 
 from .._dimensions.dimension import Dimension, Grading
-from .._metrics.names import RANKING, describe_hits
+from .._metrics.names import RANKING, describe_hits, metric_spec
 from .._model.evaluator import DimensionSpec
-from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .._model.text import one_line
@@ -114,17 +113,10 @@ class _RankingMetric:
     def spec(self) -> DimensionSpec:
         id_map = self.ranking.id_map if self.by_item else None
         question = RANKING[self.formula].format(k=self.k)
-        return DimensionSpec(
-            name=f"{'pid_' if id_map else ''}{self.formula}@{self.k}",
-            question=f"{question} (By {'item' if id_map else 'semantic'} id, {self.ranking.selection}.)",
-            scope="request",
-            kind="basic",
-            low=0,
-            high=1,
-            fingerprint=fingerprint(
-                ["recif", self.formula, self.k, self.ranking.selection, id_map and id_map.fingerprint]
-            ),
-            judged=False,
+        return metric_spec(
+            f"{'pid_' if id_map else ''}{self.formula}@{self.k}",
+            f"{question} (By {'item' if id_map else 'semantic'} id, {self.ranking.selection}.)",
+            ["recif", self.formula, self.k, self.ranking.selection, id_map and id_map.fingerprint],
         )
 
     async def grade(self, grading: Grading) -> list[Judgment]:
@@ -164,17 +156,8 @@ def _probability(generation: str) -> float | None:
 class Auc:
     @cached_property
     def spec(self) -> DimensionSpec:
-        return DimensionSpec(
-            name="auc",
-            question="Is 是 given more probability where it is true? A sample shows the probability of its true label.",
-            scope="request",
-            kind="basic",
-            low=0,
-            high=1,
-            fingerprint=fingerprint(["recif", "auc"]),
-            judged=False,
-            statistic="auc",
-        )
+        question = "Is 是 given more probability where it is true? A sample shows the probability of its true label."
+        return metric_spec("auc", question, ["recif", "auc"], statistic="auc")
 
     async def grade(self, grading: Grading) -> list[Judgment]:
         return [grading.judgment(**(unreadable(grading.request) or self._fields(grading.request)))]

@@ -18,7 +18,7 @@ _TOKEN = re.compile(r"[^ \t\r\n]")
 _decode = json.JSONDecoder().raw_decode
 
 
-class Cursor:
+class JsonCursor:
     """After each key of `members()`, call either `value()` or `members()` again."""
 
     def __init__(self, path: Path, file: TextIO) -> None:
@@ -89,16 +89,16 @@ class Cursor:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Cursor]:
+def reading(path: Path) -> Iterator[JsonCursor]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            yield Cursor(path, file)
+            yield JsonCursor(path, file)
     except UnicodeDecodeError:
         raise InputError(f"{shown(path)}: the text is not UTF-8. Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{shown(path)}: {error.strerror}. Check the path and its permissions.") from None
 
 
-def check_ended(cursor: Cursor) -> None:
+def check_ended(cursor: JsonCursor) -> None:
     if cursor.peek():
         raise cursor.fault("more text follows the object")

@@ -15,7 +15,7 @@ from ._files import RANKING_TASKS, id_map_name
 
 
 @dataclass(frozen=True)
-class Metric:
+class MetricSummary:
     """One metric of a task, and the share of samples behind it."""
 
     figure: Interval
@@ -32,17 +32,17 @@ class Metric:
         return f"{self.figure.low:.4f} to {self.figure.high:.4f}"
 
 
-def metrics_of(run: BaseRun) -> dict[str, Metric]:
+def metrics_of(run: BaseRun) -> dict[str, MetricSummary]:
     """Each sample has one judgment for each metric."""
     metrics = {}
     for name, scores in next(iter(run)).dimensions.items():
         spec = scores.evaluator.dimension
         values = values_of(run, spec)
-        metrics[name] = Metric(set_interval(spec, values), len(values) / len(run))
+        metrics[name] = MetricSummary(set_interval(spec, values), len(values) / len(run))
     return metrics
 
 
-def table_lines(metrics: Mapping[str, Metric]) -> list[str]:
+def table_lines(metrics: Mapping[str, MetricSummary]) -> list[str]:
     rows = [["metric", "value", "95% interval", "coverage", ""]]
     for name, metric in metrics.items():
         value = "not computed" if metric.value is None else f"{metric.value:.4f}"
@@ -50,7 +50,7 @@ def table_lines(metrics: Mapping[str, Metric]) -> list[str]:
     return table(rows, "  ")
 
 
-def note_lines(name: str, scored: BaseRun, metrics: Mapping[str, Metric]) -> list[str]:
+def note_lines(name: str, scored: BaseRun, metrics: Mapping[str, MetricSummary]) -> list[str]:
     """Why coverage is lost, and what the figures depend on."""
     lines = _gaps(scored) if any(metric.coverage < 1 for metric in metrics.values()) else []
     if name in RANKING_TASKS and not any(metric.startswith("pid_") for metric in metrics):

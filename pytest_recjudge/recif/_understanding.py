@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from .._dimensions.dimension import Dimension, Grading, scored_fields
+from .._metrics.names import metric_spec
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
@@ -61,14 +62,11 @@ class _PointsF1:
     def spec(self) -> DimensionSpec:
         points = "points of weight 5" if self.core else "information points"
         definition = [self.extract.fingerprint, self.match.fingerprint, self.bertscore and self.bertscore.fingerprint]
-        return DimensionSpec(
-            name=f"macro_wip_{self.weighing}_{'core_' if self.core else ''}f1",
-            question=f"What is the F1 of the generated caption's {points}, weighed {_WEIGHINGS[self.weighing]}?",
-            scope="request",
-            kind="basic",
-            low=0,
-            high=1,
-            fingerprint=fingerprint(["recif", *definition]),
+        return metric_spec(
+            f"macro_wip_{self.weighing}_{'core_' if self.core else ''}f1",
+            f"What is the F1 of the generated caption's {points}, weighed {_WEIGHINGS[self.weighing]}?",
+            ["recif", *definition],
+            judged=True,
             note=provenance(self.extract, self.match) + (f"\n{self.bertscore.note}" if self.bertscore else ""),
         )
 

@@ -36,7 +36,7 @@ class Stage:
     recall_lost: float | None = None
 
 
-class Screened(NamedTuple):
+class EarlyVerdicts(NamedTuple):
     """What the early stages dropped, and what the encoder could not judge, which goes on to the LLM."""
 
     dropped: list[Verdict]
@@ -137,12 +137,12 @@ def _lowest(scores: Sequence[float], most: int) -> list[int]:
 
 async def screen(
     cascade: Cascade, project: Project, dimension: Dimension, encoder: Judge, query: str, items: Sequence[Item]
-) -> Screened:
+) -> EarlyVerdicts:
     dropped = await asyncio.to_thread(_drop_by_keywords, cascade, query, items)
     gone = {verdict.index for verdict in dropped}
     left = [index for index in range(len(items)) if index not in gone]
     if not cascade.embedded_below or len(left) <= cascade.keep:
-        return Screened(dropped, [])
+        return EarlyVerdicts(dropped, [])
     judgments = await judge_items(project, dimension, encoder, query, [items[index] for index in left])
     verdicts = [verdict_of(j, dimension.spec, encoder, items[i], i) for i, j in zip(left, judgments, strict=True)]
     weights = [1.0 if verdict.weight is None else verdict.weight for verdict in verdicts]
@@ -152,7 +152,7 @@ async def screen(
             dropped.append(
                 replace(verdicts[at], status="dropped", stage="embedded", grade=None, weight=None, reason=reason)
             )
-    return Screened(dropped, [verdict for verdict in verdicts if verdict.status == "failed"])
+    return EarlyVerdicts(dropped, [verdict for verdict in verdicts if verdict.status == "failed"])
 
 
 def _drop_by_keywords(cascade: Cascade, query: str, items: Sequence[Item]) -> list[Verdict]:

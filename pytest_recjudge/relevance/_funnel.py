@@ -17,7 +17,7 @@ from ._blocks import Document
 from ._evidence import Evidence, ask_for_evidence, checked
 from ._keywords import KeywordIndex
 from ._passages import LONGEST_SENTENCE, Passage, passages
-from ._questions import Asked
+from ._questions import ScanQuestion
 from ._verdicts import StageName, judge_items, relevance_dimension, weight_of
 
 _LONGEST_PASSAGE = 1200
@@ -38,7 +38,7 @@ _TOPIC = Rubric(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Found:
+class RankedPassage:
     """`score` orders passages, from 0 to 1. `stage` names what gave `grade` and `confidence`."""
 
     passage: Passage
@@ -54,13 +54,13 @@ class Found:
 
 
 @dataclass(kw_only=True)
-class Findings:
+class QuestionResult:
     """`on_topic` is None where no judge could say."""
 
     question: str
     on_topic: bool | None = None
     reason: str = ""
-    found: list[Found] = field(default_factory=list)
+    found: list[RankedPassage] = field(default_factory=list)
     #: How many passages the LLM was asked about. The rest were dropped by the search, not by the LLM.
     shortlisted: int | None = None
     #: Relevant passages beyond the top, whose evidence was not read.
@@ -90,8 +90,8 @@ class Funnel:
             return [f"{self._scanned:,} of {self._pages:,} pages are pictures. Run OCR on the report"]
         return []
 
-    async def run(self, asked: Asked, top: int, shortlist: int) -> Findings:
-        findings = Findings(question=asked.question, failures=self.unreadable())
+    async def run(self, asked: ScanQuestion, top: int, shortlist: int) -> QuestionResult:
+        findings = QuestionResult(question=asked.question, failures=self.unreadable())
         ranked = await self._search(asked, findings)
         if self._llm is None:
             findings.found = [found for found in ranked if found.score][:top]
@@ -106,7 +106,7 @@ class Funnel:
                 )
         return findings
 
-    async def _search(self, asked: Asked, findings: Findings) -> list[Found]:
+    async def _search(self, asked: ScanQuestion, findings: QuestionResult) -> list[RankedPassage]:
         """Every sentence is encoded, whatever the question, so that the next question finds them all in the cache."""
         sentences = list(dict.fromkeys(s.strip() for passage in self.passages for s in passage.sentences if s.strip()))
         items = [Item(id=str(number), text=sentence) for number, sentence in enumerate(sentences)]
@@ -127,17 +127,17 @@ class Funnel:
             findings.reason = f"the encoder finds a close sentence in {relevant:,} of {count(len(ranked), 'passage')}"
         return _distinct(sorted(ranked, key=lambda found: -found.score))
 
-    def _scored(self, passage: Passage, keywords: float, graded: dict[str, Judgment]) -> Found:
+    def _scored(self, passage: Passage, keywords: float, graded: dict[str, Judgment]) -> RankedPassage:
         spec = self._relevance.spec
         own = [sentence for sentence in dict.fromkeys(map(str.strip, passage.sentences)) if sentence in graded]
         weights = {sentence: weight_of(graded[sentence], spec) or 0.0 for sentence in own}
         closest = sorted(own, key=lambda sentence: -weights[sentence])
         if not closest:
-            return Found(passage=passage, score=round(_KEYWORD_SHARE * keywords, 4), stage="bm25")
+            return RankedPassage(passage=passage, score=round(_KEYWORD_SHARE * keywords, 4), stage="bm25")
         best, confidence = graded[closest[0]], weights[closest[0]]
         meaning = sum(share * weights[sentence] for share, sentence in zip(_SENTENCE_SHARES, closest, strict=False))
         also_relevant = [sentence for sentence in closest[1:_SHOWN_SENTENCES] if graded[sentence].score != spec.low]
-        return Found(
+        return RankedPassage(
             passage=passage,
             score=round((1 - _KEYWORD_SHARE) * meaning + _KEYWORD_SHARE * keywords, 4),
             stage="embedded",
@@ -148,7 +148,9 @@ class Funnel:
             sentences=[closest[0], *also_relevant],
         )
 
-    async def _on_topic(self, llm: Judge, asked: Asked, ranked: Sequence[Found], findings: Findings) -> bool:
+    async def _on_topic(
+        self, llm: Judge, asked: ScanQuestion, ranked: Sequence[RankedPassage], findings: QuestionResult
+    ) -> bool:
         """Where the judge fails, the scan goes on."""
         room = self._relevance.rubric.limits.text
         headings = "; ".join(dict.fromkeys(passage.section for passage in self.passages if passage.section))
@@ -163,7 +165,9 @@ class Funnel:
             findings.on_topic, findings.reason = bool(judgment.value), judgment.reason
         return findings.on_topic is not False
 
-    async def _grade(self, llm: Judge, asked: Asked, shortlist: Sequence[Found], findings: Findings) -> list[Found]:
+    async def _grade(
+        self, llm: Judge, asked: ScanQuestion, shortlist: Sequence[RankedPassage], findings: QuestionResult
+    ) -> list[RankedPassage]:
         spec = self._relevance.spec
         items = [Item(id=str(n), title=f.passage.section, text=f.passage.text) for n, f in enumerate(shortlist)]
         judgments = await judge_items(self._project, _guided(self._relevance, asked), llm, asked.question, items)
@@ -174,7 +178,7 @@ class Funnel:
             elif judgment.value > spec.low:
                 # The grade decides, and the confidence orders passages of one grade.
                 steps = judgment.value - spec.low + (weight_of(judgment, spec) or 0)
-                graded = Found(
+                graded = RankedPassage(
                     passage=found.passage,
                     score=round(steps / (spec.high - spec.low + 1), 4),
                     stage="rule" if judgment.source == "rule" else "llm",
@@ -187,7 +191,9 @@ class Funnel:
                 relevant.append(graded)
         return sorted(relevant, key=lambda found: -found.score)
 
-    async def _read(self, llm: Judge, asked: Asked, relevant: Sequence[Found], findings: Findings) -> list[Found]:
+    async def _read(
+        self, llm: Judge, asked: ScanQuestion, relevant: Sequence[RankedPassage], findings: QuestionResult
+    ) -> list[RankedPassage]:
         answers = await asyncio.gather(
             *(ask_for_evidence(llm, asked.question, asked.guidance, found.passage) for found in relevant)
         )
@@ -201,14 +207,14 @@ class Funnel:
         return read
 
 
-def _guided(dimension: RubricDimension, asked: Asked) -> Dimension:
+def _guided(dimension: RubricDimension, asked: ScanQuestion) -> Dimension:
     guidance = f"{dimension.rubric.guidance}\n\n{asked.guidance}".strip()
     return replace(dimension, rubric=dimension.rubric.model_copy(update={"guidance": guidance}))
 
 
-def _distinct(ranked: Sequence[Found]) -> list[Found]:
+def _distinct(ranked: Sequence[RankedPassage]) -> list[RankedPassage]:
     """A passage that the report repeats word for word counts once."""
-    first: dict[str, Found] = {}
+    first: dict[str, RankedPassage] = {}
     for found in ranked:
         first.setdefault(found.passage.text, found)
     return list(first.values())

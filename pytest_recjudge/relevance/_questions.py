@@ -26,7 +26,7 @@ class Pack(Record):
 
 
 @dataclass(frozen=True)
-class Asked:
+class ScanQuestion:
     """`guidance` is added to the rubric. `definition` says in other words what the search should look for."""
 
     question: str
@@ -46,12 +46,12 @@ def read_pack(name: str) -> Pack:
         raise InputError(*explain(error, Pack, toml_place(path, text))) from None
 
 
-def read_questions(path: Path) -> list[Asked]:
+def read_questions(path: Path) -> list[ScanQuestion]:
     """One a line, or the column `question` of a table, which may have a `definition` beside it."""
     if path.suffix.lower() in TABLE_SUFFIXES:
         found = _from_table(path)
     elif path.suffix.lower() in (".txt", ".md", ""):
-        found = [Asked(line) for line in read_text(path).split("\n") if not line.lstrip().startswith("#")]
+        found = [ScanQuestion(line) for line in read_text(path).split("\n") if not line.lstrip().startswith("#")]
     else:
         raise InputError(
             f"{shown(path)}: give a .txt file with one question a line, or a table with a question column."
@@ -62,13 +62,13 @@ def read_questions(path: Path) -> list[Asked]:
     return questions
 
 
-def _from_table(path: Path) -> list[Asked]:
+def _from_table(path: Path) -> list[ScanQuestion]:
     table = open_table(path, ["question", "questions", "query"])
     question = table.require("question", "questions", "query")
     definition = table.find("definition", "definitions")
     if definition is None:
-        return [Asked(cells[question]) for _, cells in table.rows()]
-    return [Asked(cells[question], definition=cells[definition].strip()) for _, cells in table.rows()]
+        return [ScanQuestion(cells[question]) for _, cells in table.rows()]
+    return [ScanQuestion(cells[question], definition=cells[definition].strip()) for _, cells in table.rows()]
 
 
 def _guidance(pack: Pack, names: Sequence[str]) -> str:
@@ -82,7 +82,7 @@ def _guidance(pack: Pack, names: Sequence[str]) -> str:
     return "\n".join(lines).strip()
 
 
-def to_ask(questions: Sequence[Asked], pack: Pack | None, topics: Sequence[str]) -> list[Asked]:
+def to_ask(questions: Sequence[ScanQuestion], pack: Pack | None, topics: Sequence[str]) -> list[ScanQuestion]:
     """Without questions, those of the pack's topics, each with its own definition."""
     definitions: dict[str, str] = {}
     for asked in questions:
@@ -100,10 +100,13 @@ def to_ask(questions: Sequence[Asked], pack: Pack | None, topics: Sequence[str])
     names = list(dict.fromkeys(topics or pack.topics))
     if questions:
         return [_defined(question, definition, _guidance(pack, names)) for question, definition in definitions.items()]
-    return [Asked(pack.topics[name].question, _guidance(pack, [name]), pack.topics[name].definition) for name in names]
+    return [
+        ScanQuestion(pack.topics[name].question, _guidance(pack, [name]), pack.topics[name].definition)
+        for name in names
+    ]
 
 
-def _defined(question: str, definition: str, guidance: str) -> Asked:
+def _defined(question: str, definition: str, guidance: str) -> ScanQuestion:
     if definition:
         guidance = f"{guidance}\n\nWhat the question means: {definition}".strip()
-    return Asked(question, guidance, definition)
+    return ScanQuestion(question, guidance, definition)

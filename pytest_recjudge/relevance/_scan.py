@@ -12,8 +12,8 @@ from ._cascade import embedded_judge
 from ._checking import as_number, has_decimal_commas
 from ._documents import read_document
 from ._evidence import STRENGTHS
-from ._funnel import Findings, Found, Funnel
-from ._questions import Asked
+from ._funnel import Funnel, QuestionResult, RankedPassage
+from ._questions import ScanQuestion
 
 Scan = dict[str, Any]
 
@@ -23,7 +23,7 @@ SCAN_FORMAT = 1
 def scan(
     project: Project,
     path: Path,
-    asked: Sequence[Asked],
+    asked: Sequence[ScanQuestion],
     *,
     judge: str | None,
     encoder: str | None,
@@ -76,7 +76,7 @@ def scan(
     return result
 
 
-def _question(findings: Findings) -> dict[str, Any]:
+def _question(findings: QuestionResult) -> dict[str, Any]:
     return {
         "question": findings.question,
         "on_topic": findings.on_topic,
@@ -88,7 +88,7 @@ def _question(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _strongest(findings: Findings) -> str | None:
+def _strongest(findings: QuestionResult) -> str | None:
     """None where no passage was read, or where one that went unjudged, unread or unverified might be stronger."""
     strengths = {found.evidence.strength for found in findings.found if found.evidence}
     if STRENGTHS[-1] in strengths:
@@ -98,7 +98,7 @@ def _strongest(findings: Findings) -> str | None:
     return max(strengths, key=STRENGTHS.index, default=STRENGTHS[0])
 
 
-def _passage(question: str, found: Found) -> dict[str, Any]:
+def _passage(question: str, found: RankedPassage) -> dict[str, Any]:
     passage, evidence = found.passage, found.evidence
     return {
         "question": question,

@@ -23,16 +23,16 @@ _CELL_BORDER = re.compile(r"(?:^|(?<= ))\|(?= |$)")
 _SHOWN_CAUSES = 3
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     marked: bool
 
 
-class Part(NamedTuple):
+class TextBlock(NamedTuple):
     """Paragraphs, or a table. Each of `lines` is a list of cells, of which a paragraph has one."""
 
     is_table: bool
-    lines: list[list[list[Run]]]
+    lines: list[list[list[TextRun]]]
 
 
 def write_html(path: Path, scan: Scan, report: Path) -> None:
@@ -78,7 +78,7 @@ def _question(scan: Scan, question: Entry) -> Entry:
     }
 
 
-def _body(passage: Entry, points: Sequence[Entry]) -> list[Part]:
+def _body(passage: Entry, points: Sequence[Entry]) -> list[TextBlock]:
     """With an LLM only its verified quotes are marked, and without one the search's closest sentences."""
     text = passage["text"]
     quotes = passage["sentences"]
@@ -86,14 +86,14 @@ def _body(passage: Entry, points: Sequence[Entry]) -> list[Part]:
         figures = [point["quote"] for point in points if point["page"] == passage["page"]]
         quotes = [*passage["evidence"]["quotes"], *figures]
     marks = [span for span in (quote_span(quote, text) for quote in quotes) if span]
-    lines: list[list[list[Run]]] = []
+    lines: list[list[list[TextRun]]] = []
     for line in re.finditer(r".+", text):
         cells = [_runs(text, cell, marks) for cell in _cells(line)]
         is_quoted = passage["evidence"] and any(run.marked for cell in cells for run in cell)
         # The headings that a passage begins with are shown above it.
         if lines or is_quoted or line[0] not in passage["headings"]:
             lines.append(cells)
-    return [Part(is_table, list(own)) for is_table, own in groupby(lines, key=lambda cells: len(cells) > 1)]
+    return [TextBlock(is_table, list(own)) for is_table, own in groupby(lines, key=lambda cells: len(cells) > 1)]
 
 
 def _cells(line: re.Match[str]) -> Iterator[Span]:
@@ -104,7 +104,7 @@ def _cells(line: re.Match[str]) -> Iterator[Span]:
     yield start, line.end()
 
 
-def _runs(text: str, within: Span, marks: Sequence[Span]) -> list[Run]:
+def _runs(text: str, within: Span, marks: Sequence[Span]) -> list[TextRun]:
     """Marks may overlap, and run over several cells."""
 
     def is_marked(index: int) -> bool:
@@ -113,5 +113,5 @@ def _runs(text: str, within: Span, marks: Sequence[Span]) -> list[Run]:
     runs = []
     for marked, indexes in groupby(range(*within), is_marked):
         run = "".join(text[index] for index in indexes)
-        runs.append(Run(run, marked and not run.isspace()))
+        runs.append(TextRun(run, marked and not run.isspace()))
     return runs

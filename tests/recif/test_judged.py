@@ -202,7 +202,7 @@ def test_two_judges_drift_and_are_never_one_scale(judged, bertscore, task, sampl
     run = scored(judged.root, task, samples)
     with pytest.raises(AssertionError, match="drift") as failure:
         assert_judges_agree(run, ["main", "harsh"], dimensions=[name], max_drift=0.1)
-    assert failure.value.gate.data["comparisons"][0]["drift"]["mean"] == pytest.approx(drift)
+    assert failure.value.gate.data["comparisons"][0]["drift"]["value"] == pytest.approx(drift)
 
     with pytest.raises(AssertionError) as failure:
         assert_no_regression(scored(judged.root, task, samples, judge="harsh"), run)

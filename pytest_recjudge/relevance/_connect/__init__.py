@@ -5,31 +5,33 @@ from dataclasses import asdict
 from typing import Any
 
 from ..._judges.judge import Judge
-from .._funnel import Found, Funnel
+from .._funnel import Funnel, RankedPassage
 from .graph import WEIGHTS, Graph, build_graph, links_of, strongest_paths
 from .reading import read_between
 
 _PATHS = 5
 
 
-async def connect(llm: Judge, funnel: Funnel, ends: Sequence[str], most: int, found: Sequence[Found]) -> dict[str, Any]:
+async def connect(
+    llm: Judge, funnel: Funnel, ends: Sequence[str], most: int, found: Sequence[RankedPassage]
+) -> dict[str, Any]:
     """The scan's `connection`. With no `ends` it reads no further, and is only the graph of what was `found`."""
-    reading = await read_between(llm, funnel.passages, ends, most, found)
-    graph = build_graph(reading.links, reading.names)
-    paths = strongest_paths(graph, ends, reading.names, _PATHS) if ends else []
-    notes = reading.notes
-    if ends and reading.names.key(ends[0]) == reading.names.key(ends[1]):
+    search = await read_between(llm, funnel.passages, ends, most, found)
+    graph = build_graph(search.links, search.names)
+    paths = strongest_paths(graph, ends, search.names, _PATHS) if ends else []
+    notes = search.notes
+    if ends and search.names.key(ends[0]) == search.names.key(ends[1]):
         notes.append(f"“{ends[0]}” and “{ends[1]}” are taken for one thing")
     return {
         "ends": list(ends),
-        "company": list(reading.names.company),
-        "read": len(reading.asked) - reading.unanswered,
+        "company": list(search.names.company),
+        "read": len(search.asked) - search.unanswered,
         "score": paths[0].score if paths else None,
         "paths": [asdict(path) for path in paths],
         "links": _links(graph),
-        "rejected": [{"page": page} | asdict(rejection) for page, rejection in reading.rejected],
+        "rejected": [{"page": page} | asdict(rejection) for page, rejection in search.rejected],
         "notes": notes,
-        "failures": [*funnel.unreadable(), *reading.failures],
+        "failures": [*funnel.unreadable(), *search.failures],
     }
 
 

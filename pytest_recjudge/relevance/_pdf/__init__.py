@@ -17,11 +17,11 @@ from ..._files.reading import shown
 from ..._model.errors import InputError
 from .._blocks import Block, Document, paragraphs
 from .geometry import Box
-from .hyphens import Spelling
-from .lines import Line, Typesetting, drawn_on
+from .hyphens import Dehyphenator
+from .lines import Line, PageCharacters, drawn_on
 from .margins import running_lines
-from .prose import HEADING_SIZE, House, page_blocks
-from .tables import Table, find_tables
+from .prose import HEADING_SIZE, BodyStyle, page_blocks
+from .tables import PrintedTable, find_tables
 
 # A scan often carries a stamp or a page number as real text.
 _STAMP_CHARACTERS = 40
@@ -32,12 +32,12 @@ _LOCKED = "the PDF is locked (encrypted with a password). Save an unlocked copy,
 
 
 @dataclass
-class _Sheet:
+class _PageLayout:
     """One page's layout."""
 
     box: Box
     paragraphs: list[list[Line]]
-    tables: list[Table]
+    tables: list[PrintedTable]
     sideways: list[Line]
     has_picture: bool
     garbled: bool
@@ -55,23 +55,23 @@ class _Sheet:
 
 
 def read_pdf(path: Path) -> Document:
-    sheets = _read_sheets(path)
-    house = _house(sheets)
-    _drop_running_lines(sheets, house)
+    layouts = _read_layouts(path)
+    body = _body_style(layouts)
+    _drop_running_lines(layouts, body)
     blocks, scanned = [], []
-    for number, sheet in enumerate(sheets, start=1):
-        blocks += page_blocks(number, sheet.paragraphs, sheet.tables, sheet.sideways, house)
-        blocks += [Block(text, number) for text in paragraphs(sheet.running)]
-        if sheet.garbled or (sheet.has_picture and sheet.characters < _STAMP_CHARACTERS):
+    for number, layout in enumerate(layouts, start=1):
+        blocks += page_blocks(number, layout.paragraphs, layout.tables, layout.sideways, body)
+        blocks += [Block(text, number) for text in paragraphs(layout.running)]
+        if layout.garbled or (layout.has_picture and layout.characters < _STAMP_CHARACTERS):
             scanned.append(number)
     if all(block.page in scanned for block in blocks):
         raise InputError(
             f"{shown(path)}: the PDF has no text, so it is probably scanned. Run OCR on it, such as ocrmypdf."
         )
-    return Document(blocks, len(sheets), scanned)
+    return Document(blocks, len(layouts), scanned)
 
 
-def _read_sheets(path: Path) -> list[_Sheet]:
+def _read_layouts(path: Path) -> list[_PageLayout]:
     content = path.read_bytes()
     # pdfminer warns of every oddity in a font or a colour, none of which a reader can mend.
     logging.getLogger("pdfminer").setLevel(logging.ERROR)
@@ -80,52 +80,52 @@ def _read_sheets(path: Path) -> list[_Sheet]:
         with pdfium.PdfDocument(content) as whole:
             pages = len(whole)
         with pdfplumber.open(BytesIO(content)) as pdf:
-            sheets = [_sheet(page) for page in pdf.pages]
+            layouts = [_layout(page) for page in pdf.pages]
     except pdfium.PdfiumError as error:
         is_locked = error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
         raise InputError(f"{shown(path)}: {_LOCKED if is_locked else _DAMAGED}") from None
     except (PdfminerException, MalformedPDFException):
         raise InputError(f"{shown(path)}: {_DAMAGED}") from None
-    if len(sheets) != pages:
+    if len(layouts) != pages:
         raise InputError(f"{shown(path)}: {_DAMAGED}")
-    return sheets
+    return layouts
 
 
-def _sheet(page: Page) -> _Sheet:
-    type_set = Typesetting(page)
-    tables = find_tables(page, type_set.phrases())
-    type_set.claim(phrase for table in tables for phrase in table.phrases)
+def _layout(page: Page) -> _PageLayout:
+    characters = PageCharacters(page)
+    tables = find_tables(page, characters.phrases())
+    characters.claim(phrase for table in tables for phrase in table.phrases)
     has_picture = any(isinstance(thing, LTImage) for thing in drawn_on(page.layout))
     # Or every character of every page would stay in memory.
     page.close()
-    return _Sheet(
-        Box(*page.bbox), type_set.paragraphs(), tables, type_set.sideways_lines(), has_picture, type_set.garbled
+    return _PageLayout(
+        Box(*page.bbox), characters.paragraphs(), tables, characters.sideways_lines(), has_picture, characters.garbled
     )
 
 
-def _house(sheets: Sequence[_Sheet]) -> House:
+def _body_style(layouts: Sequence[_PageLayout]) -> BodyStyle:
     styles: Counter[tuple[float, bool]] = Counter()
     texts = []
-    for sheet in sheets:
-        for paragraph in sheet.paragraphs:
+    for layout in layouts:
+        for paragraph in layout.paragraphs:
             texts.append([line.text for line in paragraph])
             for line in paragraph:
                 styles[line.size, line.bold] += len(line.text)
     size, bold = max(styles, key=styles.__getitem__, default=(0.0, False))
-    return House(size, bold, Spelling(texts))
+    return BodyStyle(size, bold, Dehyphenator(texts))
 
 
-def _drop_running_lines(sheets: Sequence[_Sheet], house: House) -> None:
+def _drop_running_lines(layouts: Sequence[_PageLayout], body: BodyStyle) -> None:
     """One that says something is read once, and is a heading only if its type is large."""
-    running = running_lines([(sheet.box, sheet.lines) for sheet in sheets])
-    for sheet in sheets:
+    running = running_lines([(layout.box, layout.lines) for layout in layouts])
+    for layout in layouts:
         dropped = set()
-        for line in filter(running.__contains__, sheet.lines):
+        for line in filter(running.__contains__, layout.lines):
             is_first = running[line]
-            if line.size >= HEADING_SIZE * house.size and any(map(str.isalpha, line.text)) and is_first:
+            if line.size >= HEADING_SIZE * body.size and any(map(str.isalpha, line.text)) and is_first:
                 continue
             dropped.add(line)
             if is_first and len(line.text.split()) >= _FEWEST_RUNNING_WORDS:
-                sheet.running.append(line.text)
-        kept = [[line for line in paragraph if line not in dropped] for paragraph in sheet.paragraphs]
-        sheet.paragraphs = [paragraph for paragraph in kept if paragraph]
+                layout.running.append(line.text)
+        kept = [[line for line in paragraph if line not in dropped] for paragraph in layout.paragraphs]
+        layout.paragraphs = [paragraph for paragraph in kept if paragraph]

@@ -10,7 +10,7 @@ _SECOND_HALF = re.compile(r"[^\W\d_]+")
 _SOFT_HYPHEN = "\xad"
 
 
-class Spelling:
+class Dehyphenator:
     def __init__(self, paragraphs: Sequence[Sequence[str]]) -> None:
         self._words: set[str] = set()
         breaks = []

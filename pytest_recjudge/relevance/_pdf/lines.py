@@ -40,7 +40,7 @@ class Line:
     bold: bool
 
 
-class Typesetting:
+class PageCharacters:
     """The characters of one page."""
 
     def __init__(self, page: Page) -> None:
@@ -52,8 +52,8 @@ class Typesetting:
         readable = [character for character in characters if not character.get_text().startswith(_UNMAPPED)]
         #: Whether most characters are in a font that does not say which letters they are.
         self.garbled = 2 * len(readable) < len(characters)
-        sheet = Box(*page.bbox)
-        shown = [character for character in _once_each(readable) if sheet.holds_middle_of(self._box(character))]
+        page_box = Box(*page.bbox)
+        shown = [character for character in _once_each(readable) if page_box.holds_middle_of(self._box(character))]
         self._sideways = [character for character in shown if not character.upright]
         self._unclaimed = [character for character in shown if character.upright]
         self._characters_of: dict[Line, Sequence[LTChar]] = {}

@@ -15,8 +15,8 @@ def running_lines(pages: Sequence[tuple[Box, Sequence[Line]]]) -> dict[Line, boo
     """The lines that recur in the margins, and for each whether this is its first appearance."""
     shapes: dict[Line, str] = {}
     pages_with: Counter[str] = Counter()
-    for number, (sheet, lines) in enumerate(pages, start=1):
-        own = {line: _shape(line, number) for line in lines if _in_margin(line, sheet)}
+    for number, (page_box, lines) in enumerate(pages, start=1):
+        own = {line: _shape(line, number) for line in lines if _in_margin(line, page_box)}
         pages_with.update(set(own.values()))
         shapes |= own
     running = {}
@@ -28,8 +28,8 @@ def running_lines(pages: Sequence[tuple[Box, Sequence[Line]]]) -> dict[Line, boo
     return running
 
 
-def _in_margin(line: Line, sheet: Box) -> bool:
-    depth = (line.box.bottom - sheet.top) / max(sheet.height, 1)
+def _in_margin(line: Line, page_box: Box) -> bool:
+    depth = (line.box.bottom - page_box.top) / max(page_box.height, 1)
     return not _MARGIN < depth < 1 - _MARGIN
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .._blocks import ends_a_sentence
 from .geometry import Box, around
 from .lines import Line
-from .tables import Table
+from .tables import PrintedTable
 
 # These are multiples of the size of running text.
 TITLE_SIZE = 1.5
@@ -14,16 +14,16 @@ _SECTION_GAP = 2.5
 
 
 @dataclass(frozen=True)
-class Piece:
+class LayoutBox:
     """A table, or lines in one style."""
 
     box: Box
     lines: Sequence[Line] = ()
     heading: bool = False
-    table: Table | None = None
+    table: PrintedTable | None = None
 
 
-def in_reading_order(pieces: Sequence[Piece], body_size: float) -> list[Piece]:
+def in_reading_order(pieces: Sequence[LayoutBox], body_size: float) -> list[LayoutBox]:
     """Cuts the page along white space, again and again (the XY cut)."""
     ordered = []
     waiting = [list(pieces)]
@@ -37,7 +37,7 @@ def in_reading_order(pieces: Sequence[Piece], body_size: float) -> list[Piece]:
     return ordered
 
 
-def _cut(region: Sequence[Piece], body_size: float) -> list[list[Piece]]:
+def _cut(region: Sequence[LayoutBox], body_size: float) -> list[list[LayoutBox]]:
     bands = _bands(region)
     if len(bands) > 1 and _is_lone_heading(bands[0]) and bands[0][0].lines[0].size >= TITLE_SIZE * body_size:
         return [bands[0], _flat(bands[1:])]
@@ -53,7 +53,7 @@ def _cut(region: Sequence[Piece], body_size: float) -> list[list[Piece]]:
     return [columns[0], _flat(columns[1:])]
 
 
-def _begins_a_section(above: Sequence[Piece], band: Sequence[Piece], body_size: float) -> bool:
+def _begins_a_section(above: Sequence[LayoutBox], band: Sequence[LayoutBox], body_size: float) -> bool:
     last = max(_columns(above)[-1], key=lambda piece: piece.box.bottom)
     if last.heading:
         return False
@@ -65,45 +65,45 @@ def _begins_a_section(above: Sequence[Piece], band: Sequence[Piece], body_size: 
     return gap > _SECTION_GAP * body_size and is_finished
 
 
-def _runs_of_columns(bands: Sequence[list[Piece]]) -> list[list[Piece]]:
+def _runs_of_columns(bands: Sequence[list[LayoutBox]]) -> list[list[LayoutBox]]:
     """Something spans the columns. Bands that share a gutter stay together, though their paragraphs end level."""
-    runs: list[list[list[Piece]]] = []
+    runs: list[list[list[LayoutBox]]] = []
     for band in bands:
         if runs and _continues_columns(_flat(runs[-1]), band):
             runs[-1].append(band)
             continue
         # A short heading fits into the columns above, but belongs to what spans them below.
-        headings: list[list[Piece]] = []
+        headings: list[list[LayoutBox]] = []
         while runs and len(runs[-1]) > 1 and _is_lone_heading(runs[-1][-1]):
             headings.insert(0, runs[-1].pop())
         runs += [[own] for own in [*headings, band]]
     return [_flat(run) for run in runs]
 
 
-def _continues_columns(run: Sequence[Piece], band: Sequence[Piece]) -> bool:
+def _continues_columns(run: Sequence[LayoutBox], band: Sequence[LayoutBox]) -> bool:
     return len(_columns(run)) > 1 and len(_columns([*run, *band])) > 1
 
 
-def _is_lone_heading(band: Sequence[Piece]) -> bool:
+def _is_lone_heading(band: Sequence[LayoutBox]) -> bool:
     return len(band) == 1 and band[0].heading
 
 
-def _reaches(pieces: Sequence[Piece], column: Sequence[Piece]) -> bool:
+def _reaches(pieces: Sequence[LayoutBox], column: Sequence[LayoutBox]) -> bool:
     extent = around(piece.box for piece in column)
     return any(piece.box.shares_column_with(extent) for piece in pieces)
 
 
-def _bands(region: Sequence[Piece]) -> list[list[Piece]]:
+def _bands(region: Sequence[LayoutBox]) -> list[list[LayoutBox]]:
     return _apart(region, lambda box: (box.top, box.bottom))
 
 
-def _columns(region: Sequence[Piece]) -> list[list[Piece]]:
+def _columns(region: Sequence[LayoutBox]) -> list[list[LayoutBox]]:
     return _apart(region, lambda box: (box.left, box.right))
 
 
-def _apart(region: Sequence[Piece], extent: Callable[[Box], tuple[float, float]]) -> list[list[Piece]]:
+def _apart(region: Sequence[LayoutBox], extent: Callable[[Box], tuple[float, float]]) -> list[list[LayoutBox]]:
     """Groups that have clear space between them along one axis."""
-    groups: list[list[Piece]] = []
+    groups: list[list[LayoutBox]] = []
     reached = float("-inf")
     for piece in sorted(region, key=lambda piece: extent(piece.box)):
         start, end = extent(piece.box)
@@ -114,5 +114,5 @@ def _apart(region: Sequence[Piece], extent: Callable[[Box], tuple[float, float]]
     return groups
 
 
-def _flat(groups: Sequence[Sequence[Piece]]) -> list[Piece]:
+def _flat(groups: Sequence[Sequence[LayoutBox]]) -> list[LayoutBox]:
     return [piece for group in groups for piece in group]

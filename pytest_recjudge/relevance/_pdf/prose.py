@@ -9,10 +9,10 @@ from itertools import groupby, takewhile
 
 from .._blocks import Block, begins_an_item, ends_a_sentence, looks_like_a_title, paragraphs, table_row, unwrapped
 from .geometry import around
-from .hyphens import Spelling
+from .hyphens import Dehyphenator
 from .lines import Line
-from .order import TITLE_SIZE, Piece, in_reading_order
-from .tables import Table
+from .order import TITLE_SIZE, LayoutBox, in_reading_order
+from .tables import PrintedTable
 
 HEADING_SIZE = 1.15
 _LONGEST_LARGE_TITLE = 120
@@ -28,39 +28,43 @@ _FEWEST_WORDS_IN_PROSE = 5
 
 
 @dataclass(frozen=True)
-class House:
+class BodyStyle:
     """How the report is set: the size and weight of its running text, and its spelling."""
 
     size: float
     bold: bool
-    spelling: Spelling
+    dehyphenator: Dehyphenator
 
 
 def page_blocks(
-    number: int, texts: Sequence[Sequence[Line]], tables: Sequence[Table], sideways: Sequence[Line], house: House
+    number: int,
+    texts: Sequence[Sequence[Line]],
+    tables: Sequence[PrintedTable],
+    sideways: Sequence[Line],
+    body: BodyStyle,
 ) -> list[Block]:
-    pieces = [Piece(table.box, table=table) for table in tables]
+    pieces = [LayoutBox(table.box, table=table) for table in tables]
     for lines in texts:
-        pieces += _pieces(lines, house)
-    ordered = _run_on(in_reading_order(pieces, house.size))
+        pieces += _pieces(lines, body)
+    ordered = _run_on(in_reading_order(pieces, body.size))
     labels = _under_their_headings(sideways, ordered)
     blocks = [Block(text, number) for text in paragraphs(labels[None])]
     for index, piece in enumerate(ordered):
         if piece.table:
-            own = _rows(piece.table, number, house)
+            own = _rows(piece.table, number, body)
         elif piece.heading:
             is_caption = index + 1 < len(ordered) and ordered[index + 1].table is not None
-            own = [Block(_text(piece.lines, house), number, heading=True, rank=_rank(piece), caption=is_caption)]
+            own = [Block(_text(piece.lines, body), number, heading=True, rank=_rank(piece), caption=is_caption)]
         else:
-            mended = house.spelling.mended(line.text for line in piece.lines)
+            mended = body.dehyphenator.mended(line.text for line in piece.lines)
             own = [Block(text, number) for text in paragraphs(mended)]
-        closes = -math.inf if _opens_back_matter(piece, house) else _rank_left_behind(piece, ordered[:index], house)
+        closes = -math.inf if _opens_back_matter(piece, body) else _rank_left_behind(piece, ordered[:index], body)
         blocks += [replace(own[0], closes=closes), *own[1:]]
         blocks += [Block(text, number) for text in paragraphs(labels[index])]
     return blocks
 
 
-def _under_their_headings(sideways: Sequence[Line], ordered: Sequence[Piece]) -> defaultdict[int | None, list[str]]:
+def _under_their_headings(sideways: Sequence[Line], ordered: Sequence[LayoutBox]) -> defaultdict[int | None, list[str]]:
     """By the index of the heading over the nearest upright text. A unit then comes before the chart's figures."""
     labels: defaultdict[int | None, list[str]] = defaultdict(list)
     for line in sideways:
@@ -71,14 +75,14 @@ def _under_their_headings(sideways: Sequence[Line], ordered: Sequence[Piece]) ->
     return labels
 
 
-def _opens_back_matter(piece: Piece, house: House) -> bool:
+def _opens_back_matter(piece: LayoutBox, body: BodyStyle) -> bool:
     """An appendix is no part of the last chapter, even where its title is set smaller than the chapter's."""
-    if not piece.heading or piece.lines[0].size < TITLE_SIZE * house.size:
+    if not piece.heading or piece.lines[0].size < TITLE_SIZE * body.size:
         return False
     return _BACK_MATTER.match(piece.lines[0].text) is not None
 
 
-def _rank(heading: Piece) -> float:
+def _rank(heading: LayoutBox) -> float:
     line = heading.lines[0]
     # Capitals look larger than lower case of the same size.
     if line.text.isupper():
@@ -86,14 +90,14 @@ def _rank(heading: Piece) -> float:
     return -line.size
 
 
-def _rank_left_behind(piece: Piece, earlier: Sequence[Piece], house: House) -> float | None:
+def _rank_left_behind(piece: LayoutBox, earlier: Sequence[LayoutBox], body: BodyStyle) -> float | None:
     """A panel is read after the column beside it, but does not stand under that column's headings."""
     if not earlier or earlier[-1].heading:
         return None
     if piece.heading:
         # This one is at the upper right. A page's title is over all of the page, wherever it stands.
         lower_down = [other for other in earlier if other.heading and other.box.top > piece.box.bottom]
-        left_behind = [other for other in lower_down if other.lines[0].size < TITLE_SIZE * house.size]
+        left_behind = [other for other in lower_down if other.lines[0].size < TITLE_SIZE * body.size]
     else:
         # This one is at the lower left.
         to_the_right = takewhile(lambda other: other.box.left >= piece.box.right, reversed(earlier))
@@ -101,16 +105,16 @@ def _rank_left_behind(piece: Piece, earlier: Sequence[Piece], house: House) -> f
     return min(map(_rank, left_behind), default=None)
 
 
-def _text(lines: Sequence[Line], house: House) -> str:
-    return unwrapped("\n".join(house.spelling.mended(line.text for line in lines)))
+def _text(lines: Sequence[Line], body: BodyStyle) -> str:
+    return unwrapped("\n".join(body.dehyphenator.mended(line.text for line in lines)))
 
 
-def _pieces(lines: Sequence[Line], house: House) -> Iterator[Piece]:
+def _pieces(lines: Sequence[Line], body: BodyStyle) -> Iterator[LayoutBox]:
     """A heading may stand so close to its text that pdfminer takes them for one paragraph."""
 
     def style(line: Line) -> tuple[float, bool] | None:
-        is_large = line.size >= HEADING_SIZE * house.size
-        is_emphatic = line.bold and not house.bold and line.size >= house.size
+        is_large = line.size >= HEADING_SIZE * body.size
+        is_emphatic = line.bold and not body.bold and line.size >= body.size
         if is_large or is_emphatic:
             return line.size, line.bold
         return None
@@ -120,7 +124,7 @@ def _pieces(lines: Sequence[Line], house: House) -> Iterator[Piece]:
         run = list(group)
         # A link in bold may fill a line in the middle of a sentence.
         interrupts = bool(prose) and prose[-1].size == run[0].size and not ends_a_sentence(prose[-1].text)
-        is_heading = prominent and not interrupts and _is_title(run, house)
+        is_heading = prominent and not interrupts and _is_title(run, body)
         if prose and (is_heading or run[0].size >= HEADING_SIZE * prose[-1].size):
             yield _piece(prose)
             prose = []
@@ -132,26 +136,26 @@ def _pieces(lines: Sequence[Line], house: House) -> Iterator[Piece]:
         yield _piece(prose)
 
 
-def _is_title(lines: Sequence[Line], house: House) -> bool:
-    text = _text(lines, house)
+def _is_title(lines: Sequence[Line], body: BodyStyle) -> bool:
+    text = _text(lines, body)
     # A key figure is set large, and so are the words that go with it.
     if (text[0].islower() and text.islower()) or _KEY_FIGURE.match(text):
         return False
     if _CONTENTS_DOTS.search(text):
         return False
     title = text.rstrip("?？")
-    if lines[0].size >= HEADING_SIZE * house.size:
+    if lines[0].size >= HEADING_SIZE * body.size:
         return looks_like_a_title(title, _LONGEST_LARGE_TITLE)
     return looks_like_a_title(title)
 
 
-def _piece(lines: Sequence[Line]) -> Piece:
-    return Piece(around(line.box for line in lines), lines)
+def _piece(lines: Sequence[Line]) -> LayoutBox:
+    return LayoutBox(around(line.box for line in lines), lines)
 
 
-def _run_on(ordered: Sequence[Piece]) -> list[Piece]:
+def _run_on(ordered: Sequence[LayoutBox]) -> list[LayoutBox]:
     """Joins the two parts of a paragraph that goes on in the next column, or that wide spacing has parted."""
-    joined: list[Piece] = []
+    joined: list[LayoutBox] = []
     for piece in ordered:
         if joined and _goes_on(joined[-1], piece):
             joined[-1] = replace(piece, lines=[*joined[-1].lines, *piece.lines])
@@ -160,7 +164,7 @@ def _run_on(ordered: Sequence[Piece]) -> list[Piece]:
     return joined
 
 
-def _goes_on(first: Piece, second: Piece) -> bool:
+def _goes_on(first: LayoutBox, second: LayoutBox) -> bool:
     if first.heading or second.heading or first.table or second.table:
         return False
     end, start = first.lines[-1], second.lines[0]
@@ -180,8 +184,8 @@ def _goes_on(first: Piece, second: Piece) -> bool:
     )
 
 
-def _rows(table: Table, page: int, house: House) -> list[Block]:
-    texts = [table_row(_text(cell, house) for cell in row) for row in table.rows]
+def _rows(table: PrintedTable, page: int, body: BodyStyle) -> list[Block]:
+    texts = [table_row(_text(cell, body) for cell in row) for row in table.rows]
     if not table.has_head:
         return [Block(text, page) for text in texts]
     head, *rows = texts

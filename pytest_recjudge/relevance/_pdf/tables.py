@@ -25,7 +25,7 @@ _LONGEST_UNIT = 16
 
 
 @dataclass(frozen=True)
-class Table:
+class PrintedTable:
     """The first row is the head, if it `has_head`. A cell is the pieces of text that stand in it."""
 
     rows: Sequence[Sequence[Sequence[Line]]]
@@ -40,7 +40,7 @@ class Table:
         return around(phrase.box for phrase in self.phrases)
 
 
-def find_tables(page: Page, phrases: Sequence[Line]) -> list[Table]:
+def find_tables(page: Page, phrases: Sequence[Line]) -> list[PrintedTable]:
     rules = drawn_rules(page)
     tables = list(_ruled_tables(page, rules, phrases))
     for bands in ladders(rules):
@@ -58,12 +58,12 @@ def find_tables(page: Page, phrases: Sequence[Line]) -> list[Table]:
     return tables
 
 
-def _outside(tables: Iterable[Table], phrases: Iterable[Line]) -> list[Line]:
+def _outside(tables: Iterable[PrintedTable], phrases: Iterable[Line]) -> list[Line]:
     taken = {phrase for table in tables for phrase in table.phrases}
     return [phrase for phrase in phrases if phrase not in taken]
 
 
-def _ruled_tables(page: Page, rules: Sequence[Rule], phrases: Sequence[Line]) -> Iterator[Table]:
+def _ruled_tables(page: Page, rules: Sequence[Rule], phrases: Sequence[Line]) -> Iterator[PrintedTable]:
     if len(rules) < _FEWEST_GRID_ROWS:
         return
     settings = {
@@ -80,7 +80,7 @@ def _ruled_tables(page: Page, rules: Sequence[Rule], phrases: Sequence[Line]) ->
         full_rows = [row for row in rows if sum(map(bool, row)) > 1]
         # Charts, panels and navigation bars are boxes too.
         if len(full_rows) >= _FEWEST_GRID_ROWS and 2 * len(full_rows) > len(rows) and not _rows_share_cells(rows):
-            table = Table(_without_empty_columns(rows), has_head=not _is_data(rows[0]))
+            table = PrintedTable(_without_empty_columns(rows), has_head=not _is_data(rows[0]))
             free -= table.phrases
             yield table
 
@@ -108,7 +108,7 @@ def _may_be_a_row(band: Box, phrases: Sequence[Line], size: float) -> bool:
     return band.height < _TALLEST_ROW * size and is_filled and not has_gap and not has_title
 
 
-def _lined_table(bands: Sequence[Box], free: Sequence[Line]) -> Table | None:
+def _lined_table(bands: Sequence[Box], free: Sequence[Line]) -> PrintedTable | None:
     """Each of the `bands` between two rules is a row, whose cells may run over several lines."""
     contents = {band: _within(band, free) for band in bands}
     body = [band for band in bands if contents[band]]
@@ -129,8 +129,8 @@ def _lined_table(bands: Sequence[Box], free: Sequence[Line]) -> Table | None:
     rows += _last_row(frame, columns, free, size)
     head = _head(frame, columns, free, size)
     if sum(map(bool, head)) > 1:
-        return Table([head, *rows], has_head=True)
-    return Table(rows, has_head=not _is_data(rows[0]))
+        return PrintedTable([head, *rows], has_head=True)
+    return PrintedTable(rows, has_head=not _is_data(rows[0]))
 
 
 def _runs_across(row: Sequence[Sequence[Line]]) -> bool:
@@ -243,7 +243,7 @@ def _follows(row: Sequence[Line], above: Sequence[Line]) -> bool:
     return any(figure.box.shares_column_with(other.box) for figure in _figures([row]) for other in _figures([above]))
 
 
-def _figure_table(body: Sequence[Sequence[Line]], free: Sequence[Line]) -> Table:
+def _figure_table(body: Sequence[Sequence[Line]], free: Sequence[Line]) -> PrintedTable:
     """`free` holds what may be its head, or a row with no figures."""
     frame = around(phrase.box for row in body for phrase in row)
     columns = _columns(_figures(body))
@@ -253,8 +253,8 @@ def _figure_table(body: Sequence[Sequence[Line]], free: Sequence[Line]) -> Table
     rows = _with_whole_labels(_cells(level, [labels, *columns]) for level in levels)
     head = _head(frame, [labels, *columns], free, body[0][0].size)
     if any(head):
-        return Table([head, *rows], has_head=True)
-    return Table(rows, has_head=False)
+        return PrintedTable([head, *rows], has_head=True)
+    return PrintedTable(rows, has_head=False)
 
 
 def _with_whole_labels(lines: Iterable[list[list[Line]]]) -> list[list[list[Line]]]:
