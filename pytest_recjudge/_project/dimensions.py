@@ -52,7 +52,7 @@ def _builtin(config: Config, name: str, requests: Sequence[Request], catalog: Ca
     if catalog is None and config.settings.catalog and name.partition("@")[0] in OF_SET:
         from .catalog import open_catalog
 
-        catalog = open_catalog(config.root / config.settings.catalog)
+        catalog = open_catalog(config.settings.catalog_table, config.root)
     return builtin_metric(
         name, requests.parts() if isinstance(requests, LargeSet) else [RequestLists(requests)], catalog
     )

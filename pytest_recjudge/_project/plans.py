@@ -55,7 +55,7 @@ RecommenderSource: TypeAlias = (
     Callable[[Any], Any] | Path | MappedTable | Sequence[Callable[[Any], Any] | Path | MappedTable]
 )
 TableSource: TypeAlias = str | Path | MappedTable | Frame
-CatalogSource: TypeAlias = str | Path | Frame | Catalog
+CatalogSource: TypeAlias = str | Path | MappedTable | Frame | Catalog
 
 
 def _validated(number: int, request: Request | Mapping[str, Any]) -> Request:
@@ -108,19 +108,14 @@ def _listed(dimensions: Dimensions | Dimension | None) -> Dimensions:
 
 def _catalog(project: Project, given: CatalogSource | None) -> Catalog | None:
     if given is None:
-        given = project.config.settings.catalog
-    if isinstance(given, MappedTable) and not given.columns:
-        given = given.path
+        given = project.config.settings.catalog_table
     if given is None or isinstance(given, Catalog):
         return given
-    from .catalog import TableCatalog, open_catalog
-    from .frames import frame_table
+    if not (isinstance(given, str | Path | MappedTable) or is_frame(given)):
+        raise InputError(f"catalog is {one_line(repr(given), 60)}. Give the path of a table of items, or a data frame.")
+    from .catalog import open_catalog
 
-    if isinstance(given, str | Path):
-        return open_catalog(project.config.root / given)
-    if is_frame(given):
-        return TableCatalog(frame_table(given, "catalog frame"))
-    raise InputError(f"catalog is {one_line(repr(given), 60)}. Give the path of a table of items, or a data frame.")
+    return open_catalog(given, project.config.root, project.options.progress)
 
 
 def _dimensions(
@@ -282,10 +277,10 @@ def _recommenders(
     found = []
     for source in sources:
         key = key_of(source)
-        if isinstance(source, Path):
+        if isinstance(source, Path | MappedTable):
             from .written_lists import WrittenLists
 
-            source = WrittenLists(project.config.root / source, requests)
+            source = WrittenLists(located(project.config.root, source), requests)
         found.append(as_recommender(source, key))
     if len({one.settings.samples for one in found}) > 1:
         raise InputError("The training runs in recommender=[…] differ in samples=. Give them all the same.")
