@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from .._model.collector import collector_paused
 from .._model.errors import InputError, suggest
 from .._model.request import Item, Request, sparse
-from .json_sets import json_entries, line_entries
+from .._tables.json_text import decode_json, json_entries, syntax_fault
+from .._tables.text_files import lines
 from .problems import Problems
 from .reading import explain, files_in, shown
 from .writing import replacing
@@ -48,7 +49,24 @@ def _entries(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
         from .yaml_sets import yaml_entries
 
         return yaml_entries(path)
-    return json_entries(path) if suffix == ".json" else line_entries(path, problems)
+    return json_entries(path) if suffix == ".json" else _line_entries(path, problems)
+
+
+def _line_entries(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines(path), start=1):
+        # Files that were joined keep their byte-order marks.
+        if not (text := line.lstrip("\ufeff").strip()):
+            continue
+        if text in ("[", "{"):
+            raise InputError(f"{shown(path)}:{number}: this is JSON over many lines. Rename it {path.stem}.json.")
+        try:
+            value = decode_json(text)
+        except json.JSONDecodeError as error:
+            problems.add(f"{shown(path)}:{number}: {syntax_fault(error)} Write one whole object a line.")
+        except ValueError as error:
+            problems.add(f"{shown(path)}:{number}: {error}")
+        else:
+            yield number, value
 
 
 def _validated(entry: Any) -> Request:

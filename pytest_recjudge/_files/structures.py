@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .._tables.cells import NULL_MARKS, NULL_WORDS, cell_text, has_no_value, quoted, read_single_id
-from .json_sets import decode_json
+from .._tables.json_text import decode_json
 
 Structure = list[Any] | dict[str, Any]
 

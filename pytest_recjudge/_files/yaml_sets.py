@@ -12,7 +12,7 @@ from .._model.request import MOST_NESTING
 from .._model.text import one_line
 from .._tables import limits
 from .._tables.cells import quoted
-from .json_sets import whole_text
+from .._tables.json_text import whole_text
 from .reading import shown
 
 # Below these keys a value may have any type. Elsewhere the field gives the type, so the text is kept as written.

@@ -38,9 +38,9 @@ class ImportedColumn(Column):
         """Those that cannot be kept as numbers. Whatever writes numbers does not write 5.10 beside 5.9."""
         if others := [value for value in values if not is_number(value) or _CODE.fullmatch(value)]:
             return others
-        fractions = {value: dotted[1] for value in values if (dotted := _DOTTED.fullmatch(value))}
         if _VERSION.search(words(self.name)):
-            return list(fractions)
+            return [value for value in values if not value.isdecimal()]
+        fractions = {value: dotted[1] for value in values if (dotted := _DOTTED.fullmatch(value))}
         shortest = min(map(len, fractions.values()), default=0)
         return [value for value, digits in fractions.items() if len(digits) > shortest and digits.endswith("0")]
 

@@ -22,7 +22,7 @@ class Imported:
     labels: list[Label] = field(default_factory=list)
     catalog: list[Item] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    #: Columns of the log and the user table that no request holds, with words to follow 'left out', such as 'by --drop'.
+    #: Columns of the log and its user table that no request holds, with words to follow 'left out': 'by --drop'.
     left_out: dict[str, str] = field(default_factory=dict)
     #: Of a log that was cut by time. It takes the path and `pseudonym`, and gives the number of rows.
     write_training: Callable[[Path, Callable[[str], str] | None], int] | None = None

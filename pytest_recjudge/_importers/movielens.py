@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from .._files.json_sets import whole_text
 from .._files.problems import Problems
 from .._files.structures import read_list
 from .._model.errors import InputError
@@ -14,6 +13,7 @@ from .._model.request import Item, Request, User
 from .._model.text import shown
 from .._tables.cells import quoted, read_id, read_text_cell
 from .._tables.column import Column
+from .._tables.json_text import whole_text
 from .._tables.opening import open_table
 from .._tables.table import ReadOptions, Rows, Table
 from .._tables.text_files import lines

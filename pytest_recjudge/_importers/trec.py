@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .._files.json_sets import decode_json
 from .._files.labels import read_labels
 from .._files.problems import Problems
 from .._files.reading import shown
@@ -16,6 +15,7 @@ from .._model.errors import InputError
 from .._model.labels import Label
 from .._model.text import count
 from .._tables.cells import cell_text, name_key, quoted, read_id, read_text_cell
+from .._tables.json_text import decode_json
 from .._tables.table import ReadOptions
 from .._tables.text_files import lines
 from .imported import Imported, build_request

@@ -34,7 +34,12 @@ class DelimitedFile:
     def _blocks(self) -> Iterator[str]:
         for block in blocks(self.path, self.encoding):
             # DuckDB's own escape character would also take the backslash of \N and of C:\temp.
-            yield _ESCAPE.sub(lambda escape: _UNESCAPED[escape[1]], block) if self.quoting == "backslash" else block
+            if self.quoting == "backslash":
+                block = _ESCAPE.sub(lambda escape: _UNESCAPED[escape[1]], block)
+            # After the spaces that line columns up, DuckDB would take a quote for text.
+            if self.quoting != "none" and '  "' in block:
+                block = re.sub(f'(?<![^{self.delimiter}\n]) +(?="[^"])', "", block)
+            yield block
 
     def records(self, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each with the line on which it starts."""
@@ -66,17 +71,19 @@ class DelimitedFile:
         sql, stored, rows = load_csv(text.path, header.cells, self.delimiter, quoted=self.quoting != "none")
         has_a_row_a_line = rows == line_ends + (not block.endswith("\n"))
 
+        name = shown(self.path)
+
         @cache
         def starts() -> Sequence[int]:
             return array("q", (line for line, cells in self.records() if cells and line >= first))
 
         def place(row: int) -> str:
             if row == HEADER:
-                return f"{shown(self.path)}:{header.line}"
-            return f"{shown(self.path)}:{first + row - 1 if has_a_row_a_line else starts()[row - 1]}"
+                return f"{name}:{header.line}"
+            return f"{name}:{first + row - 1 if has_a_row_a_line else starts()[row - 1]}"
 
         names = column_names(header.cells)
-        return Table(shown(self.path), names, sql, place, delimiter=self.delimiter, scratch=[stored])
+        return Table(name, names, sql, place, delimiter=self.delimiter, scratch=[stored])
 
 
 def _from_line(first: int, text: Iterable[str]) -> Iterator[str]:
@@ -97,8 +104,8 @@ def load_csv(path: Path, header: list[str], delimiter: str, *, quoted: bool = Tr
     with path.open("a", encoding="utf-8", newline="") as file:
         file.write(f"\n{path.name}\n")
     columns = [f"c{n}" for n in range(len(header))]
-    # With one column, DuckDB would count empty lines as rows.
-    declared = dict.fromkeys([*columns, "c1"], "VARCHAR")
+    # A row may end in a separator and a space. And with one column, DuckDB would count empty lines as rows.
+    declared = dict.fromkeys([*columns, "extra"], "VARCHAR")
     quote = literal('"' if quoted else "")
     scan = f"""read_csv(
         {file_literal(path)}, columns = {declared}, delim = {literal(delimiter)},
@@ -114,8 +121,7 @@ def load_csv(path: Path, header: list[str], delimiter: str, *, quoted: bool = Tr
         f"OR trim({column}, ' \ufeff') <> {literal(cell.strip())} THEN true"
         for column, cell in zip(columns, header, strict=True)
     )
-    if len(columns) == 1:
-        is_filled = f"WHEN c1 <> '' THEN error('a row has more cells than the header') {is_filled}"
+    is_filled = f"WHEN trim(extra) <> '' THEN error('a row has more cells than the header') {is_filled}"
     rows = f"SELECT ordinality AS row, {', '.join(columns)} FROM {scan} WITH ORDINALITY"
     stored = store(connect(), f"{rows} WHERE CASE {is_filled} END AND CASE {is_no_header} END", in_order=False)
     end = query(f"SELECT row FROM {parquet_scan(stored.path)} WHERE c0 = {literal(path.name)}").fetchall()

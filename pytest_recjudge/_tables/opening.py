@@ -55,10 +55,9 @@ def open_table(
 
 def format_of(path: Path) -> str:
     """The suffix that says how the file is read. Hive and Athena give their Parquet files none."""
-    if path.is_file():
-        with unpacked(path) as (stream, _):
-            if stream.read(5) == b"PAR1\x15":
-                return ".parquet"
+    with unpacked(path) as (stream, _):
+        if stream.read(5) == b"PAR1\x15":
+            return ".parquet"
     # Amazon Personalize adds .out to the name of a batch's input.
     return Path(plain_name(path).name.lower().removesuffix(".out")).suffix
 
@@ -67,14 +66,15 @@ def _open_file(path: Path, expected: Collection[str], options: ReadOptions) -> T
     suffix = format_of(path)
     if suffix in UNREAD_SUFFIXES:
         raise InputError(f"{shown(path)}: {suffix} files cannot be read. {UNREAD_SUFFIXES[suffix]}")
-    if suffix in (".xlsx", ".xlsm"):
-        table = open_workbook(path, expected, options.sheet)
-    elif suffix in RECORD_SUFFIXES:
-        table = open_records(path, options.encoding)
-    elif suffix == ".parquet":
-        table = _open_parquet(path)
-    else:
-        table = open_delimited(path, expected, options.encoding)
+    with unreadable_as(shown(path), "Parquet" if suffix == ".parquet" else "a table"):
+        if suffix in (".xlsx", ".xlsm"):
+            table = open_workbook(path, expected, options.sheet)
+        elif suffix in RECORD_SUFFIXES:
+            table = open_records(path, options.encoding)
+        elif suffix == ".parquet":
+            table = _numbered(shown(path), query(f"FROM {parquet_scan(path)}").columns, path)
+        else:
+            table = open_delimited(path, expected, options.encoding)
     if table:
         require_distinct(table.names, expected, table.place(HEADER))
     return table
@@ -100,23 +100,24 @@ def _numbered(name: str, names: list[str], path: Path) -> Table:
     return Table(name, column_names(names), sql, lambda row: name if row == HEADER else f"{name}:{row}")
 
 
-def _open_parquet(path: Path) -> Table:
-    with unreadable_as(shown(path), "Parquet"):
-        path.stat()
-        return _numbered(shown(path), query(f"FROM {parquet_scan(path)}").columns, path)
-
-
 def _open_frame(frame: Any, expected: Collection[str], name: str) -> Table:
     with unreadable_as(name, "a data frame"):
         if not all(frame.shape):
             raise InputError(f"The {name} has no rows. Check how it was filtered.")
-        # pandas keeps the columns that a frame was grouped by in its index.
-        levels = getattr(getattr(frame, "index", None), "names", [])
-        if named := [level for level in levels if level is not None and level not in frame.columns]:
-            frame = frame.reset_index(named)
+        if hasattr(frame, "reset_index"):
+            frame = _plain_pandas(frame)
         names = [str(column) for column in getattr(frame, "column_names", frame.columns)]
         require_distinct(names, expected, name)
         connection = connect()
         connection.register("frame", frame)
         stored = store(connection, f"FROM frame AS frame({', '.join(f'c{n}' for n in range(len(names)))})")
     return replace(_numbered(name, names, stored.path), scratch=[stored])
+
+
+def _plain_pandas(frame: Any) -> Any:
+    """With the columns that it was grouped by, which are in its index, and with text for types that DuckDB lacks."""
+    if named := [level for level in frame.index.names if level is not None and level not in frame.columns]:
+        frame = frame.reset_index(named)
+    kinds = {name: str(getattr(kind, "categories", kind)).lower() for name, kind in frame.dtypes.items()}
+    lacking = [name for name, kind in kinds.items() if kind.startswith(("period", "interval", "complex"))]
+    return frame.astype(dict.fromkeys(lacking, "string")) if lacking else frame

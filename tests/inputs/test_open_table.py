@@ -39,6 +39,7 @@ def written(name, text):
         CSV,
         "\ufeffExport\r\n\r\n" + CSV.replace("0.5\n", "0.5\r\n,,\n\n"),
         CSV.replace(",", "\t"),
+        CSV.replace(",007,0.5", ',   "007",   0.5, '),
         CSV.replace(",", "|").replace("1|", "1.0|").replace("007", "'007").replace("0.5", "50%"),
         "".join(json.dumps(dict(zip(COLUMNS, row, strict=True))) + "\n\n" for row in ROWS),
         json.dumps([dict(zip(COLUMNS, row, strict=True)) for row in ROWS], indent=2),
@@ -63,6 +64,14 @@ def test_a_path_is_never_a_pattern(name):
     assert read(name) == ROWS
 
 
+def test_what_only_pandas_has():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"month": pandas.period_range("2026-05", periods=1, freq="M"), "user": ["007"]})
+    frame["band"] = pandas.cut([3], [0, 5])
+    table = open_table(frame.set_index("user"))
+    assert (table.names, list(table.rows())) == (["user", "month", "band"], [(1, ["007", "2026-05", "(0, 5]"])])
+
+
 def test_a_folder_of_parts():
     written("job/_SUCCESS", "")
     written("job/score=0.5/part-0.csv", 'user,"it""em\'; --"\n1,007\n')
@@ -78,6 +87,7 @@ def test_a_folder_of_parts():
         ("t.csv", CSV + "3,a,1,2\n", "t.csv:4: the row has more cells"),
         ("t.csv", CSV + '3,"a,1\n', "t.csv:4: a quoted cell"),
         ("t.jsonl", '{"a": 1}\n\n{"a": \n{"a": 2}\n', "t.jsonl:3: not valid JSON"),
+        ("t.json", '[\n{"a": 1},\n{"a": ]', "t.json:3: not valid JSON"),
         ("t.parquet", "no", "t.parquet: cannot read it as Parquet"),
     ],
 )

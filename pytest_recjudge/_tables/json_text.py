@@ -1,4 +1,4 @@
-"""The entries of a JSON Lines or JSON file, each with the line on which it starts."""
+"""Strict JSON, and the entries of a JSON document with the line on which each starts."""
 
 import io
 import json
@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import InputError
-from .._tables import limits
-from .._tables.cells import quoted
-from .._tables.text_files import blocks, lines
-from .problems import Problems
-from .reading import shown
+from .._model.text import shown
+from . import limits
+from .cells import quoted
+from .text_files import blocks
 
 _SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -60,40 +59,23 @@ def _after_space(text: str, position: int) -> int:
     return match.end() if (match := _SPACE.match(text, position)) else position
 
 
-def _syntax(error: json.JSONDecodeError) -> str:
+def syntax_fault(error: json.JSONDecodeError) -> str:
     return f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
 
 
-def line_entries(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(lines(path), start=1):
-        # Files that were joined keep their byte-order marks.
-        if not (text := line.lstrip("\ufeff").strip()):
-            continue
-        if text in ("[", "{"):
-            raise InputError(f"{shown(path)}:{number}: this is JSON over many lines. Rename it {path.stem}.json.")
-        try:
-            value = decode_json(text)
-        except json.JSONDecodeError as error:
-            problems.add(f"{shown(path)}:{number}: {_syntax(error)} Write one whole object a line.")
-        except ValueError as error:
-            problems.add(f"{shown(path)}:{number}: {error}")
-        else:
-            yield number, value
-
-
-def whole_text(path: Path) -> str:
+def whole_text(path: Path, encoding: str = "utf-8-sig") -> str:
     """With LF line ends."""
     text = io.StringIO()
-    for block in blocks(path, longest=limits.DOCUMENT):
+    for block in blocks(path, encoding, longest=limits.DOCUMENT):
         text.write(block)
         if text.tell() > limits.DOCUMENT:
             raise InputError(f"{shown(path)}: the file is over {limits.DOCUMENT:,} characters. Write it as JSON Lines.")
     return text.getvalue()
 
 
-def json_entries(path: Path) -> Iterator[tuple[int, Any]]:
+def json_entries(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, Any]]:
     """A list of requests, {"requests": […]}, or requests one after another."""
-    text = whole_text(path)
+    text = whole_text(path, encoding)
     opening = re.match(r'\s*(\{\s*("\$schema"\s*:\s*"[^"]*"\s*,\s*)?"requests"\s*:\s*)?\[\s*', text)
     closing = re.compile(r'\]\s*(,\s*"\$schema"\s*:\s*"[^"]*"\s*)?\}\s*' if opening and opening[1] else r"\]\s*")
     position = opening.end() if opening else _after_space(text, 0)
@@ -108,6 +90,6 @@ def json_entries(path: Path) -> Iterator[tuple[int, Any]]:
             elif opening and not closing.fullmatch(text, position):
                 raise json.JSONDecodeError("Expecting ',' or the end of the list and the file", text, position)
     except json.JSONDecodeError as error:
-        raise InputError(f"{shown(path)}:{error.lineno}: {_syntax(error)} Correct the syntax there.") from None
+        raise InputError(f"{shown(path)}:{error.lineno}: {syntax_fault(error)} Correct the syntax there.") from None
     except ValueError as error:
         raise InputError(f"{shown(path)}:{line}: {error}") from None
