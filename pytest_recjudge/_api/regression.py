@@ -99,7 +99,7 @@ def _concluded(found: Comparison, runs: Runs, *, strict: bool) -> Gate:
         summary=summary(found, run.set, old.label, strict=strict),
         lines=text.lines(),
         notes=notes(found, runs),
-        data=to_data(found, rejudged=rescored.label if rescored else None, strict=strict),
+        data=to_data(text, rejudged=rescored.label if rescored else None),
     )
     return conclude(gate, runs=(run,), baselines=(old, rescored) if rescored else (old,))
 
@@ -108,5 +108,5 @@ def _rescored_pairs(runs: Runs) -> BaseRun | None:
     """The baseline's side of each pair as it scores today, for the report. None where that is as it was recorded."""
     if runs.rescored is runs.baseline or not runs.pairing.cases:
         return None
-    label = f"{runs.baseline.label} rejudged for {runs.run.label}"
+    label = f"{runs.baseline.label} (rescored)"
     return BaseRun(runs.run.set, label, {case: runs.rescored.results[case] for case in runs.pairing.cases})

@@ -24,7 +24,8 @@ from .._scoring.stored import (
     result_to_json,
 )
 
-REPORT_FORMAT = 1
+#: Format 1 differs only in the keys of a comparing gate's `data`.
+REPORT_FORMAT = 2
 
 # Present in every row, null or not, so that a reader needs no defaults.
 _COLUMNS = dict.fromkeys(

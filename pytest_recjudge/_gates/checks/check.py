@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..._scoring.columns import Floats, Ints
+from ..._scoring.pairs import Ids
 from ..._stats.interval import TINY, Interval, with_least_spread
 from ..._stats.means import paired_difference, unpaired_difference, with_training_runs
 from .sides import Values, count_users
@@ -15,6 +16,8 @@ from .thresholds import FEWEST_USERS
 #: The direction in which a figure gets worse.
 FALL, RISE = -1, 1
 _EXAMPLES = 20
+#: Of the requests that got worse, so many can be listed.
+MOST_LISTED = 5000
 
 #: The primary measure may be probably worse. It and what is required must be shown to hold. What is watched can only
 #: fail, and a style only where the lists do no better against the truth.
@@ -48,6 +51,14 @@ class Measure:
     collapse: float = math.inf
 
 
+class Worst(NamedTuple):
+    """The requests that got worse, worst first. One with no partner has the other side's mean as its `before`."""
+
+    cases: Ids
+    before: Floats
+    after: Floats
+
+
 @dataclass(frozen=True, kw_only=True)
 class Check(Measure):
     """A measure with its figures. `decide` gives a copy that has a verdict."""
@@ -62,8 +73,7 @@ class Check(Measure):
     #: How many requests got worse and better. None where they are not paired, or have no value of their own.
     fell: int | None = None
     rose: int | None = None
-    #: The requests that show the harm best.
-    examples: list[str] = field(default_factory=list)
+    worst: Worst | None = field(default=None, repr=False, compare=False)
     values: Values | None = field(default=None, repr=False, compare=False)
 
     verdict: str = "incomplete"
@@ -71,6 +81,11 @@ class Check(Measure):
     p_adjusted: float | None = None
     #: The whole interval lies on the better side.
     gained: bool = False
+
+    @property
+    def examples(self) -> list[str]:
+        """The requests that show the harm best."""
+        return self.worst.cases[:_EXAMPLES] if self.worst else []
 
     @property
     def harm(self) -> float:
@@ -113,10 +128,11 @@ def measured(
         difference = with_training_runs(difference, *figures, confidence)
 
     before = float(old.mean())
-    harms = (new - (old if paired else before)) * measure.worse
+    partners = old if paired else np.full(len(new), before)
+    harms = (new - partners) * measure.worse
     fell, rose = harms > TINY, harms < -TINY
     counts_requests = paired and values.per_request
-    examples = np.flatnonzero(known.new)[_worst(harms)] if values.per_request else np.array([], dtype=int)
+    worst = _worst(harms) if values.per_request else np.array([], dtype=int)
     return Check(
         **vars(measure),
         before=before,
@@ -126,14 +142,14 @@ def measured(
         is_widespread=bool(fell.all()) or count_users(new_users[fell]) >= FEWEST_USERS,
         fell=int(fell.sum()) if counts_requests else None,
         rose=int(rose.sum()) if counts_requests else None,
-        examples=values.sides.new.names(examples),
+        worst=Worst(values.sides.new.ids(np.flatnonzero(known.new)[worst]), partners[worst], new[worst]),
         values=values,
     )
 
 
 def _worst(harms: Floats) -> Ints:
     harmed = np.flatnonzero(harms > TINY)
-    if len(harmed) > _EXAMPLES:
-        least = np.partition(harms[harmed], -_EXAMPLES)[-_EXAMPLES]
+    if len(harmed) > MOST_LISTED:
+        least = np.partition(harms[harmed], -MOST_LISTED)[-MOST_LISTED]
         harmed = harmed[harms[harmed] >= least]
-    return harmed[np.argsort(-harms[harmed], kind="stable")[:_EXAMPLES]]
+    return harmed[np.argsort(-harms[harmed], kind="stable")[:MOST_LISTED]]

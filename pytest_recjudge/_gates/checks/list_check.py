@@ -48,8 +48,8 @@ class ListCheck:
     margin: Callable[[float], float | None]
     #: By what is measured, in words: a value for each list. What only one side gives is 0 on the other.
     values: Callable[[Lists], Mapping[str, Floats]]
-    #: The entries that are at fault, for messages and pages to point at.
-    marks: Callable[[Lists], Mask] | None = None
+    #: The entries that are at fault, by the words that stand beside them in a list.
+    marks: Callable[[Lists], Mapping[str, Mask]] = lambda lists: {}
     is_share: bool = False
     #: A style may be the price of a better model. Anything else is a bug.
     is_style: bool = False

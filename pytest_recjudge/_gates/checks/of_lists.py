@@ -1,7 +1,7 @@
 """Puts every check of the lists to both sides."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -99,7 +99,7 @@ def _only(part: ListColumns, kept: Mask) -> ListColumns:
     )
 
 
-def marked(part: ListColumns) -> dict[str, Mask]:
-    """By the name of a check, the entries that are at fault."""
+def marked(part: ListColumns, names: Iterable[str] = LIST_CHECKS) -> dict[str, Mask]:
+    """The entries that these checks find at fault, by the words for the fault."""
     lists = Lists(**vars(part), is_users_first=np.ones(len(part), dtype=bool), shared_length=1)
-    return {name: check.marks(lists) for name, check in LIST_CHECKS.items() if check.marks}
+    return {words: entries for name in names for words, entries in LIST_CHECKS[name].marks(lists).items()}

@@ -36,7 +36,7 @@ class Side:
         places[self.rows] = np.arange(len(self.rows))
         return places
 
-    def ids(self, places: Mask) -> Ids:
+    def ids(self, places: Mask | Ints) -> Ids:
         return Ids(self.columns, self.rows[places])
 
     def names(self, places: Ints) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..._model.text import aligned, one_line
 from .check import Check
-from .text import change, detail, figure, subject, verdict_words
+from .text import change, detail, figure, subject, users, verdict_words
 from .verdicts import counts
 
 _ROWS = 24
@@ -46,8 +46,7 @@ def _row(check: Check, above: Check | None) -> list[str]:
     before, after, margin = (figure(value, check) for value in (check.before, check.after, check.margin))
     # The p-value is that of harm. Beside a gain it would read as if nothing had happened.
     p = _p_value(check.p_adjusted) if check.harm > 0 else ""
-    users = f"{check.difference.clusters:,}" if check.values is None or check.values.per_request else ""
-    return [name, before, after, change(check.difference, check), margin, users, p, verdict_words(check)]
+    return [name, before, after, change(check.difference, check), margin, users(check), p, verdict_words(check)]
 
 
 def _p_value(p: float | None) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import asdict, fields
 from typing import Any
 
-from ..._model.text import one_line
+from ..._model.text import count, one_line
 from ..._stats.digits import decimals
 from ..._stats.interval import TINY, Interval
 from .check import Check
@@ -91,12 +91,31 @@ def verdict_words(check: Check) -> str:
         return "regressed (needs no test)"
     if check.verdict == "held" and check.gained:
         return "held (a gain)"
-    return check.verdict.replace("trade_off", "a trade-off")
+    return check.verdict.replace("trade_off", "a trade-off").replace("_", " ")
+
+
+def users(check: Check) -> str:
+    """Empty for a figure of the whole set, whose interval rests on groups of them."""
+    return f"{check.difference.clusters:,}" if check.values is None or check.values.per_request else ""
+
+
+def tone(check: Check, alpha: float) -> str:
+    """Its colour on a page. Only a gain is green."""
+    if check.verdict in ("held", "met"):
+        return "good" if check.gained or check.verdict == "met" else "plain"
+    if not counts(check, alpha):
+        return "plain"
+    return "warn" if check.verdict in ("inconclusive", "trade_off") else "bad"
+
+
+def got_worse(check: Check) -> str:
+    """'got worse on 6 requests and better on 1'."""
+    return f"got worse on {count(check.fell or 0, 'request')} and better on {check.rose or 0:,}"
 
 
 def check_data(check: Check, alpha: float) -> dict[str, Any]:
     """Its figures as JSON, with the words for them, so that a page decides and rounds nothing."""
-    left_out = ("values", "collapse", "is_flaw", "holds_each", "is_widespread")
+    left_out = ("values", "worst", "collapse", "is_flaw", "holds_each", "is_widespread")
     data = {one.name: getattr(check, one.name) for one in fields(check) if one.name not in left_out}
     text = {
         "subject": subject(check),
@@ -106,6 +125,8 @@ def check_data(check: Check, alpha: float) -> dict[str, Any]:
         "after": figure(check.after, check),
         "change": change(check.difference, check),
         "margin": figure(check.margin, check),
+        "users": users(check),
         "verdict": verdict_words(check),
     }
-    return data | {"difference": asdict(check.difference), "counts": counts(check, alpha), "text": text}
+    data |= {"difference": asdict(check.difference), "examples": check.examples, "counts": counts(check, alpha)}
+    return data | {"tone": tone(check, alpha), "text": text}

@@ -102,6 +102,10 @@ def _decided(checks: Sequence[Check], runs: Runs, options: GateOptions) -> list[
     primary = next((check for check in decided if check.role == "primary"), None)
     if primary is None:
         return decided
+    # A list that is cut short or repeats its best item scores higher, and is no better.
+    is_broken = any(check.kind == "lists" and check.is_flaw and check.verdict == "regressed" for check in decided)
+    if is_broken:
+        decided = [replace(check, gained=False) for check in decided]
     if primary.harm > TINY:
         return [replace(check, gained=False) for check in decided]
     if primary.name in (TRUTH, runs.truth_metric) and probably_better(primary):

@@ -1,34 +1,43 @@
 """A comparison as JSON, which is `Gate.data`. It holds the words too, so that a page decides nothing."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from ..._model.text import count
 from ..._scoring.pairs import Pairing
 from ..checks.table import telling_checks
-from ..checks.text import check_data
-from .result import Comparison, DimensionChange
-from .summary import next_step, why
+from ..checks.text import check_data, figure, got_worse, subject
+from ..checks.verdicts import counts
+from .evaluator_text import evaluator_lines
+from .result import DimensionChange
+from .summary import finding, next_step, why
+from .text import Text
 
 #: Of each kind of request, so many are named.
 _NAMED = 100
 _KINDS = ("lists_changed", "catalog_changed", "added", "dropped", "resampled", "errors", "baseline_errors")
 
 
-def to_data(found: Comparison, *, rejudged: str | None, strict: bool) -> dict[str, Any]:
+def to_data(text: Text, *, rejudged: str | None) -> dict[str, Any]:
     """`rejudged` is the label of the baseline's side as it scores today, where that differs."""
-    alpha = found.alpha
+    found, runs, strict, alpha = text.found, text.runs, text.strict, text.found.alpha
     return {
         "verdict": found.verdict,
+        "finding": finding(found, runs.run.set, runs.baseline.label, strict=strict),
         "why": why(found, strict=strict),
-        "next_step": next_step(found, strict=strict),
+        "next_step": next_step(found, text.versions, strict=strict),
+        "changed": text.what_changed(),
+        "unscored": text.unscored()[:_NAMED],
         "primary": found.primary and found.primary.name,
         "alpha": alpha,
         "off": list(found.off),
         "pairing": _pairing(found.pairing),
         "rejudged": rejudged,
         "failures": [asdict(failure) | {"examples": list(failure.examples[:_NAMED])} for failure in found.failures],
-        "table": [check_data(check, alpha) for check in telling_checks(found.checks, alpha)],
-        "dimensions": [_dimension(one, alpha) for one in found.dimensions],
+        "table": [check_data(check, alpha) for check in telling_checks(found.tabled, alpha)],
+        "fallen": list(_fallen(text)),
+        "dimensions": [_dimension(one, text) for one in found.dimensions],
         "lists": [check_data(check, alpha) for check in found.lists],
         "diagnosis": found.diagnosis and asdict(found.diagnosis),
     }
@@ -40,18 +49,32 @@ def _pairing(pairing: Pairing) -> dict[str, Any]:
     return {"paired": len(pairing.cases), **named, "counts": {kind: len(cases) for kind, cases in kinds.items()}}
 
 
-def _dimension(change: DimensionChange, alpha: float) -> dict[str, Any]:
-    figure = change.figure
+def _fallen(text: Text) -> Iterator[dict[str, Any]]:
+    """For each check that shows harm, the requests that got worse, with their figures on both sides."""
+    for check in text.found.checks:
+        if not (check.worst and check.fell and check.beyond_margin and counts(check, text.found.alpha)):
+            continue
+        rows = [[case, figure(old, check), figure(new, check)] for case, old, new in zip(*check.worst, strict=True)]
+        told = f"It {got_worse(check)}."
+        if len(rows) < check.fell:
+            told += f" The report lists the worst {count(len(rows), 'request')}."
+        dimension = text.runs.dimension_of(check.name)
+        yield {"subject": subject(check), "dimension": dimension, "text": told, "requests": rows}
+
+
+def _dimension(change: DimensionChange, text: Text) -> dict[str, Any]:
+    mean = change.figure
     return {
         "dimension": change.dimension,
         "verdict": change.verdict,
         "evaluator_changes": list(change.evaluator_changes),
         "before": change.before,
-        "after": figure and figure.after,
-        "gained": bool(figure and figure.gained),
-        "lists_part": figure and asdict(figure.difference),
+        "after": mean and mean.after,
+        "gained": bool(mean and mean.gained),
+        "lists_part": mean and asdict(mean.difference),
         "judge_part": change.judge_part and asdict(change.judge_part),
-        "checks": [check_data(check, alpha) for check in change.checks],
+        "checks": [check_data(check, text.found.alpha) for check in change.checks],
         "evaluator": change.evaluator and asdict(change.evaluator),
+        "evaluator_lines": evaluator_lines(change, text.runs, text.versions),
         "problems": list(change.problems),
     }

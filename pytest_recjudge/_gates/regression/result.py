@@ -72,6 +72,14 @@ class Comparison:
         return [check for dimension in ordered for check in dimension.checks] + list(self.lists)
 
     @property
+    def tabled(self) -> list[Check]:
+        """Without those that, under a new evaluator, compared the same lists with themselves."""
+        if self.pairing.inputs_changed:
+            return self.checks
+        judged = {one.dimension for one in self.dimensions if one.evaluator}
+        return [check for check in self.checks if check.name not in judged or check.kind == "labels"]
+
+    @property
     def primary(self) -> Check | None:
         return next((check for check in self.checks if check.role == "primary"), None)
 

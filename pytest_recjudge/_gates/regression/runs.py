@@ -8,6 +8,7 @@ from ..._model.labels import Label, Review
 from ..._scoring.pairs import Pairing
 from ..._scoring.run import BaseRun
 from ..._scoring.to_columns import columns_of
+from ..checks.of_scores import TRUTH
 from ..checks.sides import Side, Sides
 
 
@@ -32,6 +33,10 @@ class Runs:
     rejudged: BaseRun | None = None
     labels: Sequence[Label] = ()
     reviews: Sequence[Review] = ()
+
+    def dimension_of(self, name: str) -> str:
+        """The name under which the runs hold a check's scores."""
+        return self.truth_metric if self.truth_metric and self.adds_truth and name == TRUTH else name
 
     def _old(self, run: BaseRun) -> Side:
         return Side(columns_of(run), self.pairing.baseline_cases.rows)

@@ -15,7 +15,12 @@ _CAUSES = 2
 
 def summary(found: Comparison, set_name: str, baseline: str, *, strict: bool) -> str:
     decision = "OK to merge." if passes(found.verdict, strict) else "Do not merge."
-    start = f"{decision} {set_name}: {found.verdict} against {baseline}"
+    return f"{decision} {finding(found, set_name, baseline, strict=strict)}"
+
+
+def finding(found: Comparison, set_name: str, baseline: str, *, strict: bool) -> str:
+    """For a report, which has one decision for all of its gates."""
+    start = f"{set_name}: {found.verdict} against {baseline}"
     if found.verdict == "held":
         start += f" on {count(len(found.pairing.cases), 'request')}"
     return f"{start}: {why(found, strict=strict)}"
@@ -91,7 +96,7 @@ def _ended(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
-def next_step(found: Comparison, *, strict: bool) -> str | None:
+def next_step(found: Comparison, versions: tuple[str, str], *, strict: bool) -> str | None:
     """None where one may merge."""
     failures = found.open_failures
     if passes(found.verdict, strict):
@@ -101,7 +106,7 @@ def next_step(found: Comparison, *, strict: bool) -> str | None:
     if any(failure.size is None and failure.verdict == "incomplete" for failure in failures):
         return "Put right what could not be compared, and run again."
     if any(failure.size is None for failure in failures):
-        return "Have the scores that moved reviewed, and run again."
+        return f"Mark the scores that moved, and run again: recjudge review {' '.join(versions)}"
     if found.verdict == "incomplete":
         return f"If the set was meant to change, accept that: {ACCEPT}"
     if found.verdict == "probably_worse":

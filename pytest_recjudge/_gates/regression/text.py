@@ -14,9 +14,8 @@ from ..._scoring.run import BaseRun
 from ..._stats.digits import from_to
 from ..checks.check import Check
 from ..checks.of_lists import marked
-from ..checks.of_scores import TRUTH
 from ..checks.table import table
-from ..checks.text import subject
+from ..checks.text import got_worse, subject
 from ..checks.verdicts import counts, passes
 from ..diagnosis.text import diagnosis_lines
 from .evaluator_text import evaluator_lines
@@ -41,18 +40,18 @@ class Text:
 
     def lines(self) -> list[str]:
         found, runs = self.found, self.runs
-        step = next_step(found, strict=self.strict)
+        step = next_step(found, self.versions, strict=self.strict)
         lines = [step] if step else []
         # The summary holds the first.
         others = [one.text for one in gravest_first(found)[1:] if one.size is None and one.verdict == "incomplete"]
         lines += cut_to_screen(others, _REQUESTS)
         if not found.dimensions:
             return lines
-        lines += cut_to_screen(self._unscored(), _REQUESTS)
-        lines.append(self._what_changed())
+        lines += cut_to_screen(self.unscored(), _REQUESTS)
+        lines.append(self.what_changed())
         old, new = self.versions
         today = "now" if old == new or old.startswith(GIT) else runs.run.label
-        lines += table(self._tabled(), runs.baseline.label, today, found.alpha)
+        lines += table(found.tabled, runs.baseline.label, today, found.alpha)
         lines += [
             broken_lists(check, runs.run) for check in found.lists if check.is_flaw and check.verdict == "regressed"
         ]
@@ -66,14 +65,7 @@ class Text:
             lines += evaluator_lines(dimension, runs, self.versions)
         return lines + self._worst()
 
-    def _tabled(self) -> list[Check]:
-        if self.runs.pairing.inputs_changed:
-            return self.found.checks
-        # Under a new evaluator, the same lists were compared with themselves.
-        judged = {one.dimension for one in self.found.dimensions if one.evaluator}
-        return [check for check in self.found.checks if check.name not in judged or check.kind == "labels"]
-
-    def _unscored(self) -> list[str]:
+    def unscored(self) -> list[str]:
         entries = []
         for name in (dimension.dimension for dimension in self.found.dimensions if dimension.problems):
             sides = [(self.runs.run, self.runs.sides.new)]
@@ -86,7 +78,7 @@ class Text:
                     entries += [(result, one) for one in judgments_of(result, name) if one.value is None]
         return unscored_lines({id(judgment): (result, judgment) for result, judgment in entries}.values())
 
-    def _what_changed(self) -> str:
+    def what_changed(self) -> str:
         pairing, parts = self.found.pairing, []
         lists = pairing.lists_changed
         if lists:
@@ -123,12 +115,10 @@ class Text:
         return [line for check in shown for line in self._worst_of(check, check.examples[: _REQUESTS // len(shown)])]
 
     def _worst_of(self, check: Check, cases: Sequence[str]) -> list[str]:
-        name = (self.runs.truth_metric or TRUTH) if check.name == TRUTH and self.runs.adds_truth else check.name
+        name = self.runs.dimension_of(check.name)
         if check.kind.endswith("order") or check.kind.startswith("raw"):
             return self._first_places(name, cases)
-        lines = [
-            f"{subject(check)} got worse on {count(check.fell or 0, 'request')} and better on {check.rose or 0:,}:"
-        ]
+        lines = [f"{subject(check)} {got_worse(check)}:"]
         for case in cases:
             lines += self._request(name, case)
         return lines
@@ -163,7 +153,8 @@ def broken_lists(check: Check, run: BaseRun) -> str:
     examples = []
     for case in check.examples[:3]:
         request = run.results[case].request
-        places = np.flatnonzero(marked(RequestLists([request]).columns()).get(check.name, []))
+        marks = marked(RequestLists([request]).columns(), [check.name])
+        places = [at for entries in marks.values() for at in np.flatnonzero(entries)]
         items = [f" (#{at + 1} “{one_line(request.items[at].title or request.items[at].id, 40)}”)" for at in places]
         examples.append(one_line(case, 40) + "".join(items[:1]))
     such_as = ", such as" if (check.fell or 0) > len(examples) else ":"

@@ -23,5 +23,5 @@ CHECK = ListCheck(
     worse=RISE,
     margin=lambda baseline: max(0.01, 0.1 * baseline),
     values=lambda lists: {"repeated items per list": lists.count(_repeated(lists))},
-    marks=_repeated,
+    marks=lambda lists: {"a repeat": _repeated(lists)},
 )

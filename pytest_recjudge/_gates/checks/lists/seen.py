@@ -10,5 +10,5 @@ CHECK = ListCheck(
     worse=RISE,
     margin=lambda baseline: max(0.01, 0.1 * baseline),
     values=lambda lists: {"seen items per list": np.where(lists.has_history, lists.count(lists.seen), np.nan)},
-    marks=lambda lists: lists.seen,
+    marks=lambda lists: {"already seen": lists.seen},
 )
