@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from .._model.errors import InputError
-from .._project.recorded import check_finished
+from .._project.project import RecordedRun
 from .._project.run import ProjectRun, project_run
 from .._scoring.pairs import Pairing
 from .._scoring.run import BaseRun, Result
+from .._versions.privacy import private_id
+from .._versions.versions import unfinished
 
 
 def baseline_of(run: BaseRun, baseline: str | BaseRun | None) -> BaseRun:
@@ -16,10 +18,23 @@ def baseline_of(run: BaseRun, baseline: str | BaseRun | None) -> BaseRun:
         raise InputError(f"baseline is {baseline!r}. Give a recorded version's name, such as 'v1', or a run.")
     if not isinstance(baseline, BaseRun):
         baseline = project_run(run, "to find a recorded baseline").baseline(baseline)
-    check_finished(baseline, run)
+    _check_finished(baseline, run)
     # Today's side may be a loaded version too.
-    check_finished(run, baseline)
+    _check_finished(run, baseline)
     return baseline
+
+
+def _check_finished(recorded: BaseRun, run: BaseRun) -> None:
+    """Refuse a version whose recording left out scores that `run` has. Whatever it left out may be what got worse."""
+    if not isinstance(recorded, RecordedRun) or not recorded.unrecorded:
+        return
+    lacking = {}
+    for case, result in run.results.items():
+        dimensions = recorded.unrecorded.get(case) or recorded.unrecorded.get(private_id(result.request), ())
+        if any(name in result for name in dimensions):
+            lacking[case] = dimensions
+    if lacking:
+        raise InputError(unfinished(recorded.version, recorded.set, lacking))
 
 
 def under_todays_evaluator(

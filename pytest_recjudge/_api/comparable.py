@@ -13,6 +13,7 @@ from .._metrics.builtin import against_truth, with_metrics
 from .._metrics.metrics import Metric
 from .._model.settings import GIT
 from .._project.drift import same_fingerprint, stale_dimensions
+from .._project.project import RecordedRun
 from .._project.refreshing import common_ground, has_live_recommender, lists_of_a_job, served_again
 from .._project.run import ProjectRun
 from .._scoring.pairs import Pairing, pair
@@ -23,7 +24,8 @@ from .baselines import under_todays_evaluator
 
 def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
     pairing = pair(baseline, run)
-    unpaired = [*pairing.dropped, *pairing.resampled]
+    anonymous = baseline.anonymous if isinstance(baseline, RecordedRun) else ()
+    unpaired = [case for case in [*pairing.dropped, *pairing.resampled] if case not in anonymous]
     if unpaired and isinstance(run, ProjectRun) and has_live_recommender(run):
         run = _with(run, served_again(run, [baseline.results[case].request for case in unpaired]))
         pairing = pair(baseline, run)
@@ -112,5 +114,7 @@ def _with_labels(runs: Runs) -> Runs:
 
 
 def version_of(run: BaseRun) -> str:
-    """A live run's label may also name its recommender or judge."""
+    """A label may also name a commit, a recommender or a judge."""
+    if isinstance(run, RecordedRun):
+        return run.version
     return run.project.config.settings.version if isinstance(run, ProjectRun) and run.plan else run.label

@@ -1,4 +1,4 @@
-"""`recjudge migrate`: versions of format 1 into format 2. Nothing is judged."""
+"""`recjudge migrate`: versions into the newest format. Nothing is judged."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -6,6 +6,7 @@ from .._files.config import load_config
 from .._model.errors import InputError
 from .._model.settings import GIT
 from .._model.text import printable
+from .._versions.damage import VERSION_FORMAT
 from .._versions.upkeep import migrate
 from .._versions.versions import list_versions
 
@@ -21,7 +22,7 @@ def run(args: Namespace) -> int:
         print("No version is recorded.")
     for name in names:
         if name.startswith(GIT):
-            raise InputError(f"{name} is in a commit, and is read there in either format. Name a version, such as v1.")
-        outcome = "converted to format 2" if migrate(golden, name) else "already in format 2"
-        print(printable(f"{name}: {outcome}"))
+            raise InputError(f"{name} is in a commit, and is read there in any format. Name a version, such as v1.")
+        outcome = "converted to" if migrate(golden, name) else "already in"
+        print(printable(f"{name}: {outcome} format {VERSION_FORMAT}"))
     return 0

@@ -8,15 +8,18 @@ from .._files.config import Config
 from .._model.evaluator import Evaluator
 from .._model.ports import Value
 from .._model.text import count, printable
+from .._scoring.pairing import some
 from .._scoring.report import Report
 from .._versions.recorder import Recorder
-from .._versions.versions import unfinished
+from .._versions.versions import is_sound, unfinished
 from .parcel import Parcel
 
 
 class Recording:
     def __init__(self, config: Config) -> None:
+        self._golden = config.golden
         self._version = config.settings.version
+        self._baseline = config.settings.baseline
         self._recorder = Recorder(config.golden, self._version)
         self._tests_due = 0
         self._tests_done: set[str] = set()
@@ -38,14 +41,35 @@ class Recording:
                 "finish. The answers so far are in the cache: run it again."
             )
             return [(printable(line), "red")]
+        lines = []
+        if baselines := self._baselines_to_keep(report):
+            recorder.leave_out(baselines)
+            answers = {}
+            line = (
+                f"{some(baselines)} stays as it was in {recorder.place}, since that is the baseline and this run "
+                "failed. Mend or accept what failed, and record again."
+            )
+            lines.append((printable(line), "red"))
         parameters = {usage.judge.fingerprint: usage.parameters for usage in report.usage if usage.parameters}
         lacking = recorder.save(answers, _evaluators_of(report), parameters)
-        lines = []
         if recorded := {(result.set, result.request.id) for result in recorder.results}:
             lines.append((f"recorded {count(len(recorded), 'request')} in {recorder.place}", ""))
+        for set_name, cases in recorder.dropped.items():
+            lines.append((printable(f"removed {count(len(cases), 'request')} that left {set_name}: {some(cases)}"), ""))
+        for set_name in sorted({expected.set for expected in recorder.expected if expected.private}):
+            lines.append((printable(f"git does not hold {set_name}, so nothing about its users is recorded"), ""))
         for set_name, unrecorded in lacking.items():
             lines.append((printable(unfinished(self._version, set_name, unrecorded)), "yellow"))
         return lines
+
+    def _baselines_to_keep(self, report: Report) -> list[str]:
+        """A failed run does not replace its own baseline, or the next would pass. What is no baseline yet, it does."""
+        is_baseline = self._version in (self._baseline, *(gate.baseline for gate in report.gates))
+        has_failed = report.problems or any(not gate.passed and not gate.expected for gate in report.gates)
+        if not (is_baseline and has_failed):
+            return []
+        sets = {result.set for result in self._recorder.results} | {one.set for one in self._recorder.expected}
+        return sorted(name for name in sets if is_sound(self._golden, self._version, name))
 
 
 def _evaluators_of(report: Report) -> dict[str, Evaluator]:

@@ -4,11 +4,9 @@ Versions live outside `__snapshots__` and discovery finds nothing, so syrupy's c
 can never delete a baseline.
 """
 
-import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 from typing import Any, ClassVar
 
 import pytest
@@ -18,73 +16,28 @@ from syrupy.extensions.base import AbstractSyrupyExtension
 from syrupy.location import PyTestLocation
 
 from .._api.outcome import conclude
-from .._engine.engine import Plan
+from .._model.collector import collector_paused
 from .._model.errors import InputError
 from .._model.gate import GateResult
 from .._model.text import count, one_line, printable
-from .._report.diff import result_diff
 from .._scoring.lines import cut_to_screen, unscored_lines
-from .._scoring.run import BaseRun, Result, Scores
-from .._scoring.stored import judgments_to_json
-from .._versions.recorder import Expected
-from .._versions.version import Version, file_name
-from .._versions.versions import find_current
-from .parcel import Outbox
+from .._scoring.run import BaseRun, Result
+from .._versions.privacy import concealed
+from .._versions.version import file_name
+from . import current_version
+from .current_version import Standing
 
 
-class CurrentVersion:
-    """The version that snapshots are compared with, and the comparison that is under way."""
+def CurrentVersion(golden: Any, name: str, outbox: Any, *, recording: bool, replacing: bool) -> Any:
+    from .._api.evaluation import sessions
 
-    def __init__(self, golden: Path, name: str, outbox: Outbox, *, recording: bool, replacing: bool) -> None:
-        self._golden = golden
-        self.name = name
-        self._outbox = outbox
-        self._recording = recording
-        self._replacing = replacing
-        self._announced: set[Plan] = set()
-        self.result: Result | None = None
-        self.is_recorded = False
-        self.differences: list[str] | None = None
-
-    @cached_property
-    def _version(self) -> Version | None:
-        # To a recording, what is damaged is not recorded.
-        return find_current(self._golden, self.name, salvage=self._recording)
-
-    def compare(self, result: Result) -> None:
-        self.result, self.is_recorded, self.differences = result, False, None
-        stored = self._version and self._version.result(result.set, result.request.id)
-        if not stored or not any(name in stored for name in result.dimensions):
-            return
-        self.is_recorded = True
-        if _is_stored(result, stored):
-            self.differences = []
-        elif not self._replacing:
-            self.differences = result_diff(stored, result)
-
-    def record(self) -> None:
-        """Passes the result on to the one process that writes."""
-        assert self.result is not None
-        self._outbox.parcel.records.append(self.result)
-
-    def expect_run(self, run: BaseRun) -> None:
-        """Says that a finished recording holds all of it."""
-        if self._recording:
-            self._outbox.parcel.expected.append(Expected(run.set, list(run.results), run.dimensions))
-
-    def expect_plan(self, plan: Plan) -> None:
-        """The same of a marker's set, whether or not its tests get as far as the comparison."""
-        if self._recording and plan not in self._announced:
-            self._announced.add(plan)
-            cases = [request.id for request in plan.requests]
-            dimensions = [dimension.spec.name for dimension in plan.dimensions]
-            self._outbox.parcel.expected.append(Expected(plan.set, cases, dimensions))
+    return current_version.CurrentVersion(sessions[-1], outbox, replacing=replacing)
 
 
 class VersionExtension(AbstractSyrupyExtension):
     """syrupy keeps all that it serializes, so it is handed short tokens, and the data stays with `current`."""
 
-    current: ClassVar[CurrentVersion]
+    current: ClassVar[current_version.CurrentVersion]
     write_immediately = True
 
     @classmethod
@@ -103,16 +56,16 @@ class VersionExtension(AbstractSyrupyExtension):
         return SnapshotCollection(location=snapshot_location)
 
     def delete_snapshots(self, **_: Any) -> None:
-        """Recording never deletes."""
+        """The recorder decides what leaves a version."""
 
     def serialize(self, data: Any, **_: Any) -> str:
         return repr(data)
 
     def read_snapshot_data_from_location(self, **_: Any) -> str | None:
-        return f"<version {self.current.name}>" if self.current.is_recorded else None
+        return f"<version {self.current.name}>" if self.current.standing != "new" else None
 
     def matches(self, **_: Any) -> bool:
-        return self.current.differences == []
+        return self.current.standing == "same"
 
     @classmethod
     def write_snapshot_collection(cls, **_: Any) -> None:
@@ -143,30 +96,46 @@ class VersionSnapshot(SnapshotAssertion):
             self._current.expect_run(other)
         results = list(other) if isinstance(other, BaseRun) else [other]
         whole = [result for result in results if not result.error and not _unusable(result)]
-        compared = {result.request.id: self._compare(result) for result in whole}
-        differing = {case: lines for case, lines in compared.items() if lines}
+        differing = self._compare(whole)
         if len(whole) < len(results) or not results:
             _refuse(other, results)
         self.mismatch = _mismatch(other, self._current.name, differing) if differing else None
         return not differing
 
     @property
-    def _current(self) -> CurrentVersion:
+    def _current(self) -> current_version.CurrentVersion:
         assert issubclass(self.extension_class, VersionExtension)
         return self.extension_class.current
 
-    def _compare(self, result: Result) -> list[str]:
+    def _compare(self, results: Sequence[Result]) -> dict[str, list[str]]:
+        """Gives the differences of each request that does not match."""
         current = self._current
-        current.compare(result)
-        self(name=f"{file_name(result.set)}/{file_name(result.request.id)}")
-        if super().__eq__(result):
-            return []
+        by_standing: dict[Standing, dict[str, Result]] = defaultdict(dict)
+        differences = {}
+        with collector_paused():
+            for result in results:
+                case = result.request.id
+                stored = concealed(result) if current.is_private(result.set) else result
+                standing, differences[case] = current.compare(stored)
+                by_standing[standing][case] = stored
+        unmatched = {}
+        for standing, alike in by_standing.items():
+            if self._matches(standing, list(alike.values())):
+                continue
+            what = "is not recorded in" if standing == "new" else "differs from"
+            for case, result in alike.items():
+                unmatched[case] = [f"{result.set}/{case} {what} {current.name}", *differences[case]]
+        return unmatched
+
+    def _matches(self, standing: Standing, results: Sequence[Result]) -> bool:
+        """syrupy's options decide whether these are recorded. It is asked once for all, since that is slow."""
+        self._current.standing, self._current.results = standing, results
+        self(name=f"{file_name(results[0].set)}/{file_name(results[0].request.id)}")
+        if super().__eq__(results[0]):
+            return True
         if error := self.executions[self.num_executions - 1].exception:
             raise error
-        name = f"{result.set}/{result.request.id}"
-        if current.differences is None:
-            return [f"{name} is not recorded in {current.name}"]
-        return [f"{name} differs from {current.name}", *current.differences]
+        return False
 
 
 def _mismatch(subject: Result | BaseRun, version: str, differing: dict[str, list[str]]) -> Mismatch:
@@ -196,22 +165,6 @@ def _mismatch(subject: Result | BaseRun, version: str, differing: dict[str, list
     return Mismatch(lines, gate)
 
 
-def _is_stored(result: Result, stored: Result) -> bool:
-    if result.request != stored.request:
-        return False
-    return all(name in stored and _same_scores(scores, stored[name]) for name, scores in result.dimensions.items())
-
-
-def _same_scores(scores: Scores, stored: Scores) -> bool:
-    if scores.evaluator.fingerprint != stored.evaluator.fingerprint:
-        return False
-    if scores.judgments == stored.judgments:
-        return True
-    # A tuple comes back as a list.
-    as_stored: list[dict[str, Any]] = json.loads(json.dumps(judgments_to_json(scores.judgments)))
-    return as_stored == judgments_to_json(stored.judgments)
-
-
 def _unusable(result: Result) -> list[Any]:
     return [(result, j) for j in result.judgments if j.status == "judge_failed" or j.fallback]
 
@@ -237,7 +190,7 @@ def _refuse(subject: Result | BaseRun, results: list[Result]) -> None:
     )
 
 
-def extension_for(current: CurrentVersion) -> type[VersionExtension]:
+def extension_for(current: current_version.CurrentVersion) -> type[VersionExtension]:
     """syrupy builds extensions without arguments, so each session has a class of its own."""
     return type("VersionExtension", (VersionExtension,), {"current": current})
 

@@ -1,7 +1,8 @@
 """One project at work: its sets, dimensions, judges, store and engine."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -16,16 +17,34 @@ from .._judges.judge import Judge
 from .._judges.stores.choice import open_store
 from .._model.errors import InputError
 from .._model.request import Request
+from .._model.settings import GIT
 from .._rubrics.pictures import Pictures
 from .._scoring.report import Usage
-from .._scoring.run import Result
+from .._scoring.run import BaseRun
+from .._versions.git import Repository, keeps_out
 from .._versions.recordings import RecordedAnswers
+from .._versions.version import Version
 from .._versions.versions import open_version, run_of
+from .baselines import Choice, GitBaselines
 from .dimensions import find_dimension
 from .options import Options
 from .panel import Panel
-from .recorded import RecordedRun
+from .recorded import chosen_by_tags
 from .run import ProjectRun
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class RecordedRun(ProjectRun):
+    #: As it was named, such as 'v1' or 'git:main'. The label also has the commit.
+    version: str
+    #: None where it was read from disk.
+    commit: str | None = None
+    #: Each request that it should hold and does not, with the dimensions that it lacks.
+    unrecorded: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: Requests of which only the lists are known, since git does not hold their set.
+    anonymous: frozenset[str] = frozenset()
+    #: Why a baseline is not the usual one.
+    note: str | None = None
 
 
 class Project:
@@ -45,7 +64,9 @@ class Project:
         self.judges = self._panel.judges
         self._sets: dict[str, list[Request]] = {}
         self._dimensions: dict[str, Dimension] = {}
-        self._versions: dict[tuple[str, str], RecordedRun] = {}
+        self._baselines: dict[tuple[str, str], RecordedRun] = {}
+        #: Where each set that a plan has read lies, by the name under which it is recorded.
+        self.set_files: dict[str, Path] = {}
         self.opened_in = Path.cwd()
         self._depth = 0
         self._opening = threading.Lock()
@@ -90,30 +111,61 @@ class Project:
         return self._panel.judge(name)
 
     def evaluate(self, plan: Plan) -> ProjectRun:
+        if plan.file:
+            self.set_files[plan.set] = plan.file
         with self:
-            results = self.engine.results(plan)
-        by_case = {result.request.id: result for result in results}
-        return ProjectRun(plan.set, plan.label, by_case, key=plan.key, project=self, plan=plan)
+            results = self.engine.results_by_id(plan)
+        return ProjectRun(plan.set, plan.label, results, key=plan.key, project=self, plan=plan)
 
-    def version(self, version: str, set_name: str, beside: Iterable[Result] = ()) -> ProjectRun:
-        current = self.config.settings.version
-        if self.options.recording and version == current:
-            raise InputError(
-                f"Version {version!r} is being recorded in this run, so nothing can be compared with it. Compare with "
-                'git, as in baseline = "git:origin/main", or record under another name with --recjudge-version.'
-            )
-        if (version, set_name) not in self._versions:
-            opened = open_version(self.config.golden, version, current)
-            results = run_of(opened, version, set_name, beside).results
-            self._versions[version, set_name] = RecordedRun(
-                set_name,
-                version,
-                results,
-                key=f"version {version}",
-                project=self,
-                unrecorded=opened.unrecorded(set_name),
-            )
-        return self._versions[version, set_name]
+    def is_kept_out_of_git(self, set_name: str) -> bool | None:
+        """None where the set has no file, or the project no repository."""
+        file = self.set_files.get(set_name)
+        return keeps_out(self.config.golden, file) if file else None
+
+    def version(self, name: str, set_name: str, beside: ProjectRun | None = None) -> RecordedRun:
+        if beside is not None:
+            return self.baseline(name, beside)
+        version = open_version(self.config.golden, name, self.config.settings.version)
+        return self._recorded(name, Choice(version, run_of(version, name, set_name)), ())
+
+    def baseline(self, name: str, run: ProjectRun) -> RecordedRun:
+        """A recording is written at the end of a run, so until then the current version may be a baseline too."""
+        if (name, run.key) in self._baselines:
+            return self._baselines[name, run.key]
+        golden, current = self.config.golden, self.config.settings.version
+        requests = [result.request for result in run]
+        tags = run.plan.tags if run.plan else frozenset()
+
+        def read(version: Version) -> BaseRun:
+            whole = run_of(version, name, run.set, requests)
+            if not tags:
+                return whole
+            return replace(whole, results={one.request.id: one for one in chosen_by_tags(whole, run, tags)})
+
+        if name.startswith(GIT):
+            repository = Repository(golden, name.removeprefix(GIT))
+            choice = GitBaselines(repository, current, run, read).choose(is_whole=not tags)
+        else:
+            version = open_version(golden, name)
+            choice = Choice(version, read(version))
+        self._baselines[name, run.key] = self._recorded(name, choice, run.results)
+        return self._baselines[name, run.key]
+
+    def _recorded(self, name: str, choice: Choice, known: Container[str]) -> RecordedRun:
+        version, run, note = choice
+        is_private = version.is_private(run.set)
+        return RecordedRun(
+            run.set,
+            run.label,
+            run.results,
+            key=f"version {run.label}",
+            project=self,
+            version=name,
+            commit=version.tree.commit,
+            unrecorded=version.unrecorded(run.set),
+            anonymous=frozenset(case for case in run.results if is_private and case not in known),
+            note=note,
+        )
 
     def usage(self) -> list[Usage]:
         """Of the judges that were asked anything, in this process."""

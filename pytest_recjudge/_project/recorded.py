@@ -1,28 +1,53 @@
-"""A set as a version holds it, and whether its recording finished."""
+"""A run beside a recording of its set."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
-from .._model.errors import InputError
-from .._scoring.run import BaseRun
-from .._versions.versions import unfinished
-from .run import ProjectRun
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class RecordedRun(ProjectRun):
-    #: Each request that it should hold and does not, with the dimensions that it lacks.
-    unrecorded: Mapping[str, Sequence[str]] = field(default_factory=dict)
+from .._scoring.run import BaseRun, Result
+from .._versions.lines import Line, item_ids
+from .._versions.privacy import concealed, private_id, private_tag
+from .._versions.version import Version
 
 
-def check_finished(recorded: BaseRun, run: BaseRun) -> None:
-    """Refuse a version whose recording left out scores that `run` has. Whatever it left out may be what got worse."""
-    if not isinstance(recorded, RecordedRun):
-        return
-    lacking = {}
-    for case, dimensions in recorded.unrecorded.items():
-        result = run.results.get(case)
-        if result and any(name in result for name in dimensions):
-            lacking[case] = dimensions
-    if lacking:
-        raise InputError(unfinished(recorded.label, recorded.set, lacking))
+def repeats(run: BaseRun, version: Version, *, is_whole: bool) -> bool:
+    """Whether the version is a recording of this run, on the dimensions that both have."""
+    lines = version.lines(run.set)
+    if is_whole and len(lines) != len(run):
+        return False
+    results = map(concealed, run) if version.is_private(run.set) else run
+    return all(_is_shown_by(lines.get(result.request.id), result, version) for result in results)
+
+
+def _is_shown_by(line: Line | None, result: Result, version: Version) -> bool:
+    today = Line.of(result)
+    if line is None or line.items != today.items or line.context not in (None, today.context):
+        return False
+    for name in line.scores.keys() & today.scores.keys():
+        if result[name].evaluator.fingerprint not in version.manifest.evaluators:
+            return False
+        # Format 2 shows only the first of several lists.
+        if line.scores[name] != today.scores[name] and (line.context or not result.request.draws):
+            return False
+    return True
+
+
+def lists_not_recorded(run: BaseRun, version: Version | None, *, is_whole: bool) -> list[str]:
+    """The requests whose lists the version lacks or has otherwise and, of a whole set, those that only it has."""
+    if version is None:
+        return list(run.results)
+    lines = dict(version.lines(run.set))
+    is_private = version.is_private(run.set)
+    differing = []
+    for result in run:
+        request = result.request
+        line = lines.pop(private_id(request) if is_private else request.id, None)
+        if not result.error and (line is None or line.items != item_ids(request)):
+            differing.append(request.id)
+    return differing + list(lines) if is_whole and not differing else differing
+
+
+def chosen_by_tags(recorded: BaseRun, run: BaseRun, tags: frozenset[str]) -> Iterator[Result]:
+    """What a marker's tags left out has not left the set."""
+    wanted = tags | set(map(private_tag, tags))
+    for result in recorded:
+        if result.request.id in run.results or wanted.intersection(result.request.tags):
+            yield result

@@ -10,7 +10,9 @@ from .._model.errors import InputError
 from .._model.growth import check_format
 from .._model.text import one_line
 
-VERSION_FORMAT = 2
+VERSION_FORMAT = 3
+#: What code raises that takes a file apart and trusts its shape.
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 _CONFLICT = re.compile(
     rb"^<{7}.*\n(?P<ours>(?:.*\n)*?)(?:\|{7}.*\n(?:.*\n)*?)?={7}\r?\n(?P<theirs>(?:.*\n)*?)>{7}.*\n?", re.MULTILINE
@@ -26,6 +28,13 @@ def damaged(place: str, why: str) -> Damaged:
         f"{place}: the file is damaged: {why}. Restore it from version control, or record it again: "
         "pytest --snapshot-update"
     )
+
+
+def misshapen(place: str, error: Exception) -> Damaged:
+    if isinstance(error, Damaged):
+        return error
+    why = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+    return damaged(place, one_line(why, 160))
 
 
 def conflicted(place: str) -> Damaged:
@@ -68,11 +77,8 @@ class Faults:
         """Around code that takes a file apart and trusts its shape. A salvaged fault ends the block."""
         try:
             yield
-        except Damaged as fault:
-            self.add(fault)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            why = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-            self.add(damaged(place, one_line(why, 160)))
+        except (Damaged, *MISSHAPEN) as error:
+            self.add(misshapen(place, error))
 
     def parse(self, content: bytes, place: str, newest: int = VERSION_FORMAT) -> list[dict[str, Any]]:
         """The object in a JSON file. A salvaged conflict gives that of each side, and other damage none."""

@@ -1,8 +1,12 @@
-"""The next state of a version: changed in memory, and then saved in format 2."""
+"""The next state of a version: changed in memory, and then saved in the newest format.
+
+Git may merge a recording with a branch that has pruned the store. That branch keeps what its own lines need, so a
+new line relies on nothing but new packs, and on the user of the line that it replaces.
+"""
 
 import json
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version as installed_version
@@ -17,25 +21,28 @@ from .._model.fingerprint import digest
 from .._model.ports import Value
 from .._model.request import same_context, same_list
 from .._scoring.run import Result
-from .damage import VERSION_FORMAT, Faults
-from .format1 import Format1
-from .format2 import Format2
-from .listing import IDS, LINES, Line, Listing, overview, unrecorded_line
+from .damage import VERSION_FORMAT, Damaged, Faults
+from .lines import Line, unrecorded_line
+from .listed import ListedVersion
+from .listing import IDS, LINES, Listing
 from .manifest import MANIFEST, Manifest
-from .records import RecordWriter
-from .store import STORE, packed, utf8
+from .privacy import concealed_answers
+from .records import RecordWriter, WrittenRecord
+from .store import STORE, put, utf8
 from .trees import DiskTree
 from .version import Version
 
-#: For git and GitHub. They also undo a project's own rules for *.gz and *.jsonl, which would lose these files.
-_GIT_FILES = {
-    ".gitattributes": (
-        f"{STORE}/*.gz binary !filter linguist-generated\n"
-        f"*{LINES} text eol=lf !filter !diff !merge\n"
-        f"*{IDS} text eol=lf linguist-generated\n"
-        "answers-*.json linguist-generated\n"
-    ),
-    ".gitignore": f"!{STORE}/\n!*.gz\n!*{LINES}\n!*{IDS}\n.*.tmp\n",
+#: For git and GitHub. They also undo a project's own rules, as for LFS or *.gz, which would lose these files.
+_GIT_RULES = {
+    ".gitattributes": [
+        f"{STORE}/*.gz binary !filter linguist-generated",
+        f"*{LINES} text eol=lf !filter !diff !merge",
+        f"*{IDS} text eol=lf linguist-generated",
+        "answers-*.json linguist-generated",
+        f"{MANIFEST} text eol=lf !filter !diff !merge",
+        "answers-*.json text eol=lf !filter !diff !merge",
+    ],
+    ".gitignore": [f"!{STORE}/", "!*.gz", f"!*{LINES}", f"!*{IDS}", ".*.tmp", f"!{MANIFEST}", "!answers-*.json"],
 }
 
 
@@ -45,61 +52,120 @@ def writing_lock(golden: Path) -> BaseFileLock:
 
 
 class Draft:
-    """Starts from `old` if that has format 2, and otherwise empty. Use it under `writing_lock`."""
+    """Starts with all that can be read of `old`. Use it under `writing_lock`."""
 
     def __init__(self, tree: DiskTree, folder: str, old: Version | None) -> None:
         self._tree = tree
-        self._is_new = not isinstance(old, Format2)
-        if isinstance(old, Format2):
+        self._is_new = not isinstance(old, ListedVersion)
+        if isinstance(old, ListedVersion):
             self.version = old
         else:
-            parameters = dict(old.manifest.parameters) if old else {}
-            self.version = Format2(tree, folder, Manifest(parameters=parameters), Faults(salvage=True))
-        manifest = self.version.manifest
-        #: What the manifest on disk says, or None where it has to be written whatever changes.
-        self._saved_manifest = None if self._is_new or self.version.faults.found else manifest.to_json()
-        self._writer = RecordWriter(self.version.store.put)
+            self.version = ListedVersion(tree, folder, Manifest(), Faults(salvage=True))
+        self._old_manifest = self.version.manifest.to_json()
+        self._writer = RecordWriter()
         self._changed: dict[str, Listing] = {}
+        #: Of the records that it has written.
+        self._evaluators_of: dict[str, list[str]] = {}
         self._new_files: dict[str, bytes] = {}
         self._outdated_files: list[str] = []
-        self._has_new_lines = False
+        if old and self._is_new:
+            self._copy(old)
+
+    def _copy(self, old: Version) -> None:
+        self.version.manifest.parameters.update(old.manifest.parameters)
+        for set_name in old.sets():
+            for result in old.results(set_name):
+                self.add(result)
+            for case, dimensions in old.unrecorded(set_name).items():
+                self.expect(set_name, [case], dimensions)
+        self.keep_answers(old.other_answers())
+        self._outdated_files += old.own_files()
+
+    def start_again(self, set_name: str, *, private: bool) -> None:
+        self._changed[set_name] = self.version.listings[set_name] = Listing(set_name, private=private)
+        # The ids go first here, so that they never name a line that is gone.
+        self._new_files[self.version.stem(set_name) + IDS] = self._changed[set_name].files()[IDS]
+
+    def upgrade(self, set_name: str) -> Listing:
+        """The set's listing, which will be written in the newest format."""
+        if set_name in self._changed:
+            return self._changed[set_name]
+        listing = self.version.listing(set_name) or Listing(set_name)
+        self._changed[set_name] = self.version.listings[set_name] = listing
+        for line in [line for line in listing.lines.values() if line.record and not line.context]:
+            if result := self.version.result_of(set_name, line):
+                self._replace(listing, result)
+            else:
+                listing.lines[line.case] = unrecorded_line(line.case, {*line.scores, *line.unrecorded})
+        return listing
 
     def add(self, result: Result) -> None:
         """Dimensions that were recorded for the same input are kept."""
-        lines = self._listing(result.set).lines
-        earlier = lines.get(result.request.id, [])
-        dimensions = dict(result.dimensions)
-        for line in earlier:
+        listing = self.upgrade(result.set)
+        for line in listing.candidates(result.request.id):
+            if line.scores.keys() <= result.dimensions.keys():
+                continue
             old = self.version.result_of(result.set, line)
             if old and same_context(old.request, result.request) and same_list(old.request, result.request):
-                dimensions = {**old.dimensions, **dimensions}
-        result = replace(result, dimensions=dimensions)
-        for scores in dimensions.values():
-            self.version.manifest.evaluators.setdefault(scores.evaluator.fingerprint, scores.evaluator)
-        line = Line.of({**overview(result), "record": self._writer.write(result)})
-        if unrecorded := [name for old_line in earlier for name in old_line.unrecorded]:
+                result = replace(result, dimensions={**old.dimensions, **result.dimensions})
+        self._replace(listing, result)
+
+    def _replace(self, listing: Listing, result: Result) -> None:
+        case = result.request.id
+        evaluators = [scores.evaluator for scores in result.dimensions.values()]
+        for evaluator in evaluators:
+            self.version.manifest.evaluators.setdefault(evaluator.fingerprint, evaluator)
+        record = self._writer.write(result)
+        self._evaluators_of[record.name] = [evaluator.fingerprint for evaluator in evaluators]
+        for name in self._parts_to_write(record, listing.lines.get(case)):
+            self.version.store.added[name] = self._writer.parts[name]
+        line = Line.of(result, record.name)
+        if unrecorded := [name for old in listing.candidates(case) for name in old.unrecorded]:
             line = line.lacking(unrecorded)
-        lines[line.case] = [line]
-        self._has_new_lines = True
+        listing.lines[case] = line
+        listing.unresolved.pop(case, None)
+
+    def _parts_to_write(self, record: WrittenRecord, replaced: Line | None) -> list[str]:
+        if replaced and replaced.record and self.version.store.has(record.user_parts):
+            with suppress(Damaged):
+                if self.version.reader.user_of(replaced.record) == record.user:
+                    return record.list_parts
+        return record.list_parts + record.user_parts
 
     def expect(self, set_name: str, cases: Iterable[str], dimensions: Sequence[str]) -> None:
         """Mark what these requests lack. It follows every `add`."""
-        if not dimensions or self.version.listing(set_name) is None:
+        listing = self.version.listing(set_name)
+        if not dimensions or listing is None:
             return
-        lines = self._listing(set_name).lines
+        if self.version.faults.found:
+            self.upgrade(set_name)
+        wanted = set(dimensions)
         for case in cases:
-            if len(lines.get(case, [])) == 1:
-                lines[case] = [lines[case][0].lacking(dimensions)]
-            else:
-                lines[case] = [unrecorded_line(case, dimensions)]
+            line = listing.lines.get(case)
+            if line is None:
+                self.upgrade(set_name).lines[case] = unrecorded_line(case, wanted)
+                listing.unresolved.pop(case, None)
+            elif not wanted <= line.scores.keys() and line.lacking(wanted) != line:
+                lines = self.upgrade(set_name).lines
+                lines[case] = lines[case].lacking(wanted)
 
-    def drop(self, set_name: str, cases: Iterable[str]) -> None:
-        listing = self._listing(set_name)
+    def drop(self, set_name: str, cases: Collection[str]) -> None:
+        if not cases:
+            return
+        listing = self.upgrade(set_name)
         for case in cases:
-            del listing.lines[case]
-        # The ids go first here, so that they never name a line that is gone.
-        self._new_files[self.version.stem(set_name) + IDS] = listing.files()[IDS]
-        self._has_new_lines = True
+            listing.lines.pop(case, None)
+            listing.unresolved.pop(case, None)
+        # Empty until the lines are written, so that the ids never name a line that is not there.
+        self._new_files[self.version.stem(set_name) + IDS] = Listing(set_name).files()[IDS]
+
+    def drop_dimensions(self, set_name: str, case: str, dimensions: Collection[str]) -> None:
+        line = self.version.lines(set_name).get(case)
+        if line is None or line.scores.keys().isdisjoint(dimensions):
+            return
+        if result := self.version.result_of(set_name, line):
+            kept = {name: scores for name, scores in result.dimensions.items() if name not in dimensions}
+            self._replace(self.upgrade(set_name), replace(result, dimensions=kept))
 
     def describe(self, evaluators: Mapping[str, Evaluator], parameters: Mapping[str, Any]) -> None:
         """Today's descriptions of the evaluators that it has, and what each judge was really sent."""
@@ -107,31 +173,34 @@ class Draft:
         manifest.evaluators.update({name: evaluators[name] for name in manifest.evaluators if name in evaluators})
         manifest.parameters.update(parameters)
 
-    def keep_answers(self, answers: Mapping[str, Value]) -> None:
+    def keep_answers(self, answers: Mapping[str, Value], *, private: bool = False) -> None:
         """Those that no request holds go in a file of their own, so that two branches can each add one."""
-        if not answers:
+        if not answers and not private:
             return
         version = self.version
         recorded = version.recorded_answers()
         faults = len(version.faults.found)
         kept = version.other_answers()
-        new = {key: answer for key, answer in answers.items() if key not in recorded and kept.get(key) != answer}
-        if len(version.faults.found) > faults or not kept.keys().isdisjoint(new):
-            self._outdated_files = version.answer_paths()
-            new = kept | new
-        if new:
-            entries = [version.store.put({"key": key, "answer": new[key]}) for key in sorted(new)]
-            name = version.store.put({"answers": entries})
+        wanted = kept | {key: answer for key, answer in answers.items() if key not in recorded}
+        if private:
+            wanted = concealed_answers(wanted)
+        if len(version.faults.found) > faults or any(wanted.get(key) != answer for key, answer in kept.items()):
+            self._outdated_files += version.answer_paths()
+            kept = {}
+        if new := sorted(wanted.keys() - kept.keys()):
+            entries = [put(version.store.added, {"key": key, "answer": wanted[key]}) for key in new]
+            name = put(version.store.added, {"answers": entries})
             self._new_files[f"{version.folder}/answers-{name}.json"] = _json({"answers": name})
 
     def save(self) -> None:
         """Each file is replaced whole, and after all that it names, so every set can be read at every moment."""
         for listing in self._changed.values():
-            self._mark_unresolved(listing)
-        for name, text in _GIT_FILES.items():
-            if self._tree.read(name) is None:
-                self._write(name, text.encode())
-        for path, content in packed(self.version.store.added.items()):
+            self._finish(listing)
+        is_described = self.version.manifest.to_json() == self._old_manifest and not self.version.faults.found
+        if is_described and not (self._changed or self._new_files or self._outdated_files):
+            return
+        self._add_git_rules()
+        for path, content in self.version.store.new_packs():
             self._write(path, content)
         # Until its manifest says so, a new or converted version's files mean nothing.
         if not self._is_new:
@@ -141,42 +210,56 @@ class Draft:
         for set_name, listing in self._changed.items():
             for suffix, content in listing.files().items():
                 self._write(self.version.stem(set_name) + suffix, content)
-        if self._has_new_lines:
-            self._forget_unused_evaluators()
+        self._forget_unused_evaluators()
         self._save_manifest()
-        outdated = [path for path in self._outdated_files if path not in self._new_files]
-        remove_files(self._tree, outdated + files_of_format_1(self.version))
+        remove_files(self._tree, [path for path in self._outdated_files if path not in self._new_files])
 
-    def _listing(self, set_name: str) -> Listing:
-        if set_name not in self._changed:
-            on_disk = None if self._is_new else self.version.listing(set_name)
-            self._changed[set_name] = self.version.listings[set_name] = on_disk or Listing(set_name)
-        return self._changed[set_name]
-
-    def _mark_unresolved(self, listing: Listing) -> None:
+    def _finish(self, listing: Listing) -> None:
         """Neither side of a conflict is chosen for a request that was not recorded again."""
         dimensions = {evaluator.dimension.name for evaluator in self.version.manifest.evaluators.values()}
-        for case, lines in listing.lines.items():
-            if len(lines) != 1:
-                listing.lines[case] = [unrecorded_line(case, sorted(dimensions))]
+        for case in listing.unresolved:
+            listing.lines[case] = unrecorded_line(case, dimensions)
+        listing.unresolved.clear()
+        listing.format = VERSION_FORMAT
+        listing.evaluators = sorted(self._evaluators_in(listing))
+
+    def _evaluators_in(self, listing: Listing) -> set[str]:
+        used = set()
+        for line in listing.lines.values():
+            if line.record in self._evaluators_of:
+                used.update(self._evaluators_of[line.record])
+            elif line.record:
+                with self.version.faults.reading(self.version.place(listing.set)):
+                    used.update(self.version.reader.evaluators_of(line.record))
+        return used
 
     def _forget_unused_evaluators(self) -> None:
-        faults = len(self.version.faults.found)
-        used = self.version.evaluators_in_use()
-        if len(self.version.faults.found) == faults:
-            evaluators = self.version.manifest.evaluators
-            for fingerprint in evaluators.keys() - used:
-                del evaluators[fingerprint]
+        version, used = self.version, set()
+        faults = len(version.faults.found)
+        for listing in filter(None, map(version.listing, version.sets())):
+            used.update(listing.evaluators or self._evaluators_in(listing))
+            if listing.unresolved:
+                return
+        if len(version.faults.found) == faults:
+            for fingerprint in version.manifest.evaluators.keys() - used:
+                del version.manifest.evaluators[fingerprint]
+
+    def _add_git_rules(self) -> None:
+        for name, rules in _GIT_RULES.items():
+            present = (self._tree.read(name) or b"").splitlines()
+            if missing := [rule.encode() for rule in rules if rule.encode() not in present]:
+                self._write(name, b"\n".join([*present, *missing, b""]))
 
     def _save_manifest(self) -> None:
         manifest = self.version.manifest
         judges = {evaluator.judge.fingerprint for evaluator in manifest.evaluators.values() if evaluator.judge}
         manifest.parameters = {judge: sent for judge, sent in manifest.parameters.items() if judge in judges}
         data = manifest.to_json()
-        if data != self._saved_manifest:
+        is_sound = not self._is_new and manifest.format == VERSION_FORMAT and not self.version.faults.found
+        if data != self._old_manifest or not is_sound:
             content = _json({"plugin": installed_version("pytest-recjudge"), **data})
             self._write(f"{self.version.folder}/{MANIFEST}", content)
-            self._saved_manifest = data
+            self._old_manifest = data
 
     def _write(self, path: str, content: bytes) -> None:
         if self._tree.read(path) != content:
@@ -185,11 +268,6 @@ class Draft:
 
 def _json(data: Mapping[str, Any]) -> bytes:
     return utf8(json.dumps({"format": VERSION_FORMAT, **data}, ensure_ascii=False, allow_nan=False, indent=1) + "\n")
-
-
-def files_of_format_1(version: Format2) -> list[str]:
-    """Those that a conversion leaves behind."""
-    return Format1(version.tree, version.folder, version.manifest, version.faults).paths()
 
 
 def remove_files(tree: DiskTree, paths: Iterable[str]) -> None:
@@ -201,14 +279,3 @@ def remove_files(tree: DiskTree, paths: Iterable[str]) -> None:
     for folder in folders:
         with suppress(OSError):
             folder.rmdir()
-
-
-def converted(tree: DiskTree, old: Format1) -> Draft:
-    """A draft with all that can be read of a version of format 1."""
-    draft = Draft(tree, old.folder, old)
-    for set_name in old.sets():
-        for result in old.results(set_name):
-            draft.add(result)
-        for case, dimensions in old.unrecorded(set_name).items():
-            draft.expect(set_name, [case], dimensions)
-    return draft

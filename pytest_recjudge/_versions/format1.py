@@ -1,15 +1,17 @@
 """Reads format 1: `<set>/<case>.json` for each request, and `answers.json`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from .._files.sets import read_set, set_files
+from .._model.errors import InputError
 from .._model.ports import Value
 from .._model.request import User
 from .._scoring.run import Result
-from .._scoring.stored import SharedItems, result_from_json, scores_from_json
+from .._scoring.stored import SharedItems, natural_order, result_from_json, scores_from_json
 from .damage import Damaged, has_conflict
+from .lines import Line
 from .version import Version, file_name
 
 _ANSWERS = "answers.json"
@@ -20,6 +22,10 @@ class Format1(Version):
     def _shared(self) -> SharedItems:
         return SharedItems()
 
+    @cached_property
+    def _lines(self) -> dict[str, dict[str, Line]]:
+        return {}
+
     def sets(self) -> list[str]:
         names = []
         for folder in self.tree.folders(self.folder):
@@ -29,11 +35,17 @@ class Format1(Version):
         return sorted(names)
 
     def results(self, set_name: str, users: Iterable[User] = ()) -> list[Result]:
-        results = map(self.result_at, self._paths_in(file_name(set_name)))
-        return [result for result in results if result]
+        results = map(self._result_at, self._paths_in(file_name(set_name)))
+        return sorted(filter(None, results), key=lambda result: natural_order(result.request.id))
 
     def result(self, set_name: str, case: str) -> Result | None:
-        return self.result_at(self.case_path(set_name, case))
+        return self._result_at(self._case_path(set_name, case))
+
+    def lines(self, set_name: str) -> Mapping[str, Line]:
+        if set_name not in self._lines:
+            results = self.results(set_name)
+            self._lines[set_name] = {result.request.id: Line.of(result, record="own file") for result in results}
+        return self._lines[set_name]
 
     def unrecorded(self, set_name: str) -> dict[str, Sequence[str]]:
         """This format does not say. Only after a kill can the set's other requests be told from ones added since."""
@@ -43,14 +55,14 @@ class Format1(Version):
         held = set(self._paths_in(file_name(set_name)))
         dimensions = sorted({evaluator.dimension.name for evaluator in self.manifest.evaluators.values()})
         cases = [request.id for request in read_set(set_paths[0])]
-        return {case: dimensions for case in cases if self.case_path(set_name, case) not in held}
+        return {case: dimensions for case in cases if self._case_path(set_name, case) not in held}
 
     def case_answers(self, set_name: str, case: str) -> dict[str, Value]:
-        return self._answers_at(self.case_path(set_name, case))
+        return self._answers_at(self._case_path(set_name, case))
 
     def recorded_answers(self) -> dict[str, Value]:
         answers = {}
-        for path in self.case_paths():
+        for path in self._case_paths():
             answers.update(self._answers_at(path))
         return answers
 
@@ -62,16 +74,24 @@ class Format1(Version):
                 answers.update({key: dict(answer) for key, answer in data["answers"].items()})
         return answers
 
-    def case_path(self, set_name: str, case: str) -> str:
+    def own_files(self) -> list[str]:
+        others = [f"{self.folder}/{name}" for name in self.tree.files(self.folder) if name == _ANSWERS]
+        return self._case_paths() + others
+
+    def check_convertible(self, covered: Mapping[str, Collection[str]]) -> None:
+        replaced = {self._case_path(set_name, case) for set_name, cases in covered.items() for case in cases}
+        for path in self._case_paths():
+            if path not in replaced and self._result_at(path) is None:
+                raise InputError(
+                    f"{self.tree.place(path)}: the file is damaged, and this run did not record its request, so "
+                    f"nothing was written to {self.folder}. Record that request too, or restore or delete the file."
+                )
+
+    def _case_path(self, set_name: str, case: str) -> str:
         return f"{self.folder}/{file_name(set_name)}/{file_name(case)}.json"
 
-    def case_paths(self) -> list[str]:
+    def _case_paths(self) -> list[str]:
         return [path for folder in self.tree.folders(self.folder) for path in self._paths_in(folder)]
-
-    def paths(self) -> list[str]:
-        """Every file that only this format has."""
-        others = [f"{self.folder}/{name}" for name in self.tree.files(self.folder) if name == _ANSWERS]
-        return self.case_paths() + others
 
     def _paths_in(self, set_folder: str) -> list[str]:
         folder = f"{self.folder}/{set_folder}"
@@ -81,7 +101,7 @@ class Format1(Version):
         content = self.tree.read(path)
         return [] if content is None else self.faults.parse(content, self.tree.place(path), newest=1)
 
-    def result_at(self, path: str) -> Result | None:
+    def _result_at(self, path: str) -> Result | None:
         content, place = self.tree.read(path), self.tree.place(path)
         if content is None:
             return None
@@ -90,7 +110,7 @@ class Format1(Version):
             return None
         with self.faults.reading(place):
             result = result_from_json(stored[0], self.manifest.evaluators, self._shared)
-            if path != self.case_path(result.set, result.request.id):
+            if path != self._case_path(result.set, result.request.id):
                 raise Damaged(f"{place}: this is a copy of {result.set}/{result.request.id}. Delete it.")
             _check_whole(result)
             return result

@@ -1,25 +1,36 @@
-"""Gathers what a run records, and writes it at the end. It adds and replaces, and never deletes a request."""
+"""Gathers what a run records, and writes it at the end."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._model.errors import InputError
+from .._files.sets import set_files
+from .._model.collector import collector_paused
 from .._model.evaluator import Evaluator
 from .._model.ports import Value
 from .._scoring.run import Result
-from .._scoring.stored import natural_order
-from .format1 import Format1
 from .trees import DiskTree
+from .version import Version
 from .versions import find_version
+
+if TYPE_CHECKING:
+    from .draft import Draft
 
 
 class Expected(NamedTuple):
-    """What a finished recording holds."""
+    """What a finished recording holds of a set."""
 
     set: str
     cases: Sequence[str]
     dimensions: Sequence[str]
+    #: Dimensions that the set has, and that these requests are not to have.
+    without: Sequence[str] = ()
+    #: Whether the version is to lose the other requests of the set or, if `tags` has any, those with such a tag.
+    is_whole: bool = False
+    tags: Sequence[str] = ()
+    #: Whether its results are concealed: see `privacy`.
+    private: bool = False
 
 
 class Recorder:
@@ -29,7 +40,14 @@ class Recorder:
         self.place = self._tree.place(version)
         self.results: list[Result] = []
         self.expected: list[Expected] = []
+        #: By set, the requests that `save` removed.
+        self.dropped: dict[str, list[str]] = {}
 
+    def leave_out(self, sets: Collection[str]) -> None:
+        self.results = [result for result in self.results if result.set not in sets]
+        self.expected = [expected for expected in self.expected if expected.set not in sets]
+
+    @collector_paused()
     def save(
         self, answers: Mapping[str, Value], evaluators: Mapping[str, Evaluator], parameters: Mapping[str, Any]
     ) -> dict[str, dict[str, Sequence[str]]]:
@@ -37,50 +55,94 @@ class Recorder:
 
         `answers` are all that the run used. `parameters` are what each judge was really sent, by its fingerprint.
         """
-        from .draft import Draft, converted, writing_lock
+        from .draft import Draft, writing_lock
+        from .upkeep import plan_pruning
 
         with writing_lock(self._tree.golden):
             old = find_version(self._tree, self._version, salvage=True)
             if old is None and not self.results:
                 return {}
-            if isinstance(old, Format1):
+            if old and old.own_files():
                 if not self._changes(old, answers):
                     return {}
-                self._check_nothing_is_lost(old)
-                draft = converted(self._tree, old)
-                answers = {**old.other_answers(), **answers}
-            else:
-                draft = Draft(self._tree, self._version, old)
-            # In one order, whichever worker came first.
-            for result in sorted(self.results, key=lambda result: (result.set, natural_order(result.request.id))):
-                draft.add(result)
-            for expected in self.expected:
-                draft.expect(*expected)
+                old.check_convertible(self._covered())
+            draft = Draft(self._tree, self._version, old)
+            has_leaked = self._settle_privacy(draft)
+            self._fill(draft)
             draft.describe(evaluators, parameters)
-            draft.keep_answers(answers)
+            draft.keep_answers(answers, private=self._has_private_set())
             draft.save()
+            if has_leaked:
+                plan_pruning(self._tree.golden).apply()
         lacking = {expected.set: draft.version.unrecorded(expected.set) for expected in self.expected}
         return {set_name: unrecorded for set_name, unrecorded in lacking.items() if unrecorded}
 
-    def _changes(self, old: Format1, answers: Mapping[str, Value]) -> bool:
-        """A version of format 1 is converted only by a recording that has something to write."""
+    def _settle_privacy(self, draft: "Draft") -> bool:
+        """Gives whether the store holds users that are now to be kept out of it."""
+        has_leaked = False
+        with_results = {result.set for result in self.results}
+        for set_name, private in {expected.set: expected.private for expected in self.expected}.items():
+            if set_name in with_results and private != draft.version.is_private(set_name):
+                has_leaked |= private and bool(draft.version.lines(set_name))
+                draft.start_again(set_name, private=private)
+        return has_leaked
+
+    def _has_private_set(self) -> bool:
+        """An answer does not say which set it was about, and a test may judge a set that it does not record."""
+        from .git import keeps_out
+
+        golden = self._tree.golden
+        if any(expected.private for expected in self.expected):
+            return True
+        return any(keeps_out(golden, path) for path in set_files(golden))
+
+    def _fill(self, draft: "Draft") -> None:
+        # In one order, whichever worker came first.
+        for result in sorted(self.results, key=lambda result: (result.set, result.request.id)):
+            draft.add(result)
+        by_set = defaultdict(list)
+        for expected in self.expected:
+            if expected.private == draft.version.is_private(expected.set):
+                by_set[expected.set].append(expected)
+        for set_name, parts in by_set.items():
+            if left := _no_longer_held(draft, set_name, parts):
+                self.dropped[set_name] = left
+                draft.drop(set_name, left)
+            for expected in parts:
+                for case in expected.cases if expected.without else ():
+                    draft.drop_dimensions(set_name, case, expected.without)
+            for expected in parts:
+                draft.expect(set_name, expected.cases, expected.dimensions)
+
+    def _changes(self, old: Version, answers: Mapping[str, Value]) -> bool:
+        """A version is converted only by a recording that has something to write."""
         if self.results:
             return True
-        if not self._expected_paths(old) <= set(old.case_paths()):
-            return True
+        for set_name, cases in self._covered().items():
+            if cases != old.lines(set_name).keys():
+                return True
         recorded, others = old.recorded_answers(), old.other_answers()
         return any(key not in recorded and others.get(key) != answer for key, answer in answers.items())
 
-    def _expected_paths(self, old: Format1) -> set[str]:
-        return {old.case_path(expected.set, case) for expected in self.expected for case in expected.cases}
+    def _covered(self) -> dict[str, set[str]]:
+        """By set, the requests that this run records, or marks as lacking."""
+        covered = defaultdict(set)
+        for expected in self.expected:
+            covered[expected.set].update(expected.cases)
+        for result in self.results:
+            covered[result.set].add(result.request.id)
+        return covered
 
-    def _check_nothing_is_lost(self, old: Format1) -> None:
-        """A damaged file can be converted only where this run records its request, or marks it as lacking."""
-        covered = self._expected_paths(old)
-        covered.update(old.case_path(result.set, result.request.id) for result in self.results)
-        for path in old.case_paths():
-            if path not in covered and old.result_at(path) is None:
-                raise InputError(
-                    f"{self._tree.place(path)}: the file is damaged, and this run did not record its request, so "
-                    f"nothing was written to {self._version}. Record that request too, or restore or delete the file."
-                )
+
+def _no_longer_held(draft: "Draft", set_name: str, parts: Sequence[Expected]) -> list[str]:
+    listing = draft.version.listing(set_name)
+    whole = [expected for expected in parts if expected.is_whole]
+    if listing is None or not whole:
+        return []
+    today = {case for expected in parts for case in expected.cases}
+    others = [case for case in [*listing.lines, *listing.unresolved] if case not in today]
+    if not all(expected.tags for expected in whole):
+        return others
+    tags = {tag for expected in whole for tag in expected.tags}
+    results = filter(None, (draft.version.result(set_name, case) for case in others))
+    return [result.request.id for result in results if tags.intersection(result.request.tags)]

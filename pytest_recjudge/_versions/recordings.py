@@ -9,9 +9,7 @@ from .._model.errors import InputError
 from .._model.evaluator import Evaluator, JudgeSpec
 from .._model.ports import Value
 from .._model.request import Request
-from .damage import Faults
-from .format1 import Format1
-from .format2 import stored_answers
+from .listed import stored_answers
 from .store import Store
 from .trees import DiskTree
 from .version import Version
@@ -97,20 +95,11 @@ class RecordedAnswers:
 
     @cached_property
     def _other_answers(self) -> dict[str, Value]:
-        answers = self._left_by_merges() if self._recording else {}
+        # What either side of a merge judged, however their conflict was resolved. No replay may lean on it.
+        answers = stored_answers(Store(DiskTree(self._golden))) if self._recording else {}
         for version in self._others():
             with suppress(InputError):
                 answers.update(_all_answers(version))
-        return answers
-
-    def _left_by_merges(self) -> dict[str, Value]:
-        """What either branch judged, however their conflict was resolved. No replay may lean on it."""
-        tree = DiskTree(self._golden)
-        answers = stored_answers(Store(tree))
-        if self._current and self._current.manifest.format > 1:
-            # One branch converted the version, and the other changed files of the old format.
-            old_files = Format1(tree, self._current_name, self._current.manifest, Faults(salvage=True))
-            answers.update(_all_answers(old_files))
         return answers
 
 

@@ -1,67 +1,78 @@
 """A result as parts of the store.
 
     record      {"request": {…, "user": USER, "items": [ITEM, …], "draws": [[ITEM, …], …]},
-                 "dimensions": {name: {"evaluator": fingerprint, "judgments": JUDGMENTS}}}
+                 "dimensions": {name: {"evaluator": fingerprint, "judgments": [{…}, …]}}}
     user        {…, "history": [ITEM, …]}
     item        {…}
-    judgments   {"judgments": [{…}, …]}
 
-Capitals stand for the names of parts. A new kind of name needs a new format number, since an earlier release
-would prune what it names.
+Capitals stand for the names of parts. In format 2, "judgments" is the name of a part {"judgments": [{…}, …]}.
+A new kind of name needs a new format number, since an earlier release would prune what it names.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from .._model.evaluator import Evaluator
 from .._model.request import Item, Record, User, sparse
-from .._scoring.run import Result, Scores
+from .._scoring.run import Result
 from .._scoring.stored import judgments_to_json, request_from_json, scores_from_json
-from .store import Store, name_of
+from .store import Parts, Store, put
 
 
 def _fields(record: Record, *, without: set[str]) -> dict[str, Any]:
     return record.model_dump(mode="json", exclude_defaults=True, exclude=without)
 
 
-class RecordWriter:
-    """`put` gives the name of a part."""
+class WrittenRecord(NamedTuple):
+    name: str
+    user: str | None
+    #: The record itself and the items of its lists.
+    list_parts: list[str]
+    #: The user and the items of their history.
+    user_parts: list[str]
 
-    def __init__(self, put: Callable[[object], str]) -> None:
-        self._put = put
+
+class RecordWriter:
+    def __init__(self) -> None:
+        #: Of all that it has written.
+        self.parts: Parts = {}
         # By identity, since sets share equal items. The items are held, so that no other can take an id.
         self._names: dict[int, str] = {}
         self._named: list[Item] = []
 
-    def write(self, result: Result) -> str:
-        """Gives the record's name."""
+    def write(self, result: Result) -> WrittenRecord:
         request = result.request
         fields = _fields(request, without={"user", "items", "draws"})
+        user_parts = []
         if request.user is not None:
-            fields["user"] = self.user(request.user)
-        fields["items"] = self._item_names(request.items)
+            user_parts = self.user_parts(request.user)
+            fields["user"] = user_parts[0]
+        items = fields["items"] = self._item_names(request.items)
         if request.draws:
-            fields["draws"] = [self._item_names(items) for items in request.draws]
-        dimensions = {name: self._scores(result.dimensions[name]) for name in sorted(result.dimensions)}
-        return self._put({"request": fields, "dimensions": dimensions})
+            fields["draws"] = [self._item_names(draw) for draw in request.draws]
+            items = items + [name for draw in fields["draws"] for name in draw]
+        dimensions = {
+            name: {"evaluator": scores.evaluator.fingerprint, "judgments": judgments_to_json(scores.judgments)}
+            for name, scores in sorted(result.dimensions.items())
+        }
+        name = put(self.parts, {"request": fields, "dimensions": dimensions})
+        return WrittenRecord(name, fields.get("user"), [name, *items], user_parts)
 
-    def user(self, user: User) -> str:
+    def user_parts(self, user: User) -> list[str]:
+        """The user's own name comes first."""
         fields = _fields(user, without={"history"})
         if user.history is not None:
             fields["history"] = self._item_names(user.history)
-        return self._put(fields)
+        return [put(self.parts, fields), *fields.get("history", ())]
 
     def _item_names(self, items: list[Item]) -> list[str]:
-        return [self._names.get(id(item)) or self._new_item(item) for item in items]
+        names = self._names
+        return [names.get(id(item)) or self._new_item(item) for item in items]
 
     def _new_item(self, item: Item) -> str:
         self._named.append(item)
-        name = self._names[id(item)] = self._put(sparse(item))
+        name = self._names[id(item)] = put(self.parts, sparse(item))
         return name
-
-    def _scores(self, scores: Scores) -> dict[str, str]:
-        judgments = self._put({"judgments": judgments_to_json(scores.judgments)})
-        return {"evaluator": scores.evaluator.fingerprint, "judgments": judgments}
 
 
 class RecordReader:
@@ -75,9 +86,9 @@ class RecordReader:
 
     def reuse(self, users: Iterable[User]) -> None:
         """A stored user that equals one of these is not read. The two then compare at once, too."""
-        namer = RecordWriter(name_of)
+        namer = RecordWriter()
         for user in {id(user): user for user in users}.values():
-            self._users[namer.user(user)] = user
+            self._users[namer.user_parts(user)[0]] = user
 
     def result(self, name: str, set_name: str) -> Result:
         record = self._store.get(name)
@@ -90,28 +101,38 @@ class RecordReader:
         request = request_from_json(fields)
         dimensions = {}
         for dimension, stored in record["dimensions"].items():
-            if stored["evaluator"] not in self._evaluators:
+            evaluator = self._evaluators.get(stored["evaluator"])
+            if evaluator is None:
                 raise ValueError(f"the manifest lacks its evaluator of {dimension}")
-            rows = self._store.get(stored["judgments"])["judgments"]
-            dimensions[dimension] = scores_from_json(self._evaluators[stored["evaluator"]], rows, set_name, request.id)
+            dimensions[dimension] = scores_from_json(evaluator, self._rows(stored), set_name, request.id)
         return Result(set_name, request, dimensions)
 
     def judgment_rows(self, name: str) -> Iterator[Mapping[str, Any]]:
         for stored in self._store.get(name)["dimensions"].values():
-            yield from self._store.get(stored["judgments"])["judgments"]
+            yield from self._rows(stored)
 
     def evaluators_of(self, name: str) -> list[str]:
         return [stored["evaluator"] for stored in self._store.get(name)["dimensions"].values()]
+
+    def user_of(self, name: str) -> str | None:
+        user: str | None = self._store.get(name)["request"].get("user")
+        return user
 
     def parts_of(self, name: str) -> list[str]:
         """The record and all that it names."""
         record = self._store.get(name)
         parts = [name, *record["request"]["items"]]
         parts += [item for items in record["request"].get("draws", ()) for item in items]
-        parts += [stored["judgments"] for stored in record["dimensions"].values()]
+        parts += [one["judgments"] for one in record["dimensions"].values() if isinstance(one["judgments"], str)]
         if user := record["request"].get("user"):
             parts += [user, *self._store.get(user).get("history", ())]
         return parts
+
+    def _rows(self, dimension: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+        if isinstance(dimension["judgments"], str):
+            dimension = self._store.get(dimension["judgments"])
+        rows: list[Mapping[str, Any]] = dimension["judgments"]
+        return rows
 
     def _user(self, name: str) -> User:
         if name not in self._users:
@@ -122,7 +143,8 @@ class RecordReader:
         return self._users[name]
 
     def _items_named(self, names: list[str]) -> list[Item]:
-        return [self._items.get(name) or self._new_item(name) for name in names]
+        items = self._items
+        return [items[name] if name in items else self._new_item(name) for name in names]
 
     def _new_item(self, name: str) -> Item:
         item = self._items[name] = Item.model_validate(self._store.get(name), extra="ignore")

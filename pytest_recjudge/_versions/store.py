@@ -1,4 +1,4 @@
-"""The bulk of all versions, stored once.
+"""The bulk of all versions.
 
 A *part* is one JSON value, named by its hash. A *pack* is a gzip file of parts, one to a line, after a line that
 lists their names. A pack is named by its own hash and never edited, so no merge can conflict on it.
@@ -21,7 +21,10 @@ _SUFFIX = ".jsonl.gz"
 #: Before compression. It keeps files far below the hosts' limits, and one request quick to read.
 _PACK_BYTES = 8_000_000
 
-_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+#: The texts of parts, by name.
+Parts = dict[str, bytes]
+
+_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")).encode
 
 
 def utf8(text: str) -> bytes:
@@ -33,9 +36,12 @@ def _hash(content: bytes) -> str:
     return sha256(content).hexdigest()[:16]
 
 
-def name_of(value: object) -> str:
-    """The name that this part would have."""
-    return _hash(utf8(_compact(value)))
+def put(parts: Parts, value: object) -> str:
+    """Adds a part, and gives its name."""
+    text = utf8(_compact(value))
+    name = _hash(text)
+    parts[name] = text
+    return name
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,8 @@ class Pack:
 class Store:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        #: Parts that `put` was given and that no pack holds.
-        self.added: dict[str, bytes] = {}
+        #: Parts for the next packs. They can be read at once.
+        self.added: Parts = {}
         #: Paths of packs that are not what their names say.
         self.spoiled: list[str] = []
 
@@ -77,8 +83,12 @@ class Store:
             parts.update(dict.fromkeys(pack.names, pack))
         return parts
 
+    def has(self, names: Iterable[str]) -> bool:
+        """Whether its packs hold all of these."""
+        return all(map(self._parts.__contains__, names))
+
     def text(self, name: str) -> bytes:
-        part = self._parts.get(name)
+        part = self.added.get(name) or self._parts.get(name)
         if part is None:
             raise self._lost()
         if isinstance(part, bytes):
@@ -90,18 +100,30 @@ class Store:
     def get(self, name: str) -> Any:
         return json.loads(self.text(name).decode())
 
-    def put(self, value: object) -> str:
-        """Gives the part's name. It can be read at once, and is on disk when `added` has been packed."""
-        text = utf8(_compact(value))
-        name = _hash(text)
-        if name not in self._parts:
-            self._parts[name] = self.added[name] = text
-        return name
-
-    def having_first_key(self, key: str) -> Iterator[Any]:
-        """Every part of one kind, whether or not a version still names it."""
+    def starting_with(self, key: str) -> Iterator[str]:
+        """The name of every part of one kind, whether or not a version still needs it."""
         start = utf8("{" + _compact(key) + ":")
-        return (self.get(name) for name in list(self._parts) if self.text(name).startswith(start))
+        return (name for name in list(self._parts) if self.text(name).startswith(start))
+
+    def new_packs(self) -> Iterator[tuple[str, bytes]]:
+        """The paths and contents of packs that hold `added`."""
+        batch: Parts = {}
+        size = 0
+        for name, text in self.added.items():
+            batch[name] = text
+            size += len(text)
+            if size >= _PACK_BYTES:
+                yield self._pack(batch)
+                batch, size = {}, 0
+        if batch:
+            yield self._pack(batch)
+
+    def _pack(self, parts: Parts) -> tuple[str, bytes]:
+        # So that it is no copy of an existing pack, which another branch may be pruning.
+        after = _hash(" ".join(pack.path for pack in self.packs).encode())
+        header = utf8(_compact({"format": VERSION_FORMAT, "after": after, "parts": list(parts)}))
+        content = gzip.compress(b"\n".join([header, *parts.values(), b""]), compresslevel=2, mtime=0)
+        return f"{STORE}/{_hash(content)}{_SUFFIX}", content
 
     def _lost(self) -> Damaged:
         remedy = "Restore it from version control, or record again: pytest --snapshot-update"
@@ -109,25 +131,5 @@ class Store:
             return Damaged(f"{self._tree.place(self.spoiled[0])}: the file is damaged: it fails its hash. {remedy}")
         return Damaged(
             f"{self._tree.place(STORE)}: the store is damaged: a file that a version needs is missing. It may never "
-            f"have been committed, or have been pruned on another branch. {remedy}"
+            f"have been committed. {remedy}"
         )
-
-
-def packed(parts: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
-    """From names and texts of parts to paths and contents of packs."""
-    batch: dict[str, bytes] = {}
-    size = 0
-    for name, text in parts:
-        batch[name] = text
-        size += len(text)
-        if size >= _PACK_BYTES:
-            yield _pack(batch)
-            batch, size = {}, 0
-    if batch:
-        yield _pack(batch)
-
-
-def _pack(parts: dict[str, bytes]) -> tuple[str, bytes]:
-    header = utf8(_compact({"format": VERSION_FORMAT, "parts": list(parts)}))
-    content = gzip.compress(b"\n".join([header, *parts.values(), b""]), compresslevel=6, mtime=0)
-    return f"{STORE}/{_hash(content)}{_SUFFIX}", content

@@ -10,6 +10,8 @@ from .._model.errors import InputError
 class Tree(Protocol):
     #: The project's folder on disk, also for a tree in a commit.
     golden: Path
+    #: None on disk.
+    commit: str | None
 
     def files(self, folder: str) -> list[str]:
         """The sorted names of the files in a folder, without hidden ones. A folder that is absent has none."""
@@ -26,6 +28,7 @@ class Tree(Protocol):
 class DiskTree:
     def __init__(self, golden: Path) -> None:
         self.golden = golden
+        self.commit: str | None = None
         self.root = golden / "versions"
         self._shown = shown(self.root)
 

@@ -1,4 +1,4 @@
-"""Converts versions of format 1, and removes from the store what no version needs."""
+"""Converts versions of earlier formats, and removes from the store what no version needs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,10 +7,11 @@ from pathlib import Path
 from .._files.sets import read_set, set_files
 from .._files.writing import write_bytes
 from .._model.errors import InputError
-from .draft import Draft, converted, files_of_format_1, remove_files, writing_lock
-from .format1 import Format1
-from .format2 import Format2
-from .store import Store, packed
+from .damage import VERSION_FORMAT
+from .draft import Draft, remove_files, writing_lock
+from .listed import ListedVersion
+from .privacy import private_id
+from .store import Store
 from .trees import DiskTree
 from .versions import find_version, inspect_versions, list_versions, open_version
 
@@ -18,13 +19,13 @@ from .versions import find_version, inspect_versions, list_versions, open_versio
 def migrate(golden: Path, name: str) -> bool:
     """Whether the version had to be converted."""
     with writing_lock(golden):
-        old = open_version(golden, name)
-        if not isinstance(old, Format1):
-            return False
-        draft = converted(DiskTree(golden), old)
-        draft.keep_answers(old.other_answers())
+        draft = Draft(DiskTree(golden), name, old := open_version(golden, name))
+        listings = filter(None, map(draft.version.listing, draft.version.sets()))
+        outdated = [listing.set for listing in listings if listing.format < VERSION_FORMAT]
+        for set_name in outdated:
+            draft.upgrade(set_name)
         draft.save()
-    return True
+    return bool(outdated) or old.manifest.format < VERSION_FORMAT
 
 
 @dataclass
@@ -40,14 +41,15 @@ class Pruning:
     packs: dict[str, tuple[int, int]] = field(default_factory=dict)
     #: The needed parts of those packs, which go into new ones.
     moved: list[str] = field(default_factory=list)
-    #: Files of writes that were cut short, spoiled packs, and files of format 1 in a converted version.
+    #: Files of writes that were cut short, and spoiled packs.
     leftovers: list[str] = field(default_factory=list)
 
     def apply(self) -> None:
         if self.draft:
             self.draft.save()
+        self.store.added = {name: self.store.text(name) for name in self.moved}
         written = set()
-        for path, content in packed((name, self.store.text(name)) for name in self.moved):
+        for path, content in self.store.new_packs():
             write_bytes(self.tree.root / path, content)
             written.add(path)
         remove_files(self.tree, [path for path in [*self.packs, *self.leftovers] if path not in written])
@@ -62,9 +64,9 @@ def plan_pruning(golden: Path, drop_from: str | None = None) -> Pruning:
     needed: set[str] = set()
     for name in list_versions(golden):
         version = find_version(tree, name)
-        if not isinstance(version, Format2):
+        if not isinstance(version, ListedVersion):
             if name == drop_from:
-                raise InputError(f"{tree.place(name)} has format 1. Run `recjudge migrate` first.")
+                raise InputError(f"{tree.place(name)} has an earlier format. Run `recjudge migrate` first.")
             continue
         if name == drop_from:
             plan.dropped = dict(_no_longer_in_sets(version))
@@ -72,24 +74,23 @@ def plan_pruning(golden: Path, drop_from: str | None = None) -> Pruning:
             for set_name, cases in plan.dropped.items():
                 plan.draft.drop(set_name, cases)
         needed |= version.parts()
-        plan.leftovers += files_of_format_1(version)
 
-    kept: set[str] = set()
+    moved: dict[str, None] = {}
     for pack in plan.store.packs:
         if unneeded := sum(name not in needed for name in pack.names):
             plan.packs[pack.path] = unneeded, len(pack.names)
-        else:
-            kept.update(pack.names)
-    in_order = dict.fromkeys(name for pack in plan.store.packs for name in pack.names)
-    plan.moved = [name for name in in_order if name in needed and name not in kept]
+            # Also those that a pack which stays has too, since another branch may prune that one.
+            moved.update(dict.fromkeys(name for name in pack.names if name in needed))
+    plan.moved = list(moved)
     plan.leftovers += plan.store.spoiled
     plan.leftovers += [path.relative_to(tree.root).as_posix() for path in sorted(tree.root.rglob(".*.tmp"))]
     return plan
 
 
-def _no_longer_in_sets(version: Format2) -> Iterator[tuple[str, list[str]]]:
+def _no_longer_in_sets(version: ListedVersion) -> Iterator[tuple[str, list[str]]]:
     for path in set_files(version.tree.golden):
         if listing := version.listing(path.stem):
-            today = {request.id for request in read_set(path)}
+            requests = read_set(path)
+            today = {private_id(request) if listing.private else request.id for request in requests}
             if cases := [case for case in listing.lines if case not in today]:
                 yield path.stem, cases

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .._model.fingerprint import digest
@@ -11,6 +11,7 @@ from .._model.request import User
 from .._scoring.run import Result
 from .._scoring.stored import judgment_from_json
 from .damage import Faults
+from .lines import Line
 from .manifest import Manifest
 from .trees import Tree
 
@@ -47,7 +48,7 @@ class Version(ABC):
 
     @abstractmethod
     def results(self, set_name: str, users: Iterable[User] = ()) -> list[Result]:
-        """In no particular order, and empty where it has no such set. They may share objects with `users`."""
+        """In the order of their ids, and empty where it has no such set. They may share objects with `users`."""
 
     @abstractmethod
     def result(self, set_name: str, case: str) -> Result | None:
@@ -67,3 +68,21 @@ class Version(ABC):
     @abstractmethod
     def other_answers(self) -> dict[str, Value]:
         """Those that gates needed and that belong to no recorded request, such as a baseline judged again."""
+
+    @abstractmethod
+    def lines(self, set_name: str) -> Mapping[str, Line]:
+        """By request."""
+
+    def is_private(self, set_name: str) -> bool:
+        return False
+
+    def holds(self, result: Result) -> bool:
+        """A quick way to know that it has exactly this result. False says nothing."""
+        return False
+
+    def own_files(self) -> list[str]:
+        """Those that the newest format does not have. A version with any is converted as a whole."""
+        return []
+
+    def check_convertible(self, covered: Mapping[str, Collection[str]]) -> None:  # noqa: B027
+        """Refuses to lose what cannot be read, but for these requests of each set."""

@@ -4,14 +4,16 @@ A name is a folder under `versions/`, or `git:REF`: the version `current` as it 
 `current` is by default the configured version.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._files.config import load_config
+from .._files.sets import read_set, set_files
 from .._model.collector import collector_paused
 from .._model.errors import InputError, suggest
 from .._model.evaluator import Evaluator
+from .._model.request import Request
 from .._model.settings import GIT
 from .._model.text import count
 from .._scoring.pairing import some
@@ -19,9 +21,11 @@ from .._scoring.run import BaseRun, Result
 from .._scoring.stored import natural_order
 from .damage import Faults
 from .format1 import Format1
-from .format2 import Format2
+from .git import GitTree, Repository, short
+from .listed import ListedVersion
 from .listing import LINES
 from .manifest import MANIFEST, Manifest, read_manifest
+from .privacy import revealed
 from .trees import DiskTree, Tree
 from .version import Version
 
@@ -44,7 +48,7 @@ def find_version(tree: Tree, folder: str, *, salvage: bool = False) -> Version |
     manifest = read_manifest(content, tree.place(path), faults)
     if manifest is None:
         manifest = Manifest(format=2 if _has_listings(tree, folder) else 1)
-    kind = Format1 if manifest.format == 1 else Format2
+    kind = Format1 if manifest.format == 1 else ListedVersion
     return kind(tree, folder, manifest, faults)
 
 
@@ -58,7 +62,9 @@ def _has_listings(tree: Tree, folder: str) -> bool:
 
 def open_version(golden: Path, version: str, current: str | None = None, *, salvage: bool = False) -> Version:
     if version.startswith(GIT):
-        return _at_merge_base(golden, version, current or load_config().settings.version, salvage)
+        repository = Repository(golden, version.removeprefix(GIT))
+        folder = current or load_config().settings.version
+        return version_at(repository, repository.merge_base(), folder, salvage=salvage)
     tree = DiskTree(golden)
     known = _versions_in(tree)
     if version in known and (found := find_version(tree, version, salvage=salvage)):
@@ -67,17 +73,14 @@ def open_version(golden: Path, version: str, current: str | None = None, *, salv
     raise InputError(f"{tree.place(version)}: version {version!r} is not recorded. {hint}{_how_to_record(version)}")
 
 
-def _at_merge_base(golden: Path, version: str, current: str, salvage: bool) -> Version:
-    from .git import GitTree
-
-    tree = GitTree(golden, version.removeprefix(GIT))
-    if found := find_version(tree, current, salvage=salvage):
+def version_at(repository: Repository, commit: str, folder: str, *, salvage: bool = False) -> Version:
+    tree, name = GitTree(repository, commit), GIT + repository.ref
+    if found := find_version(tree, folder, salvage=salvage):
         return found
     known = _versions_in(tree)
-    others = f" It holds {', '.join(known)}: set `version` to one of those, or record {current}." if known else ""
+    others = f" It holds {', '.join(known)}: set `version` to one of those, or record {folder}." if known else ""
     raise InputError(
-        f"{version}: version {current!r} is not recorded at the merge base, {tree.commit[:10]}.{others} "
-        f"{_how_to_record(version)}"
+        f"{name}: version {folder!r} is not recorded at the merge base, {short(commit)}.{others} {_how_to_record(name)}"
     )
 
 
@@ -91,6 +94,18 @@ def check_recorded(golden: Path, version: str) -> None:
     open_version(golden, version, salvage=True)
 
 
+def is_sound(golden: Path, name: str, set_name: str) -> bool:
+    """Whether the version holds a finished recording of the set, on one scale and with no damage."""
+    try:
+        version = open_version(golden, name)
+        run = run_of(version, name, set_name)
+        for dimension in run.dimensions:
+            run.evaluator(dimension)
+    except InputError:
+        return False
+    return not version.unrecorded(set_name)
+
+
 def version_sets(golden: Path, version: str, current: str | None = None) -> list[str]:
     return open_version(golden, version, current).sets()
 
@@ -99,15 +114,24 @@ def read_run(golden: Path, version: str, set_name: str, current: str | None = No
     return run_of(open_version(golden, version, current), version, set_name)
 
 
-def run_of(version: Version, label: str, set_name: str, beside: Iterable[Result] = ()) -> BaseRun:
-    """`beside` are results that it will be compared with, whose users need not be held twice."""
-    users = [result.request.user for result in beside if result.request.user]
+def run_of(version: Version, name: str, set_name: str, beside: Sequence[Request] | None = None) -> BaseRun:
+    """`beside` are requests that it will be compared with, whose users need not be held twice."""
     with collector_paused():
-        results = sorted(version.results(set_name, users), key=lambda result: natural_order(result.request.id))
+        if version.is_private(set_name):
+            today = _set_named(version.tree.golden, set_name) if beside is None else beside
+            results = revealed(version.results(set_name), today)
+            results.sort(key=lambda result: natural_order(result.request.id))
+        else:
+            results = version.results(set_name, [request.user for request in beside or () if request.user])
     if not results:
         place = version.tree.place(version.folder)
-        raise InputError(f"{place}: version {label!r} holds no set {set_name!r}. {_how_to_record(label)}")
+        raise InputError(f"{place}: version {name!r} holds no set {set_name!r}. {_how_to_record(name)}")
+    label = f"{name} ({short(version.tree.commit)})" if version.tree.commit else name
     return BaseRun(set_name, label, {result.request.id: result for result in results})
+
+
+def _set_named(golden: Path, set_name: str) -> list[Request]:
+    return [request for path in set_files(golden) if path.stem == set_name for request in read_set(path)]
 
 
 def read_history(golden: Path, sets: Collection[str], skipped: Callable[[str], None] = lambda _: None) -> list[BaseRun]:
@@ -158,9 +182,6 @@ def _inspect(tree: Tree, name: str, found: Inspection) -> None:
         if unrecorded := version.unrecorded(set_name):
             found.warnings.append(unfinished(name, set_name, unrecorded))
     version.other_answers()
-    if isinstance(version, Format2):
-        # A branch that changed format 1 may have been merged with one that converted it.
-        Format1(tree, name, version.manifest, version.faults).recorded_answers()
     found.problems += version.faults.found
     found.versions.append(name)
 

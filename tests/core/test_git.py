@@ -127,7 +127,7 @@ def test_a_conflict_over_the_rubric_is_mended_too(project, judge_server):
     assert git("diff", "left", "--", "golden/versions/v1") == ""
 
 
-def test_what_git_cannot_tell_gets_the_remedy(project, monkeypatch):
+def test_what_git_cannot_tell_gets_the_remedy(project):
     outcome = project.pytest("--recjudge-baseline=git:origin/mian")
     outcome.assert_outcomes(passed=1, failed=1)
     outcome.stdout.fnmatch_lines(["*git knows no ref 'origin/mian'*git fetch*"])
@@ -138,11 +138,6 @@ def test_what_git_cannot_tell_gets_the_remedy(project, monkeypatch):
     git("switch", "main")
     with pytest.raises(RecjudgeError, match="shares no commit with unrelated"):
         load_version("git:unrelated", "feed")
-
-    git("clone", "--depth=1", project.root.as_uri(), "shallow")
-    monkeypatch.chdir("shallow")
-    with pytest.raises(RecjudgeError, match=r"shallow.*git fetch --unshallow.*fetch-depth: 0"):
-        load_version("git:origin/main", "feed")
 
 
 def test_format_1_is_read_from_a_commit_of_a_project_in_a_subfolder(pytester):

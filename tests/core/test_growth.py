@@ -11,7 +11,8 @@ import pytest
 from pytest_recjudge import RecjudgeError, evaluate, load_version
 from pytest_recjudge._model.growth import stored_fields
 from pytest_recjudge._report.json_report import read_json
-from pytest_recjudge._versions.store import Store
+from pytest_recjudge._versions import draft, records
+from pytest_recjudge._versions.store import put
 from pytest_recjudge.simulation import BehaviorModel
 from tests.release.test_promises import FROZEN
 
@@ -52,10 +53,10 @@ def test_a_version_of_format_1(frozen):
     )
 
 
-def test_a_version_of_format_2(frozen, monkeypatch):
+def test_a_version_of_the_newest_format(frozen, monkeypatch):
     before = [(result.request, result.judgments) for result in load_version("v2", "feed")]
-    put = Store.put
-    monkeypatch.setattr(Store, "put", lambda store, part: put(store, grown(part)))
+    for writer in (draft, records):
+        monkeypatch.setattr(writer, "put", lambda parts, part: put(parts, grown(part)))
     assert frozen.cli("migrate") == 0
     for path in frozen.golden.glob("versions/v?/*.json"):
         if path.name == "manifest.json":

@@ -42,15 +42,14 @@ def test_recording_is_stable_and_one_version_never_touches_another(project, judg
     v1 = files(project)
     assert sorted(v1) == ["feed.ids", "feed.jsonl", "manifest.json"]
     header, *lines = map(json.loads, v1["feed.jsonl"].split(b"\n\n"))
-    assert (header, json.loads(v1["manifest.json"])["format"]) == ({"format": 2, "set": "feed"}, 2)
+    assert (header["format"], header["set"], json.loads(v1["manifest.json"])["format"]) == (3, "feed", 3)
     assert [(line["id"], line["items"], line["scores"]) for line in lines] == [
         (f"r{r}", [f"n{r}-{n}" for n in range(3)], {"tone": [2, 2, 2]}) for r in range(4)
     ]
-    store = files(project, "_store")
     project.pytest().assert_outcomes(passed=4)
 
     project.pytest("--snapshot-update", "--recjudge-version=v2", "-n", "2").assert_outcomes(passed=4)
-    assert (files(project, "v2"), files(project, "_store")) == (v1, store)
+    assert files(project, "v2") == v1
     judge_server.reply = lambda call: 0
     project.pytest("--snapshot-update", "--recjudge-version=v2", "--recjudge-mode=refresh")
     assert files(project) == v1
@@ -66,8 +65,7 @@ def test_a_failed_or_partial_update_loses_nothing(project, judge_server):
     outcome.stdout.fnmatch_lines(
         ["*feed/r0: the judge failed on 3 judgments, so that was neither compared nor recorded"]
     )
-    project.set(feed(1))
-    project.pytest("--snapshot-update").assert_outcomes(passed=1)
+    project.pytest("--snapshot-update", "-k", "r0").assert_outcomes(passed=1)
     assert files(project) == before
 
 
@@ -226,7 +224,7 @@ def test_a_whole_run_can_be_snapshotted_beside_an_ordinary_snapshot(project):
         (lambda text: re.sub(r'.*"r2".*', "", text), "feed.jsonl: the file is damaged: it has lost the lines of r2"),
         (lambda text: text[:-20], "feed.jsonl:9: the file is damaged"),
         (lambda text: "", "feed.jsonl: the file is damaged"),
-        (lambda text: text.replace('"format": 2', '"format": 3'), "format 3*Upgrade pytest-recjudge"),
+        (lambda text: text.replace('"format": 3', '"format": 4'), "format 4*Upgrade pytest-recjudge"),
     ],
 )
 def test_a_damaged_or_newer_file_is_named(project, edit, message):

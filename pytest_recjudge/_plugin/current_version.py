@@ -1,0 +1,126 @@
+"""What `rec_snapshot` compares with, and what it tells the recorder."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+from .._engine.engine import Plan
+from .._model.request import Request
+from .._project.project import Project
+from .._project.run import ProjectRun
+from .._report.diff import result_diff
+from .._scoring.run import BaseRun, Result, Scores
+from .._scoring.stored import judgments_to_json
+from .._versions.lines import item_ids
+from .._versions.privacy import private_id, private_tag
+from .._versions.recorder import Expected
+from .._versions.version import Version
+from .._versions.versions import find_current
+from .parcel import Outbox
+
+Standing = Literal["same", "differs", "new"]
+
+
+class CurrentVersion:
+    """The version that snapshots are compared with, and the comparison that is under way."""
+
+    def __init__(self, project: Project, outbox: Outbox, *, replacing: bool) -> None:
+        self._project = project
+        self.name = project.config.settings.version
+        self._outbox = outbox
+        self._recording = project.options.recording
+        self._replacing = replacing
+        self._announced: set[Plan] = set()
+        self._private: dict[str, bool] = {}
+        #: What syrupy is being asked about: results that all have this standing.
+        self.standing: Standing = "new"
+        self.results: Sequence[Result] = ()
+
+    @cached_property
+    def _version(self) -> Version | None:
+        # To a recording, what is damaged is not recorded.
+        return find_current(self._project.config.golden, self.name, salvage=self._recording)
+
+    def is_private(self, set_name: str) -> bool:
+        """A recording asks git. Otherwise, and where git has no say, it is as it was recorded."""
+        if set_name not in self._private:
+            private = self._project.is_kept_out_of_git(set_name) if self._recording else None
+            if private is None:
+                private = bool(self._version and self._version.is_private(set_name))
+            self._private[set_name] = private
+        return self._private[set_name]
+
+    def compare(self, result: Result) -> tuple[Standing, list[str]]:
+        """With the differences, unless it is to be replaced anyway."""
+        version, case = self._version, result.request.id
+        line = version.lines(result.set).get(case) if version else None
+        if version is None or line is None or line.record is None:
+            return "new", []
+        if result.dimensions and line.scores.keys().isdisjoint(result.dimensions):
+            return "new", []
+        if self._replacing and line.items != item_ids(result.request):
+            return "differs", []
+        if version.holds(result):
+            return "same", []
+        stored = version.result(result.set, case)
+        if stored is None:
+            return "new", []
+        if _is_stored(result, stored):
+            return "same", []
+        differences = [] if self._replacing else result_diff(stored, result)
+        return ("differs" if differences or self._replacing else "same"), differences
+
+    def record(self) -> None:
+        """Passes the results on to the one process that writes."""
+        self._outbox.parcel.records += self.results
+
+    def expect_run(self, run: BaseRun) -> None:
+        """Says that a finished recording holds all of it."""
+        if isinstance(run, ProjectRun) and run.plan:
+            self.expect_plan(run.plan, is_marked=False)
+        elif self._recording:
+            names = run.dimensions
+            self._expect(run.set, ((one.request, names if one.error else list(one.dimensions)) for one in run), None)
+
+    def expect_plan(self, plan: Plan, *, is_marked: bool = True) -> None:
+        """The same of a marker's set, whether or not its tests get as far as the comparison."""
+        if plan.file:
+            self._project.set_files[plan.set] = plan.file
+        if not self._recording or plan in self._announced:
+            return
+        self._announced.add(plan)
+        # Requests that are given in Python, with no name, may be one of several sets under the default name.
+        is_whole = self._replacing and (plan.file is not None or (is_marked and plan.set != "requests"))
+        scored = ((request, plan.dimensions_for(request)) for request in plan.requests)
+        self._expect(plan.set, scored, plan.tags if is_whole else None)
+
+    def _expect(self, set_name: str, scored: Iterable[tuple[Request, list[str]]], tags: Iterable[str] | None) -> None:
+        """`tags` is None where the version may hold other requests of the set too."""
+        private = self.is_private(set_name)
+        cases = defaultdict(list)
+        for request, dimensions in scored:
+            cases[tuple(dimensions)].append(private_id(request) if private else request.id)
+        every = {name for names in cases for name in names}
+        stored_tags = sorted(private_tag(tag) if private else tag for tag in tags or ())
+        for names, ids in cases.items():
+            without = sorted(every.difference(names))
+            expected = Expected(set_name, ids, names, without, tags is not None, stored_tags, private)
+            self._outbox.parcel.expected.append(expected)
+
+
+def _is_stored(result: Result, stored: Result) -> bool:
+    if result.request != stored.request:
+        return False
+    return all(name in stored and _same_scores(scores, stored[name]) for name, scores in result.dimensions.items())
+
+
+def _same_scores(scores: Scores, stored: Scores) -> bool:
+    if scores.evaluator.fingerprint != stored.evaluator.fingerprint:
+        return False
+    if scores.judgments == stored.judgments:
+        return True
+    # A tuple comes back as a list.
+    as_stored: list[dict[str, Any]] = json.loads(json.dumps(judgments_to_json(scores.judgments)))
+    return as_stored == judgments_to_json(stored.judgments)

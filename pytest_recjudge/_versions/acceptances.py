@@ -1,0 +1,103 @@
+"""The files in `accepted/`. Each says what one change cost, and why it was merged all the same."""
+
+import json
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from .._files.reading import explain, read_text
+from .._files.writing import write_text
+from .._model.errors import InputError
+from .._model.fingerprint import fingerprint
+from .._model.growth import check_format
+from .._model.text import shown
+from .._scoring.run import BaseRun, Result
+from .version import file_name
+
+ACCEPTED = "accepted"
+_FORMAT = 1
+_PREFACE = "# Written by `recjudge accept`. It holds for one change of the lists, and up to these sizes."
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Cost(_Stored):
+    #: In the gate's words.
+    what: str
+    #: The failure's key.
+    check: str
+    dimension: str | None = None
+    size: float
+
+
+class Acceptance(_Stored):
+    reason: str
+    set: str
+    baseline: str
+    commit: str | None = None
+    #: From `change_between`.
+    change: str
+    costs: list[Cost]
+
+
+def change_between(baseline: BaseRun, run: BaseRun) -> str:
+    """The fingerprint of the lists that differ. Merging another branch's change of other lists leaves it as it is."""
+    cases = sorted(baseline.results.keys() | run.results.keys())
+    pairs = ((case, _lists(baseline.results.get(case)), _lists(run.results.get(case))) for case in cases)
+    return fingerprint([(case, old, new) for case, old, new in pairs if old != new])
+
+
+def _lists(result: Result | None) -> list[list[str]] | None:
+    if result is None:
+        return None
+    return [[item.id for item in items] for items in (result.request.items, *result.request.draws)]
+
+
+def is_acceptance(path: str) -> bool:
+    """`path` is relative to the `golden` folder."""
+    return path.startswith(f"{ACCEPTED}/") and path.endswith(".toml")
+
+
+def read_acceptances(golden: Path, set_name: str) -> dict[str, Acceptance]:
+    """Those of one set, by their paths from `golden`."""
+    found = {}
+    for path in sorted((golden / ACCEPTED).glob("*.toml")):
+        acceptance = parse_acceptance(read_text(path), shown(path))
+        if acceptance.set == set_name:
+            found[f"{ACCEPTED}/{path.name}"] = acceptance
+    return found
+
+
+def parse_acceptance(text: str, place: str) -> Acceptance:
+    remedy = "Delete the file, run the tests, and run `recjudge accept` again."
+    try:
+        data = tomllib.loads(text)
+        check_format(int(data.get("format", _FORMAT)), _FORMAT, place)
+        return Acceptance.model_validate(data)
+    except ValidationError as error:
+        raise InputError(*explain(error, Acceptance, lambda _: place), remedy) from None
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{place}: the file is damaged: {error}. {remedy}") from None
+
+
+def write_acceptance(golden: Path, acceptance: Acceptance) -> Path:
+    """Under a name that no other branch will take."""
+    fields = acceptance.model_dump(exclude_none=True)
+    name = fingerprint({**fields, "reason": ""})[:8]
+    costs = fields.pop("costs")
+    lines = [_PREFACE, f"format = {_FORMAT}", *_assignments(fields.items())]
+    for cost in costs:
+        lines += ["", "[[costs]]", *_assignments(cost.items())]
+    path = golden / ACCEPTED / f"{file_name(acceptance.set)}-{name}.toml"
+    write_text(path, "\n".join(lines) + "\n")
+    return path
+
+
+def _assignments(fields: Iterable[tuple[str, str | float]]) -> list[str]:
+    """JSON's numbers and strings are TOML's too, but for the character DEL."""
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields]
+    return [line.replace("\x7f", "\\u007f") for line in lines]

@@ -1,0 +1,105 @@
+"""One request of a recorded set, as a reviewer reads it in a diff."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from pydantic_core import from_json, to_json
+
+from .._model.fingerprint import canonical, digest
+from .._model.judgment import Judgment
+from .._model.request import Request
+from .._scoring.run import Result, Scores
+from .._scoring.statistics import scores_requests
+
+#: In place of a score, on a dimension that has only a figure of the whole set.
+COUNTED = "counted"
+
+
+class Line(NamedTuple):
+    case: str
+    items: Sequence[str]
+    #: By dimension: a score or why there is none, or a list of those.
+    scores: Mapping[str, Any]
+    #: Equal where the user, the time, the query and the truth are. Format 2 has none.
+    context: str | None = None
+    #: Its name in the store. None where nothing of the request was recorded.
+    record: str | None = None
+    #: Dimensions that the request should have and lacks.
+    unrecorded: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, result: Result, record: str | None = None) -> Self:
+        request = result.request
+        context = digest(canonical([asked(request), request.truth]), 8)
+        return cls(request.id, item_ids(request), _shown_scores(result), context, record)
+
+    @classmethod
+    def parse(cls, text: bytes) -> Self:
+        fields = from_json(text)
+        if not isinstance(fields["id"], str):
+            raise ValueError("an id is not text")
+        unrecorded = fields.get("unrecorded", ())
+        if unrecorded and "record" not in fields:
+            return cls(fields["id"], [], {}, unrecorded=unrecorded)
+        return cls(fields["id"], fields["items"], fields["scores"], fields.get("context"), fields["record"], unrecorded)
+
+    def text(self) -> bytes:
+        text = b'{"id": ' + to_json(self.case)
+        if self.record:
+            text += b', "items": %b, "scores": %b' % (to_json(self.items), to_json(self.scores))
+            text += b', "context": %b, "record": %b' % (to_json(self.context), to_json(self.record))
+        if self.unrecorded:
+            text += b', "unrecorded": ' + to_json(self.unrecorded)
+        return text + b"}"
+
+    def lacking(self, dimensions: Iterable[str]) -> Self:
+        """The line, saying also which of these dimensions it has no scores for."""
+        unrecorded = {*self.unrecorded, *dimensions} - self.scores.keys()
+        if unrecorded == set(self.unrecorded):
+            return self
+        return self._replace(unrecorded=sorted(unrecorded))
+
+    def shows(self, result: Result) -> bool:
+        if (self.case, self.items) != (result.request.id, item_ids(result.request)):
+            return False
+        return self.scores == _shown_scores(result, first_list_only=self.context is None)
+
+
+def unrecorded_line(case: str, dimensions: Iterable[str]) -> Line:
+    return Line(case, [], {}, unrecorded=sorted(dimensions))
+
+
+def item_ids(request: Request) -> list[str]:
+    return [item.id for item in request.items]
+
+
+def asked(request: Request) -> list[Any]:
+    """What a recommender is given, without what a catalogue adds to it. Stored digests depend on this."""
+    fields: list[Any] = [request.time, request.query]
+    if user := request.user:
+        history = [item.id for item in user.history or ()]
+        fields += [user.id, user.profile, user.interests, user.attributes, history]
+    return fields
+
+
+def _shown_scores(result: Result, *, first_list_only: bool = False) -> dict[str, Any]:
+    return {name: _shown(scores, first_list_only) for name, scores in sorted(result.dimensions.items())}
+
+
+def _shown(scores: Scores, first_list_only: bool) -> object:
+    if not scores_requests(scores.evaluator.dimension) and scores.coverage:
+        return COUNTED
+    judgments = scores.judgments
+    if first_list_only:
+        judgments = [judgment for judgment in judgments if judgment.draw is None]
+    if len(judgments) == 1 and judgments[0].position is None:
+        return _brief(judgments[0])
+    return [_brief(judgment) for judgment in judgments]
+
+
+def _brief(judgment: Judgment) -> float | str:
+    if judgment.score is None:
+        return judgment.status
+    if isinstance(judgment.score, float):
+        return float(f"{judgment.score:.4g}")
+    return judgment.score
