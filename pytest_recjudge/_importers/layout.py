@@ -63,11 +63,11 @@ class Layout:
     #: The lines that `rows` has left out as sums.
     total_lines: set[int] = field(default_factory=set)
 
-    def rows(self) -> Rows:
+    def rows(self, where: str | None = None) -> Rows:
         """The table's, less any row of sums: one that says so in its first cell, and fills no field but the score."""
         fields = [columns for name, columns in self.fields.items() if name != "score"]
         others = [column.index for columns in fields for column in columns if column.index]
-        for line, cells in self.table.rows():
+        for line, cells in self.table.rows(where):
             if cells[0].strip() in TOTALS and others and not any(cells[index].strip() for index in others):
                 self.total_lines.add(line)
             else:
@@ -92,7 +92,7 @@ def open_layout(path: Path, role: Role, options: ImportOptions, read_options: Re
     return lay_out(open_table(path, [*expected, *options.columns], read_options), role, options)
 
 
-def lay_out(written: Table, role: Role, options: ImportOptions, _moving: object = None) -> Layout:
+def lay_out(written: Table, role: Role, options: ImportOptions) -> Layout:
     table = with_objects_opened(written, options)
     lists = ItemLists.find(table, options) if role == "log" else None
     if lists:

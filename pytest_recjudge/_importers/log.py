@@ -1,7 +1,7 @@
 """An impression log as requests in memory. It is read twice: to choose requests, and for the chosen rows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -12,6 +12,7 @@ from .._files.problems import Problems
 from .._model.errors import InputError
 from .._model.fingerprint import digest, instant
 from .._model.text import count
+from .._tables import limits
 from .._tables.table import ReadOptions, Table
 from .assembly import Assembly
 from .fields import field_reader
@@ -54,6 +55,8 @@ class _Source:
                 f"{layout.table.name}: the column {name!r} gives the arm. Leave out --arm, or --drop {name}."
             )
         self.key_fields = _key_fields(layout)
+        #: The rows that sampling has looked at, each with the key of its request.
+        self.seen: dict[int, str] = {}
         # Rows are numbered by file, so their numbers need the file's name even where the arm is the same.
         self._prefix = f"{log.arm}-" if log.arm else ""
         self._prefix += "" if self.key_fields else prefix
@@ -76,14 +79,36 @@ class _Source:
 
         return key
 
-    def keyed_rows(self, problems: Problems) -> Iterator[tuple[str, int, list[str]]]:
+    def _columns(self, fields: Iterable[str]) -> str:
+        return ", ".join(column.sql for name in fields for column in self.layout.fields.get(name, []))
+
+    def first_rows(self) -> str | None:
+        """SQL that keeps one row for each spelling of a request's key, arm and tags. None where all rows are needed."""
+        if self.layout.has_lists or not self.key_fields:
+            return None
+        columns = self._columns([*self.key_fields, "arm", "tags"])
+        return f"row IN (SELECT min(row) FROM {self.layout.table.sql} GROUP BY {columns})"
+
+    def rows_keyed_as(self, rows: Iterable[int]) -> str | None:
+        """SQL that keeps the requests of these first rows."""
+        if self.first_rows() is None:
+            return None
+        key = f"hash({self._columns(self.key_fields)})"
+        return f"{key} IN (SELECT {key} FROM {self.layout.table.sql} WHERE row IN (SELECT unnest({list(rows)})))"
+
+    def keyed_rows(self, problems: Problems, where: str | None) -> Iterator[tuple[str, int, list[str]]]:
         table = self.layout.table
+        if (size := table.count(where)) > limits.LOG_ROWS:
+            raise InputError(
+                f"{table.name}: {size:,} rows are past the limit of {limits.LOG_ROWS:,}. "
+                "Keep some requests with --sample N, or export a shorter period."
+            )
         key_of = self._key_reader() if self.key_fields else None
         # The items of one list share its line. With no request_id, each list is a request of its own.
         is_line_a_request = self.layout.has_lists and "request_id" not in self.layout.fields
         lists: Counter[str] = Counter()
         number, last_line = 0, None
-        for line, cells in self.layout.rows():
+        for line, cells in self.layout.rows(where):
             is_new = line != last_line or not self.layout.has_lists
             number, last_line = number + is_new, line
             try:
@@ -140,7 +165,8 @@ def _choose(sources: Sequence[_Source], sampling: Sampling) -> tuple[set[str] | 
     strata: dict[str, str] = {}
     with Problems() as problems:
         for source, stratum_of in zip(sources, readers, strict=True):
-            for key, line, cells in source.keyed_rows(problems):
+            for key, line, cells in source.keyed_rows(problems, source.first_rows()):
+                source.seen[line] = key
                 if not (key in strata and (strata[key] or not sampling.stratify)):
                     try:
                         strata[key] = stratum_of(cells)
@@ -172,9 +198,8 @@ def import_logs(logs: Sequence[Log], options: ImportOptions, sampling: Sampling,
 def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones: Zones, problems: Problems) -> None:
     keys: list[str] = []
     rows: list[Row] = []
-    total = 0
-    for key, line, cells in source.keyed_rows(problems):
-        total += 1
+    where = None if chosen is None else source.rows_keyed_as(row for row, key in source.seen.items() if key in chosen)
+    for key, line, cells in source.keyed_rows(problems, where):
         if chosen is None or key in chosen:
             keys.append(key)
             rows.append((line, cells))
@@ -184,9 +209,11 @@ def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones:
     notes += reader.describe()
     for layout in filter(None, (reader.layout, source.users)):
         assembly.imported.left_out |= {name: why for why, names in layout.left_out.items() for name in names}
-    if totals := sorted(source.layout.total_lines):
+    totals = sorted(source.layout.total_lines)
+    if totals:
         lines = [f"line {source.layout.table.place(line).rpartition(':')[2]}" for line in totals]
         notes.append(f"  left out as totals: {listed(lines)}")
+    total = source.layout.table.count() - len(totals)
     grouping = " and ".join(source.key_fields)
     if source.layout.has_lists:
         notes.append(f"  {count(total, 'item')}, from a list in each row")

@@ -128,9 +128,9 @@ class _Check:
 
     def _filled(self, requests: list[Request]) -> list[Request]:
         """With what the project's catalogue says of their items. Where it is faulty, as they are."""
-        if catalog := self._config.settings.catalog:
+        if catalog := self._config.settings.catalog_table:
             with self._findings.gathering():
-                return filled_set(requests, open_catalog(self._config.root / catalog))
+                return filled_set(requests, open_catalog(catalog, self._config.root))
         return requests
 
     def _set(self, path: Path, requests: Sequence[Request]) -> None:

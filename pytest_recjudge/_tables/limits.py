@@ -13,5 +13,7 @@ UNPACKED_RATIO = 100
 UNPACKED_FREELY = 16 * 2**20
 #: Rows of a sheet, which is as many as Excel has.
 SHEET_ROWS = 2**20
+#: Rows of a log that an import turns into requests, and requests that it samples from.
+LOG_ROWS = 20_000_000
 #: Faults that a reader collects from one file before it stops.
 PROBLEMS = 1000

@@ -58,13 +58,8 @@ class Table:
     delimiter: str | None = None
     sheet: str | None = None
     scratch: list[ScratchFile] = field(default_factory=list)
-    source: Any = None  # MOVING
 
     header_line = HEADER  # MOVING
-
-    @property  # MOVING
-    def path(self) -> Any:  # MOVING
-        return __import__("pathlib").Path(self.name)  # MOVING
 
     @property
     def relation(self) -> "DuckDBPyRelation":
@@ -113,13 +108,17 @@ class Table:
             return f"to_json({cell})::VARCHAR"
         return f"{cell}::VARCHAR"
 
-    def rows(self, where: str = "true", limit: int | None = None) -> Rows:
+    def rows(self, where: str | None = None, limit: int | None = None) -> Rows:
         """For code that reads a row at a time. No value is ''."""
-        if self.source:  # MOVING
-            return self.source()  # type: ignore[no-any-return]  # MOVING
         texts = ", ".join(f"coalesce({self.text(column)}, '')" for column in range(len(self.names)))
-        select = f"SELECT row, {texts} FROM {self.sql} WHERE {where} LIMIT {limit or 'ALL'}"
+        # A condition may join, and so change the order.
+        kept = f"WHERE {where} ORDER BY row" if where else ""
+        select = f"SELECT row, {texts} FROM {self.sql} {kept} LIMIT {limit or 'ALL'}"
         return ((row, cells) for row, *cells in self.fetch(select) if any(cells))
+
+    def count(self, where: str | None = None) -> int:
+        [(rows,)] = self.fetch(f"SELECT count(*) FROM {self.sql} WHERE {where or 'true'}")
+        return int(rows)
 
     def with_rows(self, names: list[str], rows: Iterable[tuple[int, list[str]]]) -> "Table":
         """A table that was made from this one's rows. Each keeps the `row` that it came from, and so its place."""
@@ -134,4 +133,4 @@ class Table:
         with unreadable_as(self.name, "a table"):
             stored = store(connect(), f"SELECT row, {columns} FROM {scan}")
         sql = f"(FROM {parquet_scan(stored.path)})"
-        return replace(self, names=names, sql=sql, scratch=[stored], source=None)
+        return replace(self, names=names, sql=sql, scratch=[stored])

@@ -9,6 +9,7 @@ import pytest
 
 from pytest_recjudge._files.labels import load_labels
 from pytest_recjudge._model.request import Item, Request, User
+from pytest_recjudge._tables import limits
 
 HEADER = ["request_id", "user_id", "time", "position", "item_id", "title", "price", "click", "dwell_s"]
 CLEAN = (
@@ -324,3 +325,11 @@ def test_an_item_table_as_public_data_has_it(importing):
     attributes = {name: product[name] for name in ("categories", "authors")}
     fields = {"category": "Beauty", "author": "Ann Reed", "text": "Mild.\nPink.", "images": ["soap.jpg"]}
     assert request.items == [Item(id="B1", attributes=attributes, **fields)]
+
+
+def test_a_sample_has_every_spelling_of_its_requests_and_the_limit_counts_only_those(importing, monkeypatch):
+    text = "request_id,item_id\n" + "".join(f"{n % 2}{'.0' * (n > 3)},i{n}\n" for n in range(8))
+    monkeypatch.setattr(limits, "LOG_ROWS", 4)
+    assert "8 rows are past the limit of 4" in importing.log_refusal(text)
+    (request,) = importing.log(text, "--sample", 1)
+    assert [item.id for item in request.items] == [f"i{n}" for n in range(int(request.id), 8, 2)]

@@ -1,3 +1,0 @@
-from .options import ImportOptions
-
-Wishes = ImportOptions
