@@ -2,14 +2,10 @@
 
 Five dimensions, of which the first is the goal, and five items a request. Users are split between the arms at random.
 A false alarm is a basic dimension that 'regressed', or a goal that 'worsened'. The last row has true effects.
-
-Every split goes through the function that gives the gate its verdicts. The diagnosis, which decides nothing, takes most
-of the time, so only every 200th split also goes through assert_experiment, whose checks must be the same.
 """
 
 import argparse
 from collections import Counter
-from dataclasses import asdict
 
 import numpy as np
 from scipy import stats
@@ -26,29 +22,6 @@ from simulated_runs import (
 )
 
 from pytest_recjudge import assert_experiment
-from pytest_recjudge._gates.arguments import chosen_slices, tolerance
-from pytest_recjudge._gates.experiment.analysis import Design, verdicts
-from pytest_recjudge._gates.experiment.arms import Arm
-
-
-def decide(judged, *, in_full):
-    specs = {name: next(iter(judged))[name].evaluator.dimension for name in NAMES}
-    design = Design(
-        specs=specs,
-        goals=NAMES[:1],
-        tolerance=tolerance(specs, None, None, 0.05),
-        slices=chosen_slices(True, judged),
-        min_coverage=0.8,
-        paired=False,
-    )
-    results = [result for _, result in sorted(judged.results.items())]
-    control, new = (Arm(arm, [one for one in results if one.request.arm == arm]) for arm in ("control", "new"))
-    [found] = verdicts(control, [new], design)
-    if in_full:
-        [full] = gate_of(assert_experiment, judged, goals=NAMES[0]).data["treatments"]
-        for ours, theirs in zip(asdict(found)["dimensions"], full["dimensions"], strict=True):
-            assert (ours["verdict"], ours["checks"]) == (theirs["verdict"], theirs["checks"])
-    return found
 
 
 def measure(title, users, trials, *, treated=0.5, level=0.0, effects=(0, 0, 0, 0, 0), items=5, tags=0):
@@ -56,18 +29,18 @@ def measure(title, users, trials, *, treated=0.5, level=0.0, effects=(0, 0, 0, 0
     everyone = users.max() + 1
     in_arm = {arm: requests(users.tolist(), "a", arms=[arm] * len(users), tags=tags) for arm in ("control", "new")}
     fired = Counter()
-    for trial in range(trials):
+    for _ in range(trials):
         new = (rng.permutation(everyone) < everyone * treated)[users]
         latent = rng.normal(level, 0.5, (everyone, len(NAMES), 1))[users]
         latent = latent + rng.normal(0, 0.78, (len(users), len(NAMES), items))
         latent[new] += np.array(effects)[:, None]
         grades = grade(latent)
         shown = [in_arm["new" if treat else "control"][n] for n, treat in enumerate(new)]
-        found = decide(run("v1", shown, grades), in_full=trial % 200 == 0)
+        [found] = gate_of(assert_experiment, run("v1", shown, grades), goals=NAMES[0]).data["treatments"]
         by_item = (grades[side, 1:].swapaxes(0, 1).reshape(len(NAMES) - 1, -1) for side in (new, ~new))
         fired["items"] += (stats.ttest_ind(*by_item, axis=1, alternative="less").pvalue < 0.05).any()
-        fired["alarm"] += found.basic == "regressed" or found.goal == "worsened"
-        fired["met"] += found.goal == "met"
+        fired["alarm"] += found["basic"] == "regressed" or found["goal"] == "worsened"
+        fired["met"] += found["goal"] == "met"
     print_row(title, *(f"{fired[rule] / trials:.1%}" for rule in ("items", "alarm", "met")))
     return fired
 

@@ -5,23 +5,23 @@ Three of them also move the score in both arms. A user makes one request, whose 
 2. The planted fall is 0.3 in the mean score of a group that holds 15% of the users. 'Named first' means that the first
 group is made of exactly the planted attributes and values; for a number, a band at the same end of it.
 
-Trials go through `diagnose`, as the gates' do. Every 100th also goes through assert_experiment, which must agree.
+Trials go through `diagnose`, as the gates' do. With --speed, one search of a million paired users is timed.
 """
 
 import argparse
 import time
+import tracemalloc
 from dataclasses import dataclass, field
 
 import numpy as np
-from simulated_runs import NAMES, gate_of, grade, print_header, print_row, run
+from simulated_runs import NAMES, grade, print_header, print_row
 
-from pytest_recjudge import Item, Request, User, assert_experiment
+from pytest_recjudge._gates.checks.check import Measure, measured
+from pytest_recjudge._gates.checks.sides import Side, Sides
 from pytest_recjudge._gates.diagnosis.analysis import diagnose
-from pytest_recjudge._gates.diagnosis.measures import Measure
-from pytest_recjudge._gates.old_checks.sides import Sides
-from pytest_recjudge._scoring.statistic import RequestValue
+from pytest_recjudge._scoring.columns import Columns, TraitColumn
+from pytest_recjudge._scoring.lists import RequestLists
 
-ITEMS = [Item(id=f"n{position}") for position in range(10)]
 FALL = 0.3
 CATEGORIES = {
     "platform": {"android": 0.15, "ios": 0.45, "web": 0.4},
@@ -73,7 +73,7 @@ def lowered(rng, grades, falls):
 
 
 def draw(rng, world):
-    """The requests, whether each is treated, and the grades without and with the treatment."""
+    """The requests as columns, whether each is treated, and the grades without and with the treatment."""
     users = draw_users(rng, world.users)
     owner = np.repeat(np.arange(world.users), world.requests)
     usual = world.level + 0.1 * (users["plan"] == "paid") - 0.1 * (users["network"] == "cell") + users["age"] / 500
@@ -86,53 +86,57 @@ def draw(rng, world):
     changed[:, 0] = lowered(rng, changed[:, 0], falls[owner])
     treated = (rng.permutation(world.users) < world.treated * world.users)[owner]
 
-    columns = {name: values.tolist() for name, values in users.items()}
-    people = [
-        User.model_construct(id=f"u{n}", attributes={name: values[n] for name, values in columns.items()}, interests=[])
-        for n in range(world.users)
-    ]
-    template = Request(id="r", items=ITEMS)
-    requests = [
-        template.model_copy(update={"id": f"r{n:05}", "user": people[user], "arm": "new" if treated[n] else "control"})
-        for n, user in enumerate(owner)
-    ]
-    return requests, treated, plain, changed
+    traits = {}
+    for name, values in users.items():
+        distinct, codes = np.unique(values if name in CATEGORIES else values.astype(float), return_inverse=True)
+        traits[f"user.attributes.{name}"] = TraitColumn(codes[owner], distinct.tolist())
+    ids, failed = np.arange(len(owner)).astype("S"), np.zeros(len(owner), dtype=bool)
+    parts = [RequestLists([]).columns()]
+    return (
+        Columns(ids=ids, clusters=owner, failed=failed, parts=parts, scores={}, traits=traits),
+        treated,
+        plain,
+        changed,
+    )
 
 
-def groups_named(rng, world, *, in_full):
-    requests, treated, plain, changed = draw(rng, world)
-    everyone = np.arange(len(requests))
-    rows = (everyone, everyone) if world.paired else (everyone[~treated], everyone[treated])
+def compared(rng, world):
+    """Both sides, and the check of each dimension's mean."""
+    columns, treated, plain, changed = draw(rng, world)
+    everyone = np.arange(len(columns))
+    old, new = (everyone, everyone) if world.paired else (everyone[~treated], everyone[treated])
+    sides = Sides(Side(columns, old), Side(columns, new), world.paired)
     world.deviations.append(plain[:, 0].mean(axis=1).std())
-
-    def values(side, grades):
-        means = grades.mean(axis=1).tolist()
-        return [RequestValue(requests[row], requests[row].user.id, means[row], ()) for row in side]
-
-    measures = []
+    checks = []
     for index, name in enumerate(NAMES[: world.dimensions]):
-        sides = Sides(values(rows[0], plain[:, index]), values(rows[1], changed[:, index]), world.paired)
-        measures.append(Measure(name, "dimension", sides, -1, 0.05))
-    old, new = ([requests[row] for row in side] for side in rows)
-    names = [group.name for group in diagnose(old, new, measures, 0.05, paired=world.paired, slices={}).groups]
-    if in_full and not world.paired:
-        judged = run("v1", requests, np.where(treated[:, None, None], changed, plain))
-        [treatment] = gate_of(assert_experiment, judged).data["treatments"]
-        assert names == [group["name"] for group in treatment["diagnosis"]["groups"]]
-    return names
+        values = sides.values(plain[old, index].mean(axis=1)[None], changed[new, index].mean(axis=1)[None])
+        checks.append(measured(Measure(name=name, kind="mean", worse=-1, margin=0.05), values, 0.95))
+    return sides, checks
 
 
 def measure(title, trials, **options):
     rng, world = np.random.default_rng(0), World(**options)
-    named = first = 0
-    for trial in range(trials):
-        names = groups_named(rng, world, in_full=trial % 100 == 99)
+    named = clear = first = 0
+    for _ in range(trials):
+        groups = diagnose(*compared(rng, world), 0.05).groups
+        names = [group.name for group in groups]
         named += bool(names)
+        clear += any(group.is_clear for group in groups)
         if names and world.planted:
             expected = PLANTED[world.planted][1]
             first += names[0].startswith(expected) and names[0].count(" and ") == expected.count(" and ")
     right = f"{first / trials:.1%}" if world.planted else ""
-    print_row(title, f"{np.mean(world.deviations):.2f}", f"{named / trials:.1%}", right)
+    print_row(title, f"{np.mean(world.deviations):.2f}", f"{named / trials:.1%}", f"{clear / trials:.1%}", right)
+
+
+def speed():
+    sides, checks = compared(np.random.default_rng(0), World("two", users=10**6, dimensions=3, items=1, paired=True))
+    started = time.process_time()
+    found = diagnose(sides, checks, 0.05)
+    print(f"{time.process_time() - started:.2f} s of CPU for {found.candidates:,} groups:", found.groups[0].name)
+    tracemalloc.start()
+    diagnose(sides, checks, 0.05)
+    print(f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB at most")
 
 
 ROWS = {
@@ -159,8 +163,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=400)
     parser.add_argument("--only", default="", metavar="WORDS", help="only the rows whose title holds these")
+    parser.add_argument("--speed", action="store_true")
     args = parser.parse_args()
-    print_header("Truth", "Deviation of scores", "Any group is named", "The planted one is named first")
+    if args.speed:
+        speed()
+        return
+    print_header("Truth", "Deviation of scores", "Any group is named", "As a fact", "The planted one is named first")
     for title, options in ROWS.items():
         if args.only in title:
             measure(title, args.trials, **options)

@@ -16,7 +16,7 @@ def test_dropping_ads_meets_the_goal_cleanly(rec_run):
 
 def test_narrowing_the_feed_is_caught(rec_run):
     """This treatment meets the goal at the cost of diversity. Take out `pytest.raises` to read the diagnosis."""
-    with pytest.raises(AssertionError, match=r"top_category_share.*Hit hardest: focus"):
+    with pytest.raises(AssertionError, match=r"diversity got worse.*Hit hardest: focus"):
         assert_experiment(rec_run, treatment="no-ads-narrow", split=0.5, margin=MARGIN, strict=True)
 
 

@@ -2,7 +2,8 @@
 
 import argparse
 import math
-from collections.abc import Sequence
+import shlex
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,24 +12,24 @@ from typing import Any
 from pydantic import ValidationError
 
 from .._api.evaluation import show_progress
-from .._api.experiment import arm_names, assert_experiment, compared_arms, without_signals
-from .._api.gate import Gate, GateFailure
+from .._api.experiment import arm_names, armless, compared_arms, experiment_gate
+from .._api.gate import GateFailure
+from .._dimensions.dimension import Dimension
 from .._dimensions.rubric import RubricDimension
 from .._engine.engine import Plan
 from .._files.config import Config, load_config
 from .._files.reading import explain
 from .._files.sets import read_set
-from .._gates.arguments import known, within
-from .._gates.comparing import tolerance
-from .._gates.diagnosis.slices import named_slices
-from .._gates.experiment.sample import checked_split
-from .._gates.experiment.signals import chosen_guardrails, usual_worse
+from .._gates.arguments import within
+from .._gates.experiment.arms import arms_of
+from .._gates.experiment.options import ExperimentOptions, checked_options, checked_split
+from .._gates.experiment.signals import signals_of, usual_worse
 from .._importers.imported import Imported
 from .._importers.sampling import Sampling
 from .._model.errors import InputError
 from .._model.judge_settings import JudgeSettings
 from .._model.request import Request
-from .._model.text import count, printable
+from .._model.text import count, one_line, printable
 from .._project.options import Options
 from .._project.plans import make_plan
 from .._project.project import Project
@@ -37,7 +38,7 @@ from .._report.json_report import write_json
 from .._report.terminal import usage_lines
 from .._rubrics.evidence import subjects
 from .._scoring.report import Report
-from .._scoring.run import BaseRun
+from .._scoring.run import BaseRun, Result
 from .._tables.text_files import plain_name
 from .log_options import log_options, read_input
 
@@ -54,11 +55,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--control", default="control", metavar="ARM", help="the control's arm (default: %(default)s)")
     add("--treatment", action="append", metavar="ARM", help="an arm to test (default: every other one)")
     add("--dimension", dest="dimensions", action="append", metavar="NAME,…", help="(default: those with evidence)")
-    add("--goal", action="append", metavar="NAME,…", help="dimensions that must rise; the rest must hold")
-    add("--guardrail", action="append", metavar="SIGNAL,…", help="must hold; SIGNAL=lower says that less is better")
-    add("--slice", action="append", metavar="NAME", help="a tag or an attribute, each of whose values must hold")
+    add("--goal", action="append", metavar="NAME,…", help="dimensions or signals that must get better")
+    add("--guardrail", action="append", metavar="SIGNAL,…", help="must hold; or SIGNAL=higher, =lower or =ignore")
+    add("--slice", action="append", metavar="NAME", help="a tag, a group, or an attribute's values, that must hold")
     add("--split", action="append", metavar="ARM=SHARE,…", help="the planned split, such as A=90,B=10")
-    add("--margin", action="append", metavar="NAME=DROP,…", help="the accepted drop in a dimension or a guardrail")
+    add("--margin", action="append", metavar="NAME=DROP,…", help="the accepted drop in a dimension or a signal")
+    add("--allow", action="append", metavar="CHECK,…", help="checks to switch off, such as length")
     add("--strict", action="store_true", help="also fail where a larger drop cannot be ruled out")
 
     add = parser.add_argument_group("the judge").add_argument
@@ -85,19 +87,30 @@ def run(args: argparse.Namespace) -> int:
         _say(f"Sampled {len(imported.requests):,} of {count(imported.available, 'request')}.")
 
     # All that can be wrong with the options is found before anything is paid for.
-    every_arm = _arms_of(imported.requests, args)
+    every_arm = _every_arm(imported.requests, args)
     arms = compared_arms(every_arm, args.control, args.treatment, name)
-    split = _numbers(args.split, "--split", "A=50,B=50") or None
-    shares = checked_split(split, arms, every_arm) or None
+    shares = checked_split(_numbers(args.split, "--split", "A=50,B=50") or None, arms, every_arm)
     requests = [request for request in imported.requests if request.arm in arms]
-    options = Options(max_calls=args.max_calls, max_cost=args.max_cost, progress=show_progress)
-    with Project(config, options) as project:
-        plan = make_plan(project, requests, _dimensions(project, requests, args), name=name)
-        terms = _checked_terms(plan, args)
-        judged = project.evaluate(plan)
+    signals = signals_of(requests)
+    judged = BaseRun(name, config.settings.version, {one.id: Result(name, one, {}) for one in requests})
+    limits = Options(max_calls=args.max_calls, max_cost=args.max_cost, progress=show_progress)
+    with Project(config, limits) as project:
+        names = _dimensions(project, requests, signals, args)
+        plan = make_plan(project, requests, names, name=name) if names else None
+        options = _options(plan.dimensions if plan else [], signals, shares, args)
+        for compared in arms_of(judged, arms):
+            compared.slices(options.slices)
+        if plan:
+            _check_judge(plan)
+            _say(f"Judging {', '.join(names)} on {count(len(requests), 'request')}.")
+            judged = project.evaluate(plan)
 
-    gate = _gate(judged, control=args.control, split=shares, strict=args.strict, **terms)
-    _say("", gate.summary, *gate.lines, *gate.notes, *judged.notes)
+    try:
+        gate = experiment_gate(arms_of(judged, arms), options, [*armless(imported.requests), *_unsearched(imported)])
+    except GateFailure as failure:
+        gate = failure.gate
+    decisions = [decision["text"] for decision in gate.data["decisions"]]
+    _say("", *decisions, "", *gate.lines, *gate.notes, *judged.notes)
     for usage in project.usage():
         _say(*usage_lines(usage))
     if any(judgment.cause == "budget" for judgment in judged.judgments):
@@ -156,7 +169,7 @@ def _model_judge(args: argparse.Namespace) -> JudgeSettings:
         raise InputError(*explain(error, JudgeSettings, lambda _: f"--judge {args.judge}")) from None
 
 
-def _arms_of(requests: Sequence[Request], args: argparse.Namespace) -> list[str]:
+def _every_arm(requests: Sequence[Request], args: argparse.Namespace) -> list[str]:
     arms = arm_names(requests)
     if len(arms) < 2:
         found = f"only the arm {arms[0]!r}" if arms else "no arms"
@@ -166,33 +179,36 @@ def _arms_of(requests: Sequence[Request], args: argparse.Namespace) -> list[str]
         )
     if args.control not in arms:
         raise InputError(f"No arm is named {args.control!r}. Give --control one of: {', '.join(arms[:20])}.")
-    armless = sum(request.arm is None for request in requests)
-    if armless:
-        _say(f"Not compared: {count(armless, 'request')} with no arm.")
     return arms
 
 
-def _dimensions(project: Project, requests: Sequence[Request], args: argparse.Namespace) -> list[str]:
-    """Those that were named or are usual, and the goals."""
+def _dimensions(
+    project: Project, requests: Sequence[Request], signals: Sequence[str], args: argparse.Namespace
+) -> list[str]:
+    """Those that were named or are usual, and the goals. With none, what users did decides alone."""
     names = _names(args.dimensions)
     if not names:
         names = [name for name in _USUAL_DIMENSIONS if _has_evidence(project, name, requests)]
-    judged = {name.partition(":")[0] for name in names}
-    names += [goal for goal in _names(args.goal) if goal not in judged]
-    if not names:
+    taken = {*signals, *(name.partition(":")[0] for name in names)}
+    goals = [goal for goal in _names(args.goal) if goal not in taken]
+    try:
+        project.dimensions(goals or names or _USUAL_DIMENSIONS)
+    except InputError as error:
+        logged = f" The log's signals are: {', '.join(signals)}." if goals and signals else ""
+        raise InputError(f"{error}{logged}") from None
+    if not (names or args.goal or args.guardrail or any(map(usual_worse, signals))):
         raise InputError(
-            "The log has too little to judge: lists of items with a title or a category, or titles beside a query or "
-            "what is known of the user. Give --items FILE or --map title=COLUMN, or name a metric with --dimension."
+            "The log has too little to judge: clicks, lists of items with a title or a category, or titles beside a "
+            "query or what is known of the user. Give --items FILE or --map title=COLUMN, or a metric with --dimension."
         )
-    _say(f"Judging {', '.join(names)} on {count(len(requests), 'request')}.")
-    return names
+    return names + goals
 
 
 def _has_evidence(project: Project, name: str, requests: Sequence[Request]) -> bool:
     dimension = project.dimension(name)
     if not isinstance(dimension, RubricDimension):
         return False
-    looked_at = requests[:: math.ceil(len(requests) / _REQUESTS_LOOKED_AT)]
+    looked_at = _some(requests)
     usable = 0
     for request in looked_at:
         is_a_list = dimension.rubric.scope != "list" or len(request.items) > 1
@@ -200,19 +216,51 @@ def _has_evidence(project: Project, name: str, requests: Sequence[Request]) -> b
     return usable >= _ENOUGH_EVIDENCE * len(looked_at)
 
 
-def _checked_terms(plan: Plan, args: argparse.Namespace) -> dict[str, Any]:
-    """The arguments of `assert_experiment` that name a dimension, a signal or a slice."""
-    specs = {dimension.spec.name: dimension.spec for dimension in plan.dimensions}
-    margins = _numbers(args.margin, "--margin", "diversity=0.1")
-    guardrails = {}
-    for entry in _names(args.guardrail):
-        signal, _, better = entry.partition("=")
-        guardrails[signal] = better or ("lower" if usual_worse(signal) > 0 else "higher")
-    rails = chosen_guardrails(guardrails, margins, plan.requests, plan.set)
-    tolerance(specs, without_signals(margins, rails, specs), None, 0.05)
-    named_slices(args.slice or [], plan.requests, plan.set)
-    goals = known("--goal", _names(args.goal), specs, "a dimension that is judged")
-    return {"goals": goals or None, "guardrails": guardrails, "margin": margins, "slices": args.slice or True}
+def _some(requests: Sequence[Request]) -> Sequence[Request]:
+    return requests[:: math.ceil(len(requests) / _REQUESTS_LOOKED_AT)]
+
+
+def _check_judge(plan: Plan) -> None:
+    for dimension in plan.dimensions:
+        if not isinstance(dimension, RubricDimension):
+            continue
+        questions = (question for request in _some(plan.requests) for question in dimension.questions(request))
+        obstacle = next(filter(None, map(plan.judge.obstacle, questions)), None)
+        if obstacle:
+            # What follows the semicolon says how to name a judge in Python.
+            raise InputError(
+                f"{dimension.name} cannot be judged: {obstacle.partition(';')[0]}. Name another judge with --judge, "
+                "as in --judge openai/gpt-4o-mini."
+            )
+
+
+def _options(
+    dimensions: Sequence[Dimension], signals: Sequence[str], split: Mapping[str, float], args: argparse.Namespace
+) -> ExperimentOptions:
+    guardrails = [entry.partition("=") for entry in _names(args.guardrail)]
+    return checked_options(
+        {dimension.spec.name: dimension.spec for dimension in dimensions},
+        signals,
+        split=split,
+        goals=_names(args.goal) or None,
+        guardrails={signal: better for signal, _, better in guardrails},
+        margin=_numbers(args.margin, "--margin", "diversity=0.1"),
+        strict=args.strict,
+        slices=args.slice or True,
+        allow=_names(args.allow),
+        from_command=True,
+    )
+
+
+def _unsearched(imported: Imported) -> list[str]:
+    """Where the group that was hit is in such a column, the search blames whatever goes with it."""
+    left_out = {column: why for column, why in imported.left_out.items() if why != "by --drop"}
+    if not left_out:
+        return []
+    columns = ", ".join(f"{one_line(column, 40)} (left out {why})" for column, why in left_out.items())
+    first = next(iter(left_out))
+    mapping = shlex.quote(f"user.attributes.{first}={first}")
+    return [f"Not searched for who was hit: {columns}. If a column describes the users, add it, as in --map {mapping}"]
 
 
 def _names(values: Sequence[str] | None) -> list[str]:
@@ -228,13 +276,6 @@ def _numbers(values: Sequence[str] | None, option: str, example: str) -> dict[st
         if not name or name.strip() not in numbers:
             raise InputError(f"{option} {entry}: write it as {option} {example}.")
     return numbers
-
-
-def _gate(judged: BaseRun, **arguments: Any) -> Gate:
-    try:
-        return assert_experiment(judged, **arguments)
-    except GateFailure as failure:
-        return failure.gate
 
 
 def _write(report: Report, args: argparse.Namespace) -> None:

@@ -9,11 +9,10 @@ from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._scoring.run import BaseRun
 from .._scoring.to_columns import columns_of
-from .arguments import Names, known, listed, within
+from .arguments import Names, known, within
 from .checks.lists import LIST_CHECKS
 from .checks.of_scores import SCORE_CHECKS, TRUTH
 from .checks.tolerance import Tolerance
-from .diagnosis.slices import named_slices
 
 
 def tolerance(
@@ -34,15 +33,6 @@ def tolerance(
         zero_margin=None if zero_margin is None else within("zero_margin", zero_margin, 0, 1, ends="[]"),
         allowed=known("allow", allow, [*LIST_CHECKS, *SCORE_CHECKS], "a check that can be switched off"),
     )
-
-
-def chosen_slices(slices: bool | Names | None, *runs: BaseRun) -> dict[str, bool]:
-    """Each slice, and whether it must be shown to hold. An attribute's path stands for a slice of each value."""
-    requests = [result.request for run in runs for result in run]
-    if slices is None or isinstance(slices, bool):
-        tags = sorted({tag for request in requests for tag in request.tags})
-        return dict.fromkeys(tags if slices else (), False)
-    return named_slices(listed(slices), requests, runs[0].set)
 
 
 def checked_top_k(top_k: object, *runs: BaseRun) -> int | None:

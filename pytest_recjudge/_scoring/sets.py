@@ -8,7 +8,7 @@ from itertools import compress
 from statistics import fmean
 from typing import Any, ClassVar, NamedTuple
 
-from .._model.fingerprint import digest, fingerprint
+from .._model.fingerprint import fingerprint
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .._stats.interval import Interval
@@ -109,18 +109,6 @@ def _mean_over_draws(draws: Sequence[_Draw], left_out: Collection[str] = ()) -> 
             return None
         figures.append(figure)
     return fmean(figures) if figures else None
-
-
-def of_one_size(
-    first: Sequence[RequestValue], second: Sequence[RequestValue]
-) -> tuple[Sequence[RequestValue], Sequence[RequestValue]]:
-    """Two arms, the larger cut to the size of the smaller by a fixed choice of users. More lists cover more items."""
-    size = min(len(first), len(second))
-
-    def cut(values: Sequence[RequestValue]) -> Sequence[RequestValue]:
-        return sorted(values, key=lambda one: (digest(one.cluster), one.request.id))[:size]
-
-    return cut(first), cut(second)
 
 
 def _shown(lists: Sequence[Counted]) -> list[list[str]]:

@@ -17,9 +17,6 @@ class RequestValue(NamedTuple):
     value: float
     judgments: Sequence[Judgment]
 
-    def with_value(self, value: float) -> "RequestValue":
-        return RequestValue(self.request, self.cluster, value, self.judgments)
-
 
 class Statistic(Protocol):
     """Every gate and report gets its figures from one of these. What is undefined is None, never a number."""

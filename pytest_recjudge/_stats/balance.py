@@ -1,7 +1,5 @@
 """Whether a random split could have given two arms such as these."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +7,7 @@ from .contrast import Floats, Mask
 from .interval import TINY
 
 
-def split_p(first: Sequence[float], second: Sequence[float], share: float) -> float:
+def split_p(first: NDArray[np.integer], second: NDArray[np.integer], share: float) -> float:
     """The two-sided p-value of the second arm's total, if each unit goes there with the chance `share`.
 
     The arms hold each unit's size. With sizes of 1, this is the exact binomial test.
@@ -17,7 +15,7 @@ def split_p(first: Sequence[float], second: Sequence[float], share: float) -> fl
     sizes = np.concatenate([first, second])
     # A unit of several requests takes them all to one arm, so they count as fewer.
     lump = (sizes @ sizes) / sizes.sum()
-    return float(_binomial_p(np.array(sum(second) / lump), np.array(sizes.sum() / lump), share))
+    return float(_binomial_p(np.array(second.sum() / lump), np.array(sizes.sum() / lump), share))
 
 
 def balance_p(holds: Mask, users: NDArray[np.intp], treated: Mask) -> Floats:

@@ -21,7 +21,7 @@ FEWEST_USERS = 5
 
 @dataclass(frozen=True)
 class Ratio:
-    """A figure that is the sum of its rows' totals over the sum of their weights, such as clicks for each item."""
+    """A figure that is the sum of its rows' totals over the sum of their weights. A row with no value weighs 0."""
 
     totals: Floats
     weights: Floats
@@ -111,7 +111,7 @@ def gap(change: Change, group: Mask, others: Mask, level: float, factor: float =
 
     # Where all moved alike, the spread is taken to be what it would be if one user had not.
     se = max(math.sqrt(variance), abs(value) * max(shares))
-    rows, users = int(group.sum()), len(np.unique(change.users[group]))
+    rows, users = int(group.sum()), int(np.count_nonzero(np.bincount(change.users[group])))
     if se < TINY:
         return Interval(0.0, n=rows, clusters=users, se=0.0, df=df, tail=0.5)
     return student(value, se, df, rows, users, 1 - 2 * level)
@@ -132,19 +132,16 @@ def harm_score(change: Change, rows: Mask) -> float:
     return harm / max(se, TINY)
 
 
-def was_hit(change: Change, group: Mask, others: Mask, level: float) -> bool:
-    """The group got worse, and by more than the others did: in points, and as a share of what it had."""
+def hit_p(change: Change, group: Mask, others: Mask) -> float:
+    """The p-value of the group's having lost more than the others did: in points, and as a share of what it had."""
     before, after = change.before.of(group), change.after.of(group)
     if before is None or after is None or (after - before) * change.worse <= change.margin + TINY:
-        return False
+        return 1.0
     # One-sided, at 5%. It only keeps a group that stood still, while the others gained, from being called hit.
     if harm_score(change, group) < 1.645:
-        return False
-    for factor in (1.0, _common_factor(change, others)):
-        p = gap(change, group, others, level, factor).p(change.worse)
-        if p is None or p > level:
-            return False
-    return True
+        return 1.0
+    gaps = [gap(change, group, others, 0.05, factor) for factor in {1.0, _common_factor(change, others)}]
+    return max(1.0 if (p := one.p(change.worse)) is None else p for one in gaps)
 
 
 def _common_factor(change: Change, rows: Mask) -> float:

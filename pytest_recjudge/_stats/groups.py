@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .contrast import FEWEST_USERS, Change, Floats, Mask, cells, harm_score, was_hit
+from .contrast import FEWEST_USERS, Change, Floats, Mask, cells, harm_score, hit_p
 from .interval import TINY
 
 MOST_GROUPS = 3
@@ -35,6 +35,8 @@ class Hit:
     others: Mask
     #: For each change, the share of alpha at which this candidate is tested.
     levels: list[float]
+    #: Of this change alone, with no correction.
+    p: float
 
 
 class Candidates:
@@ -137,8 +139,9 @@ def _clearest(candidates: Candidates, changes: Sequence[Change], alphas: Floats,
         rows = candidates.rows(candidate) & left
         others = left & ~rows
         levels = (alphas * candidates.shares[candidate]).tolist()
-        if was_hit(changes[index], rows, others, levels[index]):
-            return Hit(candidates.conditions(candidate), index, rows, others, levels)
+        p = hit_p(changes[index], rows, others)
+        if p <= levels[index]:
+            return Hit(candidates.conditions(candidate), index, rows, others, levels, p)
     return None
 
 

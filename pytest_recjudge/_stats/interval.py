@@ -1,6 +1,5 @@
 """A figure with its interval, and the correction of several tests for each other."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -52,21 +51,6 @@ def student(value: float, se: float, df: float, n: int, clusters: int, confidenc
     return Interval(value, value - reach, value + reach, n, clusters, se, df, float(stdtr(df, -abs(value) / se)))
 
 
-def independent_difference(before: Interval, after: Interval, confidence: float = 0.95) -> Interval:
-    """`after` less `before`, for two figures of any kind that share no cluster (Welch's approximation)."""
-    n, clusters = before.n + after.n, before.clusters + after.clusters
-    if before.value is None or after.value is None:
-        return Interval(None, n=n, clusters=clusters)
-    value = after.value - before.value
-    if before.se is None or after.se is None or before.df is None or after.df is None:
-        return Interval(value, n=n, clusters=clusters)
-    variance = before.se**2 + after.se**2
-    if variance < TINY**2:
-        return Interval(value, n=n, clusters=clusters, se=0.0, df=min(before.df, after.df))
-    df = welch_freedom([(before.se**2, before.df), (after.se**2, after.df)])
-    return student(value, math.sqrt(variance), df, n, clusters, confidence)
-
-
 def with_least_spread(difference: Interval, step: float, n: int, confidence: float = 0.95) -> Interval:
     """Where every cluster moved alike, the data show no spread, but a few clusters are still no certainty.
 
@@ -78,15 +62,12 @@ def with_least_spread(difference: Interval, step: float, n: int, confidence: flo
     return student(difference.value, se, difference.df, difference.n, difference.clusters, confidence)
 
 
-def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> list[float]:
-    """Holm's adjusted p-values. A test with twice the weight gets twice the share of alpha."""
-    shares = weights or [1.0] * len(p_values)
-    remaining, highest = math.fsum(shares), 0.0
-    adjusted = [1.0] * len(p_values)
-    for index in sorted(range(len(p_values)), key=lambda index: p_values[index] / shares[index]):
-        highest = max(highest, p_values[index] * max(1.0, remaining / shares[index]))
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values."""
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, p_values[index] * (len(p_values) - rank))
         adjusted[index] = min(1.0, highest)
-        remaining -= shares[index]
     return adjusted
 
 

@@ -1,7 +1,5 @@
 """The least share of requests that carries half of a change. It is 0.5 where all moved alike."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from .contrast import Floats
@@ -10,17 +8,17 @@ from .interval import TINY
 _QUANTILES = 1000
 
 
-def reach(before: Sequence[float], after: Sequence[float], step: float, *, paired: bool) -> float | None:
+def reach(before: Floats, after: Floats, step: float, *, paired: bool) -> float | None:
     """None where nothing changed. `step` is the least by which one request's value can move."""
     if paired:
-        changes = np.subtract(after, before)
+        changes = after - before
         if np.mean(np.abs(changes) < TINY) > 0.5:
             return _carrying_half(changes)
     # Worst is compared with worst and best with best, so that noise is not taken for a few outliers.
     return _carrying_half(_quantiles(after, step) - _quantiles(before, step))
 
 
-def _quantiles(values: Sequence[float], step: float) -> Floats:
+def _quantiles(values: Floats, step: float) -> Floats:
     """Equal values are spread over their step. Else a small fall for all would look like a whole step for a few."""
     levels, counts = np.unique(np.round(values, 9), return_counts=True)
     ends = np.cumsum(counts) / len(values)

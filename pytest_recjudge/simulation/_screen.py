@@ -7,7 +7,8 @@ from typing import Any
 from .._api.gate import Gate
 from .._api.outcome import conclude
 from .._gates.arguments import Names, known, within
-from .._gates.old_checks.verdicts import Check, decide, gravest, passes
+from .._gates.checks.check import Check
+from .._gates.checks.verdicts import decide, gravest, passes
 from .._model.errors import InputError
 from .._model.gate import GateResult
 from .._model.text import count, one_line
@@ -71,6 +72,9 @@ def screen(
         verdict = "uncalibrated"
     else:
         verdict = gravest(verdicts.values(), "inconclusive")
+    if verdict in ("incomplete", "uncalibrated"):
+        # Harm that is shown stands, and nothing else does.
+        verdicts = {name: own if own in ("regressed", "undefined") else verdict for name, own in verdicts.items()}
     lost = cut_to_screen([f"  {reason}" for reason in found.lost.values()], 5)
     return GateResult(
         name="simulation",
@@ -95,8 +99,8 @@ def screen(
 
 def _verdicts(found: Comparison, metrics: Sequence[str], margin: float) -> dict[str, str]:
     checks = {name: _check(name, found.totals[name], margin) for name in metrics}
-    decide([check for check in checks.values() if check], _ALPHA)
-    return {name: check.verdict if check else "undefined" for name, check in checks.items()}
+    decided = decide([check for check in checks.values() if check], _ALPHA)
+    return dict.fromkeys(metrics, "undefined") | {check.name: check.verdict for check in decided}
 
 
 def _check(name: str, contrast: Contrast, margin: float) -> Check | None:
@@ -107,8 +111,9 @@ def _check(name: str, contrast: Contrast, margin: float) -> Check | None:
     if change.n < max(contrast.baseline.n, contrast.candidate.n):
         return None
     return Check(
-        dimension=name,
-        measure="mean",
+        name=name,
+        kind="mean",
+        role="required",
         before=level,
         after=level + change.value,
         difference=with_least_spread(change, abs(change.value), change.n),

@@ -21,7 +21,8 @@ def arm(name, n=60, *, clean=0.5, good=0.8, varied=0.9, features=None, seed=0, e
         usual = {"top_category_share": 0.3, "top_author_share": 0.2, "near_duplicate_titles": 0.1}
         counted = {key: value + rng.random() / 10 for key, value in (usual | (features or {})).items()}
         judged = [(MARKETING, scores(clean, 6)), (QUALITY, scores(good, 6, 1)), (DIVERSITY, scores(varied, 1, 1))]
-        one = result(f"{name}-{index}", judged, arm=name, **each(index))
+        items = [f"{index}-{place}" for place in range(6)]
+        one = result(f"{name}-{index}", judged, items=items, arm=name, **each(index))
         one["diversity"].judgments[0].features = {**counted, "top_author_type_share": None}
         results.append(one)
     return results

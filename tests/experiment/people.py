@@ -43,6 +43,10 @@ def treatment(found):
     return found.data["treatments"][0]
 
 
+def checks(found, **fields):
+    return [one for one in treatment(found)["checks"] if fields.items() <= one.items()]
+
+
 def diagnosis(found):
     return found.data.get("diagnosis") or treatment(found)["diagnosis"]
 

@@ -6,6 +6,8 @@ from pytest_recjudge import assert_experiment, evaluate
 from tests.regression.runs import outcome, text
 from tests.support.project import feed
 
+from .people import checks
+
 pytestmark = pytest.mark.slow
 
 
@@ -32,7 +34,7 @@ def test_a_version_is_judged_again_before_it_is_the_control(project, judge_serve
     project.rubric("calm", kind="goal", guidance="Be kind.")
     ran = project.pytest("-k", "goal", "--recjudge-version=v2")
     ran.assert_outcomes(failed=1)
-    assert "v2 did not show a gain on its goal (calm)" in ran.stdout.str()
+    assert "No reason to ship v2: it shows no gain in calm" in ran.stdout.str()
 
 
 def test_the_open_bandit_arms(project, shared_data):
@@ -49,10 +51,7 @@ def test_the_open_bandit_arms(project, shared_data):
     )
     project.rubric("middling", evidence=["item.attributes"], rule="ab_rules:middling")
     found = outcome(assert_experiment, evaluate("ab", ["middling"]), control="random")
-    arms = {arm["name"]: arm for arm in found.data["arms"]}
-    assert {name: (arm["requests"], arm["behavior"]["click"]["total"]) for name, arm in arms.items()} == {
-        "bts": (5873, 46),
-        "random": (5653, 23),
-    }
-    assert [arm["dimensions"]["middling"]["statuses"] for arm in arms.values()] == [{"scored": 5653}, {"scored": 5873}]
-    assert "(23 on 5,653) to 0.00783 (46 on 5,873)" in text(found)
+    [click] = checks(found, kind="signal")
+    assert (click["before"], click["after"]) == pytest.approx((23 / 5653, 46 / 5873))
+    assert "5,873 requests, against 5,653 in random" in text(found)
+    assert checks(found, name="middling")[0]["difference"]["n"] == 5653 + 5873

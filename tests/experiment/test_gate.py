@@ -1,4 +1,6 @@
 import json
+import re
+from ast import literal_eval
 from dataclasses import replace
 
 import pytest
@@ -13,9 +15,8 @@ def gate(*arms, **options):
     return outcome(assert_experiment, gather("v1", (one for results in arms for one in results)), **options)
 
 
-def findings(found, topic, dimension=None):
-    told = [one for treatment in found.data["treatments"] for one in treatment["findings"]]
-    return [one for one in told if one["topic"] == topic and dimension in (None, one["dimension"])]
+def findings(found):
+    return [one["text"] for treatment in found.data["treatments"] for one in treatment["findings"]]
 
 
 def scored(control, treatment, by=None, each=lambda n: {}):
@@ -31,28 +32,31 @@ COSTLY = arm("costly", clean=0.8, good=1, varied=0.3, features={"top_author_shar
 
 def test_a_goal_met_cleanly_passes():
     found = gate(CONTROL, CLEAN, COSTLY, treatment="clean", strict=True)
-    assert found.summary == "feed, against control: clean met its goal (marketing), and the basics held."
+    assert re.fullmatch(
+        r"Ship clean: marketing got better \(1\.\d\d to 1\.\d\d, where 2 is best\), and nothing else got worse\.",
+        found.summary,
+    )
     assert found.passed
 
 
 def test_a_goal_met_at_a_cost_fails_and_names_the_feature():
     found = gate(CONTROL, CLEAN, COSTLY)
     answers = [(one["arm"], one["goal"], one["basic"]) for one in found.data["treatments"]]
-    assert answers == [("clean", "met", "held"), ("costly", "met", "regressed")]
+    assert answers == [("costly", "met", "regressed"), ("clean", "met", "held")]
     assert (found.passed, found.verdict) == (False, "regressed")
-    assert "author concentration" in found.summary
-    [feature] = findings(found, "feature")
-    assert feature["arm"] == "costly"
-    assert "top_author_share" in feature["text"]
-    assert "lists as a whole" in findings(found, "scope")[0]["text"]
+    harmful, clean = found.data["decisions"]
+    assert harmful["text"].startswith("Don't ship costly: diversity got worse (2.00 to 1.")
+    assert (harmful["tone"], clean["tone"]) == ("bad", "good")
+    [feature] = findings(found)
+    assert "author concentration (top_author_share) rose" in feature
+    [examples] = [one["examples"] for one in found.data["treatments"][0]["findings"]]
+    assert [case.partition("-")[0] for case in examples] == ["costly"] * 3
     json.dumps(found.data, allow_nan=False)
 
 
-def test_every_finding_points_at_requests_of_its_arms():
-    for treatment in gate(CONTROL, CLEAN, COSTLY).data["treatments"]:
-        for finding in treatment["findings"]:
-            assert {case.partition("-")[0] for case in finding["cases"]} == {treatment["arm"]}
-            assert {case.partition("-")[0] for case in finding["control_cases"]} == {"control"}
+def test_the_margin_that_is_advised_accepts_the_cost():
+    advised = gate(CONTROL, COSTLY).data["decisions"][0]["next_step"].partition("margin=")[2]
+    assert gate(CONTROL, COSTLY, margin=literal_eval(advised)).passed
 
 
 def test_repeated_meaning_is_named_when_nothing_countable_moved():
@@ -60,19 +64,24 @@ def test_repeated_meaning_is_named_when_nothing_countable_moved():
     for results, variety in zip(arms, (0.8, 0.4), strict=True):
         for n, one in enumerate(results):
             one["diversity"].judgments[0].detail = {"similarity": variety + n / 1000}
-    assert "repeated meaning rose" in findings(gate(*arms), "feature")[0]["text"]
+    assert "in meaning fell from 0.83 to 0.43" in findings(gate(*arms))[0]
 
 
 def test_a_feature_that_improved_is_not_blamed():
     found = gate(CONTROL, arm("b", clean=0.8, good=1, varied=0.3, features={"top_category_share": 0.0}))
-    assert [one["text"] for one in findings(found, "feature")] == [
-        "No counted feature of diversity clearly moved with its score."
-    ]
+    assert (found.verdict, findings(found)) == ("regressed", [])
 
 
-@pytest.mark.parametrize(("clean", "goal"), [(0.5, "missed"), (0.1, "worsened")])
-def test_a_goal_that_did_not_rise_fails_apart_from_the_basics(clean, goal):
+@pytest.mark.parametrize(
+    ("clean", "goal", "words"),
+    [
+        (0.5, "missed", "No reason to ship b: it shows no gain in marketing"),
+        (0.1, "worsened", "Don't ship b: marketing got worse"),
+    ],
+)
+def test_a_goal_that_did_not_rise_fails_apart_from_the_basics(clean, goal, words):
     found = gate(CONTROL, arm("b", clean=clean, good=1, varied=1))
+    assert found.summary.startswith(words)
     [treatment] = found.data["treatments"]
     assert (found.passed, found.verdict, treatment["goal"], treatment["basic"]) == (False, "missed", goal, "held")
 
@@ -86,7 +95,8 @@ def test_an_undecided_basic_passes_visibly_unless_strict():
     arms = arm("control", 20), arm("b", 20, clean=0.95)
     found = gate(*arms)
     assert (found.passed, found.verdict) == (True, "inconclusive")
-    assert "requests are needed" in found.notes[0]
+    assert found.summary.startswith("Look before you ship b: marketing got better")
+    assert "does not fail the gate, as it would under strict=True" in found.notes[0]
     assert not gate(*arms, strict=True).passed
 
 
@@ -106,37 +116,32 @@ def test_a_collapse_fails_in_tiny_arms():
 )
 def test_the_change_is_broad_or_sits_in_a_few(hit, spread):
     found = outcome(assert_experiment, scored([[2] * 4] * 100, hit))
-    assert found.data["treatments"][0]["dimensions"][0]["spread"] == spread
+    assert f"The change in quality is {spread}" in text(found)
 
 
 def test_the_change_by_position():
     def good(position):
         return 0.3 if position <= 3 else 0.9
 
-    [finding] = findings(gate(arm("control", good=0.9), arm("b", good=good)), "position", "quality")
-    assert "depends on position" in finding["text"]
-    shuffled = gate(arm("control", good=0.9), arm("b", good=good, each=lambda n: {"ordered": False}))
-    assert not findings(shuffled, "position")
+    [finding] = findings(gate(arm("control", good=0.9), arm("b", good=good)))
+    assert "The change in quality depends on position: -0." in finding
+    assert not findings(gate(arm("control", good=0.9), arm("b", good=good, each=lambda n: {"ordered": False})))
 
 
-def test_the_change_by_tag():
-    lists = [[2, 2], [2, 1]] * 20, [[1, 1], [1, 0]] * 5 + [[2, 2], [2, 1]] * 15
+def test_a_tag_can_regress_by_itself():
+    lists = [[2, 2], [2, 1]] * 20, [[1, 1], [1, 0]] * 5 + [[2, 2]] * 30
     found = outcome(assert_experiment, scored(*lists, each=lambda n: {"tags": ["new" if n % 40 < 10 else "old"]}))
-    [finding] = findings(found, "tag")
-    assert "fell most in 'new', -1.00" in finding["text"]
-    assert all(40 <= int(case[1:]) < 50 for case in finding["cases"])
+    assert "quality in 'new' got worse (1.75 to 0.75, where 2 is best)" in found.summary
 
 
 @pytest.mark.parametrize("gap", ["refused", "fallback", "missing_input"])
 def test_failures_that_differ_warn_and_then_fail(gap):
     some = outcome(assert_experiment, scored([[2, 2]] * 50, [[2, gap]] * 10 + [[2, 2]] * 40))
     assert some.verdict == "inconclusive"
-    assert some.notes[0].startswith("Failures differ between arms: 10.0% of quality")
-    statuses = some.data["arms"][1]["dimensions"]["quality"]["statuses"]
-    assert statuses == {"scored": 90, "judge_failed" if gap == "refused" else gap: 10}
+    assert "quality lacks 10.0% of its scores in new and 0.0% in control" in some.summary
     many = outcome(assert_experiment, scored([[2, 2]] * 50, [[2, gap]] * 50))
     assert (many.passed, many.verdict) == (False, "incomplete")
-    assert "Only 50% of new" in many.summary
+    assert "only 50% of new has a score on quality (50 " in many.summary
 
 
 @pytest.mark.parametrize("lists", [[["timeout"]] * 9, [["missing_input"]] * 9, [[]] * 9, [[2, "timeout"]] * 9])
@@ -154,25 +159,12 @@ def test_a_broken_recommender_never_passes(control_too):
     assert "boom" in text(found)
 
 
-def test_behaviour_stands_beside_the_scores_and_decides_nothing():
-    def did(n):
-        return {"items": ["a", "b"], "behavior": {"a": {"click": 1}} if n < 30 or n == 45 else {}}
-
-    found = assert_experiment(scored([[2, 2]] * 40, [[2, 2]] * 40, each=did))
-    assert [(one["behavior"]["click"]["total"], one["behavior"]["click"]["items"]) for one in found.data["arms"]] == [
-        (30, 80),
-        (1, 80),
-    ]
-    [click] = found.data["treatments"][0]["behavior"]
-    assert click["difference"]["low"] < -29 / 80 < click["difference"]["high"] < 0
-
-
-def test_an_arm_with_no_log_has_no_click_rate():
-    def did(n):
-        return {"items": ["a"], "behavior": {"a": {"click": 1}} if n < 5 else {}}
-
-    found = assert_experiment(scored([[2]] * 5, [[2]] * 5, each=did))
-    assert (found.data["arms"][1]["behavior"], found.data["treatments"][0]["behavior"]) == ({}, [])
+def test_empty_lists_that_only_the_treatment_shows_never_pass():
+    found = outcome(assert_experiment, scored([[2]] * 100, [[2]] * 97 + [[]] * 3))
+    assert (found.verdict, found.summary) == (
+        "incomplete",
+        "Don't ship new yet: new shows an empty list on 3 of 100 requests.",
+    )
 
 
 def test_two_versions_are_paired():
@@ -191,12 +183,6 @@ def test_versions_with_too_few_pairs_never_pass(kept):
 def test_versions_of_two_evaluators_are_not_one_scale():
     with pytest.raises(RecjudgeError, match="different evaluators"):
         assert_experiment(run("v2", [[2]] * 9, evaluator(model="b")), baseline=run("v1", [[1]] * 9))
-
-
-def test_a_continuous_measure_is_counted_in_tenths():
-    found = assert_experiment(scored([[0.3], [1.0]], [[0.3], [1.0]], evaluator(high=1, levels=False)))
-    distribution = found.data["arms"][0]["dimensions"]["quality"]["distribution"]
-    assert {start: n for start, n in distribution.items() if n} == {"0.3": 1, "0.9": 1}
 
 
 @pytest.mark.parametrize(
@@ -224,4 +210,4 @@ def test_a_goal_is_not_met_by_losing_the_bad_scores():
     arms = scored([[2] * 9 + [0]] * 50, [[2] * 9 + ["refused"]] * 50)
     found = outcome(assert_experiment, arms, goals="quality", strict=True)
     assert (found.passed, found.verdict) == (False, "inconclusive")
-    assert "new may owe the gain on its goal to missing scores" in found.summary
+    assert "but quality lacks 10.0% of its scores in new" in found.summary

@@ -8,7 +8,7 @@ import pytest
 from pytest_recjudge import RecjudgeError, assert_no_regression
 from tests.regression.runs import gather, outcome, text
 
-from .people import diagnosis, feed, gate, names, people, treatment, usual, with_fields
+from .people import checks, diagnosis, feed, gate, names, people, usual, with_fields
 
 CONTROL = people("control")
 
@@ -50,10 +50,18 @@ def test_the_group_is_found_with_its_size_its_gap_and_its_feeds():
         (lambda n: {"attributes": {"app": {"beta": android(n)}}}, android, "app.beta = true"),
         (lambda n: {"attributes": {"speaks": ["en", "de"][: 1 + android(n)]}}, android, "speaks has 'de'"),
         (lambda n: {"attributes": {"city": [None, "Oslo", 7, 7][n % 4]}}, android, "city is unknown"),
+        (lambda n: {"attributes": {"topic": ["a and b", "a", "b", "c"][n % 4]}}, android, "topic = a and b"),
+        (lambda n: {"attributes": {"focus": n % 48 / 49}}, lambda n: n % 48 >= 32, "focus ≥ 0.653061"),
     ],
 )
 def test_what_a_group_can_be_made_of(each, hit, name):
-    assert names(gate(people("control", each=each), people("new", hit=hit, each=each))) == [name]
+    arms = people("control", each=each), people("new", hit=hit, each=each)
+    found = gate(*arms)
+    assert names(found) == [name]
+
+    [effect] = diagnosis(found)["groups"][0]["effects"]
+    [sliced] = checks(gate(*arms, slices=name), slice=name, kind="mean")
+    assert (sliced["before"], sliced["after"]) == pytest.approx((effect["before"], effect["after"]))
 
 
 def test_groups_do_not_overlap():
@@ -76,7 +84,7 @@ def test_a_column_that_was_imported_with_each_item_is_a_group_but_an_items_own_a
 
     found = gate(with_columns(CONTROL), with_columns(people("new", hit=android)), slices="platform")
     assert (names(found), diagnosis(found)["searched"]) == (["platform = android"], ["item.attributes.platform"])
-    assert diagnosis(found)["slices"][0]["name"] == "item.platform=android"
+    assert checks(found, slice="item.platform=android", kind="mean")[0]["verdict"] == "regressed"
 
 
 @pytest.mark.parametrize(
@@ -95,20 +103,40 @@ def test_a_group_that_stood_still_while_the_others_gained_was_not_hit():
 def test_a_green_gate_warns_of_a_group_and_a_slice_makes_it_decide():
     control = people("control", hit=lambda n: n % 4 == 2)
     found = gate(control, people("new", hit=android), margin=0.3, allow=["few"])
-    assert found.passed
-    assert "Where platform = android (24 requests, 25%), quality fell" in "".join(found.notes)
+    assert (found.passed, found.verdict) == (True, "inconclusive")
+    assert found.summary.startswith("Look before you ship new: where platform = android, quality got worse")
+    assert "add slices=['platform = android']" in found.notes[0]
     for slices in ("user.attributes.platform", "platform", ["platform=android"]):
         sliced = gate(control, people("new", hit=android), margin=0.3, allow=["few"], slices=slices)
         assert sliced.verdict == "regressed"
-        assert "quality in 'platform=android' fell" in sliced.summary
-        headline = treatment(sliced)["findings"][0]
-        assert all(android(int(case[-3:])) for case in headline["cases"] + headline["control_cases"])
+        assert "quality in 'platform=android' got worse" in sliced.summary
+
+
+def test_a_group_that_may_be_chance_is_not_stated_as_fact():
+    def each(n):
+        return {"attributes": {"beta": android(n)}}
+
+    found = gate(
+        people("control", each=each), people("new", hit=lambda n: n % 4 == 0 and n < 36, each=each), margin=0.3
+    )
+    [group] = diagnosis(found)["groups"]
+    assert 0.01 < group["p"] <= 0.05
+    assert "Possibly hit: beta = true (24 requests, 25%). That may be chance" in text(found)
+    assert "Hit hardest" not in text(found)
+
+
+def test_past_a_size_a_sample_of_the_users_is_searched(monkeypatch):
+    monkeypatch.setattr("pytest_recjudge._gates.diagnosis.population._MOST_ROWS", 200)
+    found = gate(people("control", 300), people("new", 300, hit=android))
+    assert names(found) == ["platform = android"]
+    assert 150 < diagnosis(found)["sample"] < 250
+    assert "in a random sample of" in text(found)
 
 
 def test_a_number_is_sliced_into_bands_that_hold_everybody():
-    slices = diagnosis(gate(CONTROL, people("new"), slices="user.attributes.age"))["slices"]
-    assert [(one["name"], one["requests"]) for one in slices] == [
-        (f"age={low}..{low + 11}", 24) for low in (18, 30, 42, 54)
+    slices = checks(gate(CONTROL, people("new"), slices="user.attributes.age"), kind="mean")[1:]
+    assert [(one["slice"], one["difference"]["n"]) for one in slices] == [
+        (f"age={low}..{low + 11}", 48) for low in (18, 30, 42, 54)
     ]
 
 
@@ -130,7 +158,7 @@ def test_what_the_treatment_changed_is_never_a_group():
 
     found = gate(people("control", each=each(lambda n: n % 12 == 0)), people("new", hit=churns, each=each(churns)))
     assert names(found) == []
-    assert [one["name"] for one in diagnosis(found)["left_out"]] == ["clicks_today", "state"]
+    assert list(diagnosis(found)["left_out"]) == ["clicks_today", "state"]
 
 
 def test_a_history_counts_as_it_was_at_the_users_first_request():
@@ -143,7 +171,7 @@ def test_a_history_counts_as_it_was_at_the_users_first_request():
         return people(arm, 160, hit=hit, each=each)
 
     found = gate(visits("control", lambda n: False), visits("new", lambda n: n < 40))
-    assert (diagnosis(found)["searched"], diagnosis(found)["imbalances"]) == ([], [])
+    assert (diagnosis(found)["searched"], diagnosis(found)["left_out"]) == ([], {})
 
 
 @pytest.mark.parametrize(
@@ -160,7 +188,7 @@ def test_broad_or_concentrated(old, new, spread):
     def arm(name, lists):
         return [feed(f"{name}{n}", scores, arm=name) for n, scores in enumerate(lists)]
 
-    assert treatment(gate(arm("control", old), arm("new", new)))["dimensions"][0]["spread"] == spread
+    assert f"The change in quality is {spread}" in text(gate(arm("control", old), arm("new", new)))
 
 
 def version(label, change=lambda n, one: one):
@@ -184,7 +212,7 @@ def test_a_red_regression_says_who_was_hit_and_what_gained_exposure():
     old = version("v1", lambda n, one: shelved(one, "abcd"))
     found = outcome(assert_no_regression, version("v2", ruined), old)
     assert names(found) == ["platform = android"]
-    assert diagnosis(found)["spread"]["quality"]["kind"] == "concentrated"
+    assert "The change in quality is concentrated" in text(found)
     assert "Exposure by category, gained: a 25.0% to 37.5%; lost: c 25.0% to 18.8%, d 25.0% to 18.8%." in found.lines
     assert "Exposure by author, gained: a desk 25.0% to 37.5%" in text(found)
     assert assert_no_regression(version("v2"), version("v1")).data["diagnosis"] is None
@@ -194,7 +222,8 @@ def test_a_collapse_for_everybody_is_not_blamed_on_those_who_had_most():
     old = version("v1", lambda n, one: feed(one.request.id, [1 + android(n)] * 4, **usual(n)))
     new = version("v2", lambda n, one: shelved(feed(one.request.id, [0] * 4, **usual(n)), "abcd"))
     found = outcome(assert_no_regression, new, old)
-    assert (names(found), diagnosis(found)["spread"]["quality"]["kind"]) == ([], "broad")
+    assert names(found) == []
+    assert "The change in quality is broad" in text(found)
 
 
 def test_a_broken_fact_has_its_group_too():

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_recjudge import RecjudgeError
 
-from .people import gate, people, treatment, with_fields
+from .people import feed, gate, people, treatment, with_fields
 
 CONTROL = people("control", 200)
 
@@ -13,12 +13,28 @@ def test_a_treatment_of_which_only_the_best_was_logged_does_not_meet_its_goal():
     worse = people("new", 200, hit=lambda n: n % 10 == 0)
     best = sorted(worse, key=lambda one: -one["quality"].score)[:73]
     unplanned = gate(CONTROL, best, goals="quality")
-    assert unplanned.summary.endswith("The arms may not be fair samples.")
-    assert unplanned.notes[0].startswith("The arms are far from equal in size: new has 73 requests and control has 200")
+    assert unplanned.verdict == "inconclusive"
+    assert unplanned.summary == "Check the split before you ship new: new has 73 requests and control has 200."
+    assert "split={'control': 73.3, 'new': 26.7}" in unplanned.notes[0]
     for split in (0.5, {"control": 50, "new": 50}):
         found = gate(CONTROL, best, goals="quality", split=split)
         assert (found.passed, found.verdict, treatment(found)["goal"]) == (False, "incomplete", "incomplete")
         assert "27% of the two where 50% was planned" in found.summary
+
+
+@pytest.mark.parametrize(
+    ("split", "verdict", "start"),
+    [(0.5, "incomplete", "Don't ship new: the split is broken."), (None, "regressed", "Check the split first:")],
+)
+def test_a_broken_split_leads_whatever_else_failed(split, verdict, start):
+    found = gate(CONTROL, people("new", 90, hit=lambda n: True), split=split)
+    assert found.verdict == verdict
+    assert found.summary.startswith(start)
+
+
+def test_a_dozen_requests_that_all_score_alike_are_no_plain_pass():
+    found = gate(*([feed(f"{arm}{n}", [2] * 4, arm=arm) for n in range(6)] for arm in ("control", "new")))
+    assert (found.verdict, found.summary) == ("inconclusive", "Look before you ship new: control has only 6 users.")
 
 
 @pytest.mark.parametrize(("size", "split"), [(185, None), (185, 0.5), (24, {"control": 9, "new": 1}), (24, 0.1)])
@@ -33,7 +49,7 @@ def test_users_who_fit_the_split_while_their_requests_do_not_are_inconclusive():
 
     found = gate(visits("control", 3), visits("new", 1), split=0.5, margin=0.5)
     assert found.verdict == "inconclusive"
-    assert found.notes[0].startswith("The users fit the split, but their requests do not")
+    assert found.notes[0].startswith("new: The users fit the split.")
 
 
 def test_where_users_are_in_both_arms_the_requests_were_split():
@@ -50,7 +66,7 @@ def test_arms_whose_users_differ_are_warned_of():
         return people(name, 100, each=lambda n: {"history": 0 if n < newcomers else 9})
 
     found = gate(arm("control", 10), arm("new", 50), margin=0.5)
-    assert "The arms' users differ: history_length = 0 in 50% of new's requests and 10% of control's." in found.notes[0]
+    assert "the arms' users differ: history_length = 0 in 50% of new's requests and 10% of control's" in found.summary
 
 
 @pytest.mark.parametrize(
@@ -75,4 +91,4 @@ def test_what_every_item_of_one_arm_carries_is_no_difference_between_its_users()
 
     found = gate(stamped("control"), stamped("new"), margin=0.5)
     assert list(found.notes) == []
-    assert treatment(found)["diagnosis"]["left_out"] == [{"name": "build", "reason": "the arms differ in it"}]
+    assert treatment(found)["diagnosis"]["left_out"] == {"build": "the arms differ in it"}

@@ -49,7 +49,7 @@ def test_a_fall_that_is_the_same_for_all_seldom_names_a_group():
 @pytest.mark.parametrize(("control", "treated"), [(200, 73), (50, 50), (40, 62), (9, 1)])
 def test_the_split_of_single_requests_is_the_binomial_test(control, treated):
     exact = stats.binomtest(treated, control + treated).pvalue
-    assert split_p([1] * control, [1] * treated, 0.5) == pytest.approx(exact)
+    assert split_p(np.ones(control), np.ones(treated), 0.5) == pytest.approx(exact)
 
 
 @pytest.mark.parametrize("treated_share", [0.1, 0.5])

@@ -65,5 +65,4 @@ def test_the_jackknife_of_a_mean_is_the_mean():
 
 def test_holm():
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-    assert holm([0.03, 0.03], [3, 1]) == pytest.approx([0.04, 0.04])
     assert holm([]) == []

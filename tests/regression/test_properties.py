@@ -65,6 +65,6 @@ def test_an_experiment_passes_only_with_a_higher_goal():
         json.dumps(gate.data, allow_nan=False)
         if gate.passed:
             passes += 1
-            control, treatment = (arm["dimensions"]["calm"]["mean"]["value"] for arm in gate.data["arms"])
-            assert treatment > control
+            goal = gate.data["treatments"][0]["checks"][0]
+            assert (goal["name"], goal["after"] > goal["before"]) == ("calm", True)
     assert passes

@@ -30,7 +30,7 @@ class Measure:
 
     #: A dimension, a signal, or a check of the lists.
     name: str
-    #: 'mean', 'lists', or another file of `scores`.
+    #: 'mean', 'signal', 'lists', or another file of `scores`.
     kind: str
     #: What is measured, where that is not the dimension's own figure: 'share of lowest scores'.
     words: str = ""

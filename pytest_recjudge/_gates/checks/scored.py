@@ -42,8 +42,9 @@ class Scored:
         means = self.means if part is None else self.means.only(part)
         if self.per_request:
             return means
-        old, old_groups = _pseudo_values(self.sides.old, self.spec.name, means.known.old)
-        new, new_groups = _pseudo_values(self.sides.new, self.spec.name, means.known.new)
+        known = means.known if self.sides.paired or self.spec.statistic == "auc" else _of_one_size(means)
+        old, old_groups = _pseudo_values(self.sides.old, self.spec.name, known.old)
+        new, new_groups = _pseudo_values(self.sides.new, self.spec.name, known.new)
         if not self.sides.paired:
             new_groups = new_groups + len(old_groups)
         return Values(self.sides, old, new, old_groups, new_groups, per_request=False)
@@ -123,6 +124,19 @@ def scored_on(
         return scored
     faulty = np.concatenate([old.subject[old.is_fault], new.subject[new.is_fault]])
     return replace(scored, old=old.without(np.isin(old.subject, faulty)), new=new.without(np.isin(new.subject, faulty)))
+
+
+def _of_one_size(values: Values) -> Part:
+    """More lists cover more items, so the larger arm is cut to the size of the smaller by a fixed choice of users."""
+    size = min(values.known.old.sum(), values.known.new.sum())
+    chances = np.random.default_rng(0).random(len(values.sides.new.columns))
+
+    def cut(known: Mask, users: Ints) -> Mask:
+        kept = np.zeros(len(known), dtype=bool)
+        kept[np.argsort(np.where(known, chances[users], np.inf), kind="stable")[:size]] = True
+        return kept
+
+    return Part(cut(values.known.old, values.old_users), cut(values.known.new, values.new_users))
 
 
 def _pseudo_values(side: Side, name: str, known: Mask) -> tuple[Floats, Ints]:

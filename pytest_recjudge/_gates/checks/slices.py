@@ -7,7 +7,8 @@ import numpy as np
 
 from ..._model.errors import InputError, suggest
 from ..._scoring.columns import Columns, Mask, TraitColumn
-from ..._scoring.traits import OF_ITEMS, TAGS, Value, as_text, bands, short_name
+from ..._scoring.traits import OF_ITEMS, TAGS, as_text, bands, short_name
+from .conditions import Condition, path_named, rows_named
 from .sides import Part, Sides
 from .thresholds import FEWEST_IN_A_SLICE, FEWEST_PAIRS
 
@@ -30,8 +31,7 @@ def tags_of(columns: Columns) -> TraitColumn:
 
 def holding(column: TraitColumn, wanted: str) -> Mask:
     """The rows that have this tag or value, or lie in this band."""
-    matches = np.array([*(_matches(value, wanted) for value in column.values), False])
-    return matches[column.codes]
+    return Condition("", "=", wanted).holds(column)
 
 
 def choices_of(column: TraitColumn) -> list[str]:
@@ -53,7 +53,7 @@ def tag_slices(sides: Sides) -> list[Slice]:
 
 
 def named_slices(sides: Sides, names: Sequence[str], set_name: str) -> list[Slice]:
-    """Those that tags, attribute paths and PATH=VALUE stand for."""
+    """Those that tags, attribute paths, PATH=VALUE and the names of groups stand for."""
     tags = tags_of(sides.new.columns)
     known = choices_of(tags)
     slices: dict[str, Slice] = {}
@@ -63,15 +63,18 @@ def named_slices(sides: Sides, names: Sequence[str], set_name: str) -> list[Slic
             continue
         given, equals, value = name.partition("=")
         paths = [path for path in sides.new.columns.traits if path != TAGS]
-        path = _path(given.strip(), paths)
+        path = path_named(given.strip(), paths)
+        group = None if path and not equals else rows_named(name, sides.new.columns.traits)
+        if group is not None:
+            slices[name] = Slice(name, sides.part(group), required=True)
+            continue
         if path is None:
             hint = suggest(given, [*known, *paths])
             raise InputError(f"slices: {name!r} is not a tag in {set_name}, nor the path of an attribute. {hint}")
         if equals:
-            one = _one_value(sides, path, value.strip())
-            slices[one.name] = one
-        else:
-            slices = {one.name: one for one in _every_value(sides, path)} | slices
+            hint = suggest(value.strip(), choices_of(sides.new.columns.traits[path]))
+            raise InputError(f"slices: no request has {name}. {hint}")
+        slices = {one.name: one for one in _every_value(sides, path)} | slices
     return list(slices.values())
 
 
@@ -79,49 +82,17 @@ def _prefix(path: str) -> str:
     return f"item.{short_name(path)}" if path.startswith(OF_ITEMS) else short_name(path)
 
 
-def _path(given: str, paths: Sequence[str]) -> str | None:
-    """A user's attribute comes before an item's of the same name."""
-    for path in sorted(paths, reverse=True):
-        if given in (path, short_name(path), _prefix(path), f"user.{short_name(path)}"):
-            return path
-    return None
-
-
-def _matches(value: Value, wanted: str) -> bool:
-    if isinstance(value, frozenset):
-        return wanted in value
-    ends = _ends(wanted) if isinstance(value, float) else None
-    if ends and isinstance(value, float):
-        return ends[0] <= value <= ends[1]
-    return as_text(value) == wanted
-
-
-def _ends(band: str) -> tuple[float, float] | None:
-    low, dots, high = band.partition("..")
-    try:
-        return (float(low), float(high)) if dots else None
-    except ValueError:
-        return None
-
-
 def _band_name(low: float, high: float) -> str:
     return as_text(low) if low == high else f"{as_text(low)}..{as_text(high)}"
 
 
-def _one_value(sides: Sides, path: str, wanted: str) -> Slice:
-    column = sides.new.columns.traits[path]
-    holds = holding(column, wanted)
-    if not holds.any():
-        raise InputError(f"slices: no request has {path}={wanted}. {suggest(wanted, choices_of(column))}")
-    return Slice(f"{_prefix(path)}={wanted}", sides.part(holds), required=True)
-
-
 def _every_value(sides: Sides, path: str) -> Iterator[Slice]:
     """A value with fewer than two users on a side cannot be tested, and is left out."""
-    choices = choices_of(sides.new.columns.traits[path])
+    column = sides.new.columns.traits[path]
+    choices = choices_of(column)
     if len(choices) > _MOST_SLICES:
         raise InputError(f"slices: {path} has {len(choices):,} values. Name those that matter, as {path}={choices[0]}.")
-    slices = [_one_value(sides, path, choice) for choice in choices]
+    slices = [Slice(f"{_prefix(path)}={one}", sides.part(holding(column, one)), required=True) for one in choices]
     testable = [one for one in slices if sides.users_in(one.part) >= FEWEST_PAIRS]
     if not testable:
         raise InputError(f"slices: no value of {path} has two users on each side, so none can be tested. Add users.")

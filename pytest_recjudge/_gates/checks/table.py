@@ -31,7 +31,7 @@ def telling_checks(checks: Sequence[Check], alpha: float) -> list[Check]:
     telling = []
     for check in checks:
         news = (check.name, check.verdict, check.words if check.kind == "lists" else "")
-        is_figure = check.is_required and check.kind != "zeros"
+        is_figure = check.kind == "signal" or (check.is_required and check.kind != "zeros")
         is_news = counts(check, alpha) and check.verdict not in ("held", "incomplete") and news not in told
         if is_figure or is_news:
             told.add(news)

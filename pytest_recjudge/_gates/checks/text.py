@@ -36,7 +36,7 @@ def change(difference: Interval, check: Check | None = None) -> str:
 
 def relative(amount: float, check: Check, sign: str = "+") -> str:
     """' (-18%)': as a share of the baseline's figure, where that says something."""
-    if check.kind != "mean" or check.before <= TINY or abs(amount) < 0.005 * check.before:
+    if check.kind not in ("mean", "signal") or check.before <= TINY or abs(amount) < 0.005 * check.before:
         return ""
     return f" ({amount / check.before:{sign},.0%})"
 
@@ -91,6 +91,8 @@ def verdict_words(check: Check) -> str:
         return "regressed (needs no test)"
     if check.verdict == "held" and check.gained:
         return "held (a gain)"
+    if check.verdict == "inconclusive" and not (check.is_required or check.beyond_margin):
+        return "no sign of harm"
     return check.verdict.replace("trade_off", "a trade-off").replace("_", " ")
 
 

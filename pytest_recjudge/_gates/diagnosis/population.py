@@ -1,20 +1,23 @@
 """The requests of both sides as rows, and what they may be grouped by: only what came before the treatment."""
 
 from collections import Counter
-from collections.abc import Sequence
-from datetime import UTC
 
 import numpy as np
 
 from ..._importers.names import hidden_as
-from ..._model.request import Request, cluster_of
-from ..._scoring.traits import HISTORY, OF_ITEMS, OF_USER, Traits, Value, short_name, traits_of
+from ..._scoring.columns import Floats, Ints, Mask, TraitColumn
+from ..._scoring.traits import OF_ITEMS, TAGS, short_name
 from ..._stats.balance import balance_p
-from ..._stats.contrast import Mask
+from ..._stats.contrast import Change, Ratio
 from ..._stats.groups import Candidates
-from .conditions import Condition, conditions_of
-from .result import Imbalance, LeftOut
+from ..checks.check import Check
+from ..checks.conditions import Condition
+from ..checks.sides import Side, Sides
+from .candidates import conditions_on
+from .result import Imbalance
 
+#: Past so many requests, a sample of the users is searched. It still shows a group of one user in a hundred.
+_MOST_ROWS = 50_000
 #: The chance that two arms of one population are said to differ, over all conditions together.
 _IMBALANCE_ALPHA = 0.01
 
@@ -22,104 +25,111 @@ _IMBALANCE_ALPHA = 0.01
 class Population:
     """A pair of requests is one row. Without pairs, the control's rows come first."""
 
-    def __init__(self, old: Sequence[Request], new: Sequence[Request], *, paired: bool) -> None:
-        self.paired = paired
-        self.requests = list(new) if paired else [*old, *new]
-        places = np.arange(len(self.requests))
-        self.in_old: Mask = places < len(old)
-        self.in_new: Mask = places >= len(self.requests) - len(new)
-        self.users = np.unique([cluster_of(request) for request in self.requests], return_inverse=True)[1]
-        self.left_out: list[LeftOut] = []
+    def __init__(self, sides: Sides) -> None:
+        self.sides = sides
+        self._old, self._new = _sampled(sides)
+        self.is_sample = len(self._old) + len(self._new) < len(sides.old) + len(sides.new)
+        #: Of each row, in the columns of today's run.
+        self.rows = sides.new.rows[self._new]
+        if not sides.paired:
+            self.rows = np.concatenate([sides.old.rows[self._old], self.rows])
+        self.in_old: Mask = np.arange(len(self.rows)) < len(self._old)
+        self.in_new: Mask = np.arange(len(self.rows)) >= len(self.rows) - len(self._new)
+        self.users = np.unique(sides.new.columns.clusters[self.rows], return_inverse=True)[1]
+        self.paths = list(sides.new.columns.traits)
+
+        #: Why each trait is not grouped by.
+        self.left_out: dict[str, str] = {}
         self.imbalances: list[Imbalance] = []
+        self.conditions: dict[Condition, Mask] = {}
+        for path in self.paths:
+            self._add(path)
+        if self.conditions and not sides.paired:
+            self._leave_out_uneven()
 
-        if paired:
-            self.conditions = self._same_on_both_sides([*old, *new])
-        else:
-            traits = _as_first_seen(traits_of(self.requests), self.requests)
-            self.conditions = self._balanced(self._conditions(traits))
+    def change(self, check: Check) -> Change:
+        assert check.values is not None
+        values = check.values
+        before, after = np.full((2, len(self.rows)), np.nan)
+        before[self.in_old] = np.where(values.known.old, values.before, np.nan)[self._old]
+        after[self.in_new] = np.where(values.known.new, values.after, np.nan)[self._new]
+        return Change(_ratio(before), _ratio(after), self.users, self.sides.paired, check.worse, check.margin)
 
-    def candidates(self) -> Candidates | None:
+    def candidates(self) -> Candidates:
         """Each attribute has the same share of alpha, however many values it has, and so have the tags together."""
-        if not self.conditions:
-            return None
         sizes = Counter(condition.path for condition in self.conditions)
         weights = np.array([1 / sizes[condition.path] for condition in self.conditions])
-        traits = np.unique([condition.trait for condition in self.conditions], return_inverse=True)[1]
-        return Candidates(_table(self.conditions), traits.tolist(), weights, self.users, [self.in_old, self.in_new])
+        traits = np.unique([_trait(condition) for condition in self.conditions], return_inverse=True)[1]
+        sides = [self.in_new] if self.sides.paired else [self.in_old, self.in_new]
+        return Candidates(np.column_stack([*self.conditions.values()]), traits.tolist(), weights, self.users, sides)
 
-    def _conditions(self, traits: Traits) -> list[Condition]:
-        kept = []
-        for path, values in traits.items():
-            found = conditions_of(path, values)
-            if found and _is_behaviour(path, values):
-                self.left_out.append(LeftOut(short_name(path), "it is named like behaviour"))
-            else:
-                kept += found
-        return kept
+    def _add(self, path: str) -> None:
+        column = _only(self.sides.new.columns.traits[path], self.rows)
+        found = conditions_on(path, column)
+        if found and _is_behaviour(path, column):
+            self.left_out[short_name(path)] = "it is named like behaviour"
+        elif found and self.sides.paired and path.startswith(OF_ITEMS) and self._differs(path, found):
+            self.left_out[short_name(path)] = "it differs between the two sides"
+        else:
+            self.conditions |= found
 
-    def _same_on_both_sides(self, requests: Sequence[Request]) -> list[Condition]:
-        pairs = len(self.requests)
-        conditions = self._conditions(traits_of(requests))
-        changed = [one.trait for one in conditions if (one.holds[:pairs] != one.holds[pairs:]).any()]
-        self.left_out += [LeftOut(trait, "it differs between the two sides") for trait in dict.fromkeys(changed)]
-        return [Condition(one.path, one.trait, one.text, one.holds[pairs:]) for one in _without(conditions, changed)]
+    def _differs(self, path: str, conditions: dict[Condition, Mask]) -> bool:
+        """A pair has one user, but what its items say may be new."""
+        old = self.sides.old
+        if path not in old.columns.traits:
+            return True
+        column = _only(old.columns.traits[path], old.rows[self._old])
+        return any((condition.holds(column) != holds).any() for condition, holds in conditions.items())
 
-    def _balanced(self, conditions: list[Condition]) -> list[Condition]:
+    def _leave_out_uneven(self) -> None:
         """What differs between the arms was either changed by the treatment, or shows that the split is unfair."""
-        if not conditions:
-            return []
-        p_values = balance_p(_table(conditions), self.users, self.in_new) * len(conditions)
-        uneven: list[str] = []
+        tried = list(self.conditions.items())
+        p_values = balance_p(np.column_stack([holds for _, holds in tried]), self.users, self.in_new) * len(tried)
         for index in np.argsort(p_values, kind="stable"):
-            condition = conditions[index]
-            if p_values[index] > _IMBALANCE_ALPHA or condition.trait in uneven:
+            condition, holds = tried[index]
+            if p_values[index] > _IMBALANCE_ALPHA or _trait(condition) in self.left_out:
                 continue
-            uneven.append(condition.trait)
-            self.left_out.append(LeftOut(condition.trait, "the arms differ in it"))
-            before, after = (float(condition.holds[side].mean()) for side in (self.in_old, self.in_new))
+            self.left_out[_trait(condition)] = "the arms differ in it"
+            before, after = float(holds[self.in_old].mean()), float(holds[self.in_new].mean())
             # Such as a model's version, which every item of one arm carries.
             names_the_arm = condition.path.startswith(OF_ITEMS) and {before, after} == {0, 1}
             if not names_the_arm:
-                self.imbalances.append(Imbalance(condition.text, before, after, float(p_values[index])))
-        return _without(conditions, uneven)
+                self.imbalances.append(Imbalance(condition.text(self.paths), before, after))
+        self.conditions = {condition: holds for condition, holds in tried if _trait(condition) not in self.left_out}
 
 
-def _is_behaviour(path: str, values: Sequence[Value | None]) -> bool:
+def _sampled(sides: Sides) -> tuple[Ints, Ints]:
+    """The places of each side that are searched. Users are kept whole."""
+    from_each = _MOST_ROWS if sides.paired else _MOST_ROWS / 2
+    chances = np.random.default_rng(0).random(len(sides.new.columns))
+
+    def places(side: Side) -> Ints:
+        return np.flatnonzero(chances[side.users] * len(side) < from_each)
+
+    return places(sides.new if sides.paired else sides.old), places(sides.new)
+
+
+def _only(column: TraitColumn, rows: Ints) -> TraitColumn:
+    """With only the values that these rows have."""
+    used, codes = np.unique(np.append(column.codes[rows], -1), return_inverse=True)
+    return TraitColumn(codes[:-1] - 1, [column.values[code] for code in used[1:].tolist()])
+
+
+def _ratio(values: Floats) -> Ratio:
+    return Ratio(np.nan_to_num(values), np.isfinite(values).astype(float))
+
+
+def _trait(condition: Condition) -> str:
+    """What is kept or left out as a whole: an attribute, or one member of a list."""
+    if condition.relation not in ("has", "lacks"):
+        return short_name(condition.path)
+    if condition.path == TAGS:
+        return f"the tag {condition.value!r}"
+    return f"{condition.value!r} in {short_name(condition.path)}"
+
+
+def _is_behaviour(path: str, column: TraitColumn) -> bool:
     """A count or a flag with a name such as clicks_today. A text, such as favourite_genre, is no action."""
     if hidden_as(short_name(path)) != "behaviour":
         return False
-    return any(isinstance(value, float) or value in ("true", "false") for value in values)
-
-
-def _table(conditions: Sequence[Condition]) -> Mask:
-    return np.column_stack([condition.holds for condition in conditions])
-
-
-def _without(conditions: Sequence[Condition], traits: Sequence[str]) -> list[Condition]:
-    return [condition for condition in conditions if condition.trait not in traits]
-
-
-def _as_first_seen(traits: Traits, requests: Sequence[Request]) -> Traits:
-    """A history grows during an experiment, and so do counts. So a user's numbers are those of their first request."""
-    first_row: dict[str, int] = {}
-    source = list(range(len(requests)))
-    for row in sorted(source, key=lambda row: _age(requests[row])):
-        user = requests[row].user
-        if user and user.id:
-            source[row] = first_row.setdefault(user.id, row)
-
-    fixed = dict(traits)
-    for path, values in traits.items():
-        is_users = path == HISTORY or path.startswith(OF_USER)
-        if is_users and any(isinstance(value, float) for value in values):
-            fixed[path] = [values[row] for row in source]
-    return fixed
-
-
-def _age(request: Request) -> tuple[float, int]:
-    """Without times, the shorter history came first."""
-    moment = 0.0
-    if request.time:
-        moment = request.time.replace(tzinfo=request.time.tzinfo or UTC).timestamp()
-    history = request.user.history if request.user else None
-    return moment, len(history or ())
+    return any(isinstance(value, float) or value in ("true", "false") for value in column.values)

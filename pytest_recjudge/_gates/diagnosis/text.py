@@ -1,58 +1,78 @@
-"""A diagnosis in words."""
+"""A diagnosis in words and figures. The terminal and the page both show these."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
-from ..._model.text import count, one_line
+from ..._model.text import aligned, count, one_line
 from ..._scoring.pairing import some
 from ..._scoring.traits import short_name
-from ..old_checks.text import decimals
-from .result import Diagnosis, Exposure, ExposureChange, Group, GroupEffect, Spread
+from ..._stats.interval import TINY
+from ..checks.check import Check
+from ..checks.text import change, figure, subject
+from .result import Diagnosis, Exposure, Feed, Group, GroupEffect
 
 _FEEDS = 3
 _MOST_NAMED = 8
 _MOST_EXPOSURES = 3
-_MOST_SLICES = 2
+#: A change is concentrated if this share of the requests carries half of it, as when half of them moved alike.
+_FEW = 0.25
+_COLUMNS = ["", "before", "after", "change", "everyone else's", "gap [allowing for the search]"]
 
 
-def diagnosis_lines(found: Diagnosis, fallen: Collection[str] = ()) -> list[str]:
-    """Who was hit, how far the change in the `fallen` dimensions spreads, and what gained and lost exposure."""
+def diagnosis_lines(found: Diagnosis) -> list[str]:
     lines = []
     for place, group in enumerate(found.groups):
-        lines += _group_lines("Also hit" if place else "Hit hardest", group, "gap [allowing for the search]")
-    if not found.groups:
-        lines.append(_no_group(found))
-    if found.left_out:
-        reasons = [f"{one_line(one.name, 60)} ({one.reason})" for one in found.left_out]
-        lines.append(f"Not grouped by, as it may be an effect of the change: {_listed(reasons)}.")
-    hit_slices = [group for group in found.slices if any(effect.hit for effect in group.effects)]
-    for group in hit_slices[:_MOST_SLICES]:
-        lines += _group_lines("The slice", group, "gap [interval]")
-    lines += [spread_sentence(name, spread) for name, spread in found.spread.items() if name in fallen]
-    return lines + [_exposure_line(change) for change in found.exposure if change.gained or change.lost]
+        feeds = some([feed.case for feed in group.feeds[:_FEEDS]])
+        rows = [[*_cells(effect), "hit" if effect.hit else ""] for effect in group.effects]
+        lines += [f"{_heading(group, place)} See {feeds}.", *aligned([[*_COLUMNS, ""], *rows], "<>>>><<")]
+    return lines + _remarks(found) + [_exposure_line(field, moves) for field, moves in found.exposure.items()]
+
+
+def diagnosis_data(found: Diagnosis) -> dict[str, Any]:
+    """Its figures as JSON, with the words for them."""
+    return {
+        "groups": [_group_data(group, place) for place, group in enumerate(found.groups)],
+        "searched": list(found.searched),
+        "candidates": found.candidates,
+        "sample": found.sample,
+        "left_out": dict(found.left_out),
+        "reach": dict(found.reach),
+        "exposure": {field: [_exposure_data(move) for move in moves] for field, moves in found.exposure.items()},
+        "text": {"columns": _COLUMNS, "remarks": _remarks(found)},
+    }
 
 
 def hit_sentence(found: Diagnosis) -> str:
-    """For the end of a summary. It is empty where no group stands out."""
-    if not found.groups:
-        return ""
-    return f" Hit hardest: {found.groups[0].name}."
+    """For the end of a summary. It is empty unless a group clearly stands out."""
+    if found.groups and found.groups[0].is_clear:
+        return f" Hit hardest: {one_line(found.groups[0].name, 120)}."
+    return ""
 
 
-def group_sentence(group: Group) -> str:
-    effect = group.effects[0]
-    before, after, _, others, gap = _figures(effect)
-    verb = "rose" if effect.after > effect.before else "fell"
-    return (
-        f"Where {_full_name(group)} ({_size(group)}), {one_line(effect.name, 40)} {verb} from {before} to {after}. "
-        f"Everyone else's changed by {others}, so the gap is {gap}."
-    )
-
-
-def _full_name(group: Group) -> str:
+def _heading(group: Group, place: int) -> str:
     name = one_line(group.name, 120)
     if group.outside:
-        return f"{name}, but not {' or '.join(group.outside)}"
-    return name
+        name += f", but not {one_line(' or '.join(group.outside), 200)}"
+    users = f" of {count(group.users, 'user')}" if group.users < group.requests else ""
+    who = f"{name} ({count(group.requests, 'request')}{users}, {group.share:.0%})"
+    if not group.is_clear:
+        return f"Possibly hit: {who}. That may be chance (p = {group.p:.2f}, allowing for the search)."
+    return f"{'Also hit' if place else 'Hit hardest'}: {who}."
+
+
+def _remarks(found: Diagnosis) -> list[str]:
+    remarks = [] if found.groups else [_no_group(found)]
+    if found.sample and found.candidates:
+        remarks.append(f"Groups were looked for, and are counted, in a random sample of {found.sample:,} requests.")
+    if found.left_out:
+        reasons = [f"{one_line(name, 60)} ({reason})" for name, reason in found.left_out.items()]
+        remarks.append(f"Not grouped by, as it may be an effect of the change: {_listed(reasons)}.")
+    for name, reach in found.reach.items():
+        how = "concentrated" if reach <= _FEW + TINY else "broad"
+        share = f"about {max(reach, 0.01):.0%} of the requests account for half of it (50% if all moved alike)"
+        remarks.append(f"The change in {name} is {how}: {share}.")
+    return remarks
 
 
 def _no_group(found: Diagnosis) -> str:
@@ -61,58 +81,57 @@ def _no_group(found: Diagnosis) -> str:
         return f"No group stands out, of {tried} by {_listed([short_name(path) for path in found.searched])}."
     if found.searched:
         return "No group was looked for: none has five users on each side, and leaves as many out."
-    return (
-        "There was nothing to group by: no tag, user attribute or length of history sets five users apart. "
-        "Add what is known of the users to user.attributes."
-    )
+    return "There was nothing to group by: no tag, user attribute or length of history sets five users apart."
 
 
-def spread_sentence(dimension: str, spread: Spread) -> str:
-    share = f"about {max(spread.reach, 0.01):.0%} of the requests account for half of it (50% if all moved alike)"
-    return f"The change in {dimension} is {spread.kind}: {share}."
+def _digits_of(effect: GroupEffect) -> Check:
+    size = max(abs(effect.before), abs(effect.after))
+    return replace(effect.check, before=size, after=size)
 
 
-def _group_lines(heading: str, group: Group, gap_heading: str) -> list[str]:
-    rows = [["", "before", "after", "change", "everyone else's", gap_heading, ""]]
-    for effect in group.effects:
-        rows.append([one_line(effect.name, 45), *_figures(effect), "hit" if effect.hit else ""])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    formats = [f"{side}{width}" for side, width in zip("<>>>><<", widths, strict=True)]
-    table = ["  " + "  ".join(map(format, row, formats)).rstrip() for row in rows]
-    feeds = some([feed.case for feed in group.feeds[:_FEEDS]])
-    return [f"{heading}: {_full_name(group)} ({_size(group)}). See {feeds}.", *table]
+def _cells(effect: GroupEffect) -> list[str]:
+    like = _digits_of(effect)
+    figures = [figure(value, like) for value in (effect.before, effect.after)]
+    changes = [figure(value, like, "+") for value in (effect.after - effect.before, effect.others_change)]
+    return [one_line(subject(effect.check), 45), *figures, *changes, change(effect.gap, like)]
 
 
-def _size(group: Group) -> str:
-    users = f" of {count(group.users, 'user')}" if group.users < group.requests else ""
-    return f"{count(group.requests, 'request')}{users}, {group.share:.0%}"
+def _group_data(group: Group, place: int) -> dict[str, Any]:
+    leading = group.effects[0]
+    like = _digits_of(leading)
+
+    def feed(one: Feed) -> dict[str, Any]:
+        shown = [figure(value, like) for value in (one.before, one.after) if value is not None]
+        return one._asdict() | {"text": " → ".join(shown)}
+
+    return vars(group) | {
+        "effects": [_effect_data(effect) for effect in group.effects],
+        "feeds": [feed(one) for one in group.feeds],
+        "control_feeds": [feed(one) for one in group.control_feeds],
+        "is_clear": group.is_clear,
+        "dimension": leading.check.name if leading.check.kind == "mean" else None,
+        "text": _heading(group, place),
+    }
 
 
-def _figures(effect: GroupEffect) -> list[str]:
-    """Before, after, the change, everyone else's change, and the gap."""
-    places = decimals(max(effect.before, effect.after), max(effect.before, effect.after))
-
-    def signed(value: float) -> str:
-        return f"{value:+z,.{places}f}"
-
-    change = effect.after - effect.before
-    others = effect.others_after - effect.others_before
-    gap = signed(change - others)
-    if effect.gap.low is not None and effect.gap.high is not None:
-        gap += f" [{signed(effect.gap.low)}, {signed(effect.gap.high)}]"
-    return [f"{effect.before:,.{places}f}", f"{effect.after:,.{places}f}", signed(change), signed(others), gap]
+def _effect_data(effect: GroupEffect) -> dict[str, Any]:
+    figures = {name: value for name, value in vars(effect).items() if name != "check"}
+    return figures | {"name": subject(effect.check), "gap": asdict(effect.gap), "text": _cells(effect)}
 
 
-def _exposure_line(change: ExposureChange) -> str:
+def _exposure_data(move: Exposure) -> dict[str, Any]:
+    return move._asdict() | {"text": [move.name, f"{move.before:.1%}", f"{move.after:.1%}"]}
+
+
+def _exposure_line(field: str, moves: Sequence[Exposure]) -> str:
+    gained = [move for move in moves if move.after > move.before][:_MOST_EXPOSURES]
+    lost = [move for move in moves if move.after < move.before][-_MOST_EXPOSURES:]
     parts = []
-    for verb, moves in (("gained", change.gained), ("lost", change.lost)):
-        if moves:
-            parts.append(f"{verb}: {', '.join(map(_move, moves[:_MOST_EXPOSURES]))}")
-    return f"Exposure by {change.field}, {'; '.join(parts)}."
-
-
-def _move(move: Exposure) -> str:
-    return f"{one_line(move.name, 30)} {move.before:.1%} to {move.after:.1%}"
+    for verb, those in (("gained", gained), ("lost", lost)):
+        told = [f"{one_line(move.name, 30)} {move.before:.1%} to {move.after:.1%}" for move in those]
+        if told:
+            parts.append(f"{verb}: {', '.join(told)}")
+    return f"Exposure by {field}, {'; '.join(parts)}."
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,116 +1,126 @@
-"""One arm of an experiment on its own: counts, distributions and behaviour."""
+"""A treatment and its control, as the two sides of a comparison."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC
 from functools import cached_property
 
-from ..._model.evaluator import DimensionSpec
-from ..._model.request import cluster_of
-from ..._scoring.pairing import judgments_of
-from ..._scoring.run import Result, values_of
-from ..._scoring.statistic import RequestValue
-from ..._scoring.statistics import statistic_of
-from ..._stats.interval import Interval
-from ..._stats.means import mean
-from .signals import is_opinion, signal_values, signals_of
+import numpy as np
 
-_LOWEST = 5
-_BINS = 10
+from ..._model.request import Request
+from ..._scoring.columns import Columns, Mask, TraitColumn
+from ..._scoring.run import BaseRun, Result
+from ..._scoring.to_columns import columns_of
+from ..._scoring.traits import HISTORY, OF_USER
+from ..checks.sides import Side, Sides, Values
+from ..checks.slices import Slice, named_slices, tag_slices
+from ..checks.thresholds import FEWEST_PAIRS
+from ..regression.failures import recommender_errors
+from ..regression.runs import Runs
+from .options import ExperimentOptions
+from .signals import signal_values
 
 
 @dataclass(frozen=True)
 class Arm:
     name: str
-    results: Sequence[Result]
+    run: BaseRun
+    side: Side
 
     @cached_property
-    def signals(self) -> list[str]:
-        return signals_of(result.request for result in self.results)
+    def results(self) -> list[Result]:
+        """By place."""
+        return [self.run.results[case] for case in self.side.columns.names(self.side.rows)]
 
-    def behaviour(self, signal: str) -> list[RequestValue]:
-        """An arm with no behaviour at all was not logged, which is not the same as no clicks."""
-        if not self.signals:
-            return []
-        return signal_values((result.request for result in self.results if not result.error), signal)
+    @cached_property
+    def requests(self) -> list[Request]:
+        return [result.request for result in self.results]
 
-
-@dataclass(frozen=True)
-class Low:
-    case: str
-    score: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class ArmScores:
-    """`distribution` counts judgments by level, or for a continuous measure by the start of each tenth."""
-
-    mean: Interval
-    scored_requests: int
-    statuses: dict[str, int]
-    distribution: dict[str, int]
-    lowest: list[Low]
+    @cached_property
+    def has_behaviour(self) -> bool:
+        """An arm with none at all was not logged, which is not the same as no clicks."""
+        return any(did for request in self.requests for did in request.behavior.values())
 
 
 @dataclass(frozen=True)
-class Signal:
-    """`rate` is the total over the `items`: those that were shown or, for an `opinion`, those that have one."""
+class Arms:
+    control: Arm
+    treatment: Arm
+    #: Only where two versions are paired: for each pair, whether its list changed.
+    changed: Mask | None = None
+    #: Why the pairs cannot stand for the set.
+    problems: Sequence[str] = ()
+    #: The dimension that says whether paired lists do better against the truth.
+    truth_metric: str | None = None
 
-    total: float
-    items: int
-    rate: Interval
-    opinion: bool
+    @cached_property
+    def sides(self) -> Sides:
+        return Sides(self.control.side, self.treatment.side, paired=self.changed is not None)
 
+    def slices(self, wanted: bool | Sequence[str]) -> list[Slice]:
+        if not isinstance(wanted, bool):
+            return named_slices(self.sides, wanted, self.treatment.run.set)
+        return tag_slices(self.sides) if wanted else []
 
-@dataclass(frozen=True, kw_only=True)
-class ArmFigures:
-    name: str
-    requests: int
-    users: int
-    errors: int
-    dimensions: dict[str, ArmScores]
-    behavior: dict[str, Signal]
-
-
-def describe(arm: Arm, specs: Mapping[str, DimensionSpec], signals: Sequence[str], confidence: float) -> ArmFigures:
-    behavior = {}
-    for signal in signals:
-        logged = arm.behaviour(signal)
-        if logged:
-            values = [one.value for one in logged]
-            rate = mean(values, [one.cluster for one in logged], confidence)
-            behavior[signal] = Signal(sum(values), len(values), rate, is_opinion(signal))
-    return ArmFigures(
-        name=arm.name,
-        requests=len(arm.results),
-        users=len({cluster_of(result.request) for result in arm.results}),
-        errors=sum(bool(result.error) for result in arm.results),
-        dimensions={name: _scores(arm, spec, confidence) for name, spec in specs.items()},
-        behavior=behavior,
-    )
+    def signal(self, name: str) -> Values:
+        old, new = (
+            signal_values(arm.requests, name) if arm.has_behaviour else np.full(len(arm.side), np.nan)
+            for arm in (self.control, self.treatment)
+        )
+        return self.sides.values(old[None], new[None])
 
 
-def _scores(arm: Arm, spec: DimensionSpec, confidence: float) -> ArmScores:
-    points = values_of(arm.results, spec)
-    judgments = [judgment for result in arm.results for judgment in judgments_of(result, spec.name)]
-    values = [value for judgment in judgments if (value := judgment.value) is not None]
-    worst_first = sorted(points, key=lambda one: one.value, reverse=spec.lower_is_better)
-    return ArmScores(
-        mean=statistic_of(spec).interval(points, confidence),
-        scored_requests=len(points),
-        statuses=dict(sorted(Counter("fallback" if one.fallback else one.status for one in judgments).items())),
-        distribution=_distribution(values, spec),
-        lowest=[Low(one.request.id, one.value) for one in worst_first[:_LOWEST]],
-    )
+def arms_of(run: BaseRun, names: Sequence[str]) -> list[Arms]:
+    """The first of `names` is the control."""
+    requests = [result.request for result in run]
+    columns = columns_of(run)
+    columns = replace(columns, traits=_as_first_seen(columns, requests))
+    labels = np.array([request.arm for request in requests], dtype=object)
+    control, *treatments = (Arm(name, run, Side(columns, np.flatnonzero(labels == name))) for name in names)
+    return [Arms(control, treatment) for treatment in treatments]
 
 
-def _distribution(values: Sequence[float], spec: DimensionSpec) -> dict[str, int]:
-    if spec.levels:
-        counts = Counter(values)
-        return {f"{level:g}": counts[level] for level in sorted({*spec.levels, *counts})}
-    low, high = spec.low, spec.high
-    if not spec.bounded:
-        low, high = min(values, default=0), max(values, default=0)
-    scale = (high - low) or 1
-    bins = Counter(min(_BINS - 1, int(round((value - low) / scale * _BINS, 9))) for value in values)
-    return {f"{low + scale * index / _BINS:g}": bins[index] for index in range(_BINS)}
+def versions_as_arms(runs: Runs, options: ExperimentOptions) -> Arms:
+    """The baseline is the control, and requests are paired."""
+    baseline, run, pairing = runs.baseline, runs.run, runs.pairing
+    problems = []
+    if len(pairing.errors) > options.max_lost * len(run):
+        problems.append(recommender_errors(run, pairing.errors, len(run)))
+    paired = len(pairing.cases)
+    # A set may grow, but a verdict on less than half of it is no verdict on the set.
+    if paired < max(options.min_coverage * len(baseline), len(run) / 2, FEWEST_PAIRS):
+        problems.append(
+            f"only {paired:,} of the {len(baseline):,} requests of {baseline.label} and the {len(run):,} of "
+            f"{run.label} can be compared. Record the baseline on today's set."
+        )
+    if runs.rescored is not baseline:
+        baseline = BaseRun(run.set, f"{baseline.label} (rescored)", runs.rescored.results)
+    control = Arm(runs.baseline.label, baseline, runs.sides.old)
+    treatment = Arm(run.label if run.label != control.name else f"{run.label} (now)", run, runs.sides.new)
+    return Arms(control, treatment, pairing.list_differs, problems, runs.truth_metric)
+
+
+def _as_first_seen(columns: Columns, requests: Sequence[Request]) -> Mapping[str, TraitColumn]:
+    """A history grows during an experiment, and so do counts. So a user's numbers are those of their first request."""
+    first_row: dict[str, int] = {}
+    source = np.arange(len(requests))
+    for row in sorted(range(len(requests)), key=lambda row: _age(requests[row])):
+        user = requests[row].user
+        if user and user.id:
+            source[row] = first_row.setdefault(user.id, row)
+
+    traits = dict(columns.traits)
+    for path, column in traits.items():
+        is_users = path == HISTORY or path.startswith(OF_USER)
+        if is_users and any(isinstance(value, float) for value in column.values):
+            traits[path] = TraitColumn(column.codes[source], column.values)
+    return traits
+
+
+def _age(request: Request) -> tuple[float, int]:
+    """Without times, the shorter history came first."""
+    moment = 0.0
+    if request.time:
+        moment = request.time.replace(tzinfo=request.time.tzinfo or UTC).timestamp()
+    history = request.user.history if request.user else None
+    return moment, len(history or ())

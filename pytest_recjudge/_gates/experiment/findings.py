@@ -1,250 +1,141 @@
-"""An experiment's figures as sentences. Each says what moved and where, and none says why."""
+"""What changed in the feeds, as sentences. Each says what moved and where, and none says why."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 
-from ..._model.evaluator import DimensionSpec
-from ..._model.text import count, one_line
+import numpy as np
+
+from ..._model.text import one_line
+from ..._scoring.columns import Floats
 from ..._scoring.lines import measure_name
-from ..diagnosis.text import group_sentence, spread_sentence
-from ..old_checks.text import change, figure, from_to, movement, undecided
-from ..old_checks.verdicts import Check
-from .arms import ArmFigures
-from .result import Effect, Finding, Treatment
-from .sample import imbalance_sentence, mismatch_sentence
-from .shifts import Shift
+from ..._scoring.pairing import judgments_of
+from ..._stats.interval import holm
+from ..checks.check import FALL, RISE, Check, Measure, measured
+from ..checks.judgments import Judgments, judgments_on
+from ..checks.sides import Values
+from ..checks.text import figure, harm_done, movement
+from ..diagnosis.result import Group
+from .arms import Arm, Arms
+from .options import ExperimentOptions
+from .result import Caveat, Finding, Treatment
 
-#: Each diversity feature in words, and the direction in which it makes a list less diverse.
+#: Each feature of diversity in words, and the direction in which it makes a list less diverse.
 _FEATURES = {
-    "top_category_share": ("category concentration", 1),
-    "top_author_share": ("author concentration", 1),
-    "top_author_type_share": ("author-type concentration", 1),
-    "longest_category_run": ("the longest run of one category", 1),
-    "distinct_categories": ("the number of categories", -1),
-    "near_duplicate_titles": ("near-duplicate titles", 1),
-    "repeated_items": ("repeated items", 1),
-    "similarity": ("repeated meaning", -1),
+    "top_category_share": ("category concentration", RISE),
+    "top_author_share": ("author concentration", RISE),
+    "top_author_type_share": ("author-type concentration", RISE),
+    "longest_category_run": ("the longest run of one category", RISE),
+    "distinct_categories": ("the number of categories", FALL),
+    "near_duplicate_titles": ("near-duplicate titles", RISE),
 }
-_ENDINGS = {
-    "met": "the goal is met",
-    "worsened": "the goal moved the wrong way",
-    "missed": "no gain above {margin} is shown",
-    "regressed": "it regressed",
-    "held": "it held",
-    "inconclusive": "that is inconclusive, as one arm may lack its worst scores",
-    "incomplete": "too much is missing to rely on that",
-}
+#: Where the embedded judge keeps its measure. Of diversity, it says what nothing that is counted can.
+_MEANING = "similarity"
 _FEATURES_NAMED = 4
-_IMBALANCES_NAMED = 3
+_HEAD = 3
+_EXAMPLES = 3
 
 
-def leading_features(effect: Effect) -> list[Shift]:
-    """The features that moved, clearest first. For diversity, only those that moved the way that its score did."""
-    moved = [one for one in effect.features if one.moved]
-    if not _is_diversity(effect):
-        # The embedded judge's similarity is the score itself, before its cut points.
-        return sorted((one for one in moved if one.name != "similarity"), key=lambda one: -one.strength)
-    worse = 1 if effect.verdict in ("regressed", "worsened") or effect.checks[0].harm > 0 else -1
-    along = [
-        one
-        for one in moved
-        if one.name not in _FEATURES or (one.after - one.before) * _FEATURES[one.name][1] * worse > 0
-    ]
-    # Meaning repeats whenever anything else does, so what can be counted says more.
-    return sorted(along, key=lambda one: (one.name == "similarity", -one.strength))
+def outcome(check: Check, arms: Arms) -> str:
+    """For a decision: 'clicks fell 48% (0.198 to 0.102)'. A score is said to get better or worse, not to rise."""
+    before, after = figure(check.before, check), figure(check.after, check)
+    where = "" if check.slice is None else f" in {one_line(check.slice, 60)!r}"
+    if check.kind == "signal" and check.before > 0 and before != after:
+        name = "clicks" if check.name == "click" else one_line(check.name, 40)
+        verb = "rose" if check.after > check.before else "fell"
+        return f"{name}{where} {verb} {abs(check.after / check.before - 1):,.0%} ({before} to {after})"
+    spec = arms.sides.new.columns.scores[check.name].spec if check.kind == "mean" else None
+    if spec and spec.levels and before != after:
+        best = spec.low if spec.lower_is_better else spec.high
+        how = "worse" if check.harm > 0 else "better"
+        return f"{check.name}{where} got {how} ({before} to {after}, where {best:g} is best)"
+    return harm_done(check) if check.harm > 0 else movement(check)
 
 
-def _is_diversity(effect: Effect) -> bool:
-    return any(one.name in _FEATURES and one.name != "similarity" for one in effect.features)
+def group_caveat(group: Group, arms: Arms, options: ExperimentOptions) -> Caveat:
+    leading = group.effects[0]
+    harm = outcome(replace(leading.check, before=leading.before, after=leading.after), arms)
+    decides = options.spelt("slices", [group.name])
+    return Caveat(
+        f"where {one_line(group.name, 120)}, {harm}",
+        f"Read that group's feeds. To have it decide the verdict, add {decides}.",
+    )
 
 
-def feature_name(effect: Effect, feature: Shift) -> str:
-    if not (_is_diversity(effect) and feature.name in _FEATURES):
-        return one_line(feature.name, 40)
-    meaning, _ = _FEATURES[feature.name]
-    if feature.name == "similarity":
-        # It is stored under that name, but it is a distance.
-        return meaning
-    return f"{meaning} ({feature.name})"
+def findings(found: Treatment, options: ExperimentOptions) -> list[Finding]:
+    """Of each dimension whose mean moved."""
+    means = [check for check in found.checks if check.kind == "mean" and check.slice is None]
+    moved = [check for check in means if check.verdict in ("regressed", "worsened", "met")]
+    told: list[Finding] = []
+    for check in sorted(moved, key=lambda check: check.verdict == "met"):
+        told += _of_features(check, found.arms, found.alpha)
+        told += _of_positions(check, found.arms, options)
+    return told
 
 
-def _verb(shift: Shift) -> str:
-    return "rose" if shift.after > shift.before else "fell"
+def _of_features(check: Check, arms: Arms, alpha: float) -> Iterator[Finding]:
+    """Those that clearly moved, clearest first. Of diversity's, only those that moved the way that its score did."""
+    old, new = _features(arms.control, check.name), _features(arms.treatment, check.name)
+    is_diversity = not _FEATURES.keys().isdisjoint(new)
+    shared = [name for name in new if name in old and (is_diversity or name != _MEANING)]
+    table = [_shift(name, arms.sides.values(old[name][None], new[name][None]), alpha) for name in shared]
+    clear = sorted(_clear([*filter(None, table)], alpha), key=lambda one: (one.name == _MEANING, one.difference.tail))
+    meaning = f"the {measure_name(arms.sides.new.columns.scores[check.name].spec)} in meaning", FALL
+    told = 0
+    for shift in clear:
+        words, worse = meaning if shift.name == _MEANING else _FEATURES.get(shift.name, ("", 0))
+        is_against = (shift.after - shift.before) * worse * check.harm < 0
+        if not is_against and told < _FEATURES_NAMED:
+            told += 1
+            name = f"{words} ({shift.name})" if shift.name in _FEATURES else words or one_line(shift.name, 40)
+            text = f"In {check.name}, {movement(replace(shift, name=name))}."
+            yield Finding(text, check.name, shift.examples[:_EXAMPLES])
 
 
-def _outcome(check: Check, verdict: str) -> str:
-    if check.verdict == "inconclusive":
-        return undecided(check)
-    ending = _ENDINGS[verdict].format(margin=figure(check.margin, check))
-    if verdict == "missed" and check.detectable and check.detectable > check.margin:
-        ending += f", and the smallest that these requests can detect is {figure(check.detectable, check)}"
-    return f"{movement(check)}, a change of {change(check.difference, check)}: {ending}."
+def _features(arm: Arm, dimension: str) -> dict[str, Floats]:
+    """What the rubric counted and the embedded judge measured, as a mean for each request."""
+    table: dict[str, Floats] = defaultdict(lambda: np.full(len(arm.side), np.nan))
+    for place, result in enumerate(arm.results):
+        figures = defaultdict(list)
+        for judgment in judgments_of(result, dimension):
+            measure = None if judgment.fallback else (judgment.detail or {}).get(_MEANING)
+            for name, value in {**(judgment.features or {}), _MEANING: measure}.items():
+                if isinstance(value, int | float):
+                    figures[name].append(value)
+        for name, values in figures.items():
+            table[name][place] = fmean(values)
+    return dict(table)
 
 
-def _lowest(arm: ArmFigures, effect: Effect) -> list[str]:
-    return [low.case for low in arm.dimensions[effect.dimension].lowest[:3]]
+def _shift(name: str, values: Values, alpha: float) -> Check | None:
+    """Its examples are the requests that moved furthest the way that the mean did."""
+    measure = Measure(name=name, kind="feature", worse=RISE, margin=0)
+    shift = measured(measure, values, 1 - alpha)
+    return measured(replace(measure, worse=FALL), values, 1 - alpha) if shift and shift.harm < 0 else shift
 
 
-@dataclass(frozen=True)
-class Narrator:
-    treatment: Treatment
-    control: ArmFigures
-    arm: ArmFigures
-    specs: Mapping[str, DimensionSpec]
-
-    def findings(self) -> list[Finding]:
-        effects = sorted(self.treatment.dimensions, key=lambda effect: (effect.kind != "goal", not effect.moved))
-        found = [finding for effect in effects if effect.checks for finding in self._dimension(effect)]
-        found += map(self._guardrail, self.treatment.guardrails)
-        found += [*self._groups(), *self._scope(), *self._failures(), *self._sample()]
-        return found + [self._behaviour(signal) for signal in self.treatment.behavior]
-
-    def _finding(self, topic: str, text: str, effect: Effect | None, shown_by: Effect | Shift) -> Finding:
-        dimension = effect.dimension if effect else None
-        return Finding(topic, text, self.arm.name, dimension, shown_by.cases, shown_by.control_cases)
-
-    def _dimension(self, effect: Effect) -> Iterator[Finding]:
-        yield self._headline(effect)
-        if effect.moved or _is_diversity(effect):
-            yield from self._features(effect)
-        if effect.moved:
-            yield from self._spread(effect)
-            yield from self._position(effect)
-            yield from self._tags(effect)
-
-    def _headline(self, effect: Effect) -> Finding:
-        deciding = [check for check in effect.all_checks if check.counts and check.verdict == effect.verdict]
-        check = deciding[0] if deciding else effect.checks[0]
-        cases, control_cases = self._showing(effect, check)
-        text = _outcome(check, effect.verdict)
-        return Finding(effect.kind, text, self.arm.name, effect.dimension, cases, control_cases)
-
-    def _showing(self, effect: Effect, check: Check) -> tuple[list[str], list[str]]:
-        """The requests of the treatment and of the control that show what this check found."""
-        if check in effect.further_checks and check.cases:
-            return check.cases[:3], effect.control_cases
-        if effect.verdict != "regressed" or (check.slice is None and check.measure == "mean"):
-            return effect.cases, effect.control_cases
-        for tag in effect.by_tag:
-            if tag.name == check.slice:
-                return tag.cases, tag.control_cases
-        for part in self.treatment.diagnosis.slices:
-            if part.name == check.slice:
-                return check.cases[:3], [feed.case for feed in part.control_feeds] or check.cases[:3]
-        return _lowest(self.arm, effect), _lowest(self.control, effect)
-
-    def _features(self, effect: Effect) -> Iterator[Finding]:
-        leading = leading_features(effect)
-        for feature in leading[:_FEATURES_NAMED]:
-            name, verb = feature_name(effect, feature), _verb(feature)
-            if feature.name == "similarity":
-                measure = measure_name(self.specs[effect.dimension])
-                name = f"repeated meaning {'fell' if verb == 'rose' else 'rose'}: the {measure}"
-            figures = f"{from_to(feature.before, feature.after)}, a change of {change(feature.difference)}"
-            yield self._finding("feature", f"In {effect.dimension}, {name} {verb} {figures}.", effect, feature)
-        if effect.moved and _is_diversity(effect) and not leading:
-            text = f"No counted feature of {effect.dimension} clearly moved with its score."
-            yield self._finding("feature", text, effect, effect)
-
-    def _spread(self, effect: Effect) -> Iterator[Finding]:
-        spread = self.treatment.diagnosis.spread.get(effect.dimension)
-        if spread:
-            yield self._finding("spread", spread_sentence(effect.dimension, spread), effect, effect)
-
-    def _position(self, effect: Effect) -> Iterator[Finding]:
-        if not (effect.head and effect.head_over_tail):
-            return
-        top, rest = effect.by_position[: effect.head], effect.by_position[effect.head :]
-        first = "position 1" if effect.head == 1 else f"positions 1-{effect.head}"
-        how = "depends on position" if effect.head_over_tail.moved else "shows no clear link to position"
-        text = f"The change in {effect.dimension} {how}: {_mean(top):+.2f} at {first} and {_mean(rest):+.2f} below."
-        largest = max(effect.by_position, key=lambda one: abs(one.after - one.before))
-        yield self._finding("position", text, effect, largest)
-
-    def _tags(self, effect: Effect) -> Iterator[Finding]:
-        sign = 1 if effect.verdict == "met" else -1
-        tags = sorted(
-            (one for one in effect.by_tag if one.difference.se is not None), key=lambda one: _mean([one]) * sign
-        )
-        if not (moved := [one for one in tags if one.moved and _mean([one]) * sign > 0]):
-            return
-        most, least = moved[-1], tags[0]
-        text = (
-            f"By tag, {effect.dimension} {_verb(most)} most in {one_line(most.name, 40)!r}, {change(most.difference)}"
-        )
-        if least is not most:
-            text += f", and least in {one_line(least.name, 40)!r}, {change(least.difference)}"
-        yield self._finding("tag", f"{text}.", effect, most)
-
-    def _scope(self) -> Iterator[Finding]:
-        basics = [effect for effect in self.treatment.dimensions if effect.kind == "basic"]
-        items, lists = ([effect for effect in basics if (effect.scope == "item") is side] for side in (True, False))
-        paid = [effect for effect in basics if effect.verdict == "regressed"]
-        if not (items and lists and paid):
-            return
-        where = {(True,): "single items", (False,): "lists as a whole", (False, True): "both items and lists"}
-        scopes = tuple(sorted({effect.scope == "item" for effect in paid}))
-        text = f"The cost shows in {where[scopes]}: at item scope {_verdicts(items)}; above it {_verdicts(lists)}."
-        yield self._finding("scope", text, paid[0], paid[0])
-
-    def _failures(self) -> Iterator[Finding]:
-        for effect in self.treatment.dimensions:
-            if gap := effect.uneven:
-                text = (
-                    f"Failures differ between arms: {gap.after:.1%} of {effect.dimension} is {gap.name} in "
-                    f"{self.arm.name} and {gap.before:.1%} in {self.control.name}, which may bias the scores."
-                )
-                yield self._finding("failures", text, effect, gap)
-
-    def _guardrail(self, check: Check) -> Finding:
-        text = _outcome(check, check.verdict)
-        signal = next(one for one in self.treatment.behavior if one.name == check.dimension)
-        return Finding("guardrail", f"The guardrail {text}", self.arm.name, None, check.cases, signal.control_cases)
-
-    def _groups(self) -> Iterator[Finding]:
-        for group in self.treatment.diagnosis.groups:
-            leading = group.effects[0]
-            dimension = leading.name if leading.kind == "dimension" else None
-            cases = [feed.case for feed in group.feeds[:3]]
-            control_cases = [feed.case for feed in group.control_feeds] or cases
-            yield Finding("group", group_sentence(group), self.arm.name, dimension, cases, control_cases)
-
-    def _sample(self) -> Iterator[Finding]:
-        """Warnings. Sizes that refute the planned split are a problem of the treatment instead."""
-        control, arm = self.control.name, self.arm.name
-        mismatched = next((sizes for sizes in self.treatment.sizes if sizes.mismatched), None)
-        if mismatched and not mismatched.refutes_split:
-            yield Finding("sample", mismatch_sentence(mismatched, control, arm), arm, None)
-        for imbalance in self.treatment.diagnosis.imbalances[:_IMBALANCES_NAMED]:
-            yield Finding("sample", imbalance_sentence(imbalance, control, arm), arm, None)
-
-    def _behaviour(self, signal: Shift) -> Finding:
-        low, high = signal.difference.low, signal.difference.high
-        interval = "" if low is None else f" [{low:+.3g}, {high:+.3g}]"
-        how = _verb(signal) if signal.moved else "did not clearly move"
-        if not signal.moved and low is not None and high is not None and low * high > 0:
-            how += ", given the number of signals"
-        old, new = self.control.behavior[signal.name], self.arm.behavior[signal.name]
-        name = one_line(signal.name, 40)
-        if new.opinion:
-            text = f"{name} {how}, where one was given: "
-            text += f"{signal.before:.3g} (on {count(old.items, 'item')}) to {signal.after:.3g} (on {new.items:,})"
-        else:
-            text = f"{name} per item shown {how}: {signal.before:.3g} ({_total(old.total)} on {old.items:,}) to "
-            text += f"{signal.after:.3g} ({_total(new.total)} on {new.items:,})"
-        text += f", a change of {signal.after - signal.before:+.3g}{interval}."
-        return self._finding("behavior", text, None, signal)
+def _clear(shifts: Sequence[Check], alpha: float) -> list[Check]:
+    p_values = [1.0 if one.difference.tail is None else 2 * one.difference.tail for one in shifts]
+    return [one for one, p in zip(shifts, holm(p_values), strict=True) if p <= alpha]
 
 
-def _total(value: float) -> str:
-    return f"{value:,.1f}".removesuffix(".0")
+def _of_positions(check: Check, arms: Arms, options: ExperimentOptions) -> Iterator[Finding]:
+    """Where the first positions changed by clearly more, or less, than the rest."""
+    if not all(request.ordered for arm in (arms.control, arms.treatment) for request in arm.requests):
+        return
+    old, new = (judgments_on(side, check.name, options.top_k) for side in (arms.sides.old, arms.sides.new))
+    head = min(_HEAD, int(min(old.position.max(), new.position.max())) // 2)
 
+    def means(side: Judgments) -> tuple[Floats, Floats]:
+        top, rest = side.without(side.position > head), side.without(side.position <= head)
+        return top.mean(top.score), rest.mean(rest.score)
 
-def _mean(shifts: Sequence[Shift]) -> float:
-    return fmean((one.after - one.before for one in shifts), [one.difference.n for one in shifts])
-
-
-def _verdicts(effects: Sequence[Effect]) -> str:
-    verb = {"held": "held", "regressed": "regressed"}
-    return ", ".join(f"{effect.dimension} {verb.get(effect.verdict, f'is {effect.verdict}')}" for effect in effects)
+    (old_top, old_rest), (new_top, new_rest) = means(old), means(new)
+    pairs = (old_top, new_top), (old_rest, new_rest), (old_top - old_rest, new_top - new_rest)
+    top, rest, gap = (_shift(check.name, arms.sides.values(*pair), options.tolerance.alpha) for pair in pairs)
+    if top and rest and gap and _clear([gap], options.tolerance.alpha):
+        first = "position 1" if head == 1 else f"positions 1-{head}"
+        at_top, below = (figure(part.after - part.before, check, "+") for part in (top, rest))
+        text = f"The change in {check.name} depends on position: {at_top} at {first} and {below} below."
+        yield Finding(text, check.name, max(top, rest, key=lambda part: part.harm).examples[:_EXAMPLES])

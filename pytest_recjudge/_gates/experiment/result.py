@@ -1,94 +1,84 @@
-"""What `assert_experiment` found. `Gate.data` is its JSON."""
+"""What `assert_experiment` found."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from ..checks.check import Check
+from ..checks.verdicts import counts, gravest
 from ..diagnosis.result import Diagnosis
-from ..old_checks.changes import ListChanges
-from ..old_checks.verdicts import Check
-from .arms import ArmFigures
-from .sample import Sizes
-from .shifts import Shift
+from .arms import Arms
 
 
-@dataclass(frozen=True)
-class Finding:
-    """One sentence of the summary, and the requests of each arm that show it."""
+class Caveat(NamedTuple):
+    """Something that keeps a result from being taken as it stands, and what to do about it."""
 
-    topic: str
     text: str
-    arm: str
-    dimension: str | None
-    cases: Sequence[str] = ()
-    control_cases: Sequence[str] = ()
+    remedy: str
 
 
-@dataclass(kw_only=True)
-class Effect:
-    """One treatment's effect on one dimension. The first check is the mean of the whole arm."""
+class Finding(NamedTuple):
+    """One sentence on what changed in the feeds, and the requests that show it best."""
 
+    text: str
     dimension: str
-    kind: str
-    scope: str
-    verdict: str = "incomplete"
-    checks: list[Check] = field(default_factory=list)
-    #: Order, finer values and harm to a few. A goal has none.
-    further_checks: list[Check] = field(default_factory=list)
-    cases: list[str] = field(default_factory=list)
-    control_cases: list[str] = field(default_factory=list)
-    spread: str | None = None
-    reach: float | None = None
-    by_position: list[Shift] = field(default_factory=list)
-    #: The first `head` positions less the rest.
-    head: int | None = None
-    head_over_tail: Shift | None = None
-    by_tag: list[Shift] = field(default_factory=list)
-    features: list[Shift] = field(default_factory=list)
-    #: The unscored or failed share, where it differs between the arms.
-    uneven: Shift | None = None
-    problem: str | None = None
-
-    @property
-    def all_checks(self) -> list[Check]:
-        return self.checks + self.further_checks
-
-    @property
-    def moved(self) -> bool:
-        return self.verdict in ("met", "worsened", "regressed")
+    examples: Sequence[str]
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Treatment:
-    arm: str
-    verdict: str = "incomplete"
-    goal: str = "none"
-    basic: str = "none"
-    dimensions: list[Effect]
-    facts: list[Check] = field(default_factory=list)
-    #: How the lists changed, where requests are paired.
-    changes: ListChanges | None = None
-    behavior: list[Shift] = field(default_factory=list)
-    #: The signals that must hold. Each check's `dimension` is its signal.
-    guardrails: list[Check] = field(default_factory=list)
-    #: Its size beside the control's, where requests are not paired.
-    sizes: list[Sizes] = field(default_factory=list)
-    #: Why its sizes or its guardrails allow no verdict.
-    problems: list[str] = field(default_factory=list)
+    arms: Arms
+    goals: Sequence[Check]
+    #: What must hold: the other signals, the other dimensions, and the lists.
+    basics: Sequence[Check]
+    #: The signals that decide nothing.
+    shown: Sequence[Check] = ()
+    #: The arms are not of the planned sizes or, with no plan, are far from equal.
+    mismatch: Caveat | None = None
+    #: With any of these there is no verdict, and with any of the doubts no plain pass.
+    problems: Sequence[Caveat] = ()
+    doubts: Sequence[Caveat] = ()
     diagnosis: Diagnosis = field(default_factory=Diagnosis)
-    findings: list[Finding] = field(default_factory=list)
+    findings: Sequence[Finding] = ()
+    alpha: float
 
     @property
-    def basic_checks(self) -> list[Check]:
-        basics = [effect for effect in self.dimensions if effect.kind == "basic"]
-        return [check for effect in basics for check in effect.all_checks] + self.guardrails + self.facts
+    def name(self) -> str:
+        return self.arms.treatment.name
+
+    @property
+    def checks(self) -> list[Check]:
+        return [*self.goals, *self.basics]
+
+    @property
+    def goal(self) -> str:
+        return gravest((check.verdict for check in self.goals), "none")
+
+    @property
+    def basic(self) -> str:
+        verdicts = [check.verdict for check in self.basics if counts(check, self.alpha)]
+        return gravest(verdicts, "held" if self.basics else "none")
+
+    @property
+    def verdict(self) -> str:
+        if self.mismatch in self.problems:
+            return "incomplete"
+        if self.basic == "regressed":
+            return "regressed"
+        if self.problems:
+            return "incomplete"
+        if self.goal in ("missed", "worsened"):
+            return "missed"
+        return "inconclusive" if self.doubts or self.basic == "inconclusive" else "passed"
 
 
-@dataclass(kw_only=True)
-class Experiment:
-    verdict: str
-    alpha: float
-    paired: bool
-    control: str
-    problems: list[str]
-    arms: list[ArmFigures]
-    treatments: list[Treatment]
+_GRAVEST_FIRST = ("regressed", "incomplete", "missed", "inconclusive", "passed")
+
+
+def gravest_first(treatments: Sequence[Treatment]) -> list[Treatment]:
+    """A broken split leads, whatever else failed."""
+    return sorted(treatments, key=lambda one: (one.mismatch is None, _GRAVEST_FIRST.index(one.verdict)))
+
+
+def verdict_of(treatments: Sequence[Treatment]) -> str:
+    return min((one.verdict for one in treatments), key=_GRAVEST_FIRST.index)

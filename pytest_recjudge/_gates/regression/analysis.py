@@ -14,6 +14,7 @@ from ..checks.of_lists import list_checks
 from ..checks.of_scores import TRUTH
 from ..checks.slices import Slice, choices_of, holding, named_slices, tag_slices, tags_of
 from ..checks.verdicts import counts, decide, gravest, probably_better
+from ..diagnosis.analysis import diagnose
 from . import failures
 from .dimension import measure_dimension, measure_truth
 from .evaluator_change import settled
@@ -48,8 +49,9 @@ def compare(runs: Runs, options: GateOptions) -> Comparison:
         reasons += failures.changed_evaluator(one, pairing.cases.where(must_pass)[:])
     reasons += failures.unpaired(runs, options, slices)
     reasons += _problems(dimensions, runs, uncompared)
-    # DIAGNOSIS: where a check failed and pairing.inputs_changed, diagnose(runs.sides, found.checks, alpha, slices).
-    return replace(found, failures=reasons)
+    got_worse = pairing.inputs_changed and any(one.verdict in ("regressed", "probably_worse") for one in found.checks)
+    diagnosis = diagnose(runs.sides, found.checks, tolerance.alpha) if got_worse else None
+    return replace(found, failures=reasons, diagnosis=diagnosis)
 
 
 def _slices(runs: Runs, options: GateOptions) -> list[Slice]:

@@ -9,6 +9,7 @@ from ..._scoring.pairs import Pairing
 from ..checks.table import telling_checks
 from ..checks.text import check_data, figure, got_worse, subject
 from ..checks.verdicts import counts
+from ..diagnosis.text import diagnosis_data
 from .evaluator_text import evaluator_lines
 from .result import DimensionChange
 from .summary import finding, next_step, why
@@ -39,7 +40,7 @@ def to_data(text: Text, *, rejudged: str | None) -> dict[str, Any]:
         "fallen": list(_fallen(text)),
         "dimensions": [_dimension(one, text) for one in found.dimensions],
         "lists": [check_data(check, alpha) for check in found.lists],
-        "diagnosis": found.diagnosis and asdict(found.diagnosis),
+        "diagnosis": found.diagnosis and diagnosis_data(found.diagnosis),
     }
 
 

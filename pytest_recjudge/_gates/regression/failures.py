@@ -51,7 +51,7 @@ def unpaired(runs: Runs, options: GateOptions, slices: Sequence[Slice]) -> Itera
     unknown = pairing.never_listed.rows if runs.from_job else np.array([], dtype=int)
     errors = pairing.errors.where(~np.isin(pairing.errors.rows, unknown))
     if len(errors) > options.max_lost * len(run):
-        yield problem(recommender_errors(run, errors))
+        yield problem(recommender_errors(run, errors, len(run)))
 
     paired = len(pairing.cases)
     left = [*pairing.dropped[:_EXAMPLES], *pairing.resampled[:_EXAMPLES]]
@@ -77,7 +77,7 @@ def unpaired(runs: Runs, options: GateOptions, slices: Sequence[Slice]) -> Itera
             yield problem(f"Too few pairs in the slice {one.name!r}: {int(one.part.new.sum()):,}.")
 
 
-def recommender_errors(run: BaseRun, failed: Sequence[str]) -> str:
+def recommender_errors(run: BaseRun, failed: Sequence[str], requests: int) -> str:
     """Messages that differ only inside quotes have one cause."""
     by_cause = defaultdict(list)
     for case in failed[:_ERRORS_READ]:
@@ -86,7 +86,7 @@ def recommender_errors(run: BaseRun, failed: Sequence[str]) -> str:
     causes = [f"({some(cases)}): {one_line(run.results[cases[0]].error or '', 300)}" for cases in commonest[:_CAUSES]]
     if len(commonest) > _CAUSES:
         causes.append(f"{len(commonest) - _CAUSES:,} other errors")
-    return f"The recommender failed on {len(failed):,} of {count(len(run), 'request')} {'; and '.join(causes)}"
+    return f"The recommender failed on {len(failed):,} of {count(requests, 'request')} {'; and '.join(causes)}"
 
 
 def fallen_must_pass(checks: Iterable[Check], must_pass: Mask) -> Iterator[Failure]:

@@ -59,8 +59,7 @@ class Text:
             [f"  {one.text}" for one in found.failures if one.key.startswith("must pass")], _REQUESTS
         )
         if found.diagnosis:
-            fallen = [one.dimension for one in found.dimensions if one.verdict == "regressed"]
-            lines += diagnosis_lines(found.diagnosis, fallen)
+            lines += diagnosis_lines(found.diagnosis)
         for dimension in found.dimensions:
             lines += evaluator_lines(dimension, runs, self.versions)
         return lines + self._worst()

@@ -1,141 +1,51 @@
-// `assert_experiment`: treatments against their control.
+// `assert_experiment`: treatments against their control. A gate that stored no decisions is shown by its lines.
 
-const { h, card, table, disclosure, number, signed, whole, words, gateViews, gateSummaries, href } = recjudge;
-const { intervalChart, distributionChart, requestLink, verdictChip, verdictTone } = recjudge;
-const { numeric, confidence, joined, gravestFirst, problems, checksChart, factsCard } = recjudge.checks;
-const { diagnosisCards } = recjudge.diagnosis;
+const { h, card, table, disclosure, whole, gateViews, gateSummaries, href, requestLink } = recjudge;
+const { diagnosisCards, feedLinks } = recjudge.diagnosis;
 
-function shiftChart(title, shifts, data) {
-  const row = ({ name, before, after, difference, moved }) => ({
-    ...difference,
-    label: name,
-    note: `${number(before)} → ${number(after)}${moved ? " · moved" : ""}`,
-    tone: moved ? "warn" : "",
-  });
-  return shifts.length > 0 && h("div", h("h3", title), intervalChart(shifts.map(row), { format: signed, axis: confidence(data) }));
-}
+const FEEDS = 3;
 
-/** For figures in different units, which cannot share an axis. */
-function shiftTable(title, shifts, data) {
-  const row = ({ name, before, after, difference: { value, low, high }, moved }) => {
-    const digits = value && Math.max(before, after) < 0.1 ? 4 : 2;
-    const interval = low != null && h("div.small.muted", `${signed(low, digits)} to ${signed(high, digits)}`);
-    return [[name, " ", moved && h("span.chip.warn", "moved")], number(before, digits), number(after, digits), [signed(value, digits), interval]];
+const numeric = (...labels) => labels.map((label) => ({ label, numeric: true }));
+const links = (gate, ids, dimension) => ids.map((id, index) => [index > 0 && ", ", requestLink(gate, id, { dimension })]);
+
+function checksTable(gate, treatment, checks) {
+  const row = (check) => {
+    const { text, tone } = check;
+    const worst = tone === "bad" && check.examples.length > 0 && h("div.small", "Worst: ", links(gate, check.examples.slice(0, FEEDS), check.name));
+    return [[h("b", text.subject), " ", h(`span.chip.${tone}`, text.verdict), worst], text.before, text.after, text.change, text.margin];
   };
-  const movedFirst = shifts.toSorted((a, b) => b.moved - a.moved);
-  return shifts.length > 0 && h("div", h("h3", title), table(["", ...numeric("Control", "Treatment", "Change")], movedFirst.map(row)));
+  return checks.length > 0 && table(["", ...numeric(gate.data.control, treatment.arm, "Change", "Margin")], checks.map(row));
 }
 
-function finding(gate, { text, dimension, cases, control_cases }) {
-  const links = (ids) => joined(ids.map((id) => requestLink(gate, id, { dimension })));
-  return h(
-    "li",
-    text,
-    h("div.small.muted", cases.length > 0 && ["See ", links(cases)], control_cases.length > 0 && [` · in ${gate.data.control}: `, links(control_cases)]),
-  );
-}
-
-function armDistributions(arms, dimension) {
-  const found = arms.filter((arm) => arm.dimensions[dimension]).map(({ name, dimensions }) => [name, dimensions[dimension].distribution]);
-  const bins = [...new Set(found.flatMap(([, counts]) => Object.keys(counts)))].sort((a, b) => parseFloat(a) - parseFloat(b));
-  const groups = found.map(([name, counts]) => ({ name, counts: bins.map((bin) => counts[bin] ?? 0) }));
-  return bins.length > 0 && bins.length <= 11 && h("div", h("h3", "Distribution of scores"), distributionChart(bins, groups));
-}
-
-function treatmentDimension(gate, treatment, one) {
-  const { data } = gate;
-  const arms = [data.arms.find(({ name }) => name === treatment.arm), data.arms[0]];
-  const lowest = (arms[0].dimensions[one.dimension]?.lowest ?? []).map(({ case: id, score }) => [
-    requestLink(gate, id, { dimension: one.dimension }),
-    ` ${number(score)}`,
-  ]);
-  const details = () => [
-    h(
-      "div.columns.roomy",
-      h("div", h("h3", "Checks"), checksChart(one, data), armDistributions(arms, one.dimension)),
-      shiftTable("Features of the lists", one.features, data),
-      shiftChart("By position", one.by_position, data),
-      shiftChart("By tag", one.by_tag, data),
-    ),
-    lowest.length > 0 && h("p.small", "Lowest requests: ", joined(lowest)),
-  ];
-  const about = [one.kind, `${one.scope} scope`, one.spread && `${one.spread} change`].filter(Boolean).join(" · ");
-  const section = disclosure([h("b", one.dimension), " ", verdictChip(one), " ", h("span.muted.small", about)], details);
-  section.classList.add("part");
-  return section;
-}
-
-function meansChart(gate, treatment) {
-  const row = (one) => {
-    const [check] = one.checks;
-    const note = `${one.kind} · ${number(check?.before)} → ${number(check?.after)} · ${one.verdict}`;
-    return { ...check?.difference, label: one.dimension, note, tone: one.verdict === "held" ? "" : verdictTone(one) };
-  };
-  return h("div", h("h3", "Dimensions"), intervalChart(treatment.dimensions.map(row), { format: signed, axis: confidence(gate.data) }));
-}
-
-function behaviourTable(gate, treatment) {
-  const signals = gate.data.arms[0].behavior;
-  const named = (shift) => {
-    const guardrail = treatment.guardrails?.find((check) => check.dimension === shift.name && check.slice == null);
-    const unit = signals[shift.name]?.opinion ? "where one was given" : "per item shown";
-    return { ...shift, name: [shift.name, " ", h("span.small.muted", unit), guardrail && [" · guardrail ", verdictChip(guardrail)]] };
-  };
-  return shiftTable("Behaviour", treatment.behavior.map(named), gate.data);
-}
-
-function figuresCard(gate, treatment) {
-  const findings = () => h("ul.findings", treatment.findings.map((one) => finding(gate, one)));
-  const allFindings = disclosure([h("b", "Every finding"), " ", h("span.muted.small", whole(treatment.findings.length))], findings);
-  allFindings.classList.add("part");
+function figuresCard(gate, treatment, ...more) {
+  const [group] = treatment.diagnosis.groups;
   return card(
-    ["Everybody together ", h("span.muted.subtitle", treatment.arm)],
-    h("div.columns.roomy", meansChart(gate, treatment), behaviourTable(gate, treatment)),
-    gravestFirst(treatment.dimensions).map((one) => treatmentDimension(gate, treatment, one)),
-    allFindings,
+    [treatment.arm, " ", h("span.muted.subtitle", treatment.sizes)],
+    !gate.passed && treatment.caveats.map((caveat) => h("p.notice.warn", caveat)),
+    checksTable(gate, treatment, treatment.table),
+    [...treatment.scales, ...treatment.legend].map((line) => h("p.small.muted", line)),
+    group && h("p.who", h("b", group.text), " Feeds to open: ", feedLinks(gate, group, group.feeds.slice(0, FEEDS))),
+    more,
   );
 }
 
-function answerCard(gate, n, treatment, ...more) {
-  const heading = [treatment.arm, " ", h("span.muted.subtitle", `against ${gate.data.control}`)];
-  return card(heading, recjudge.experimentAnswer(gate, n, treatment), more);
+function findingsCard(gate, { arm, findings }) {
+  const finding = ({ text, dimension, examples }) => h("li", text, h("div.small.muted", "See ", links(gate, examples, dimension)));
+  return findings.length > 0 && card(["What changed in the feeds ", h("span.muted.subtitle", arm)], h("ul.findings", findings.map(finding)));
 }
 
-function evidence(gate, treatment, { arm, group }) {
-  const sides = { before: gate.data.control, now: treatment.arm };
-  return [
-    diagnosisCards(gate, treatment.diagnosis, sides, arm === treatment.arm ? group : null),
-    figuresCard(gate, treatment),
-    factsCard(gate, treatment.facts, sides),
-  ];
-}
-
-function armsCard({ arms }) {
-  const names = [...new Set(arms.flatMap((arm) => Object.keys(arm.dimensions)))];
-  const signals = [...new Set(arms.flatMap((arm) => Object.keys(arm.behavior)))];
-  const statuses = (found) => Object.entries(found?.statuses ?? {}).map(([status, n]) => h("div.small.muted", `${whole(n)} ${words(status)}`));
-  const line = (label, cell) => [label, ...arms.map(cell)];
-  const rows = [
-    line("Requests", (arm) => [whole(arm.requests), arm.errors > 0 && h("div.small.toned.bad", `${whole(arm.errors)} with no list`)]),
-    line("Users", (arm) => whole(arm.users)),
-    ...names.map((name) => line(name, ({ dimensions }) => [number(dimensions[name]?.mean.value), statuses(dimensions[name])])),
-    ...signals.map((name) => line(`${name}, in all`, ({ behavior }) => whole(behavior[name]?.total))),
-  ];
-  return card("Arms", table(["", ...numeric(...arms.map(({ name }) => name))], rows));
-}
-
-gateViews.experiment = (gate, parameters) => {
-  const treatments = gravestFirst(gate.data.treatments);
-  return [
-    problems(gate.data),
-    treatments.map((treatment) => answerCard(gate, parameters.n, treatment)),
-    treatments.map((treatment) => evidence(gate, treatment, parameters)),
-    armsCard(gate.data),
-  ];
+gateViews.experiment = (gate) => {
+  const { decisions, treatments, control } = gate.data;
+  const parts = (treatment) => {
+    const { checks, diagnosis, arm } = treatment;
+    const everyCheck = disclosure(`All ${whole(checks.length)} checks`, () => checksTable(gate, treatment, checks));
+    return [figuresCard(gate, treatment, everyCheck), diagnosisCards(gate, diagnosis, { before: control, now: arm }), findingsCard(gate, treatment)];
+  };
+  return decisions && treatments.map(parts);
 };
 
 gateSummaries.experiment = (gate, n) => {
+  if (!gate.data.decisions) return { runs: [] };
   const onward = () => h("p.onward", h("a", { href: href("gate", { n }) }, "All of the diagnosis →"));
-  const cards = gravestFirst(gate.data.treatments).map((treatment) => answerCard(gate, n, treatment, onward()));
-  return { content: cards, runs: [gate] };
+  return { content: gate.data.treatments.map((treatment) => figuresCard(gate, treatment, onward())), runs: [gate] };
 };
