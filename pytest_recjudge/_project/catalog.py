@@ -54,17 +54,27 @@ class TableCatalog:
             raise InputError(f"{self._table.place(without_id)}: the row has no id. Fill it in, or remove the row.")
         if not self.size:
             raise InputError(f"{self.name}: the catalogue has no items. Check the export.")
-        self._check_popularity()
+        self._stray_text = self._find_stray_text()
         self._used: dict[str, CatalogRow | None] = {}
         # Tests read it while the engine's thread does.
         self._reading = threading.Lock()
 
-    def _check_popularity(self) -> None:
-        """Or one cell such as 1.2k would be text, and every list that shows its item would lose its score."""
+    def _find_stray_text(self) -> list[str]:
+        """A cell such as 1.2k among numbers is text, and a metric that reads it would lose those lists' scores."""
+        strays = []
         for column in self._layout.item_attributes:
-            numbers = f"SELECT 1 FROM {self._rows} WHERE try_cast({column.texts()} AS DOUBLE) IS NOT NULL LIMIT 1"
-            if stored_name(column) == "popularity" and any(self._table.fetch(numbers)):
-                column.numbers()
+            if column.type != "VARCHAR" or stored_name(column).endswith("_id"):
+                continue
+            counts = f"SELECT count(try_cast({column.texts()} AS DOUBLE)), count({column.texts()}) FROM {self._rows}"
+            [(numbers, filled)] = self._table.fetch(counts)
+            try:
+                if filled / 2 <= numbers < filled:
+                    column.numbers()
+            except InputError as error:
+                if stored_name(column) == "popularity":
+                    raise
+                strays.append(error.problems[0])
+        return strays
 
     def describe(self) -> str:
         """Which columns were taken for what."""
@@ -74,6 +84,7 @@ class TableCatalog:
         if layout.item_attributes:
             parts.append(f"attributes: {listed([stored_name(column) for column in layout.item_attributes])}")
         parts += [f"left out {why}: {listed(names)}" for why, names in layout.left_out.items()]
+        parts += [f"text among numbers at {stray}" for stray in self._stray_text]
         return printable(f"catalogue {self.name}: {'; '.join(parts)}")
 
     @cached_property

@@ -47,7 +47,7 @@ def _ids() -> TypeAdapter[str]:
 
 
 def as_id(given: object) -> str:
-    if type(given) is int:
+    if type(given) is int or (type(given) is str and given.isascii() and given):
         return str(given)
     try:
         return _ids().validate_python(given)

@@ -22,7 +22,7 @@ NAMES = {
     "distance": ("distance", "distances", "dist"),
 }
 _NUMBERED = re.compile(r"(\D*)(\d{1,4})(?:id)?")
-_NUMBERED_ITEMS = ("", "rec", "reco", "recommendation", "recommendeditem", "top", "rank", "pos", "position")
+_NUMBERED_ITEMS = ("rec", "reco", "recommendation", "recommendeditem", "top", "rank", "pos", "position")
 
 
 @dataclass(frozen=True)
@@ -115,6 +115,8 @@ def _found(names: tuple[str, ...], mapped: tuple[tuple[str, str], ...]) -> ListC
     items = _one(taken.get("item_id"))
     scores, distances = _one(taken.get("score")), _one(taken.get("distance"))
     items = items or _take_numbered(free, [*FIELDS["item_id"], *_NUMBERED_ITEMS]) or _one(_take_items(free))
+    # The columns of DataFrame(matrix) are only numbers.
+    items = items or _take_numbered(free, [""])
     if len(items) > 1:
         scores, distances = _take_numbered(free, NAMES["score"]), _take_numbered(free, NAMES["distance"])
     elif not items and scores and _key(scores[0]).startswith("prediction") and not free:

@@ -12,10 +12,10 @@ from .entries import Entry as Entry
 from .entries import as_id, as_item, brief
 from .entries import plain as plain
 from .list_columns import find_columns
-from .ordering import MAY_BE_DISTANCES, Candidate, in_order
+from .ordering import Candidate, in_order
 from .returned_rows import Row, columns_of, from_dict, from_frame, holds_a_list, list_in
 from .returned_rows import frame_rows as frame_rows
-from .unnamed_values import Scored, are_ranks, from_rows, from_series, is_number, is_row, numbers_its_rows, values_of
+from .unnamed_values import Scored, from_rows, from_scores, from_series, is_number, is_row, numbers_its_rows, values_of
 
 
 class Frame(Protocol):
@@ -67,6 +67,9 @@ def _is_series(output: object) -> bool:
 
 
 def _is_ordered(output: object) -> bool:
+    # A sparse matrix and an array of no dimensions have a shape, but no length.
+    if hasattr(output, "nnz") or getattr(output, "ndim", None) == 0:
+        return False
     return isinstance(output, Iterable) and not isinstance(output, str | bytes | Mapping | set | frozenset)
 
 
@@ -94,12 +97,7 @@ def _scored(output: Any) -> Scored:
     if _is_series(output):
         return from_series(output)
     if isinstance(output, Mapping):
-        scores = values_of(output.values())
-        if are_ranks(scores):
-            raise BadList(MAY_BE_DISTANCES)
-        if "id" in output or "item_id" in output:
-            raise BadList(f"returned the one item {brief(output)}; return an ordered list of items")
-        return Scored(list(output), [float(score) for score in scores])
+        return from_scores(output)
     given = values_of(output)
     return from_rows(output, given) if all(map(is_row, given)) else Scored(given)
 
@@ -125,6 +123,8 @@ def _of_reply(reply: Mapping[Any, Any], request: Request) -> list[Candidate]:
 
 
 def _candidate(given: Any, place: int, request: Request) -> Candidate:
+    if isinstance(given, str | int):
+        return Candidate(as_id(given))
     if isinstance(given, Item):
         return Candidate(as_item(dict(given), place))
     for method in ("asDict", "_asdict"):

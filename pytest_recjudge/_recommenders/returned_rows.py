@@ -11,7 +11,7 @@ from .._model.request import Item
 from .entries import BadList, Entry, as_id, as_item, brief, plain
 from .list_columns import LIST_NAMES, ListColumns, find_columns, is_named
 from .ordering import BLANK_ID, Candidate
-from .unnamed_values import is_number, is_row, values_of
+from .unnamed_values import flat_values, is_number, is_row, values_of
 
 Row = Mapping[str, Any]
 
@@ -53,7 +53,7 @@ def list_in(row: Row, columns: ListColumns) -> list[Any]:
         lists["id"] = ["-1" if plain(one) is None else one for one in lists["id"]]
     else:
         cells = {key: row[names[0]] for key, names in named.items() if names} | {"rank": row.get(columns.rank or "")}
-        lists = {key: values_of(cell) for key, cell in cells.items() if is_row(cell)}
+        lists = {key: flat_values(cell) for key, cell in cells.items() if is_row(cell)}
     if "id" not in lists:
         try:
             return read_ids(row[columns.items[0]])
@@ -105,7 +105,8 @@ def from_dict(given: Mapping[Any, Any], place: int) -> Candidate:
     """Unlike a frame's columns, its keys were typed one by one, so one that is no field is taken for a slip."""
     row = {str(key): value for key, value in given.items()}
     columns = find_columns(list(row), {"item_id": "id"} if "id" in row else None)
-    fields = {name: row[name] for name in columns.others if not hidden_as(name)}
+    unsettled = [] if columns.has_order else columns.possible_scores
+    fields = {name: row[name] for name in columns.others if name in unsettled or not hidden_as(name)}
     if len(columns.items) == 1:
         fields["id"] = row[columns.items[0]]
     is_bare = fields.keys() == {"id"} and row.keys() != {"id"}

@@ -1,6 +1,7 @@
 """Ids beside numbers that have no name: pairs, two arrays, a matrix, a Series. What is not certain is refused."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from enum import IntEnum
 from numbers import Integral, Real
@@ -76,13 +77,13 @@ def _holds_ids(ids: Sequence[Any], values: Sequence[Any]) -> bool:
 
 def _ambiguous(output: object) -> BadList:
     return BadList(
-        f"returned {brief(output)}, in which the ids could be either of two sets of numbers. Return the ids alone, "
+        f"returned {brief(output)}, in which the ids cannot be told from the other values. Return the ids alone, "
         'best first, as in [101, 5], or name both, as in [{"id": 101, "score": 9}, {"id": 5, "score": 4}]'
     )
 
 
-def are_ranks(values: Sequence[Any]) -> bool:
-    """0, 1, 2 or 1, 2, 3."""
+def _count_up(values: Sequence[Any]) -> bool:
+    """0, 1, 2 or 1, 2, 3, as ranks and the numbers of rows do."""
     counted = [list(range(first, first + len(values))) for first in (0, 1)]
     return len(values) >= FEWEST_RISING and list(values) in counted
 
@@ -101,7 +102,7 @@ def _scored(ids: Sequence[Any], values: Sequence[Any]) -> Scored:
     """Whole numbers that rise are counts, unless they are 1, 2, 3."""
     real = _real_values(ids, values)
     like_distances = len(real) >= FEWEST_RISING and _only_rise(real) and _kind(values) > _Kind.INTEGERS
-    if like_distances or are_ranks(real):
+    if like_distances or _count_up(real):
         raise BadList(MAY_BE_DISTANCES)
     return Scored(ids, [float(value) for value in values])
 
@@ -114,7 +115,7 @@ def _from_arrays(first: Sequence[Any], second: Sequence[Any]) -> Scored:
     return Scored(second, [sign * float(value) for value in first])
 
 
-def _as_row(value: Any) -> list[Any]:
+def flat_values(value: Any) -> list[Any]:
     """A matrix of one row is that row."""
     row = values_of(value)
     return values_of(row[0]) if len(row) == 1 and is_row(row[0]) else row
@@ -122,7 +123,7 @@ def _as_row(value: Any) -> list[Any]:
 
 def from_rows(output: Any, given: Sequence[Any]) -> Scored:
     """`given` are the lists, tuples or arrays that `output` consists of."""
-    rows = [_as_row(row) for row in given]
+    rows = [flat_values(row) for row in given]
     widths = set(map(len, rows))
     columns = list(zip(*rows, strict=False))
     is_couple = isinstance(output, tuple) and len(rows) == 2
@@ -138,20 +139,33 @@ def from_rows(output: Any, given: Sequence[Any]) -> Scored:
         return _from_arrays(*rows)
     if len(rows) == 1 and (widths != {2} or _kind(rows[0]) is _Kind.NO_NUMBERS):
         return Scored(rows[0])
-    if widths <= {0, 1} and not is_couple:
+    if widths == {0} or (widths == {1} and not is_couple):
         return Scored([value for row in rows for value in row])
-    if len(widths) == 1 and (len(rows) == 2 or widths == {2}):
+    if len(widths) == 1 and (is_couple or widths == {2}):
         raise _ambiguous(output)
     raise BadList(f"returned {brief(output)}, which is not one list. Return ids, (id, score) pairs or (ids, scores)")
 
 
 def _from_pairs(first: Sequence[Any], second: Sequence[Any], *, are_tuples: bool) -> Scored | None:
     """A list of tuples, such as Counter.most_common gives, is (id, score) also where both are integers."""
-    if _holds_ids(first, second) or (are_tuples and _kind(first) is _kind(second) is _Kind.INTEGERS):
+    if _holds_ids(first, second):
         return _scored(first, second)
-    if _holds_ids(second, first) and (_kind(first) is _Kind.FRACTIONS or _kind(second) is _Kind.NO_NUMBERS):
+    if are_tuples and _kind(first) is _kind(second) is _Kind.INTEGERS and not _count_up(first):
+        return _scored(first, second)
+    if _holds_ids(second, first) and _kind(first) is _Kind.FRACTIONS:
         return _scored(second, first)
     return None
+
+
+def from_scores(by_id: Mapping[Any, Any]) -> Scored:
+    """A dict of numbers is of id to score, unless either side counts up as ranks do."""
+    ids, scores = list(by_id), values_of(by_id.values())
+    if "id" in by_id or "item_id" in by_id:
+        raise BadList(f"returned the one item {brief(by_id)}; return an ordered list of items")
+    may_hold_ranks = _kind(scores) is _Kind.INTEGERS and not isinstance(by_id, Counter)
+    if may_hold_ranks and (_count_up(scores) or _count_up(ids)):
+        raise _ambiguous(by_id)
+    return Scored(ids, [float(score) for score in scores])
 
 
 def numbers_its_rows(series: Any) -> bool:
@@ -172,6 +186,7 @@ def from_series(series: Any) -> Scored:
         return Scored(values)
     named = find_columns(["item_id", str(series.name)])
     are_scores = named.has_order or is_named(series.name, ["count", "proportion", "size"])
+    are_scores = are_scores or (in_index and kind is _Kind.INTEGERS)
     if numbers_rows and kind is not _Kind.FRACTIONS and not are_scores:
         return Scored(values)
     if numbers_rows or kind is _Kind.NO_NUMBERS or names_items(series.name):

@@ -69,7 +69,7 @@ class JobLists:
 
     @cached_property
     def sql(self) -> str:
-        """The table's rows but for filler, with their `key`, `item`, `score`, `place` and `entry`. Ids may be integers."""
+        """The rows but for filler, with their `key`, `item`, `score`, `place` and `entry`. Ids may be integers."""
         columns = self.columns
         score = "NULL::DOUBLE"
         if columns.scores or columns.distances:

@@ -181,6 +181,11 @@ def test_a_slip_in_the_mapping_is_named(items, mapped, message):
         open_catalog(MappedTable(items, **mapped))
 
 
+def test_text_among_numbers_is_named():
+    Path("c.csv").write_text("id,year\n7,1995\n8,199x\n9,2001\n", encoding="utf-8")
+    assert "text among numbers at c.csv:3: year: '199x' is not a number" in open_catalog("c.csv").describe()
+
+
 def test_blank_rows_and_a_row_of_sums_are_no_items():
     Path("c.csv").write_text("id,title,author,price\nNA,A,x,1\n,,,\n8,B,x,2\nTotal,,,3\n", encoding="utf-8")
     catalog = open_catalog("c.csv")
