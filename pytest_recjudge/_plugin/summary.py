@@ -11,6 +11,7 @@ from .._files.reading import shown
 from .._model.errors import RecjudgeError
 from .._model.evaluator import Evaluator
 from .._model.text import count, one_line
+from .._project.last_run import forget
 from .._report import terminal
 from .._report.gathering import Finding, Gathering
 from .._report.json_report import usage_from_json, write_json
@@ -76,6 +77,8 @@ class Summary:
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         self._accounts += self._runner.accounts()
         report = self._report(exitstatus)
+        # A gate that a test expects to fail is nothing to accept.
+        forget(self._project.config.root, [gate.summary for gate in report.gates if gate.expected])
         self._lines = terminal.summary(report, dry_run=self._project.options.dry_run)
         if self._project.options.dry_run:
             self._lines.append(("Dry run: nothing was tested. Retries and gates' own calls are not counted.", "yellow"))

@@ -6,6 +6,7 @@ new line relies on nothing but new packs, and on the user of the line that it re
 
 import json
 import tempfile
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,7 +23,7 @@ from .._model.ports import Value
 from .._model.request import same_context, same_list
 from .._scoring.run import Result
 from .damage import VERSION_FORMAT, Damaged, Faults
-from .lines import Line, unrecorded_line
+from .lines import Line, truth_scores, unrecorded_line
 from .listed import ListedVersion
 from .listing import IDS, LINES, Listing
 from .manifest import MANIFEST, Manifest
@@ -66,6 +67,8 @@ class Draft:
         self._changed: dict[str, Listing] = {}
         #: Of the records that it has written.
         self._evaluators_of: dict[str, list[str]] = {}
+        #: By set and request, those whose lines still lack their `truth`.
+        self._unmeasured: dict[str, dict[str, Result]] = defaultdict(dict)
         self._new_files: dict[str, bytes] = {}
         self._outdated_files: list[str] = []
         if old and self._is_new:
@@ -123,6 +126,8 @@ class Draft:
         if unrecorded := [name for old in listing.candidates(case) for name in old.unrecorded]:
             line = line.lacking(unrecorded)
         listing.lines[case] = line
+        if result.request.truth and not any(name.startswith("ndcg@") for name in result.dimensions):
+            self._unmeasured[listing.set][case] = result
         listing.unresolved.pop(case, None)
 
     def _parts_to_write(self, record: WrittenRecord, replaced: Line | None) -> list[str]:
@@ -220,6 +225,9 @@ class Draft:
         for case in listing.unresolved:
             listing.lines[case] = unrecorded_line(case, dimensions)
         listing.unresolved.clear()
+        for case, score in truth_scores(self._unmeasured[listing.set].values()).items():
+            if case in listing.lines:
+                listing.lines[case] = listing.lines[case]._replace(truth=score)
         listing.format = VERSION_FORMAT
         listing.evaluators = sorted(self._evaluators_in(listing))
 

@@ -34,6 +34,10 @@ class Overview(NamedTuple):
     lines: Mapping[str, Line]
     #: By dimension. One that was recorded again only in part has several, and in format 2 none is known.
     evaluators: Mapping[str, list[Evaluator]]
+    private: bool
+
+    def fingerprints(self, dimension: str) -> list[str]:
+        return [evaluator.fingerprint for evaluator in self.evaluators.get(dimension, ())]
 
 
 def recordings(repository: Repository, start: str, version: str, set_name: str) -> list[Recording]:
@@ -72,4 +76,4 @@ def read_overview(repository: Repository, recording: Recording) -> Overview:
     for fingerprint in listing.evaluators:
         if evaluator := manifest.evaluators.get(fingerprint):
             evaluators[evaluator.dimension.name].append(evaluator)
-    return Overview(listing.lines, dict(evaluators))
+    return Overview(listing.lines, dict(evaluators), listing.private)

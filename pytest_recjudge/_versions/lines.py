@@ -1,5 +1,6 @@
 """One request of a recorded set, as a reviewer reads it in a diff."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -24,14 +25,16 @@ class Line(NamedTuple):
     context: str | None = None
     #: Its name in the store. None where nothing of the request was recorded.
     record: str | None = None
+    #: Its nDCG, where it has truth and no dimension that reads it. The gate then measures that by itself.
+    truth: float | None = None
     #: Dimensions that the request should have and lacks.
     unrecorded: Sequence[str] = ()
 
     @classmethod
-    def of(cls, result: Result, record: str | None = None) -> Self:
+    def of(cls, result: Result, record: str | None = None, truth: float | None = None) -> Self:
         request = result.request
         context = digest(canonical([asked(request), request.truth]), 8)
-        return cls(request.id, item_ids(request), _shown_scores(result), context, record)
+        return cls(request.id, item_ids(request), _shown_scores(result), context, record, truth)
 
     @classmethod
     def parse(cls, text: bytes) -> Self:
@@ -41,16 +44,27 @@ class Line(NamedTuple):
         unrecorded = fields.get("unrecorded", ())
         if unrecorded and "record" not in fields:
             return cls(fields["id"], [], {}, unrecorded=unrecorded)
-        return cls(fields["id"], fields["items"], fields["scores"], fields.get("context"), fields["record"], unrecorded)
+        context, truth = fields.get("context"), fields.get("truth")
+        return cls(fields["id"], fields["items"], fields["scores"], context, fields["record"], truth, unrecorded)
 
     def text(self) -> bytes:
         text = b'{"id": ' + to_json(self.case)
         if self.record:
             text += b', "items": %b, "scores": %b' % (to_json(self.items), to_json(self.scores))
+            if self.truth is not None:
+                text += b', "truth": ' + to_json(self.truth)
             text += b', "context": %b, "record": %b' % (to_json(self.context), to_json(self.record))
         if self.unrecorded:
             text += b', "unrecorded": ' + to_json(self.unrecorded)
         return text + b"}"
+
+    def score(self, dimension: str, top_k: int | None = None) -> float | None:
+        """The mean of what was scored, at the first positions or at all."""
+        shown = self.scores.get(dimension)
+        if not isinstance(shown, list):
+            return None if isinstance(shown, str) else shown
+        scores = [score for score in shown[:top_k] if not isinstance(score, str)]
+        return sum(scores) / len(scores) if scores else None
 
     def lacking(self, dimensions: Iterable[str]) -> Self:
         """The line, saying also which of these dimensions it has no scores for."""
@@ -63,6 +77,24 @@ class Line(NamedTuple):
         if (self.case, self.items) != (result.request.id, item_ids(result.request)):
             return False
         return self.scores == _shown_scores(result, first_list_only=self.context is None)
+
+
+def truth_scores(results: Iterable[Result]) -> dict[str, float]:
+    """By request, the nDCG of its whole list, where it has truth."""
+    by_length = defaultdict(list)
+    for result in results:
+        if result.request.truth and result.request.items:
+            by_length[len(result.request.items)].append(result)
+    found = {}
+    for length, alike in by_length.items():
+        from .._metrics.metrics import measured_results
+        from .._metrics.ranking import ranking_metric
+
+        metric = ranking_metric("ndcg", length)
+        for result in measured_results(alike, [metric], [metric.spec.name]):
+            if (score := result[metric.spec.name].score) is not None:
+                found[result.request.id] = _rounded(score)
+    return found
 
 
 def unrecorded_line(case: str, dimensions: Iterable[str]) -> Line:
@@ -101,5 +133,9 @@ def _brief(judgment: Judgment) -> float | str:
     if judgment.score is None:
         return judgment.status
     if isinstance(judgment.score, float):
-        return float(f"{judgment.score:.4g}")
+        return _rounded(judgment.score)
     return judgment.score
+
+
+def _rounded(score: float) -> float:
+    return float(f"{score:.4g}")

@@ -22,7 +22,7 @@ def notes(found: Comparison, runs: Runs) -> list[str]:
     passing = not found.open_failures
     told = _unsettled(found, runs) if passing else []
     told += [f"A trade-off: {harm_done(check)}." for check in found.lists if check.verdict == "trade_off"]
-    told += not_compared(found.pairing) + _catalog(runs)
+    told += [*found.remarks, *not_compared(found.pairing), *_catalog(runs)]
     for dimension in found.dimensions:
         told += dimension.caveats
         if dimension.evaluator:

@@ -62,6 +62,8 @@ class Comparison:
     off: Collection[str] = ()
     #: So much of today's set is new that the verdict cannot be `held`.
     outgrown: bool = False
+    #: About the baseline and its acceptances.
+    remarks: Sequence[str] = ()
     #: Who was hit, where the lists got worse.
     diagnosis: Diagnosis | None = None
 
