@@ -3,8 +3,8 @@
     uv venv peers && uv pip install -p peers rectools ranx pyarrow    # RecTools pins numpy and pandas
     python benchmarks/million.py --peers peers/bin/python [PART ...]
 
-Each job wrote ten items a user to Parquet, and the metrics are nDCG, recall and MRR. The exit status is 1 if a target
-is missed.
+Each job wrote ten items a user to Parquet, and the metrics are nDCG, recall and MRR. The candidate is worse, so the
+gate also explains its verdict. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -24,7 +24,14 @@ PARTS = ["peers", "growth", "pytest", "memory"]
 METRICS = ["ndcg@10", "recall@10", "mrr@10"]
 ITEMS = 50_000
 COMMAND = [sys.executable, "-c", "from pytest_recjudge._cli import main; exit(main())"]
-COMPARE = [*COMMAND, "compare", "old.parquet", "new.parquet", "--truth=truth.parquet", f"--dimension={','.join(METRICS)}"]
+COMPARE = [
+    *COMMAND,
+    "compare",
+    "old.parquet",
+    "new.parquet",
+    "--truth=truth.parquet",
+    f"--dimension={','.join(METRICS)}",
+]
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-pno:hypothesispytest", "-pno:asyncio", "-pno:rerunfailures"]
 TESTS = f"""
 import os
@@ -54,7 +61,7 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.cpu:.1f} s of CPU, {self.megabytes:,.0f} MB"
 
 
-def run(folder, *command, **variables):
+def run(folder, *command, status=0, **variables):
     environment = {**os.environ, "PYTHONPATH": str(HERE.parent), **variables}
     with tempfile.TemporaryFile("w+") as log, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
@@ -62,9 +69,16 @@ def run(folder, *command, **variables):
         _, process.returncode, used = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         log.seek(0), errors.seek(0)
-        if process.returncode:
+        if process.returncode != status:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{log.read()[-3000:]}{errors.read()[-3000:]}")
         return Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, log.read())
+
+
+def compare(folder, *options):
+    cost = run(folder, *COMPARE, *options, status=1)
+    if "ndcg@10 fell" not in cost.output:
+        sys.exit(cost.output)
+    return cost
 
 
 def target(what, value, most):
@@ -79,13 +93,17 @@ def write_tables(folder, users):
     database.execute("SET enable_progress_bar = false")
     places = f"range({users}) AS users(user_id), LATERAL (SELECT unnest(range(1, 11)) AS rank)"
 
-    def item(salt):
+    def item(salt, taste="hash(user_id)"):
         # A step that is prime to 200 repeats no item.
-        step = f"[1, 3, 7, 9][1 + (hash(user_id, '{salt}', 1) % 4)::INT]"
-        return f"((hash(user_id) % {ITEMS} + (hash(user_id, '{salt}') % 200 + rank * {step}) % 200) % {ITEMS})::BIGINT"
+        step = f"[1, 3, 7, 9][1 + (hash('step {salt}' || user_id) % 4)::INT]"
+        return f"(({taste} % {ITEMS} + (hash('{salt}' || user_id) % 200 + rank * {step}) % 200) % {ITEMS})::BIGINT"
 
-    tables = {name: f"SELECT user_id, {item(name)} AS item_id, rank FROM {places}" for name in ("old", "new")}
-    tables["truth"] = f"SELECT user_id, {item('truth')} AS item_id FROM {places} WHERE rank <= 1 + user_id % 5"
+    mistaken = "hash(user_id + (user_id % 4 = 0)::INT)"
+    tables = {
+        "old": f"SELECT user_id, {item('old')} AS item_id, rank FROM {places}",
+        "new": f"SELECT user_id, {item('new', mistaken)} AS item_id, rank FROM {places}",
+        "truth": f"SELECT user_id, {item('truth')} AS item_id FROM {places} WHERE rank <= 1 + user_id % 5",
+    }
     for name, select in tables.items():
         database.sql(select).write_parquet(str(folder / f"{name}.parquet"))
 
@@ -100,7 +118,7 @@ def tables_of(root, users):
 
 
 def our_figures(folder):
-    cost = run(folder, *COMPARE, "--json=report.json", "--html=report.html")
+    cost = compare(folder, "--json=report.json", "--html=report.html")
     sizes = ", ".join(f"{kind} {(folder / f'report.{kind}').stat().st_size / 1e6:.1f} MB" for kind in ("html", "json"))
     print(f"  The gate with both reports: {cost}; {sizes}")
     [candidate] = json.loads((folder / "report.json").read_text())["runs"]
@@ -110,7 +128,7 @@ def our_figures(folder):
 def peers(root, args):
     print(f"{args.users:,} users.")
     folder = tables_of(root, args.users)
-    ours = run(folder, *COMPARE)
+    ours = compare(folder)
     print(f"  The gate: {ours}")
     figures = our_figures(folder)
     rectools = run(folder, args.peers, HERE / "million_peers.py", "rectools")
@@ -128,7 +146,7 @@ def growth(root, args):
     print("A tenth of the users, half of them, and all.")
     costs = {}
     for users in (args.users // 10, args.users // 2, args.users):
-        costs[users] = run(tables_of(root, users), *COMPARE)
+        costs[users] = compare(tables_of(root, users))
         print(f"  {users:,}: {costs[users]}")
     target("CPU, all / a tenth", costs[args.users].cpu / costs[args.users // 10].cpu, 11)
 
@@ -142,7 +160,9 @@ def under_pytest(root, args):
         (folder / "pyproject.toml").write_text("[tool.pytest.ini_options]\n[tool.recjudge]\n")
         (folder / "test_lists.py").write_text(TESTS)
         recording = run(folder, *PYTEST, "-k", "test_record", "--snapshot-update", LISTS="old.parquet")
-        gating = run(folder, *PYTEST, "-k", "test_gate", LISTS="new.parquet")
+        gating = run(folder, *PYTEST, "-k", "test_gate", status=1, LISTS="new.parquet")
+    if "ndcg@10 fell" not in gating.output:
+        sys.exit(gating.output)
     for what, cost in (("recording", recording), ("gating", gating)):
         print(f"  {what.capitalize()}: {cost}")
         target(f"seconds for {what}", cost.seconds, 20)
@@ -150,7 +170,7 @@ def under_pytest(root, args):
 
 def memory(root, args):
     print("Ten times the users.")
-    fewer, more = (run(tables_of(root, users), *COMPARE) for users in (args.users, 10 * args.users))
+    fewer, more = (compare(tables_of(root, users)) for users in (args.users, 10 * args.users))
     print(f"  {args.users:,}: {fewer}\n  {10 * args.users:,}: {more}")
     target("further bytes a user", (more.megabytes - fewer.megabytes) * 2**20 / (9 * args.users), 256)
 

@@ -1,13 +1,13 @@
 """The built-in metrics, by name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._scoring.lists import Lists, RequestLists
-from .._scoring.run import BaseRun
+from .._scoring.run import BaseRun, TabularResults
 from . import list_metrics
 from .metrics import Metric, measured_results
 from .names import OF_SET, RANKING, WITHOUT_TRUTH, split_metric
@@ -60,7 +60,13 @@ def builtin_metric(name: str, whole_set: Iterable[Lists] = (), catalog: CatalogS
 
 def with_metrics(run: AnyRun, metrics: Iterable[str | Metric], catalog: CatalogSize | None = None) -> AnyRun:
     """A copy of the run with these computed from its requests, in place of any that it has under their names."""
-    requests = [result.request for result in run]
-    found = [builtin_metric(one, [RequestLists(requests)], catalog) if isinstance(one, str) else one for one in metrics]
+    found = [builtin_metric(one, _lists_of(run), catalog) if isinstance(one, str) else one for one in metrics]
+    if isinstance(run.results, TabularResults):
+        return replace(run, results=run.results.with_metrics(found))
     order = list(dict.fromkeys([*run.dimensions, *(metric.spec.name for metric in found)]))
     return replace(run, results=dict(zip(run.results, measured_results(list(run), found, order), strict=True)))
+
+
+def _lists_of(run: BaseRun) -> Iterator[Lists]:
+    """Made only if a metric reads them."""
+    yield RequestLists([result.request for result in run])

@@ -50,7 +50,7 @@ class Runner:
         api.sessions.append(self.project)
         self.markers = Markers(self.project)
         self.collection = Collection(self.markers)
-        self.outbox = Outbox()
+        self.outbox = Outbox(is_worker=self.is_worker)
         self._needs_roll_call = False
         self._last_progress = ""
         self._collector = Collector()
@@ -105,7 +105,7 @@ class Runner:
     def run(self, node: pytest.Item) -> BaseRun:
         __tracebackhide__ = True
         run = self.project.evaluate(self.markers.plan(node))
-        self.outbox.add(RunName.of(run), run)
+        self.outbox.add_runs([run])
         node.user_properties += _properties(run, run.dimensions)
         return run
 
@@ -118,18 +118,12 @@ class Runner:
 
     @cached_property
     def _extension(self) -> type["VersionExtension"]:
-        from .snapshot import CurrentVersion, extension_for
+        from .current_version import CurrentVersion
+        from .snapshot import extension_for
 
         if not hasattr(self._config.option, "update_snapshots"):
             raise InputError("rec_snapshot needs syrupy's pytest plugin. Do not turn it off with -p no:syrupy.")
-        config = self.project.config
-        current = CurrentVersion(
-            config.golden,
-            config.settings.version,
-            self.outbox,
-            recording=self.project.options.recording,
-            replacing=self._config.option.update_snapshots,
-        )
+        current = CurrentVersion(self.project, self.outbox, replacing=self._config.option.update_snapshots)
         return extension_for(current)
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
@@ -206,15 +200,18 @@ class Runner:
 
     def accounts(self) -> list[dict[str, Any]]:
         """For each judge: its usage, the keys behind its cache hits, and the answers to record."""
-        judges = self.project.judges.values()
+        project = self.project
+        # A judge's reasons may quote the users of a set that git ignores.
+        private = project.options.recording and any(map(project.is_kept_out_of_git, project.set_files))
         return [
             {
                 "usage": usage_to_json(replace(j.caller.usage, parameters=j.caller.parameters)),
                 "found": [*j.found],
                 "paid": [*j.paid],
                 "answers": j.journal or {},
+                "private": private,
             }
-            for j in judges
+            for j in project.judges.values()
         ]
 
     def _close(self, *, interrupted: bool) -> None:

@@ -159,6 +159,8 @@ def make_plan(
         raise InputError("history= and users= go with a table of truth. A set of requests holds its own users.")
     else:
         set_name, whole_set = _load(project, source)
+    if file:
+        project.set_files[name or set_name] = file
     wanted = frozenset([tags] if isinstance(tags, str) else tags or ())
     requests = whole_set if tags is None else _tagged(whole_set, wanted, set_name)
     if not requests:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from .._engine.plan import LargeSet
 from .._model.request import Item, Request, is_empty, same_context, same_list
 from .._recommenders.filling import Catalog, is_bare
 from .._scoring.catalog_edits import CatalogEdit, catalog_edits, with_edits
@@ -22,6 +23,8 @@ class CommonGround(NamedTuple):
 
 
 def lists_of_a_job(run: ProjectRun) -> bool:
+    if run.plan and isinstance(run.plan.requests, LargeSet):
+        return True
     if not (run.plan and run.plan.recommender):
         return False
     from .written_lists import WrittenLists

@@ -1,11 +1,12 @@
 """The bars of a distribution: one for each level, or equal steps over a continuous measure."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+
+import numpy as np
 
 from .._model.evaluator import DimensionSpec
 from .._stats.interval import TINY
+from .._stats.means import Numbers
 
 _STEPS = 5
 
@@ -13,10 +14,10 @@ _STEPS = 5
 class Bins:
     """`scores` are all that will be counted. Where the scale has no end, they give it one."""
 
-    def __init__(self, spec: DimensionSpec, scores: Sequence[float]) -> None:
+    def __init__(self, spec: DimensionSpec, scores: Numbers) -> None:
         self._levels = list(spec.levels)
         reach = [end for end in (spec.low, spec.high) if math.isfinite(end)]
-        reach += scores
+        reach += [float(np.min(scores)), float(np.max(scores))] if len(scores) else []
         self._low = min(reach, default=0)
         self._step = (max(reach, default=0) - self._low) / _STEPS
 
@@ -31,17 +32,13 @@ class Bins:
         edges = [round(self._low + n * self._step, digits) for n in range(_STEPS + 1)]
         return [f"{edges[n]:,.12g} to {edges[n + 1]:,.12g}" for n in range(_STEPS)]
 
-    def counts(self, scores: Sequence[float]) -> list[int]:
-        counts = [0] * len(self.labels)
-        for score, n in Counter(scores).items():
-            counts[self._index(score)] += n
-        return counts
-
-    def _index(self, score: float) -> int:
+    def counts(self, scores: Numbers) -> list[int]:
+        values = np.asarray(scores, dtype=float)
         if self._levels:
-            distances = [abs(level - score) for level in self._levels]
-            return distances.index(min(distances))
-        if self._step < TINY:
-            return 0
-        steps = int((score - self._low) / self._step + TINY)
-        return min(steps, _STEPS - 1)
+            bars = np.abs(values[:, np.newaxis] - self._levels).argmin(axis=1)
+        elif self._step < TINY:
+            bars = np.zeros(len(values), dtype=int)
+        else:
+            bars = ((values - self._low) / self._step + TINY).astype(int).clip(max=_STEPS - 1)
+        counts: list[int] = np.bincount(bars, minlength=len(self.labels)).tolist()
+        return counts

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from .._model.gate import GateResult
+from .._scoring.excerpt import Excerpt, is_large, joined
 from .._scoring.run import BaseRun, Result
 from .._scoring.stored import natural_order
 
@@ -33,11 +34,21 @@ class Gathering:
 
     def __init__(self) -> None:
         self._results: dict[RunName, dict[str, Result]] = defaultdict(dict)
+        #: Large runs are kept as they are, and never shown as one with another.
+        self._large: dict[RunName, BaseRun] = {}
         self._first_test: dict[RunName, int] = {}
 
     def add(self, name: RunName, result: Result, order: int) -> None:
         """`order` is the place, in the collection, of the test that gave the result."""
         self._results[name][result.request.id] = result
+        self._first_test[name] = min(order, self._first_test.get(name, order))
+
+    def add_run(self, name: RunName, run: BaseRun, order: int) -> None:
+        if not is_large(run):
+            for result in run:
+                self.add(name, result, order)
+            return
+        self._large[name] = joined(self._large[name], run) if name in self._large else run
         self._first_test[name] = min(order, self._first_test.get(name, order))
 
     def finish(self, findings: Sequence[Finding]) -> tuple[list[BaseRun], list[BaseRun], list[GateResult]]:
@@ -47,22 +58,39 @@ class Gathering:
         """
         merged: dict[tuple[bool, str, str], dict[str, Result]] = defaultdict(dict)
         labels: dict[RunName, str] = {}
-        for name in sorted(self._results, key=self._first_test.__getitem__):
-            results = self._results[name]
-            label, number = name.label, 1
-            while _contradict(merged[name.is_baseline, name.set, label], results):
+        large: dict[tuple[bool, str, str], BaseRun] = {}
+        for name in sorted(self._first_test, key=self._first_test.__getitem__):
+            place, number = (name.is_baseline, name.set, name.label), 1
+            while place in large or (place in merged and self._differs_from(merged[place], name)):
                 number += 1
-                label = f"{name.label} #{number}"
-            labels[name] = label
-            _merge(merged[name.is_baseline, name.set, label], results)
+                place = name.is_baseline, name.set, f"{name.label} #{number}"
+            labels[name] = place[-1]
+            if name in self._large:
+                large[place] = self._large[name]
+            else:
+                _merge(merged[place], self._results[name])
 
         runs: list[BaseRun] = []
         baselines: list[BaseRun] = []
-        for (is_baseline, set_name, label), results in sorted(merged.items()):
-            ordered = {case: _in_order(results[case]) for case in sorted(results, key=natural_order)}
+        of_baselines = {name.key: label for name, label in labels.items() if name.is_baseline}
+        for place in sorted([*merged, *large]):
+            is_baseline, set_name, label = place
             role = baselines if is_baseline else runs
-            role.append(BaseRun(set_name, label, ordered))
+            if place in large:
+                role.append(_as_labelled(large[place], label, of_baselines))
+            else:
+                ordered = {case: _in_order(merged[place][case]) for case in sorted(merged[place], key=natural_order)}
+                role.append(BaseRun(set_name, label, ordered))
         return runs, baselines, [_relabelled(finding, labels) for finding in findings]
+
+    def _differs_from(self, known: Mapping[str, Result], name: RunName) -> bool:
+        return name in self._large or _contradict(known, self._results[name])
+
+
+def _as_labelled(run: BaseRun, label: str, of_baselines: Mapping[str, str]) -> BaseRun:
+    if isinstance(run.results, Excerpt):
+        return BaseRun(run.set, label, run.results.relabelled(of_baselines), key=run.key)
+    return run if run.label == label else BaseRun(run.set, label, run.results, key=run.key)
 
 
 def _contradict(known: Mapping[str, Result], results: Mapping[str, Result]) -> bool:

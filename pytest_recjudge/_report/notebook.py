@@ -30,13 +30,16 @@ class Run(BaseRun):
 def write_gate(
     gate: GateResult, runs: Sequence[BaseRun], baselines: Sequence[BaseRun], path: str | PathLike[str]
 ) -> None:
+    _write(path, report_of(gate, runs, baselines), runs)
+
+
+def report_of(gate: GateResult, runs: Sequence[BaseRun], baselines: Sequence[BaseRun]) -> Report:
     named = [(RunName.of(run), run) for run in runs]
     named += [(RunName.of(run, is_baseline=True), run) for run in baselines]
     gathering = Gathering()
     for order, (name, run) in enumerate(named):
-        for result in run:
-            gathering.add(name, result, order)
-    _write(path, Report(*gathering.finish([Finding(gate, [name for name, _ in named])])), runs)
+        gathering.add_run(name, run, order)
+    return Report(*gathering.finish([Finding(gate, [name for name, _ in named])]))
 
 
 def _write(path: str | PathLike[str], report: Report, runs: Sequence[BaseRun]) -> None:
@@ -63,13 +66,19 @@ def run_summary(run: BaseRun) -> str:
 
 def _gaps(run: BaseRun) -> list[str]:
     """Why there are no scores where there are none, by one example each."""
-    gaps = []
-    if failed := [result for result in run if result.error]:
-        gaps.append(f"No list for {count(len(failed), 'request')}, such as {failed[0].request.id}: {failed[0].error}")
-    for name in run.dimensions:
-        if unscored := [judgment for judgment in run[name].judgments if judgment.score is None]:
-            first = unscored[0]
-            gaps.append(f"{name} lacks {count(len(unscored), 'score')}, such as in {first.case}: {first.reason}")
+    import numpy as np
+
+    from .._scoring.to_columns import columns_of
+
+    gaps, columns = [], columns_of(run)
+    failed = np.flatnonzero(columns.failed)
+    for case in columns.names(failed[:1]):
+        gaps.append(f"No list for {count(len(failed), 'request')}, such as {case}: {run.results[case].error}")
+    for name, scores in columns.scores.items():
+        unscored = scores.request[scores.outcome > 0]
+        for case in columns.names(unscored[:1]):
+            reason = next(one.reason for one in run.results[case][name].judgments if one.value is None)
+            gaps.append(f"{name} lacks {count(len(unscored), 'score')}, such as in {case}: {reason}")
     return gaps
 
 

@@ -1,7 +1,7 @@
 """Which requests of two runs can be compared, and what else changed in them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import overload
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from .._model.request import Item, Request, same_context, same_list
 from .catalog_edits import catalog_edits, with_edits
 from .columns import Columns, Ints, Mask
-from .run import BaseRun
+from .run import BaseRun, TabularResults, results_of, same_inputs
 from .to_columns import columns_of
 
 
@@ -81,6 +81,17 @@ class Pairing:
     def inputs_changed(self) -> Ids:
         return self.cases.where(self.input_differs)
 
+    def only(self, holds: Mask) -> "Pairing":
+        """With only these pairs."""
+        return replace(
+            self,
+            cases=self.cases.where(holds),
+            baseline_cases=self.baseline_cases.where(holds),
+            list_differs=self.list_differs[holds],
+            catalog_differs=self.catalog_differs[holds],
+            context_differs=self.context_differs[holds],
+        )
+
 
 def pair(baseline: BaseRun, run: BaseRun) -> Pairing:
     old, new = columns_of(baseline), columns_of(run)
@@ -88,8 +99,7 @@ def pair(baseline: BaseRun, run: BaseRun) -> Pairing:
     old_failed, new_failed = old.failed[old_rows], new.failed[new_rows]
     listed = ~old_failed & ~new_failed
     both = Ids(new, new_rows[listed])
-    differences = [_differences(baseline.results[case].request, run.results[case].request) for case in both]
-    question, lists, catalog, context = np.array(differences, dtype=bool).reshape(-1, 4).T
+    question, lists, catalog, context = _differences_of(baseline, run, both)
     return Pairing(
         cases=both.where(~question),
         baseline_cases=Ids(old, old_rows[listed][~question]),
@@ -103,6 +113,17 @@ def pair(baseline: BaseRun, run: BaseRun) -> Pairing:
         never_listed=Ids(new, new_rows[old_failed & new_failed]),
         baseline_errors=Ids(new, new_rows[old_failed & ~new_failed]),
     )
+
+
+def _differences_of(baseline: BaseRun, run: BaseRun, both: Ids) -> Sequence[Mask]:
+    old, new = baseline.results, run.results
+    if isinstance(old, TabularResults) and isinstance(new, TabularResults) and same_inputs(baseline, run):
+        nowhere = np.zeros(len(both), dtype=bool)
+        return nowhere, (old.list_hashes != new.list_hashes)[both.rows], nowhere, nowhere
+    cases = both[:]
+    old, new = results_of(baseline, cases), results_of(run, cases)
+    differences = [_differences(old[case].request, new[case].request) for case in cases]
+    return list(np.array(differences, dtype=bool).reshape(-1, 4).T)
 
 
 def _shared_rows(old: Columns, new: Columns) -> tuple[Ints, Ints]:

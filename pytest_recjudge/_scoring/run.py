@@ -21,7 +21,7 @@ from .values import request_values, usable
 
 if TYPE_CHECKING:
     # It loads numpy, which a run of judges alone does without.
-    from .columns import Columns
+    from .columns import Columns, Ints
 
 
 def share_scored(judgments: Sequence[Judgment]) -> float | None:
@@ -101,9 +101,18 @@ class TabularResults(LargeResults):
     @abstractmethod
     def columns(self) -> "Columns": ...
 
+    @property
+    @abstractmethod
+    def list_hashes(self) -> "Ints":
+        """For each request, a number that is equal in two runs of this process where its lists are."""
+
+    @abstractmethod
+    def with_metrics(self, metrics: Sequence[Any]) -> "TabularResults":
+        """With these built-in metrics, in place of any that it has under their names."""
+
     @abstractmethod
     def take(self, ids: Iterable[str]) -> dict[str, Result]:
-        """Those of these requests that it has, made together."""
+        """At least those of these requests that it has, made together."""
 
     @abstractmethod
     def same_inputs(self, other: Mapping[str, Result]) -> bool:
@@ -239,6 +248,11 @@ class BaseRun:
 def same_inputs(first: BaseRun, second: BaseRun) -> bool:
     """Whether they are known to differ in nothing but their lists, without a look at any request."""
     return isinstance(first.results, TabularResults) and first.results.same_inputs(second.results)
+
+
+def results_of(run: BaseRun, cases: Iterable[str]) -> Mapping[str, Result]:
+    """At least these results. Where they have to be made, it is far quicker to ask for all of them at once."""
+    return run.results.take(cases) if isinstance(run.results, TabularResults) else run.results
 
 
 def overview_of(run: BaseRun) -> Overview:

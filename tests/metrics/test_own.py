@@ -1,5 +1,7 @@
 """A user's own metrics."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -104,7 +106,7 @@ def test_where_the_function_is_not_at_hand_its_figure_is_stored_or_undefined(pro
     assert (old["distinct"].score, new["distinct"].score, reported["distinct"].score) == (8, 2, 2)
     assert gate_of(new, old).data["dimensions"][0]["verdict"] == "regressed"
 
-    del new.results["r7"]
+    new = replace(new, results={case: result for case, result in new.results.items() if case != "r7"})
     assert (new["distinct"].score, new["gini"].score is None) == (None, False)
     assert gate_of(new, old, dimensions="distinct", allow="sameness").verdict == "incomplete"
 

@@ -19,6 +19,8 @@ from .truth_set import TruthSet
 
 #: Stands for every item of which only the id is known.
 _BARE = Item(id="?")
+#: An odd number that spreads a product over all 64 bits.
+_SPREAD = 0x2545F4914F6CDD1D
 
 
 class CodedLists:
@@ -130,6 +132,14 @@ class Part(Lists):
 
     def ids(self, items: Ints) -> list[str]:
         return self._job.items.of(items)
+
+    def list_hashes(self) -> Ints:
+        """Of each list's ids in their order."""
+        mixed = (self._job.items.hashes[self.shown.item] + self.shown.rank) * _SPREAD
+        running = np.concatenate([[0], np.cumsum((mixed ^ mixed >> 32) * _SPREAD)])
+        ends = np.cumsum(self.lengths)
+        hashes: Ints = running[ends] - running[ends - self.lengths]
+        return hashes
 
     def _entries(self, users: Ints, codes: Ints) -> Entries:
         record_of, fields = self._job.records

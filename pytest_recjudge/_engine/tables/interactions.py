@@ -66,11 +66,7 @@ def history_rows(table: Table) -> str:
 
 
 def _moments(time: Column) -> str:
-    if time.type != "VARCHAR":
-        return time.sql
-    moments = f"coalesce(try_cast({time.sql} AS DOUBLE), epoch(try_cast({time.sql} AS TIMESTAMPTZ)))"
-    _refuse_first(time, f"{time.texts()} IS NOT NULL AND {moments} IS NULL", "Write times as in 2026-05-01T09:00:00.")
-    return moments
+    return time.sql if time.is_numeric else time.times()
 
 
 def _pairs(table: Table) -> str:
@@ -93,10 +89,11 @@ def _gain_column(table: Table) -> Column | None:
 
 def _filled(column: Column, *, as_number: bool = False) -> str:
     """Ids that are integers stay so."""
+    values = column.sql
     if as_number:
         values = column.numbers()
-    else:
-        values = column.sql if column.type.endswith(("INT", "INTEGER")) else column.ids()
+    elif not column.type.endswith(("INT", "INTEGER")):
+        values = column.ids()
     _refuse_first(column, f"{values} IS NULL", "Fill it in, or remove the row.")
     return values
 

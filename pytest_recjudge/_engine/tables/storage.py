@@ -54,6 +54,10 @@ class ItemCodes:
         """By code."""
         return list(query(f"SELECT item FROM {self.sql} ORDER BY code").fetchnumpy()["item"])
 
+    @cached_property
+    def hashes(self) -> Ints:
+        return np.array([hash(item) for item in self.ids], dtype=np.int64)
+
     def of(self, codes: Ints) -> list[str]:
         ids = self.ids
         return [ids[code] for code in codes.tolist()]

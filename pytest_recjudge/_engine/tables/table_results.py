@@ -21,12 +21,12 @@ from .set_figures import SetFigure
 from .storage import Rows
 from .table_set import AT_ONCE, TableSet
 
-#: Whoever asks for one result often asks for the next.
-_NEIGHBOURS = 32
+#: Whoever asks for one result and then for the next is given so many more.
+_READ_AHEAD = 256
 
 
 class TableResults(TabularResults):
-    """`judged` holds the results of the first users, on the dimensions that need a judge."""
+    """`judged` holds the results of the first users, on the dimensions that are no built-in metrics."""
 
     def __init__(
         self,
@@ -36,19 +36,32 @@ class TableResults(TabularResults):
         judged: BaseRun,
         progress: Callable[[str], None],
     ) -> None:
-        self._set, self._metrics, self._judged = requests, metrics, judged
+        self._set, self._metrics, self._judged, self._progress = requests, metrics, judged, progress
         self._made: dict[str, Result] = {}
-        self._by_job = [self._measure(job, progress) for job in requests.jobs]
+        self._next_row = -1
+        self._hashes = np.zeros(len(requests), dtype=np.int64)
+        self._by_job = [self._measure(job) for job in requests.jobs]
         scored = {*self._by_job[0], *judged.dimensions} if not requests.failed.all() else set()
         self.evaluators = {one.dimension.name: one for one in evaluators if one.dimension.name in scored}
 
-    def _measure(self, job: CodedLists, progress: Callable[[str], None]) -> dict[str, ScoreColumns]:
+    def with_metrics(self, metrics: Sequence[Metric]) -> "TableResults":
+        added = {metric.spec.name: metric for metric in metrics}
+        every = {metric.spec.name: metric for metric in self._metrics} | added
+        evaluators = {**self.evaluators, **{name: Evaluator(metric.spec, None) for name, metric in added.items()}}
+        return TableResults(self._set, [*every.values()], [*evaluators.values()], self._judged, self._progress)
+
+    @property
+    def list_hashes(self) -> Ints:
+        return self._hashes
+
+    def _measure(self, job: CodedLists) -> dict[str, ScoreColumns]:
         size = len(self._set)
         scores = {metric.spec.name: np.empty(size) for metric in self._metrics}
         outcomes = {metric.spec.name: np.empty(size, dtype=np.int8) for metric in self._metrics}
         for part in self._set.parts(job):
-            progress(f"{job.name}: {part.rows.start:,} of {size:,} users measured")
+            self._progress(f"{job.name}: {part.rows.start:,} of {size:,} users measured")
             rows = slice(part.rows.start, part.rows.stop)
+            self._hashes[rows] = self._hashes[rows] * 31 + part.list_hashes()
             for metric in self._metrics:
                 measured = metric.measure(part)
                 outcomes[metric.spec.name][rows] = measured.outcomes()
@@ -138,10 +151,14 @@ class TableResults(TabularResults):
         return ours.catalog.find(used) == theirs.catalog.find(used)
 
     def take(self, ids: Iterable[str]) -> dict[str, Result]:
-        rows = {case: row for case in ids if (row := self._set.truth.row_of(case)) is not None}
-        if due := sorted(row for case, row in rows.items() if case not in self._made):
-            self._make(np.array(due))
-        return {case: self._made[case] for case in rows}
+        wanted = list(ids)
+        if 2 * len(wanted) > len(self):
+            return self._all
+        found = (self._set.truth.row_of(case) for case in wanted if case not in self._made)
+        due = sorted({row for row in found if row is not None})
+        for start in range(0, len(due), AT_ONCE):
+            self._make(np.array(due[start : start + AT_ONCE]))
+        return {case: self._made[case] for case in wanted if case in self._made}
 
     def _make(self, rows: Rows) -> None:
         judged = self._judged.results
@@ -153,7 +170,9 @@ class TableResults(TabularResults):
         if case not in self._made:
             if (row := self._set.truth.row_of(case)) is None:
                 raise KeyError(case)
-            self._make(range(len(self))[row : row + _NEIGHBOURS])
+            rows = range(len(self))[row : row + (_READ_AHEAD if row == self._next_row else 1)]
+            self._make(rows)
+            self._next_row = rows.stop
         return self._made[case]
 
     def __contains__(self, case: object) -> bool:
@@ -174,6 +193,7 @@ class TableResults(TabularResults):
     @cached_property
     def _all(self) -> dict[str, Result]:
         for start in range(0, len(self), AT_ONCE):
+            self._progress(f"{self._set.recommender}: {start:,} of {len(self):,} requests made")
             self._make(range(len(self))[start : start + AT_ONCE])
         return {case: self._made[case] for case in self}
 

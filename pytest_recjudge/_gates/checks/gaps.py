@@ -34,9 +34,9 @@ class Gaps:
 
     @cached_property
     def applies(self) -> Mask:
-        """Elsewhere, neither side holds the dimension's evidence."""
+        """Elsewhere, neither side holds the dimension's evidence, or today's sample does not hold the user."""
         has_fault = self.old.count(self.old.is_fault) + self.new.count(self.new.is_fault) > 0
-        return (self.scored_before > 0) | (self.scored_after > 0) | has_fault
+        return ((self.scored_before > 0) | (self.scored_after > 0) | has_fault) & (self.new.count() > 0)
 
     @cached_property
     def _newly_failed(self) -> Mask:
@@ -48,7 +48,7 @@ class Gaps:
 
     @cached_property
     def _lost_all(self) -> Mask:
-        return (self.scored_before > 0) & (self.scored_after == 0)
+        return self.applies & (self.scored_before > 0) & (self.scored_after == 0)
 
     @cached_property
     def lost(self) -> Floats:
@@ -60,7 +60,7 @@ class Gaps:
         """The share that cannot be compared."""
         faults = np.maximum(self.old.share(self.old.is_fault), self.new.share(self.new.is_fault))
         one_sided = (self.scored_before == 0) | (self.scored_after == 0)
-        return np.where(self.applies & one_sided, 1.0, faults)
+        return np.where(self.applies & one_sided, 1.0, faults * self.applies)
 
     def named(self, pairs: Mask) -> str:
         """'2 requests (r1, r7)'."""

@@ -9,7 +9,7 @@ import numpy as np
 from ..._model.text import count, one_line
 from ..._scoring.columns import Mask
 from ..._scoring.pairing import some
-from ..._scoring.run import BaseRun
+from ..._scoring.run import BaseRun, results_of
 from ..._stats.digits import from_to
 from ..._stats.interval import TINY
 from ..checks.check import Check
@@ -80,8 +80,9 @@ def unpaired(runs: Runs, options: GateOptions, slices: Sequence[Slice]) -> Itera
 def recommender_errors(run: BaseRun, failed: Sequence[str], requests: int) -> str:
     """Messages that differ only inside quotes have one cause."""
     by_cause = defaultdict(list)
+    results = results_of(run, failed[:_ERRORS_READ])
     for case in failed[:_ERRORS_READ]:
-        by_cause[re.sub(r"'[^']*'", "", run.results[case].error or "")].append(case)
+        by_cause[re.sub(r"'[^']*'", "", results[case].error or "")].append(case)
     commonest = sorted(by_cause.values(), key=len, reverse=True)
     causes = [f"({some(cases)}): {one_line(run.results[cases[0]].error or '', 300)}" for cases in commonest[:_CAUSES]]
     if len(commonest) > _CAUSES:

@@ -10,7 +10,7 @@ from ..._model.text import count, one_line
 from ..._scoring.lines import Explain, cut_to_screen, judgment_line, unscored_lines
 from ..._scoring.lists import RequestLists
 from ..._scoring.pairing import judgments_of, some
-from ..._scoring.run import BaseRun
+from ..._scoring.run import BaseRun, results_of
 from ..._stats.digits import from_to
 from ..checks.check import Check
 from ..checks.of_lists import marked
@@ -73,7 +73,8 @@ class Text:
             for run, side in sides:
                 scores = side.columns.scores.get(name)
                 rows = np.unique(scores.request[scores.outcome > 0])[:_UNSCORED_READ] if scores else np.array([], int)
-                for result in map(run.results.__getitem__, side.columns.names(rows)):
+                cases = side.columns.names(rows)
+                for result in map(results_of(run, cases).__getitem__, cases):
                     entries += [(result, one) for one in judgments_of(result, name) if one.value is None]
         return unscored_lines({id(judgment): (result, judgment) for result, judgment in entries}.values())
 
