@@ -161,9 +161,6 @@ def _judge_name(change: Change) -> str:
 
 def _changes(baseline: ProjectRun, later: ProjectRun | None, dimension: str, judge: str | None) -> list[Change]:
     for rejudged in _rejudgments(baseline, later, dimension, judge):
-        # As the gate asks it: a rule can change with no change of fingerprint.
-        if not stale_dimensions(baseline, rejudged, pair(baseline, rejudged), [dimension]):
-            continue
         found = list(changes(baseline, rejudged, dimension))
         if found:
             return found

@@ -1,6 +1,7 @@
 """Label files: long, with a column per rater, a labelling tool's export, or TREC qrels."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -12,26 +13,23 @@ from pydantic import Field, StrictInt, ValidationError
 from .._model.errors import InputError
 from .._model.labels import Label, LabelSource
 from .._model.request import Record
-from .cells import holds_no_label, quoted, read_id, read_whole, unguarded
+from .._tables.cells import TOTALS, holds_no_label, quoted, read_id, read_whole, unguarded
+from .._tables.opening import RECORD_SUFFIXES, TABLE_SUFFIXES, open_table
+from .._tables.table import HEADER, ReadOptions, Table
+from .._tables.text_files import COMPRESSED_SUFFIXES, plain_name, text_encoding
 from .label_columns import EXPECTED, LabelColumns, find_columns, may_hold_grades
 from .label_pairing import spelt_alike
 from .label_tools import chosen, with_a_row_for_each_answer
-from .packing import plain_name
 from .problems import Problems
-from .reading import explain, parse_toml, read_text, shown, toml_place
-from .reviews import files_by_name, filled, name_of
-from .reviews import load_reviews as load_reviews
-from .reviews import read_reviews as read_reviews
-from .reviews import review_files as review_files
-from .reviews import write_reviews as write_reviews
-from .rows import naming_encoding, text_encoding
-from .tables import RECORD_SUFFIXES, TABLE_SUFFIXES, TOTALS, Table, open_table, write_csv
+from .reading import explain, files_in, naming_encoding, parse_toml, read_text, shown, toml_place
+from .spreadsheets import write_csv
 from .trec import QRELS, is_qrels, trec_rows
 
 LABEL_SUFFIXES = (*TABLE_SUFFIXES, *RECORD_SUFFIXES, ".qrels", ".txt")
 LABEL_COLUMNS = ("case", "item", "dimension", "rater", "score", "source", "input")
 
 _SOURCES: dict[str, LabelSource] = {source: source for source in get_args(LabelSource)}
+_SECOND_DOWNLOAD = re.compile(r" ?\(\d+\)$")
 
 
 class LabelSettings(Record):
@@ -89,7 +87,7 @@ class LabelFile:
             if is_qrels(self.path, settings.encoding):
                 return None
             names = [*EXPECTED, *expected, *(settings.raters or ())]
-            table = open_table(self.path, names, encoding=settings.encoding, sheet=settings.sheet)
+            table = open_table(self.path, names, ReadOptions(settings.encoding, settings.sheet))
             return with_a_row_for_each_answer(table, may_hold_grades, bool(settings.dimension))
 
     def columns(self, raters: Sequence[str] | None = None) -> LabelColumns | None:
@@ -124,7 +122,7 @@ class LabelFile:
             settings = settings.model_copy(update={"dimension": "relevance"})
         if "dimension" not in columns.fields and columns.named != "dimension" and not settings.dimension:
             raise InputError(
-                f"{table.place(table.header_line)}: there is no column 'dimension'. "
+                f"{table.place(HEADER)}: there is no column 'dimension'. "
                 f'Add one, or write dimension = "NAME" in {self._beside} beside the file.'
             )
         remedy = f"Map names to scores under [levels] in {self._beside} beside the file"
@@ -148,6 +146,32 @@ class LabelFile:
                 for name, score in given.items():
                     row |= {"case": columns.case_of(cells, number), columns.named: name}
                     yield _label(row, score, settings, self._stem, place)
+
+
+def files_by_name(folder: Path, suffixes: Sequence[str]) -> dict[str, list[Path]]:
+    """`NAME.csv`, a second download of it, and every file in the folder `NAME/`."""
+    by_name = defaultdict(list)
+    for path in _tables_in(folder, suffixes):
+        by_name[name_of(path)].append(path)
+    for inner in sorted(folder.glob("[!.]*/")):
+        by_name[inner.name] += _tables_in(inner, suffixes)
+    return by_name
+
+
+def name_of(path: Path) -> str:
+    """'feed' for feed.csv, feed.csv.gz and 'feed (1).csv'."""
+    return _SECOND_DOWNLOAD.sub("", plain_name(path).stem)
+
+
+def _tables_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    paths = files_in(folder, (*suffixes, *COMPRESSED_SUFFIXES))
+    return [path for path in paths if plain_name(path).suffix.lower() in suffixes]
+
+
+def filled(field: str, value: str) -> str:
+    if not value:
+        raise ValueError(f"the {field} is blank. Fill it in on every row.")
+    return value
 
 
 def label_files_by_set(golden: Path) -> dict[str, list[Path]]:

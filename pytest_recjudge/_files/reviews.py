@@ -1,50 +1,21 @@
 """Review files: people's marks on the scores that a new evaluator moved."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import get_args
 
-from .._model.errors import suggest
+from .._model.errors import InputError, suggest
 from .._model.labels import Mark, Review
 from .._model.settings import review_stem
-from .cells import quoted, read_id, unguarded
+from .._tables.cells import quoted, read_id, unguarded
+from .._tables.opening import TABLE_SUFFIXES, open_table
 from .label_columns import NAMES
-from .packing import COMPRESSED_SUFFIXES, plain_name
+from .labels import files_by_name, filled
 from .problems import Problems
-from .rows import files_in
-from .tables import TABLE_SUFFIXES, open_table, write_csv
+from .spreadsheets import write_csv
 
 REVIEW_COLUMNS = ("set", "case", "item", "dimension", "mark", "judgment", "reviewer", "note")
 _MARKS: dict[str, Mark] = {mark: mark for mark in get_args(Mark)}
-_SECOND_DOWNLOAD = re.compile(r" ?\(\d+\)$")
-
-
-def files_by_name(folder: Path, suffixes: Sequence[str]) -> dict[str, list[Path]]:
-    """`NAME.csv`, a second download of it, and every file in the folder `NAME/`."""
-    by_name = defaultdict(list)
-    for path in _tables_in(folder, suffixes):
-        by_name[name_of(path)].append(path)
-    for inner in sorted(folder.glob("[!.]*/")):
-        by_name[inner.name] += _tables_in(inner, suffixes)
-    return by_name
-
-
-def name_of(path: Path) -> str:
-    """'feed' for feed.csv, feed.csv.gz and 'feed (1).csv'."""
-    return _SECOND_DOWNLOAD.sub("", plain_name(path).stem)
-
-
-def _tables_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
-    paths = files_in(folder, (*suffixes, *COMPRESSED_SUFFIXES))
-    return [path for path in paths if plain_name(path).suffix.lower() in suffixes]
-
-
-def filled(field: str, value: str) -> str:
-    if not value:
-        raise ValueError(f"the {field} is blank. Fill it in on every row.")
-    return value
 
 
 def review_files(golden: Path) -> list[Path]:
@@ -57,14 +28,28 @@ def load_reviews(golden: Path, old: str, new: str) -> list[Review]:
     A run is reviewed before it is recorded, and so perhaps under another name. A mark that a fingerprint binds to one
     input and its two scores therefore counts from any file that is not named after another baseline.
     """
+    own_name = review_stem(old, new)
     reviews = []
     for name, paths in files_by_name(golden / "reviews", TABLE_SUFFIXES).items():
         if ".." in name and not name.startswith(review_stem(old, "")):
             continue
-        is_own = name == review_stem(old, new)
-        for path in paths:
-            reviews += [review for review in read_reviews(path) if is_own or review.judgment]
+        for review in (review for path in paths for review in read_reviews(path)):
+            if name == own_name or review.judgment:
+                reviews.append(review)
+            elif _may_mean(own_name, name, golden):
+                raise InputError(
+                    f"{review.place}: with no `judgment`, only the file's place can say which change this marks. "
+                    f"Move the file into the folder of that change, such as reviews/{own_name}/."
+                )
     return reviews
+
+
+def _may_mean(own_name: str, name: str, golden: Path) -> bool:
+    """ann.csv and v1..v2-ann.csv may be about v1..v2, unless v2-ann is a version."""
+    if ".." not in name:
+        return True
+    is_version = (golden / "versions" / name.partition("..")[2]).exists()
+    return name.startswith((f"{own_name}-", f"{own_name}_", f"{own_name} ")) and not is_version
 
 
 def read_reviews(path: Path) -> list[Review]:

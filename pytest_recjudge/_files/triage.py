@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import InputError, suggest
-from .cells import quoted, read_id, unguarded
+from .._tables.cells import quoted, read_id, unguarded
+from .._tables.opening import open_table
 from .problems import Problems
 from .reading import shown
-from .tables import open_table, write_csv
+from .spreadsheets import write_csv
 
 MODEL_ERROR = "model error"
 CAUSES = ("missing input", "unclear rubric", MODEL_ERROR)

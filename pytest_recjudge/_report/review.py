@@ -9,7 +9,6 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from .._files.cells import guarded
 from .._files.labels import LABEL_COLUMNS
 from .._files.reviews import REVIEW_COLUMNS
 from .._files.writing import write_text
@@ -22,6 +21,7 @@ from .._model.settings import review_stem
 from .._scoring.marks import DistinctMove, distinct_moves
 from .._scoring.rescoring import moved_judgments
 from .._scoring.run import BaseRun
+from .._tables.cells import guarded
 from .page import render_page
 from .review_cards import Cards, language_of, rubric_of
 from .thumbnails import Thumbnails

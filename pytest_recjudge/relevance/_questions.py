@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from .._files.reading import explain, parse_toml, read_text, shown, toml_place
-from .._files.tables import TABLE_SUFFIXES, open_table
 from .._model.errors import InputError, suggest
 from .._model.request import Record
+from .._tables.opening import TABLE_SUFFIXES, open_table
 
 _PACKS = Path(__file__).parent / "packs"
 

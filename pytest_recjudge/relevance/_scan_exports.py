@@ -5,7 +5,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from .._files.tables import write_csv
+from .._files.spreadsheets import write_csv
 from .._files.writing import write_bytes
 from .._model.text import printable
 from ._scan import SCAN_FORMAT, Scan

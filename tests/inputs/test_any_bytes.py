@@ -10,7 +10,8 @@ import openpyxl
 import pytest
 
 from pytest_recjudge._cli import build_parser
-from pytest_recjudge._files.labels import read_labels, read_reviews
+from pytest_recjudge._files.labels import read_labels
+from pytest_recjudge._files.reviews import read_reviews
 from pytest_recjudge._files.sets import read_set
 from pytest_recjudge._model.errors import InputError
 

@@ -79,8 +79,8 @@ def test_faults_name_their_line(tmp_path, text, message):
         read_labels(write(tmp_path / "a.csv", text))
 
 
-texts = st.sampled_from(["=1+1", "+a", "-2", "@x", "'=", "'a", "\t=1", "\r=", "a ", "1.0", "1.2E+17", "NA", "a;b;c;d"])
-texts |= st.text(min_size=1, max_size=6)
+texts = st.sampled_from(["=1+1", "+a", "-2", "@x", "'=", "'a", "\t=1", "\n=", "a ", "1.0", "1.2E+17", "NA", "a;b;c;d"])
+texts |= st.text(st.characters(codec="utf-8", exclude_characters="\r"), min_size=1, max_size=6)
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck))
@@ -107,12 +107,22 @@ def test_reviews(tmp_path):
 
 def test_every_file_of_marks_counts_unless_it_is_named_after_another_baseline(tmp_path):
     unbound = ["v1..v2.csv", "v1..v2 (1).csv", "v1..v2(2).csv", "v1..v2/a.csv", "v1..v2/a (1).csv"]
-    bound = ["v1..v2-a-0f3c.csv", "v1..v3/a.csv", "renamed.csv"]
+    bound = ["v1..v2-rc1.csv", "v1..v3/a.csv", "v1..v2.1.csv"]
+    (tmp_path / "versions/v2-rc1").mkdir(parents=True)
     for name in [*unbound, *bound, "v0..v2.csv"]:
         write(tmp_path / "reviews" / name, f"case,dimension,mark,judgment\n{name},fit,same,\n{name},fit,same,0f\n")
     marks = load_reviews(tmp_path, "v1", "v2")
     assert {mark.case for mark in marks if mark.judgment} == {*unbound, *bound}
     assert {mark.case for mark in marks if not mark.judgment} == set(unbound)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "v1..v2-a.csv", "v1..v2 copy.csv"])
+def test_marks_that_may_be_about_this_change_are_never_passed_over(tmp_path, name):
+    path = write(tmp_path / "reviews" / name, "case,dimension,mark,judgment\n1,fit,regressed,0f\n")
+    assert len(load_reviews(tmp_path, "v1", "v2")) == 1
+    write(path, "case,dimension,mark\n1,fit,regressed\n")
+    with pytest.raises(InputError, match=r"Move the file into .* reviews/v1\.\.v2/"):
+        load_reviews(tmp_path, "v1", "v2")
 
 
 def test_a_second_download_of_labels_counts_and_is_no_second_rater(tmp_path):

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from pytest_recjudge._files.cells import guarded
 from pytest_recjudge._files.labels import load_labels
 from pytest_recjudge._model.text import printable
 from pytest_recjudge._report.markdown import write_markdown
 from pytest_recjudge._report.review import write_labelling_page
 from pytest_recjudge._scoring.report import Report
+from pytest_recjudge._tables.cells import guarded
 
 from .feeds import QUALITY, gate, judged, request
 
