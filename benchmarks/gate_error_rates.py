@@ -39,11 +39,7 @@ def measure(title, users, trials, *, shift=0.0, dimensions=5, items=ITEMS, tags=
         start = time.process_time()
         gate = gate_of(assert_no_regression, *runs)
         seconds += time.process_time() - start
-        checks = [
-            check
-            for dimension in gate.data["dimensions"]
-            for check in dimension["checks"] + dimension["further_checks"]
-        ]
+        checks = [check for dimension in gate.data["dimensions"] for check in dimension["checks"]]
         by_item = (new - old).swapaxes(0, 1).reshape(dimensions, -1)
         drop -= by_item[0].mean()
         fired["mean"] += (by_item.mean(1) < -0.02).any()

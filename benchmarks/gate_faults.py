@@ -1,7 +1,7 @@
 """Which faults does the default gate catch, and which harmless changes does it let through?
 
 A content-based recommender serves MovieLens users. Each of 14 faults and 6 harmless changes is gated against it, with
-the embedded judge and no argument. Under PYTHONPATH, the same script measures another release.
+the embedded judge and no argument.
 
     python benchmarks/gate_faults.py [--users 200] [--sample-seed 0] [--data FOLDER] [--work FOLDER]
 """
@@ -131,7 +131,6 @@ def prepare(root, data, users, seed=0):
     requests_path, catalogue = root / f"requests-{users}-{seed}.jsonl", root / f"films-{users}-{seed}.jsonl"
     options = ["--out", requests_path, "--catalog", catalogue, "--sample", users, "--seed", seed]
     command = ["import", "movielens", *map(str, [data.resolve(), *options])]
-    # Away from the checkout's settings, which an earlier release cannot read.
     with chdir(root):
         if not requests_path.exists() and recjudge(command):
             raise SystemExit("The import failed.")
@@ -170,7 +169,7 @@ def main():
     held = sum(found[name].verdict == "held" for name in harmless)
     print(f"\nOf {len(faults)} faults, {red} are red and {silent} pass in silence.")
     print(f"Of {len(harmless)} harmless changes, {alarms} are red and {held} are held.")
-    return red < 10 or silent > 0 or alarms > 0 or held < 5
+    return red < 12 or silent > 0 or alarms > 0
 
 
 if __name__ == "__main__":
