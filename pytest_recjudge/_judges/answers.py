@@ -41,6 +41,14 @@ class AnswerBook:
             found.update(self.recordings.find(missing, everywhere=True))
         return found
 
+    def kept(self, key: str) -> Value | None:
+        found = self.look_up([key]).get(key)
+        return None if isinstance(found, Failure) else found
+
+    def refreshing(self) -> "AnswerBook":
+        """The same, for a judge that takes no answer from an earlier run."""
+        return AnswerBook("refresh", self.recordings, self.sharing, self._ttl)
+
     def entry_names(self, key: str) -> list[str]:
         """Failures, and refreshed answers, are shared with the rest of this run under a name of its own."""
         kept = [] if self.mode == "refresh" else [f"answer:{key}"]

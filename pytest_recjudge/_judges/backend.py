@@ -32,6 +32,8 @@ class Backend(ABC):
     identity: str
     #: How many questions it takes at once.
     concurrency: int
+    #: `identity` covers the model itself, so it cannot change unnoticed.
+    is_pinned = False
 
     @abstractmethod
     def key(self, question: Question, repeat: int) -> str:

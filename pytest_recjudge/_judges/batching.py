@@ -22,6 +22,8 @@ class BatchingBackend(Backend):
     concurrency = 256
 
     def __init__(self) -> None:
+        #: What `load` found that the model's name stands for, where that can change.
+        self.served_model: str | None = None
         self._grade_batch: GradeBatch | None = None
         self._worker = Worker("encoder")
         self._waiting: list[tuple[Question, asyncio.Future[Value | Fault]]] = []
@@ -45,7 +47,7 @@ class BatchingBackend(Backend):
         grade = await graded
         if isinstance(grade, Fault):
             raise grade
-        return Reply("", _FREE, value=grade)
+        return Reply("", _FREE, value=grade, served_model=self.served_model)
 
     def estimate(self, question: Question) -> Spend:
         return _FREE

@@ -4,10 +4,12 @@ import asyncio
 import json
 import random
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from .._concurrency.sharing import RUN_SECONDS, Sharing
+from .._model.evaluator import SERVED_MODEL
 from .._model.growth import known_fields
 from .._model.judge_settings import JudgeSettings
 from .._model.judgment import Cause
@@ -89,7 +91,7 @@ class Caller:
         """Tries until the answer is valid or the retries are used up, and stops a judge that answers nothing."""
         await self._not_in_doubt.wait()
         replies_before = self._replies
-        attempt = await self._attempt_with_retries(question)
+        attempt = await self._with_retries(self.attempt, question)
         fault = attempt.outcome
         if not isinstance(fault, Fault):
             self._refused = 0
@@ -100,10 +102,15 @@ class Caller:
             self._count_silence(fault)
         return self.stopped or Failure(fault.cause, str(fault), attempt.reply.text if attempt.reply else None)
 
-    async def _attempt_with_retries(self, question: Question) -> Attempt:
+    async def answer_aside(self, question: Question) -> Value | Failure:
+        """The same, where a failure has no bearing on other questions."""
+        outcome = (await self._with_retries(self.attempt_aside, question)).outcome
+        return Failure(outcome.cause, str(outcome)) if isinstance(outcome, Fault) else outcome
+
+    async def _with_retries(self, one_try: Callable[[Question], Awaitable[Attempt]], question: Question) -> Attempt:
         retries = 0
         while True:
-            attempt = await self.attempt(question)
+            attempt = await one_try(question)
             fault = attempt.outcome
             if not isinstance(fault, Fault) or self.stopped or not fault.retry:
                 return attempt
@@ -161,10 +168,13 @@ class Caller:
             return Attempt(fault)
         try:
             check_whole(reply)
-            return Attempt(self.backend.read(question, reply), reply, seconds)
+            answer = self.backend.read(question, reply)
         except Fault as fault:
             self.usage.failed_calls += 1
             return Attempt(fault, reply, seconds)
+        if reply.served_model:
+            answer = {**answer, SERVED_MODEL: reply.served_model}
+        return Attempt(answer, reply, seconds)
 
     def recover(self) -> None:
         """In a process with no end, a stop lapses and old timings go."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from .._model.evaluator import Evaluator
+from .._model.evaluator import SERVED_MODEL, Evaluator
 from .._model.judgment import Cause, Source
 from .._model.ports import Fault, Question, Value
 from .answers import AnswerBook
@@ -58,6 +58,8 @@ class Judge:
         self.paid: set[str] = set()
         #: While not None, it collects every answer that is used, for a version to record.
         self.journal: dict[str, Value] | None = None
+        #: By key, what it answered when it was asked past the cache.
+        self.asked_again: dict[str, list[Value]] = {}
         self._backend = caller.backend
         self._book = book
         self._fallback = fallback
@@ -116,6 +118,23 @@ class Judge:
         self._book.save({key: outcome})
         return outcome
 
+    def keep(self, key: str, finding: Value) -> None:
+        """Cache and record what was found out about this judge, as if it were an answer."""
+        if self._book.mode != "replay" and not self._dry_run:
+            self._book.save({key: finding})
+        if self.journal is not None:
+            self.journal[key] = finding
+
+    def has_just_given(self, key: str, answer: Value) -> bool:
+        """Whether this process paid for that very answer."""
+        known = self._known.get(key)
+        if key not in self.paid or known is None or isinstance(known, Failure):
+            return False
+        return known.items() <= answer.items()
+
+    def interpret(self, question: Question, answer: Value) -> Value:
+        return {**self._backend.interpret(question, answer), **_served_model(answer)}
+
     def obstacle(self, question: Question) -> str | None:
         """Why it cannot answer, where that is known without a call."""
         if question.pictures and not self.abilities.takes_pictures:
@@ -126,7 +145,7 @@ class Judge:
         source = self.abilities.source
         if isinstance(outcome, Failure):
             return Answer(key, source, cause=outcome.cause, message=outcome.message, reply=outcome.reply)
-        value = self._backend.interpret(question, outcome)
+        value = self.interpret(question, outcome)
         if self.journal is not None:
             self.journal[key] = value
         return Answer(key, source, value)
@@ -276,5 +295,9 @@ def one_question(
 
 def unpacked(keys: Sequence[str], outcome: Value | Failure) -> dict[str, Value | Failure]:
     if len(keys) > 1 and not isinstance(outcome, Failure):
-        return dict(zip(keys, outcome["answers"], strict=True))
+        return {key: answer | _served_model(outcome) for key, answer in zip(keys, outcome["answers"], strict=True)}
     return dict.fromkeys(keys, outcome)
+
+
+def _served_model(answer: Value) -> dict[str, str]:
+    return {SERVED_MODEL: answer[SERVED_MODEL]} if SERVED_MODEL in answer else {}

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 from numbers import Real
@@ -55,6 +56,12 @@ class PythonBackend(Backend):
         dimension = question.rubric_input and question.rubric_input.dimension
         rubric = dimension and [dimension.name, dimension.fingerprint]
         return digest(canonical([self.identity, repeat, rubric, question.evidence]), 32)
+
+    def is_free(self) -> bool:
+        """False for one that has a price or takes the prompt, which is a gateway to an LLM."""
+        with suppress(InputError):
+            self._loaded(self.spec.name)
+        return not (self._settings.price_per_call or self._takes_messages)
 
     def obstacle(self, question: Question) -> str | None:
         if question.rubric_input is None:

@@ -12,6 +12,9 @@ from .growth import known_fields, stored_fields
 Scope = Literal["item", "list", "request"]
 Kind = Literal["basic", "goal"]
 
+#: In an answer, and so in a judgment's `detail`: the model that the provider says it served.
+SERVED_MODEL = "served_model"
+
 # Written even at their defaults. Any other field is written only where it is set.
 _DIMENSION_KEYS = ("levels", "judged", "rubric", "statistic", "note")
 _JUDGE_KEYS = ("api_base", "params", "repeats", "pack")
@@ -67,6 +70,33 @@ class JudgeSpec:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         return cls(**known_fields(cls, data))
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How today's evaluator of a dimension is not the one that scored a baseline."""
+
+    #: What differs, in words.
+    change: str
+    #: The judge changed behind its name, and its kept answers stand beside its new ones. They are not one scale.
+    mixed: bool = False
+    #: Why the judge could not be asked whether it changed.
+    failure: str | None = None
+
+    def obstacle(self, dimension: str) -> str | None:
+        """Why judging the baseline again would not put both sides on one scale."""
+        if self.failure:
+            return (
+                f"New scores of {dimension} are compared with recorded ones only once the judge is seen to be the "
+                f"same, and it could not be asked: {self.failure.removesuffix('.')}."
+            )
+        if self.mixed:
+            return (
+                f"The judge of {dimension} changed behind its name: {self.change} is not as recorded. Its old and new "
+                "answers are not one scale, so judge all of it again: "
+                "pytest --recjudge-mode=refresh --snapshot-update"
+            )
+        return None
 
 
 @dataclass(frozen=True)

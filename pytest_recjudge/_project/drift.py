@@ -4,16 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from .._dimensions.rubric import RubricDimension
+from .._model.evaluator import Drift
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .._scoring.pairing import judgments_of
 from .._scoring.pairs import Pairing
 from .._scoring.run import BaseRun
 from ..rubrics._functions import VERSIONS as BUILT_IN_FUNCTIONS
+from .judge_drift import judge_drift
 from .run import ProjectRun
-
-#: What code said of one subject: its score, if it gave one, and its features.
-Ruling = tuple[float | None, Mapping[str, Any] | None]
 
 
 @runtime_checkable
@@ -22,15 +21,21 @@ class RunsCode(Protocol):
         """For each subject, the fields of its judgment that code gives. No judge is asked."""
 
 
-def stale_dimensions(baseline: BaseRun, run: BaseRun, pairing: Pairing, dimensions: Iterable[str]) -> list[str]:
-    """Those for which the baseline holds no scores by today's evaluator."""
-    stale = []
-    for name in dimensions:
-        if name not in run:
-            continue
-        if not same_fingerprint(baseline, run, name) or _code_drifted(baseline, run, pairing, name):
-            stale.append(name)
-    return stale
+def stale_dimensions(baseline: BaseRun, run: BaseRun, pairing: Pairing, dimensions: Iterable[str]) -> dict[str, Drift]:
+    """Those for which the baseline holds no scores by today's evaluator, and why."""
+    found = {name: _drift(baseline, run, pairing, name) for name in dimensions if name in run}
+    return {name: drift for name, drift in found.items() if drift}
+
+
+def _drift(baseline: BaseRun, run: BaseRun, pairing: Pairing, name: str) -> Drift | None:
+    if name not in baseline:
+        return Drift("new dimension")
+    if not same_fingerprint(baseline, run, name):
+        return Drift(" and ".join(run.evaluator(name).changes_from(baseline.evaluator(name))))
+    of_the_judge = judge_drift(baseline, run, name, pairing.inputs_changed)
+    if of_the_judge is None and _code_drifted(baseline, run, pairing, name):
+        return Drift("what its code answers")
+    return of_the_judge
 
 
 def same_fingerprint(baseline: BaseRun, run: BaseRun, name: str) -> bool:
@@ -63,16 +68,16 @@ def _users_code(run: BaseRun, name: str) -> RunsCode | None:
     return dimension if isinstance(dimension, RunsCode) else None
 
 
-def _ruling(judgment: Judgment) -> Ruling:
-    return (judgment.score if judgment.source == "rule" else None), judgment.features or None
-
-
 def _differ(old: Judgment, new: Judgment) -> bool:
-    comparable = old.status == new.status == "scored" and old.input is not None and old.input == new.input
-    return comparable and _ruling(old) != _ruling(new)
+    comparable = new.status == "scored" and old.input is not None
+    ruled = new.score if new.source == "rule" else None
+    return comparable and _contradicts(old, {"input": new.input, "score": ruled, "features": new.features})
 
 
 def _contradicts(old: Judgment, fields: Mapping[str, Any]) -> bool:
     if old.status != "scored" or fields.get("input", old.input) != old.input:
         return False
-    return _ruling(old) != (fields.get("score"), fields.get("features") or None)
+    if (old.score if old.source == "rule" else None) != fields.get("score"):
+        return True
+    # A version that must hold nothing about its users has no features.
+    return bool(old.features) and old.features != fields.get("features")

@@ -12,6 +12,8 @@ from .._judges.caller import Caller
 from .._judges.embedded.editions import Recorded
 from .._judges.judge import Judge
 from .._judges.judges import Host, open_backend
+from .._judges.python import PythonBackend
+from .._judges.rerun import RerunJudge
 from .._model.errors import InputError, suggest
 from .._model.judge_settings import JudgeSettings
 from .options import Options
@@ -34,7 +36,8 @@ class Panel:
         budget = Budget(sharing, options.max_calls, options.max_cost)
         caller = Caller(backend, settings, sharing, budget)
         fallback = self.judge(settings.fallback) if settings.fallback else None
-        judge = Judge(caller, self._book, fallback, dry_run=options.dry_run)
+        is_rerun = options.mode != "replay" and isinstance(backend, PythonBackend) and backend.is_free()
+        judge = (RerunJudge if is_rerun else Judge)(caller, self._book, fallback, dry_run=options.dry_run)
         if options.recording:
             judge.journal = {}
         self.judges[name] = judge
@@ -43,8 +46,6 @@ class Panel:
     def _backend(self, name: str, settings: JudgeSettings) -> Backend:
         config = self._config
         if settings.kind == "python":
-            from .._judges.python import PythonBackend
-
             place = f"pyproject.toml: [tool.recjudge.judges.{name}]"
             load = partial(load_function, settings.target, config, place, settings.version)
             return PythonBackend(name, settings, load)

@@ -9,8 +9,8 @@ from .._judges.embedded.calibration import CROSS_ENCODER, MULTILINGUAL_ENCODER
 from .._judges.embedded.encoder import Encoder
 from .._judges.embedded.folders import content_fingerprint, folder_of
 from .._judges.trained.features import TextEncoder, describe, open_encoder
-from .._judges.trained.spelling import CHARACTERS, CharacterEncoder
-from .._judges.trained.stored import StoredJudge
+from .._judges.trained.spelling import CharacterEncoder
+from .._judges.trained.stored import CHARACTERS, StoredJudge
 from .._model.errors import InputError
 from .._model.judge_settings import DEFAULT_ENCODER
 from .._model.labels import Label

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from huggingface_hub import constants, hf_hub_download
 
-from pytest_recjudge import evaluate
-from pytest_recjudge._judges.embedded import backend, models
+from pytest_recjudge import assert_no_regression, evaluate
+from pytest_recjudge._judges.embedded import backend, hub, models
+from tests.regression.runs import outcome, text
 
 pytestmark = [pytest.mark.usefixtures("project"), pytest.mark.slow]
 
@@ -110,6 +111,14 @@ RECORD = """
 """
 
 
+def shelves(thing):
+    return [request(f"Choosing a {thing} for {n} people", case=f"r{n}", query="camping gear") for n in range(2, 14)]
+
+
+def against_v1(requests):
+    return text(outcome(assert_no_regression, evaluate(requests, ["relevance"], name="feed"), "v1"))
+
+
 def test_a_version_replays_without_the_folder(project, folder):
     project.set([request("Choosing a tent", query="camping gear")])
     project.tests(RECORD)
@@ -118,17 +127,16 @@ def test_a_version_replays_without_the_folder(project, folder):
     project.pytest("--recjudge-mode=replay").assert_outcomes(passed=1)
 
 
-def test_a_version_that_knew_the_folder_by_name_replays_until_the_folder_changes(project, folder, monkeypatch):
-    project.set([request("Choosing a tent", query="camping gear")])
+def test_a_version_that_knew_the_folder_by_name_replays_and_notices_another_model(project, folder, monkeypatch):
+    project.set(shelves("tent"))
     project.tests(RECORD)
     with monkeypatch.context() as by_name:
         by_name.setattr(backend, "edition_of", lambda *_: None)
-        project.pytest("--snapshot-update").assert_outcomes(passed=1)
-        recorded, _ = tents()
-    project.pytest("--recjudge-mode=replay").assert_outcomes(passed=1)
-    assert tents()[0] == recorded
-    (folder / "training_args.json").write_text("{}")
-    assert tents()[0] != recorded
+        project.pytest("--snapshot-update").assert_outcomes(passed=12)
+    project.pytest("--recjudge-mode=replay").assert_outcomes(passed=12)
+    assert "The evaluator is the same" in against_v1(shelves("tax return"))
+    pool_by_first_token(folder)
+    assert "changed behind its name" in against_v1(shelves("piano"))
 
 
 @pytest.fixture
@@ -139,8 +147,8 @@ def offline_hub(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     models.load_model.cache_clear()
 
-    def put(revision, commit, *names):
-        repository = tmp_path / "models--acme--mini"
+    def put(revision, commit, *names, model="acme/mini"):
+        repository = tmp_path / f"models--{model.replace('/', '--')}"
         (repository / "refs").mkdir(parents=True, exist_ok=True)
         (repository / "refs" / revision).write_text(commit)
         for name in names:
@@ -166,3 +174,45 @@ def test_a_cached_model_with_no_onnx_file_loads_offline(offline_hub, monkeypatch
     offline_hub("main", "a" * 40, "config.json", "tokenizer.json", "model.safetensors")
     monkeypatch.setattr(models, "_SentenceTransformer", lambda name, cross_encoder: (name, cross_encoder))
     assert models.load_model("acme/mini") == ("acme/mini", False)
+
+
+FILES = ("config.json", "tokenizer.json", "onnx/model.onnx")
+
+
+def test_the_default_encoder_stays_at_its_commit_when_the_hub_moves_on(offline_hub):
+    name, commit = hub.name_and_revision("Xenova/all-MiniLM-L6-v2")
+    offline_hub("main", commit, *FILES, model=name)
+    offline_hub("main", "b" * 40, "config.json", model=name)
+    assert tents()[1].status == "scored"
+
+
+def test_another_commit_of_an_unpinned_encoder_is_a_change_of_evaluator(project, offline_hub):
+    offline_hub("main", "a" * 40, *FILES)
+    project.configure({"own": {"model": "embedded/acme/mini"}}, judge="own")
+    project.set(shelves("tent"))
+    project.tests(RECORD)
+    project.pytest("--snapshot-update").assert_outcomes(passed=12)
+    offline_hub("main", "b" * 40, *FILES)
+    assert f"acme/mini@{'a' * 40} → acme/mini@{'b' * 40}" in against_v1(shelves("piano"))
+
+
+def test_weights_that_lie_beside_an_onnx_file_are_fetched(monkeypatch):
+    on_the_hub, fetched = {"onnx/model.onnx_data", "onnx/model.onnx_data_1"}, set()
+
+    def find_file(model, file):
+        fetched.update({file} & on_the_hub)
+        return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", file if file in FILES else FILES[0]))
+
+    for module in (hub, models):
+        monkeypatch.setattr(module, "find_file", lambda *at: find_file(*at) if at[1] in {*FILES, *on_the_hub} else None)
+    models._load("acme/large")
+    assert fetched == on_the_hub
+
+
+@pytest.mark.parametrize(("quota", "cores"), [("150000 100000", 2), ("max 100000", 8)])
+def test_threads_are_as_many_as_the_containers_cores(tmp_path, monkeypatch, quota, cores):
+    (tmp_path / "cpu.max").write_text(quota)
+    monkeypatch.setattr(models, "_CPU_QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr(models.os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    session = models._load("Xenova/all-MiniLM-L6-v2")._session
+    assert session.get_session_options().intra_op_num_threads == cores

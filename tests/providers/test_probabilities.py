@@ -34,7 +34,8 @@ def test_the_level_alone_is_asked_for_and_its_probabilities_are_read(ask, judge_
     assert (call.body["logprobs"], call.body["top_logprobs"], call.body["max_tokens"]) == (True, 5, 2)
     assert "response_format" not in call.body
     assert judgment.score == 2
-    assert judgment.detail == {"expected": 1.3, "confidence": 0.8, "probabilities": {"0": 0.2, "1": 0.3, "2": 0.5}}
+    shares = {"0": 0.2, "1": 0.3, "2": 0.5}
+    assert judgment.detail == {"expected": 1.3, "confidence": 0.8, "probabilities": shares, "served_model": "stand-in"}
 
 
 def test_gemini_gives_its_probabilities_in_a_form_of_its_own(ask, judge_server):

@@ -30,7 +30,7 @@ def judged(items=1, **options):
 
 
 @pytest.mark.parametrize("keyword", ["def", "async def"])
-def test_it_gets_the_rubric_and_only_its_evidence_and_is_asked_once(own, keyword):
+def test_it_gets_the_rubric_and_only_its_evidence_and_is_asked_once_in_a_run(own, keyword):
     own(
         f"""
         calls = []
@@ -42,7 +42,7 @@ def test_it_gets_the_rubric_and_only_its_evidence_and_is_asked_once(own, keyword
         params={"strict": True},
     )
     assert [(j.score, j.reason) for j in judged() + judged()] == [(1, "so-so")] * 2
-    assert sys.modules["inhouse"].calls == [("quality", "Good.", {"item.title": "Post 0-0"}, True)]
+    assert sys.modules["inhouse"].calls == [("quality", "Good.", {"item.title": "Post 0-0"}, True)] * 2
 
 
 @pytest.mark.parametrize(

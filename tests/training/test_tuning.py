@@ -1,4 +1,5 @@
 import errno
+import shutil
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,14 @@ def test_a_full_disk_leaves_the_old_judge_whole(shop, tiny, monkeypatch, step, o
         assert "nothing was replaced" in shop.train(*options, status=2)
     assert (contents(), first().reason) == before
     assert first().status == "scored"
+
+
+def test_a_cross_encoder_can_be_pinned(tiny, tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    from pytest_recjudge._judges.trained.cross_encoder import CrossEncoder
+
+    shutil.copytree("tiny", tmp_path / "models--acme--tiny/snapshots" / ("a" * 40))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert CrossEncoder(f"acme/tiny@{'a' * 40}").model.config.hidden_size == 8

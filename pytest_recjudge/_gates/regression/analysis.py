@@ -131,6 +131,9 @@ def _concluded(change: DimensionChange, checks: Sequence[Check], alpha: float) -
     evaluator = change.evaluator and settled(change.evaluator, [check for check in checks if check.kind == "labels"])
     if evaluator:
         verdicts.append(evaluator.verdict)
+    if change.mixed_judges or (evaluator and evaluator.untested):
+        verdicts.append("unreviewed")
+        checks = [replace(check, gained=False) for check in checks]
     if problems:
         # Harm that is shown stands, and nothing else does.
         verdicts.append("incomplete")

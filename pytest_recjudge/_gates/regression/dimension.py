@@ -39,6 +39,9 @@ def measure_truth(metric: str, runs: Runs, options: GateOptions, slices: Sequenc
 def measure_dimension(
     name: str, runs: Runs, options: GateOptions, slices: Sequence[Slice], must_pass: Mask
 ) -> DimensionChange:
+    drift = runs.stale.get(name)
+    if drift and drift.mixed:
+        return DimensionChange(dimension=name, evaluator_changes=[drift.change], mixed_judges=drift.obstacle(name))
     obstacle = _obstacle(name, runs)
     if obstacle:
         return DimensionChange(dimension=name, evaluator_changes=_evaluator_changes(name, runs), problems=[obstacle])
@@ -73,6 +76,8 @@ def _obstacle(name: str, runs: Runs) -> str | None:
         )
     if name not in runs.stale:
         return None
+    if runs.stale[name].failure:
+        return runs.stale[name].obstacle(name)
     if runs.rejudged is None or name not in runs.rejudged:
         return (
             f"{baseline} has no {name} scores by today's evaluator, and this run cannot judge its lists again. "
@@ -87,11 +92,8 @@ def _obstacle(name: str, runs: Runs) -> str | None:
 
 
 def _evaluator_changes(name: str, runs: Runs) -> list[str]:
-    if name not in runs.stale:
-        return []
-    if name not in runs.baseline:
-        return ["new dimension"]
-    return runs.run.evaluator(name).changes_from(runs.baseline.evaluator(name)) or ["what its code answers"]
+    drift = runs.stale.get(name)
+    return [drift.change] if drift and not drift.failure else []
 
 
 def _rescoring(name: str, runs: Runs, options: GateOptions) -> DimensionChange:

@@ -14,6 +14,7 @@ from ..._model.labels import Label, Mark, Review
 from ..._model.request import cluster_of
 from ..._model.text import count
 from ..._scoring.marks import DistinctMove, disagreements, distinct_moves
+from ..._scoring.pairing import judgments_of
 from ..._scoring.rescoring import rescored, same_scale
 from ..._scoring.run import BaseRun
 from ..._stats.agreement import figures
@@ -48,6 +49,8 @@ class Moved:
 class EvaluatorChange:
     """`improved`, `same` and `regressed` count distinct moves by their mark or, failing that, by their labels."""
 
+    #: Of the new evaluator.
+    fingerprint: str
     basis: str
     verdict: str
     compared: int
@@ -64,6 +67,8 @@ class EvaluatorChange:
     #: The new evaluator gives one score to everything, and the old one did not.
     constant: bool
     lapsed: int
+    #: Where no score moved, today's scores of inputs that the baseline lacks. The two evaluators may differ on those.
+    untested: int
     #: Requests with a score that is marked or labelled as worse.
     worse_cases: list[str]
     worst: list[Moved]
@@ -134,9 +139,11 @@ def examine(
     else:
         verdict = gravest([_by_marks(counts), "unreviewed" if counts[None] else "held"])
     caveats = left_out(joined) + _unbound(reviews) + _repeats(name, moved, votes)
-    if any(move.is_disputed for move in distinct):
+    untested = 0 if moved else _of_new_inputs(name, rejudged, run)
+    if untested or any(move.is_disputed for move in distinct):
         verdict = gravest([verdict, "unreviewed"])
     change = EvaluatorChange(
+        fingerprint=rejudged.evaluator(name).fingerprint,
         basis="unmoved" if not moved else "labels" if by_labels else "reviews",
         verdict=verdict,
         compared=len(subjects),
@@ -152,6 +159,7 @@ def examine(
         unreviewed=counts[None],
         constant=len({one.after for one in subjects}) == 1 < len({one.before for one in subjects}),
         lapsed=sum(1 for move in distinct if move.lapsed and not move.holding),
+        untested=untested,
         worse_cases=sorted({one.new.case for vote in votes if vote.mark == "regressed" for one in vote.scores}),
         worst=_worst([vote.scores[0] for vote in votes], [vote.mark for vote in votes]),
         caveats=disagreements(distinct) + caveats if moved else [],
@@ -193,6 +201,14 @@ def _rescored(
         assert new.value is not None
         cluster = cluster_of(rejudged.results[new.case].request)
         yield Rescored(old, new, old.value, new.value, cluster, given.get((new.case, new.item), ()))
+
+
+def _of_new_inputs(name: str, rejudged: BaseRun, run: BaseRun) -> int:
+    """How many of today's scores, in the requests that are compared, are of an input that the baseline lacks."""
+    known = {judgment.input for result in rejudged for judgment in judgments_of(result, name)} - {None}
+    changed = [run.results[case] for case, old in rejudged.results.items() if old.request != run.results[case].request]
+    today = [judgment for result in changed for judgment in judgments_of(result, name)]
+    return sum(judgment.value is not None and judgment.input not in known for judgment in today)
 
 
 def _votes(move: DistinctMove, moved: Sequence[Rescored]) -> list[Vote]:

@@ -22,6 +22,11 @@ def evaluator_lines(dimension: DimensionChange, runs: Runs, versions: tuple[str,
         lines.append(
             f"{dimension.dimension} has a new scale, so old and new scores cannot be set against each other or labels."
         )
+    if judge.untested:
+        lines.append(
+            f"The old and the new evaluator agree on all {count(judge.compared, 'score')} of the baseline. "
+            f"Only the new one has seen the input of {judge.untested:,} of today's."
+        )
     if not judge.moved:
         return lines
     lines.append(f"The new evaluator moved {judge.moved:,} of {count(judge.compared, 'score')}. {_basis(judge)}")

@@ -108,6 +108,8 @@ def fallen_must_pass(checks: Iterable[Check], must_pass: Mask) -> Iterator[Failu
 
 def changed_evaluator(change: DimensionChange, must_pass: Sequence[str]) -> Iterator[Failure]:
     name, evaluator = change.dimension, change.evaluator
+    if change.mixed_judges:
+        yield Failure(key=f"{name}: judge", verdict="unreviewed", text=change.mixed_judges)
     if evaluator is None:
         return
     key, is_told = (
@@ -121,5 +123,8 @@ def changed_evaluator(change: DimensionChange, must_pass: Sequence[str]) -> Iter
     if evaluator.verdict == "regressed" and not is_told:
         text = f"the new evaluator of {name} is marked or labelled as worse"
         yield Failure(key=key, verdict="regressed", text=text, size=evaluator.regressed, examples=evaluator.worse_cases)
-    if evaluator.verdict == "unreviewed":
+    if evaluator.untested:
+        text = f"the evaluator of {name} changed with the lists, and the baseline cannot show how it grades what is new"
+        yield Failure(key=f"{key} {evaluator.fingerprint}", verdict="unreviewed", text=text, size=evaluator.untested)
+    elif evaluator.verdict == "unreviewed":
         yield Failure(key=key, verdict="unreviewed", text=f"the evaluator of {name} changed, and scores moved with it")

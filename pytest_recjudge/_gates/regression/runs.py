@@ -1,9 +1,10 @@
 """All that a comparison reads, once it is loaded and judged."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from ..._model.evaluator import Drift
 from ..._model.labels import Label, Review
 from ..._scoring.pairs import Pairing
 from ..._scoring.run import BaseRun
@@ -29,7 +30,7 @@ class Runs:
     from_job: bool = False
 
     #: The dimensions whose evaluator changed, and the baseline's own inputs as today's evaluator scores them.
-    stale: Collection[str] = ()
+    stale: Mapping[str, Drift] = field(default_factory=dict)
     rejudged: BaseRun | None = None
     labels: Sequence[Label] = ()
     reviews: Sequence[Review] = ()

@@ -105,8 +105,12 @@ def next_step(found: Comparison, versions: tuple[str, str], *, strict: bool) -> 
         return "Add users to the set, which narrows every interval, or drop strict=True."
     if any(failure.size is None and failure.verdict == "incomplete" for failure in failures):
         return "Put right what could not be compared, and run again."
+    if any(dimension.mixed_judges for dimension in found.dimensions):
+        return "Judge both sides with today's judge: pytest --recjudge-mode=refresh --snapshot-update"
     if any(failure.size is None for failure in failures):
         return f"Mark the scores that moved, and run again: recjudge review {' '.join(versions)}"
+    if found.verdict == "unreviewed":
+        return f"Merge the evaluator's change first, on its own. Or read the new scores, and accept them: {ACCEPT}"
     if found.verdict == "incomplete":
         return f"If the set was meant to change, accept that: {ACCEPT}"
     if found.verdict == "probably_worse":

@@ -12,6 +12,8 @@ from ..batching import BatchingBackend, GradeBatch
 from .calibration import calibration_fingerprint
 from .comparison import Comparison, comparison_of, method_of
 from .editions import Recorded, edition_of
+from .folders import folder_of
+from .hub import is_pinned
 
 _COMPARED = [part.name for part in fields(Comparison)]
 _NEEDS_AN_LLM = (
@@ -31,10 +33,11 @@ class EmbeddedBackend(BatchingBackend):
         self._root = root
         parts: list[object] = [self._model, self._cuts, calibration_fingerprint(self._model)]
         params: dict[str, object] = {"cuts": self._cuts} if self._cuts else {}
-        edition = edition_of(self._model, root, store, recorded)
+        edition = edition_of(self._model, root, recorded)
         if edition:
             parts.append(edition)
             params["edition"] = edition
+        self.is_pinned = bool(edition) if folder_of(self._model, root) else is_pinned(self._model)
         self.identity = fingerprint(parts)
         self.spec = JudgeSpec(
             name=name,
@@ -62,4 +65,7 @@ class EmbeddedBackend(BatchingBackend):
         from .encoder import Encoder
         from .grader import Grader
 
-        return Grader(Encoder(self._model, self._store, self._root), self._cuts).grade
+        encoder = Encoder(self._model, self._store, self._root)
+        if encoder.pinned_name != self._model:
+            self.served_model = encoder.pinned_name
+        return Grader(encoder, self._cuts).grade

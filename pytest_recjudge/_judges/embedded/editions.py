@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..._model.evaluator import JudgeSpec
-from ..._model.ports import Store
 from .calibration import is_known
 from .folders import content_fingerprint, folder_of
 from .hub import MEAN, onnx_weights, pooling_of
@@ -20,7 +19,7 @@ class Recorded:
     recording: bool = False
 
 
-def edition_of(model: str, root: Path, store: Store, recorded: Recorded) -> str | None:
+def edition_of(model: str, root: Path, recorded: Recorded) -> str | None:
     """What identifies the model besides its name: a folder's content, or a way of pooling other than the mean.
 
     Format 1 knew every model by its name alone, which None stands for.
@@ -35,23 +34,8 @@ def edition_of(model: str, root: Path, store: Store, recorded: Recorded) -> str 
         if editions:
             return editions[0]
         return None if recorded.replaying else _special_pooling(model)
-    content = content_fingerprint(folder)
     recorded_by_name = bool(specs) and not editions
-    if not recorded_by_name or recorded.recording:
-        return content
-    if recorded.replaying:
-        return None
-    # The version does not say what the folder held. It is taken to be what this cache first saw there.
-    unchanged = _first_seen(model, content, store) == content
-    return None if unchanged and not _special_pooling(str(folder)) else content
-
-
-def _first_seen(model: str, content: str, store: Store) -> str:
-    entry = f"folder:{model}"
-    earlier = store.get([entry]).get(entry)
-    if earlier is None:
-        store.put({entry: content})
-    return earlier or content
+    return None if recorded_by_name and not recorded.recording else content_fingerprint(folder)
 
 
 def _special_pooling(model: str) -> str | None:

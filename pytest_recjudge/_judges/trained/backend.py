@@ -8,7 +8,8 @@ from ..._model.judge_settings import JudgeSettings
 from ..._model.ports import Question, Store
 from ..backend import Abilities
 from ..batching import BatchingBackend, GradeBatch
-from .stored import read_judge
+from ..embedded.hub import is_pinned
+from .stored import CHARACTERS, read_judge
 
 
 class TrainedBackend(BatchingBackend):
@@ -23,6 +24,8 @@ class TrainedBackend(BatchingBackend):
         self._store = store
         self._root = root
         self.identity = fingerprint(self._stored.model_dump(exclude_none=True))
+        encoder = self._stored.encoder
+        self.is_pinned = encoder == CHARACTERS or bool(self._stored.encoder_content) or is_pinned(encoder)
         model = f"trained on {self._stored.trained_on}"
         self.spec = JudgeSpec(name=name, backend="trained", model=model, fingerprint=self.identity)
 

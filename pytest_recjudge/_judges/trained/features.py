@@ -14,7 +14,8 @@ from ..._model.ports import Store
 from ..embedded.encoder import Encoder
 from ..embedded.models import Array
 from .inputs import Parts
-from .spelling import CHARACTERS, CharacterEncoder, grams, hashed, share, words
+from .spelling import CharacterEncoder, grams, hashed, share, words
+from .stored import CHARACTERS
 
 SPELLING_SIZE = 2048
 TAGS_SIZE = 256

@@ -9,9 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from ..embedded.models import Array
-
-#: The name of the encoder that needs no model.
-CHARACTERS = "characters"
+from .stored import CHARACTERS
 
 # Kana and Han are written without spaces.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"

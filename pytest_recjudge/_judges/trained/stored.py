@@ -13,6 +13,8 @@ from ..._model.text import one_line
 FORMAT = 1
 JUDGE_FILE = "judge.json"
 TUNED_FOLDER = "cross-encoder"
+#: The encoder that needs no model.
+CHARACTERS = "characters"
 
 
 class _Stored(BaseModel):
