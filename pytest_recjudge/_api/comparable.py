@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from .._files.labels import load_labels
 from .._files.reviews import load_reviews
 from .._gates.checks.of_lists import usual_length
@@ -16,8 +18,9 @@ from .._project.drift import same_fingerprint, stale_dimensions
 from .._project.project import RecordedRun
 from .._project.refreshing import common_ground, has_live_recommender, lists_of_a_job, served_again
 from .._project.run import ProjectRun
-from .._scoring.pairs import Pairing, pair
-from .._scoring.run import BaseRun, Result
+from .._scoring.columns import Mask
+from .._scoring.pairs import Ids, Pairing, pair
+from .._scoring.run import BaseRun, Result, results_of, same_inputs
 from .._scoring.to_columns import columns_of
 from .baselines import under_todays_evaluator
 
@@ -32,11 +35,17 @@ def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
 
     # A built-in metric is no judge. Where today's set defines it otherwise, it is simply computed again.
     metrics = _metrics(run)
-    stale = stale_dimensions(baseline, run, pairing, [name for name in options.dimensions if name not in metrics])
+    others = [name for name in options.dimensions if name not in metrics]
+    if entered := _entered_the_sample(baseline, run, pairing, others):
+        baseline = _with(baseline, _merged(baseline, entered))
+        pairing = pair(baseline, run)
+    stale = [
+        name for name in others if stale_dimensions(baseline, run, pairing.only(_judged(pairing.cases, name)), [name])
+    ]
     rejudged = under_todays_evaluator(baseline, run, pairing, stale) if stale else None
     rescored = _with(baseline, _merged(baseline, rejudged or ()))
     edited: set[str] = set()
-    if isinstance(run, ProjectRun):
+    if isinstance(run, ProjectRun) and not same_inputs(run, baseline):
         old, new, edited = common_ground(baseline, run, pairing)
         rescored, run = _with(rescored, old), _with(run, new)
     redefined = [
@@ -56,6 +65,30 @@ def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
         rejudged=rejudged,
     )
     return with_truth(_with_labels(runs), options)
+
+
+def _judged(cases: Ids, name: str) -> Mask:
+    """Those that were put to the dimension. With `sample=`, few are."""
+    judged = np.zeros(len(cases.columns), dtype=bool)
+    if name in cases.columns.scores:
+        judged[cases.columns.scores[name].request] = True
+    return judged[cases.rows]
+
+
+def _entered_the_sample(baseline: BaseRun, run: BaseRun, pairing: Pairing, dimensions: Sequence[str]) -> list[Result]:
+    """The baseline's lists of the users whom only today's sample holds, as the same judge scores them."""
+    if not (isinstance(run, ProjectRun) and run.plan):
+        return []
+    judged = [name for name in dimensions if name in run and run.evaluator(name).judge]
+    names = [name for name in judged if same_fingerprint(baseline, run, name)]
+    entered = np.zeros(len(pairing.cases), dtype=bool)
+    for name in names:
+        entered |= _judged(pairing.cases, name) & ~_judged(pairing.baseline_cases, name)
+    cases = pairing.cases.where(entered)[:]
+    if not cases:
+        return []
+    recorded = results_of(baseline, cases)
+    return list(run.rejudge([recorded[case].request for case in cases], dimensions=names))
 
 
 def with_truth(runs: Runs, options: GateOptions) -> Runs:

@@ -86,8 +86,6 @@ class CurrentVersion:
 
     def expect_plan(self, plan: Plan, *, is_marked: bool = True) -> None:
         """The same of a marker's set, whether or not its tests get as far as the comparison."""
-        if plan.file:
-            self._project.set_files[plan.set] = plan.file
         if not self._recording or plan in self._announced:
             return
         self._announced.add(plan)

@@ -32,8 +32,8 @@ class Recording:
             if report.when == "teardown":
                 self._tests_done.add(report.nodeid)
 
-    def finish(self, report: Report, answers: Mapping[str, Value]) -> list[tuple[str, str]]:
-        """Gives lines for the terminal, each with its colour."""
+    def finish(self, report: Report, answers: Mapping[str, Value], *, private: bool) -> list[tuple[str, str]]:
+        """Gives lines for the terminal, each with its colour. `private`: the run read a set that git does not hold."""
         recorder = self._recorder
         if undone := self._tests_due - len(self._tests_done):
             line = (
@@ -51,7 +51,7 @@ class Recording:
             )
             lines.append((printable(line), "red"))
         parameters = {usage.judge.fingerprint: usage.parameters for usage in report.usage if usage.parameters}
-        lacking = recorder.save(answers, _evaluators_of(report), parameters)
+        lacking = recorder.save(answers, _evaluators_of(report), parameters, private=private)
         if recorded := {(result.set, result.request.id) for result in recorder.results}:
             lines.append((f"recorded {count(len(recorded), 'request')} in {recorder.place}", ""))
         for set_name, cases in recorder.dropped.items():
@@ -73,5 +73,5 @@ class Recording:
 
 
 def _evaluators_of(report: Report) -> dict[str, Evaluator]:
-    evaluators = (scores.evaluator for run in report.runs for result in run for scores in result.dimensions.values())
+    evaluators = (one for run in report.runs for name in run.dimensions for one in run[name].evaluators)
     return {evaluator.fingerprint: evaluator for evaluator in evaluators}

@@ -24,20 +24,13 @@ from .._scoring.lines import cut_to_screen, unscored_lines
 from .._scoring.run import BaseRun, Result
 from .._versions.privacy import concealed
 from .._versions.version import file_name
-from . import current_version
-from .current_version import Standing
-
-
-def CurrentVersion(golden: Any, name: str, outbox: Any, *, recording: bool, replacing: bool) -> Any:
-    from .._api.evaluation import sessions
-
-    return current_version.CurrentVersion(sessions[-1], outbox, replacing=replacing)
+from .current_version import CurrentVersion, Standing
 
 
 class VersionExtension(AbstractSyrupyExtension):
     """syrupy keeps all that it serializes, so it is handed short tokens, and the data stays with `current`."""
 
-    current: ClassVar[current_version.CurrentVersion]
+    current: ClassVar[CurrentVersion]
     write_immediately = True
 
     @classmethod
@@ -103,7 +96,7 @@ class VersionSnapshot(SnapshotAssertion):
         return not differing
 
     @property
-    def _current(self) -> current_version.CurrentVersion:
+    def _current(self) -> CurrentVersion:
         assert issubclass(self.extension_class, VersionExtension)
         return self.extension_class.current
 
@@ -190,7 +183,7 @@ def _refuse(subject: Result | BaseRun, results: list[Result]) -> None:
     )
 
 
-def extension_for(current: current_version.CurrentVersion) -> type[VersionExtension]:
+def extension_for(current: CurrentVersion) -> type[VersionExtension]:
     """syrupy builds extensions without arguments, so each session has a class of its own."""
     return type("VersionExtension", (VersionExtension,), {"current": current})
 

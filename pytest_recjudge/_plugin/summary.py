@@ -52,6 +52,8 @@ class Summary:
             self._findings.setdefault(test, []).extend((parcel.order, finding) for finding in parcel.findings)
         for name, result in parcel.results:
             self._gathering.add(name, result, parcel.order)
+        for name, run in parcel.runs:
+            self._gathering.add_run(name, run, parcel.order)
         self._recording.receive(report, parcel)
         if report.__dict__.pop("recjudge_skipped", False) and isinstance(report.longrepr, tuple | list):
             reason = one_line(report.longrepr[2].removeprefix("Skipped: "), 200)
@@ -117,7 +119,8 @@ class Summary:
     def _finish_version(self, report: Report) -> None:
         if self._project.options.recording:
             answers = {key: value for account in self._accounts for key, value in account["answers"].items()}
-            self._lines += self._recording.finish(report, answers)
+            private = any(account["private"] for account in self._accounts)
+            self._lines += self._recording.finish(report, answers, private=private)
 
     def _output(self, kind: str) -> Path | None:
         given = self._config.getoption(f"recjudge_{kind}")

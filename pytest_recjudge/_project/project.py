@@ -1,11 +1,11 @@
-"""One project at work: its sets, dimensions, judges, store and engine."""
+"""One project at work: its sets, dimensions, judges, store and engine, and the runs that can reach it."""
 
 import threading
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from .._concurrency.sharing import Sharing
 from .._dimensions.dimension import Dimension
@@ -16,8 +16,10 @@ from .._judges.answers import AnswerBook
 from .._judges.judge import Judge
 from .._judges.stores.choice import open_store
 from .._model.errors import InputError
+from .._model.judge_settings import EMBEDDED
 from .._model.request import Request
 from .._model.settings import GIT
+from .._report.notebook import Run
 from .._rubrics.pictures import Pictures
 from .._scoring.report import Usage
 from .._scoring.run import BaseRun
@@ -30,21 +32,6 @@ from .dimensions import find_dimension
 from .options import Options
 from .panel import Panel
 from .recorded import chosen_by_tags
-from .run import ProjectRun
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class RecordedRun(ProjectRun):
-    #: As it was named, such as 'v1' or 'git:main'. The label also has the commit.
-    version: str
-    #: None where it was read from disk.
-    commit: str | None = None
-    #: Each request that it should hold and does not, with the dimensions that it lacks.
-    unrecorded: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    #: Requests of which only the lists are known, since git does not hold their set.
-    anonymous: frozenset[str] = frozenset()
-    #: Why a baseline is not the usual one.
-    note: str | None = None
 
 
 class Project:
@@ -110,9 +97,7 @@ class Project:
     def judge(self, name: str | None = None) -> Judge:
         return self._panel.judge(name)
 
-    def evaluate(self, plan: Plan) -> ProjectRun:
-        if plan.file:
-            self.set_files[plan.set] = plan.file
+    def evaluate(self, plan: Plan) -> "ProjectRun":
         with self:
             results = self.engine.results_by_id(plan)
         return ProjectRun(plan.set, plan.label, results, key=plan.key, project=self, plan=plan)
@@ -122,13 +107,11 @@ class Project:
         file = self.set_files.get(set_name)
         return keeps_out(self.config.golden, file) if file else None
 
-    def version(self, name: str, set_name: str, beside: ProjectRun | None = None) -> RecordedRun:
-        if beside is not None:
-            return self.baseline(name, beside)
+    def version(self, name: str, set_name: str) -> "RecordedRun":
         version = open_version(self.config.golden, name, self.config.settings.version)
         return self._recorded(name, Choice(version, run_of(version, name, set_name)), ())
 
-    def baseline(self, name: str, run: ProjectRun) -> RecordedRun:
+    def baseline(self, name: str, run: "ProjectRun") -> "RecordedRun":
         """A recording is written at the end of a run, so until then the current version may be a baseline too."""
         if (name, run.key) in self._baselines:
             return self._baselines[name, run.key]
@@ -151,7 +134,7 @@ class Project:
         self._baselines[name, run.key] = self._recorded(name, choice, run.results)
         return self._baselines[name, run.key]
 
-    def _recorded(self, name: str, choice: Choice, known: Container[str]) -> RecordedRun:
+    def _recorded(self, name: str, choice: Choice, known: Container[str]) -> "RecordedRun":
         version, run, note = choice
         is_private = version.is_private(run.set)
         return RecordedRun(
@@ -173,3 +156,78 @@ class Project:
             judge.caller.usage.cache_hits = len(judge.found - judge.paid)
         usages = [self.judges[name].caller.usage for name in sorted(self.judges)]
         return [usage for usage in usages if usage.calls or usage.cache_hits or usage.misses]
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ProjectRun(Run):
+    """A run that can reach its project. A recorded version has no `plan`."""
+
+    project: Project
+    plan: Plan | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A project holds threads and connections, so only the results travel."""
+        return Run, (self.set, self.label, dict(self.results))
+
+    def baseline(self, version: str | None = None) -> "RecordedRun":
+        if not (version := version or self.project.config.settings.baseline):
+            raise InputError("No baseline is named. Pass baseline=, or set `baseline` in [tool.recjudge].")
+        return self.project.baseline(version, self)
+
+    def rejudge(
+        self,
+        requests: Iterable[Request],
+        *,
+        dimensions: Sequence[str | Dimension] | None = None,
+        judge: str | None = None,
+        repeat: int = 0,
+        label: str | None = None,
+    ) -> "ProjectRun":
+        """Today's evaluator on other requests, whose ids must be distinct. A name means this run's dimension."""
+        project, plan = self.project, self.plan
+        own = {dimension.spec.name: dimension for dimension in plan.dimensions} if plan else {}
+        named = dimensions or list(own) or self.dimensions
+        chosen = [(own.get(name) or self._as_recorded(name)) if isinstance(name, str) else name for name in named]
+        asked = project.judge(judge) if judge else plan.judge if plan else project.judge(self._recorded_judge())
+        label = label or f"{self.label} ({judge or 'judged again'})"
+        again = Plan(self.set, label, distinct(requests), project.dimensions(chosen), asked, None, repeat)
+        again.sample = plan.sample if plan else None
+        return project.evaluate(again)
+
+    def _as_recorded(self, name: str) -> str:
+        rubric = self.evaluator(name).dimension.rubric if name in self.dimensions else None
+        return f"{name}:{rubric.get('language', 'en')}" if rubric else name
+
+    def _recorded_judge(self) -> str | None:
+        """The first judge of this version that the project still has, other than the default embedded one."""
+        config = self.project.config
+        configured = (config.judges.keys() - {EMBEDDED}) | config.settings.judges.keys()
+        for result in self:
+            for scores in result.dimensions.values():
+                judge = scores.evaluator.judge
+                if judge and judge.name in configured:
+                    return judge.name
+        return None
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class RecordedRun(ProjectRun):
+    #: As it was named, such as 'v1' or 'git:main'. The label also has the commit.
+    version: str
+    #: None where it was read from disk.
+    commit: str | None = None
+    #: Each request that it should hold and does not, with the dimensions that it lacks.
+    unrecorded: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: Requests of which only the lists are known, since git does not hold their set.
+    anonymous: frozenset[str] = frozenset()
+    #: Why a baseline is not the usual one.
+    note: str | None = None
+
+
+def distinct(requests: Iterable[Request]) -> list[Request]:
+    by_id: dict[str, Request] = {}
+    for request in requests:
+        if request.id in by_id:
+            raise InputError(f"Two requests have the id {request.id!r}. Make ids unique.")
+        by_id[request.id] = request
+    return list(by_id.values())

@@ -14,13 +14,12 @@ from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.growth import check_format
 from .._model.text import shown
-from .._scoring.run import BaseRun, Result
+from .._scoring.run import BaseRun, Result, TabularResults
 from .version import file_name
 
 ACCEPTED = "accepted"
 _FORMAT = 1
-#: A larger run is kept in tables, in the order of its users' hashes, and its first requests stand for all.
-_MOST_READ = 200_000
+#: Runs that are kept as tables are in the order of their users' hashes, so the first requests stand for all.
 _SAMPLE = 2_000
 _PREFACE = "# Written by `recjudge accept`. It holds for one change of the lists, and up to these sizes."
 
@@ -50,7 +49,7 @@ class Acceptance(_Stored):
 
 def change_between(baseline: BaseRun, run: BaseRun) -> str:
     """The fingerprint of the lists that differ. Merging another branch's change of other lists leaves it as it is."""
-    if len(run) > _MOST_READ:
+    if isinstance(run.results, TabularResults) and isinstance(baseline.results, TabularResults):
         cases = list(islice(run.results, _SAMPLE))
     else:
         cases = sorted(baseline.results.keys() | run.results.keys())

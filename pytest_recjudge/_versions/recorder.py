@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._files.sets import set_files
 from .._model.collector import collector_paused
 from .._model.evaluator import Evaluator
 from .._model.ports import Value
@@ -49,11 +48,17 @@ class Recorder:
 
     @collector_paused()
     def save(
-        self, answers: Mapping[str, Value], evaluators: Mapping[str, Evaluator], parameters: Mapping[str, Any]
+        self,
+        answers: Mapping[str, Value],
+        evaluators: Mapping[str, Evaluator],
+        parameters: Mapping[str, Any],
+        *,
+        private: bool = False,
     ) -> dict[str, dict[str, Sequence[str]]]:
         """Gives what each set still lacks: dimensions by request.
 
         `answers` are all that the run used. `parameters` are what each judge was really sent, by its fingerprint.
+        `private` says that some answers may be about a set that git does not hold.
         """
         from .draft import Draft, writing_lock
         from .upkeep import plan_pruning
@@ -70,7 +75,7 @@ class Recorder:
             has_leaked = self._settle_privacy(draft)
             self._fill(draft)
             draft.describe(evaluators, parameters)
-            draft.keep_answers(answers, private=self._has_private_set())
+            draft.keep_answers(answers, private=private or any(one.private for one in self.expected))
             draft.save()
             if has_leaked:
                 plan_pruning(self._tree.golden).apply()
@@ -86,15 +91,6 @@ class Recorder:
                 has_leaked |= private and bool(draft.version.lines(set_name))
                 draft.start_again(set_name, private=private)
         return has_leaked
-
-    def _has_private_set(self) -> bool:
-        """An answer does not say which set it was about, and a test may judge a set that it does not record."""
-        from .git import keeps_out
-
-        golden = self._tree.golden
-        if any(expected.private for expected in self.expected):
-            return True
-        return any(keeps_out(golden, path) for path in set_files(golden))
 
     def _fill(self, draft: "Draft") -> None:
         # In one order, whichever worker came first.
