@@ -1,27 +1,36 @@
 """Lists whose ids meet nothing else that is known. They would score 0 on both sides of a gate, which is no change."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from .._model.text import count, one_line
+from .._model.text import one_line
 
 
-def unknown_ids(recommended: Collection[str], known: Collection[str]) -> str | None:
+def unknown_ids(recommended: Collection[str], truth: Collection[str], others: Iterable[str] = ()) -> str | None:
     """What is wrong with a run's lists, in words that follow the recommender's name.
 
-    `known` are the ids in the truth, the histories and the catalogue. With none, nothing can be said.
+    `others` are ids of the histories and the catalogue. With no truth, nothing can be said.
     """
-    if not len(recommended) or not len(known) or not set(known).isdisjoint(recommended):
+    given = set(recommended)
+    if not given or not len(truth) or not given.isdisjoint(truth):
         return None
-    said = f"gave {count(len(recommended), 'id')}, and none is in the truth, the histories or the catalogue"
-    by_digits = {one.lstrip("0"): one for one in known}
-    if given := min((one for one in recommended if one.lstrip("0") in by_digits), default=None):
-        return (
-            f"{said}. Only leading zeros differ: it gave {_quoted(given)} for {_quoted(by_digits[given.lstrip('0')])}. "
-            "Read ids as text, as with dtype=str"
-        )
+    if zeros := _differing_zeros(given, truth):
+        return zeros
+    if not given.isdisjoint(others):
+        return None
     return (
-        f"{said}: it gave {_quoted(min(recommended))}, and they have {_quoted(min(known))}. Give the items' own ids, "
-        "and not a model's row numbers. If the ids are right, name a catalogue that holds them"
+        f"gave no id that is in the truth, the histories or the catalogue: it gave {_quoted(min(given))}, and the "
+        f"truth has {_quoted(min(truth))}. Give the items' own ids, and not a model's row numbers. If the ids are "
+        "right, name a catalogue that holds them"
+    )
+
+
+def _differing_zeros(recommended: Collection[str], truth: Collection[str]) -> str | None:
+    by_digits = {one.lstrip("0"): one for one in truth}
+    if not (given := min((one for one in recommended if one.lstrip("0") in by_digits), default=None)):
+        return None
+    return (
+        f"gave no id that is in the truth. Only leading zeros differ: it gave {_quoted(given)} for "
+        f"{_quoted(by_digits[given.lstrip('0')])}. Read ids as text, as with dtype=str"
     )
 
 

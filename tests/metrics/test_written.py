@@ -179,7 +179,7 @@ def test_a_frame_and_its_file_give_the_same_lists_and_the_same_faults(order):
 
 
 @pytest.mark.parametrize("source", ["live", "file", "file beside a table of truth"])
-@pytest.mark.parametrize(("given", "message"), [(7, "Only leading zeros differ"), (8, "they have '007'")])
+@pytest.mark.parametrize(("given", "message"), [(7, "Only leading zeros differ"), (8, "the truth has '007'")])
 def test_lists_whose_ids_meet_nothing_fail_the_run(source, given, message):
     Path("o.csv").write_text(f"user_id,item_id,rank\nu0,{given},1\nu1,9,1\n", encoding="utf-8")
     Path("truth.csv").write_text("user_id,item_id\nu0,007\nu1,007\n", encoding="utf-8")
@@ -188,8 +188,19 @@ def test_lists_whose_ids_meet_nothing_fail_the_run(source, given, message):
     assert [message in result.error for result in run] == [True, True]
 
 
-@pytest.mark.parametrize("known", [{"user": {"history": [8]}}, {"items": [8]}, {}])
+@pytest.mark.parametrize("known", [{"user": {"history": [8]}}, {}])
 def test_a_miss_is_a_score_of_0_where_the_ids_are_known(known, items):
     requests = [{"id": "r", "truth": [7], **known}]
     run = evaluate(requests, ["hit@1"], recommender=lambda request: [8], catalog=None if known else items)
     assert run["hit@1"].score == 0
+
+
+@pytest.mark.parametrize("source", ["live", "table of truth"])
+def test_zeros_that_only_the_truth_has_fail_the_run(source, items):
+    Path("o.csv").write_text("user_id,item_id,rank\nu0,7,1\n", encoding="utf-8")
+    Path("truth.csv").write_text("user_id,item_id\nu0,007\n", encoding="utf-8")
+    requests, recommender = Path("truth.csv"), Path("o.csv")
+    if source == "live":
+        requests, recommender = users(1, items=[7], truth=["007"]), lambda request: request.items
+    [result] = evaluate(requests, ["hit@1"], recommender=recommender, catalog=items)
+    assert "it gave '7' for '007'" in result.error

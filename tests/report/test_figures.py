@@ -11,7 +11,7 @@ from pytest_recjudge._metrics.own_metrics import metric
 from pytest_recjudge._model.evaluator import DimensionSpec, Evaluator
 from pytest_recjudge._model.judgment import Judgment
 from pytest_recjudge._model.text import number
-from pytest_recjudge._recommenders.recommenders import Recommender
+from pytest_recjudge._recommenders.settings import Recommender
 from pytest_recjudge._report.bins import Bins
 from pytest_recjudge._report.markdown import write_markdown
 from pytest_recjudge._scoring.auc import prediction_fields
