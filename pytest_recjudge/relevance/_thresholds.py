@@ -21,6 +21,7 @@ from ._verdicts import weight_of
 
 _SHOWN_POINTS = 12
 _SHOWN_MISTAKES = 8
+_DECISIONS = {"passed": "OK to filter", "failed": "Do not filter", "incomplete": "Cannot tell whether to filter"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,13 +113,14 @@ def assert_threshold(
     verdict = "failed" if misses else "passed"
     if gaps:
         verdict = "incomplete"
+    labelled_by = f"{len(samples):,} {provenance(joined.labels)}"
     gate = GateResult(
         name="threshold",
         set=run.set,
         run=run.label,
         passed=not (gaps or misses),
         verdict=verdict,
-        summary=f"Relevance threshold {threshold:g} against {len(samples):,} {provenance(joined.labels)}: {found}.",
+        summary=f"{_DECISIONS[verdict]} at relevance threshold {threshold:g}. Against {labelled_by}: {found}.",
         lines=lines,
         notes=notes,
         data={name: estimate.value for name, estimate in figures.items()}
@@ -206,6 +208,7 @@ def _mistakes(joined: Joined, spec: DimensionSpec, threshold: float) -> list[str
     wrong.sort(key=lambda mistake: -abs(mistake[0] - threshold))
     return [
         f"  {'kept' if weight >= threshold else 'dropped'} at {weight:.2f} against its label: "
-        f"{entry.judgment.case}/{entry.judgment.item}, for “{one_line(entry.request.query or '', 60)}”"
+        f"{entry.judgment.case}/{entry.judgment.item} “{one_line(entry.title, 50)}”, "
+        f"for “{one_line(entry.request.query or '', 60)}”"
         for weight, entry in wrong[:_SHOWN_MISTAKES]
     ]

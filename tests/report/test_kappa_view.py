@@ -29,7 +29,7 @@ def test_a_cell_lists_its_judgments_and_each_shows_its_label(project, judge_serv
 
     tab = visit(project.root / "report.html", "#/gate?n=0")
     expect(tab.locator("#stage")).to_contain_text("The widest 20 of 30.")
-    expect(tab.locator(".lead")).to_contain_text("Don't rely on the judge of interest_match")
+    expect(tab.locator(".lead")).to_contain_text("Do not rely on the judge of interest_match")
     expect(tab.locator(".card", has_text="Largest disagreements").locator("tbody tr").first).to_contain_text("Post 0-0")
     expect(tab.locator(".matrix a")).to_have_text(["15", "20", "15"])
     tab.locator(".matrix a").nth(1).click()

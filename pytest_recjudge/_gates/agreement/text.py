@@ -99,19 +99,17 @@ def _aligned(table: Sequence[Sequence[str]]) -> list[str]:
 
 def kappa_summary(result: KappaResult) -> str:
     """Whether to rely on the judge, why, and what to do next."""
-    agreement = result.study.agreement
-    labels = f"against {agreement.n:,} {result.study.provenance}" if agreement.n else "with no labels to compare"
+    agreement, judge = result.study.agreement, f"the judge of {result.dimension}"
+    labels = f"{agreement.n:,} {result.study.provenance}" if agreement.n else "no labels"
     if result.gaps:
         findings = "; ".join(gap.finding for gap in result.gaps)
         remedy = result.gaps[0].remedy
-        return f"Cannot tell whether to rely on the judge of {result.dimension}: {labels}, {findings}. {remedy}"
+        return f"Cannot tell whether to rely on {judge} from {labels}: {findings}. {remedy}"
     if result.misses:
-        return (
-            f"Don't rely on the judge of {result.dimension}: {labels}, {'; '.join(result.misses)}. "
-            "Read its disagreements, then mend the rubric or change the judge."
-        )
+        remedy = "Read its disagreements, then mend the rubric or change the judge."
+        return f"Do not rely on {judge}. Against {labels}, {'; '.join(result.misses)}. {remedy}"
     held = [f"{named(name, agreement.figure(name))} meets {floor:.3g}" for name, floor in result.floors.items()]
-    return f"You can rely on the judge of {result.dimension}: {labels}, {'; '.join(held)}."
+    return f"OK to rely on {judge}. Against {labels}, {'; '.join(held)}."
 
 
 def kappa_lines(result: KappaResult) -> list[str]:
@@ -132,7 +130,7 @@ def judges_summary(result: JudgesResult) -> str:
     if not troubled:
         dimensions = ", ".join(result.dimensions)
         return f"The judges {', '.join(result.judges)} agree on {dimensions}, so one may replace another."
-    decision = "Cannot tell whether to swap the judges" if result.verdict == "incomplete" else "Don't swap the judges"
+    decision = "Cannot tell whether to swap the judges" if result.verdict == "incomplete" else "Do not swap the judges"
     others = f" (and {len(troubled) - 1} more)" if troubled[1:] else ""
     return f"{decision}. {_heading(troubled[0])}: {'; '.join(troubled[0].problems)}{others}."
 
