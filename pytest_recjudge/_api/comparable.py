@@ -13,6 +13,7 @@ from .._gates.regression.options import GateOptions
 from .._gates.regression.runs import Runs
 from .._metrics.builtin import against_truth, with_metrics
 from .._metrics.metrics import Metric
+from .._model.evaluator import Drift
 from .._model.settings import GIT
 from .._project.drift import same_fingerprint, stale_dimensions
 from .._project.project import RecordedRun
@@ -39,10 +40,11 @@ def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
     if entered := _entered_the_sample(baseline, run, pairing, others):
         baseline = _with(baseline, _merged(baseline, entered))
         pairing = pair(baseline, run)
-    stale = [
-        name for name in others if stale_dimensions(baseline, run, pairing.only(_judged(pairing.cases, name)), [name])
-    ]
-    rejudged = under_todays_evaluator(baseline, run, pairing, stale) if stale else None
+    stale: dict[str, Drift] = {}
+    for name in others:
+        stale |= stale_dimensions(baseline, run, pairing.only(_judged(pairing.cases, name)), [name])
+    rejudgeable = [name for name, drift in stale.items() if not drift.obstacle(name)]
+    rejudged = under_todays_evaluator(baseline, run, pairing, rejudgeable) if rejudgeable else None
     rescored = _with(baseline, _merged(baseline, rejudged or ()))
     edited: set[str] = set()
     if isinstance(run, ProjectRun) and not same_inputs(run, baseline):
