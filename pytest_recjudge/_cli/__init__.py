@@ -22,6 +22,8 @@ _JOBS = {
         "compare": ("compare", "gate one job's lists against another's, on held-out truth, with no project"),
         "experiment": ("experiment", "diagnose an A/B test from its logs, with no project"),
         "diff": ("diff", "show the lists and judgments that moved between two versions"),
+        "accept": ("accept", "accept what the last run's gates failed on, once, with a reason"),
+        "trend": ("trend", "show each recording in git's history, with its figures"),
         "report": ("report", "write the HTML report from versions or a JSON report"),
     },
     "Get a judge that you can trust": {

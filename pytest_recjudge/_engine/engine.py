@@ -20,7 +20,7 @@ from .._model.request import Request
 from .._recommenders.recommenders import Recommending
 from .._rubrics.pictures import Pictures
 from .._scoring.run import BaseRun, Result, Scores
-from .listing import as_logged, as_served
+from .listing import as_logged, as_served, looked_up, with_ids_checked
 from .plan import LargeSet, Plan
 
 __all__ = ["Engine", "Plan"]
@@ -120,7 +120,7 @@ class Engine:
     def results(self, plan: Plan) -> list[Result]:
         if isinstance(plan.requests, LargeSet):
             return list(self.results_by_id(plan).values())
-        waits = plan.recommender or plan.graded
+        waits = plan.graded or (plan.recommender and not plan.is_written)
         step = max(1, plan.window // 4) if waits else _REQUESTS_AT_ONCE
         show = self._pace()
         for start in range(0, len(plan.requests), step):
@@ -129,9 +129,10 @@ class Engine:
                 self.prefetch((plan, request) for request in plan.requests[start : start + plan.window])
                 plan.finish([self.wait(plan.begun[request.id], lambda: self._status(plan)) for request in due])
             else:
-                plan.finish([self._pinned(plan, as_logged(plan.set, request, plan.catalog)) for request in due])
+                plan.finish([self._pinned(plan, _at_hand(plan, request)) for request in due])
             show(self._status(plan))
-        return [plan.finished[request.id] for request in plan.requests]
+        results = [plan.finished[request.id] for request in plan.requests]
+        return with_ids_checked(plan, results) if plan.recommender and plan.is_as_asked else results
 
     async def judge_request(self, plan: Plan, request: Request) -> Result:
         """With all but the built-in metrics. It runs on the engine's loop, perhaps as a round of a longer exchange."""
@@ -158,8 +159,8 @@ class Engine:
         return listed if request is listed.request else Result(plan.set, request, {})
 
     async def _logged_or_served(self, plan: Plan, request: Request) -> Result:
-        if plan.recommender is None:
-            return as_logged(plan.set, request, plan.catalog)
+        if plan.recommender is None or plan.is_written:
+            return _at_hand(plan, request)
         answers = []
         for recommender in (plan.recommender, *plan.retrains):
             outcomes = await self._recommending.lists(recommender, request, plan.batch_of(request, recommender))
@@ -243,6 +244,14 @@ class Engine:
         return (
             f"{plan.set}: {done:,} of {len(plan.requests):,} requests judged, {calls:,} calls to {plan.judge.spec.name}"
         )
+
+
+def _at_hand(plan: Plan, request: Request) -> Result:
+    """With the list that was logged, or that a job wrote."""
+    if plan.recommender is None:
+        return as_logged(plan.set, request, plan.catalog)
+    answers = [(job.name, [looked_up(job, request)]) for job in (plan.recommender, *plan.retrains)]
+    return as_served(plan.set, request, answers, plan.catalog, ids_suffice=plan.ids_suffice)
 
 
 def _succeeded(work: "Future[Result]") -> bool:

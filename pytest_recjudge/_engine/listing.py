@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 
+from .._metrics.names import against_truth
 from .._model.request import Request
-from .._recommenders.filling import Catalog, check_known, served
-from .._recommenders.outputs import BadList, Entry
+from .._recommenders.entries import BadList, Entry
+from .._recommenders.filling import Catalog, check_known, is_bare, served
+from .._recommenders.known_ids import unknown_ids
+from .._recommenders.settings import LiveRecommender
 from .._scoring.run import Result
+from .plan import Plan
 
 #: A recommender's name and, for each draw, its list or the words that say why it has none.
 Answer = tuple[str, Sequence[list[Entry] | str]]
@@ -40,6 +44,39 @@ def as_served(
     if listed.training_runs != len(answers):
         listed = listed.model_copy(update={"training_runs": len(answers)})
     return Result(set_name, listed, {})
+
+
+def looked_up(job: LiveRecommender, request: Request) -> list[Entry] | str:
+    try:
+        entries: list[Entry] = job.settings.function(request)
+    except BadList as fault:
+        return str(fault)
+    return entries
+
+
+def with_ids_checked(plan: Plan, results: list[Result]) -> list[Result]:
+    """Every request fails where no id that a recommender gave is known, since both sides would then score 0."""
+    known = {item for request in plan.requests for item in _ids_in(request.truth)}
+    listed = [result.request for result in results if not result.error]
+    if plan.catalog or not known or not listed:
+        return results
+    for request in plan.requests:
+        known.update(item.id for item in [*request.items, *((request.user and request.user.history) or ())])
+    needs_ids = any(against_truth(dimension.spec) for dimension in plan.dimensions)
+    recommenders = [one for one in (plan.recommender, *plan.retrains) if one]
+    for number, recommender in enumerate(recommenders):
+        place = number * recommender.settings.samples
+        given = [item for request in listed for item in [request.items, *request.draws][place]]
+        # To a judge, an item that says what it is needs nothing else to say so.
+        if (needs_ids or all(map(is_bare, given))) and (fault := unknown_ids({item.id for item in given}, known)):
+            error = f"the recommender {recommender.name} {fault}"
+            return [without_list(plan.set, result.request, result.error or error) for result in results]
+    return results
+
+
+def _ids_in(truth: object) -> list[str]:
+    named = truth if isinstance(truth, list | dict) else [truth]
+    return [str(one) for one in named if isinstance(one, str | int)]
 
 
 def without_list(set_name: str, request: Request, error: str) -> Result:

@@ -66,12 +66,16 @@ class Plan:
     catalog: Catalog | None = None
     #: Further training runs of the recommender's recipe. Their lists follow its own, as further draws.
     retrains: Sequence[LiveRecommender] = ()
+    #: The recommenders only look up the lists that a job wrote, so they need no thread, timeout or turn.
+    is_written: bool = False
     #: Where given, only these users are put to a judge. See `cluster_of`.
     sample: frozenset[str] | None = None
     #: Where the requests were read from.
     file: Path | None = None
     #: The key of its run. A copy with other requests or another judge is another run, so it gets a new one.
     key: str = field(default_factory=lambda: uuid4().hex, init=False)
+    #: It holds all that a marker or a call asked for. A copy may hold too few requests to tell a miss from a fault.
+    is_as_asked: bool = field(default=False, init=False)
     #: By request: the engine's work that is under way or awaits the metrics, and the finished results.
     begun: dict[str, "Future[Result]"] = field(default_factory=dict, init=False, repr=False)
     finished: dict[str, Result] = field(default_factory=dict, init=False, repr=False)

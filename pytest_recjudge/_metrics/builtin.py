@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from .._model.errors import InputError
-from .._model.evaluator import DimensionSpec
 from .._scoring.lists import Lists, RequestLists
 from .._scoring.run import BaseRun, TabularResults
 from . import list_metrics
 from .metrics import Metric, measured_results
 from .names import OF_SET, RANKING, WITHOUT_TRUTH, split_metric
+from .names import against_truth as against_truth
 from .ranking import auc_metric, ranking_metric
 from .set_metrics import set_metric
 
@@ -23,13 +23,6 @@ class CatalogSize(Protocol):
 
     @property
     def authors(self) -> int: ...
-
-
-def against_truth(spec: DimensionSpec) -> bool:
-    """Whether it says how well the lists match what users did later. A task pack's or a user's goes by its name."""
-    formula = spec.name.partition("@")[0].removeprefix("pid_")
-    by_code = not spec.judged and spec.rubric is None and spec.scope == "request"
-    return by_code and (formula in RANKING or formula == "auc")
 
 
 def builtin_metric(name: str, whole_set: Iterable[Lists] = (), catalog: CatalogSize | None = None) -> Metric:

@@ -36,6 +36,13 @@ def split_metric(name: str, formulas: Container[str]) -> tuple[str, int] | None:
     return formula, int(k)
 
 
+def against_truth(spec: DimensionSpec) -> bool:
+    """Whether it says how well the lists match what users did later. A task pack's or a user's goes by its name."""
+    formula = spec.name.partition("@")[0].removeprefix("pid_")
+    by_code = not spec.judged and spec.rubric is None and spec.scope == "request"
+    return by_code and (formula in RANKING or formula == "auc")
+
+
 def metric_spec(name: str, question: str, definition: Any, **differences: Any) -> DimensionSpec:
     """From 0 to 1, and higher is better, but for `differences`. `definition` is all that decides its scores."""
     fields: dict[str, Any] = {"scope": "request", "kind": "basic", "low": 0, "high": 1, "judged": False}

@@ -203,9 +203,11 @@ def make_plan(
         tags=wanted,
         catalog=items,
         retrains=lives[1:],
+        is_written=bool(sources) and not any(map(callable, sources)),
         sample=None if sample is None else sampled_users(requests, sample),
         file=file,
     )
+    plan.is_as_asked = True
     if isinstance(requests, LargeSet) and items is None and not plan.ids_suffice:
         needy = next(one.spec.name for one in loaded if not getattr(one, "ids_suffice", False))
         raise InputError(

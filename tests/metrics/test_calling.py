@@ -28,11 +28,11 @@ def test_batches_are_full_and_see_no_truth():
 
     async def recommend(requests):
         batches.append([request.truth for request in requests])
-        return [[request.id] for request in requests]
+        return [[request.id, 1] for request in requests]
 
     run = run_with(recommend, 250, batch=100)
     assert batches == [[None] * 100, [None] * 100, [None] * 50]
-    assert all(ids_of(result) == [result.request.id] for result in run)
+    assert all(ids_of(result) == [result.request.id, "1"] for result in run)
 
 
 def test_a_synchronous_function_is_called_on_as_many_threads_as_it_allows():
@@ -48,7 +48,7 @@ def test_a_synchronous_function_is_called_on_as_many_threads_as_it_allows():
 
 
 def test_without_concurrency_it_stays_on_one_thread():
-    run = run_with(lambda request: [threading.get_ident()], 40, timeout=60, retries=1)
+    run = run_with(lambda request: [threading.get_ident(), 1], 40, timeout=60, retries=1)
     assert len({ids_of(result)[0] for result in run}) == 1
 
 

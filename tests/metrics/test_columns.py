@@ -3,7 +3,8 @@
 import pytest
 
 from pytest_recjudge import RecjudgeError, Recommender, evaluate, load_version
-from pytest_recjudge._metrics.builtin import against_truth, with_metrics
+from pytest_recjudge._metrics.builtin import with_metrics
+from pytest_recjudge._metrics.names import against_truth
 from pytest_recjudge._scoring.to_columns import columns_of
 
 from .conftest import ids_of, users
@@ -20,7 +21,7 @@ def scores_by_training_run(run, name):
 @pytest.mark.parametrize("samples", [1, 2])
 def test_each_training_run_has_columns_of_its_own(samples):
     recipe = [Recommender(always(*items), samples=samples) for items in ("ab", "ba", "cb")]
-    run = evaluate(users(3, truth=["a"]), ["mrr@2", "gini"], recommender=recipe)
+    run = evaluate(users(3, truth=["a"], items=["a", "b", "c"]), ["mrr@2", "gini"], recommender=recipe)
     assert scores_by_training_run(run, "mrr@2") == [[score] * 3 * samples for score in (1, 0.5, 0)]
     assert run["mrr@2"].score == 0.5
     assert ids_of(run.results["r0"]) == ["a", "b"]

@@ -73,7 +73,7 @@ class CodedLists:
 
     @cached_property
     def failed(self) -> Mask:
-        """The users who have no list that can be judged. `outcomes` and the catalogue say why."""
+        """The users who have no list that can be judged. `outcome` and the catalogue say why."""
         failed: Mask = (self.lengths == 0) | (self.lengths > MOST_ITEMS) | bool(self._meets_nothing)
         failed[self._rows_with_faults()] = True
         record_of, _ = self.records
@@ -86,15 +86,14 @@ class CodedLists:
     def parts(self) -> list[range]:
         return self.truth.parts(self.lengths.mean() + self.truth.history_lengths.mean())
 
-    def outcomes(self, rows: Rows) -> list[list[Entry] | str]:
-        """Each user's list or, in words that follow the job's name, why they have none."""
+    def lists(self, rows: Rows) -> list[list[Item]]:
+        """Of bare ids."""
         users, codes = self.shown.read("code", rows)
-        lists = by_user(users, self.items.of(codes), len(rows))
-        keys = [key.decode() for key in self.truth.ids[rows].tolist()]
-        return [
-            self._meets_nothing or self._faults.get(key) or ids or self._written.missing(key)
-            for key, ids in zip(keys, lists, strict=True)
-        ]
+        return by_user(users, self.items.bare(codes), len(rows))
+
+    def outcome(self, user: str, items: list[Item]) -> list[Entry] | str:
+        """A user's list or, in words that follow the job's name, why they have none."""
+        return self._meets_nothing or self._faults.get(user) or [*items] or self._written.missing(user)
 
 
 def _codes_in(stored: Stored) -> Ints:

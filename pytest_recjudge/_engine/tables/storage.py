@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._model.request import Item
 from ..._scoring.columns import Ints
 from ..._tables.database import connect, parquet_scan, query, store
 
@@ -48,6 +49,7 @@ class ItemCodes:
             SELECT ((SELECT count(*) FROM known) + row_number() OVER (ORDER BY item) - 1)::INTEGER, item FROM new
         """)
         self.sql = self._stored.sql
+        self._bare: dict[int, Item] = {}
 
     @cached_property
     def ids(self) -> Sequence[str]:
@@ -57,6 +59,13 @@ class ItemCodes:
     @cached_property
     def hashes(self) -> Ints:
         return np.array([hash(item) for item in self.ids], dtype=np.int64)
+
+    def bare(self, codes: Ints) -> list[Item]:
+        """One object for each id, however many lists hold it."""
+        for code in np.unique(codes).tolist():
+            if code not in self._bare:
+                self._bare[code] = Item(id=self.ids[code])
+        return [self._bare[code] for code in codes.tolist()]
 
     def of(self, codes: Ints) -> list[str]:
         ids = self.ids

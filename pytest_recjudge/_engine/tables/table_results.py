@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._metrics.metrics import Metric, measured_results
 from ..._metrics.set_metrics import Counting
+from ..._model.collector import collector_paused
 from ..._model.evaluator import Evaluator
 from ..._scoring.columns import OUTCOMES, Columns, Floats, Ints, ListColumns, Sample, ScoreColumns
 from ..._scoring.overview import DimensionOverview, Overview, absence
@@ -18,7 +19,6 @@ from ..._scoring.run import BaseRun, Result, TabularResults, overview_of
 from ..._scoring.to_columns import columns_of
 from .coded_lists import CodedLists, Part
 from .set_figures import SetFigure
-from .storage import Rows
 from .table_set import AT_ONCE, TableSet
 
 #: Whoever asks for one result and then for the next is given so many more.
@@ -157,12 +157,12 @@ class TableResults(TabularResults):
         found = (self._set.truth.row_of(case) for case in wanted if case not in self._made)
         due = sorted({row for row in found if row is not None})
         for start in range(0, len(due), AT_ONCE):
-            self._make(np.array(due[start : start + AT_ONCE]))
+            self._make(self._set.listed(np.array(due[start : start + AT_ONCE])))
         return {case: self._made[case] for case in wanted if case in self._made}
 
-    def _make(self, rows: Rows) -> None:
+    def _make(self, listed: Sequence[Result]) -> None:
         judged = self._judged.results
-        listed = [judged.get(result.request.id, result) for result in self._set.listed(rows)]
+        listed = [judged.get(result.request.id, result) for result in listed]
         for result in measured_results(listed, self._metrics, list(self.evaluators)):
             self._made.setdefault(result.request.id, result)
 
@@ -171,7 +171,7 @@ class TableResults(TabularResults):
             if (row := self._set.truth.row_of(case)) is None:
                 raise KeyError(case)
             rows = range(len(self))[row : row + (_READ_AHEAD if row == self._next_row else 1)]
-            self._make(rows)
+            self._make(self._set.listed(rows))
             self._next_row = rows.stop
         return self._made[case]
 
@@ -192,9 +192,10 @@ class TableResults(TabularResults):
 
     @cached_property
     def _all(self) -> dict[str, Result]:
-        for start in range(0, len(self), AT_ONCE):
-            self._progress(f"{self._set.recommender}: {start:,} of {len(self):,} requests made")
-            self._make(range(len(self))[start : start + AT_ONCE])
+        with collector_paused():
+            for start in range(0, len(self), AT_ONCE):
+                self._progress(f"{self._set.recommender}: {start:,} of {len(self):,} results made")
+                self._make(self._set.every_listed[start : start + AT_ONCE])
         return {case: self._made[case] for case in self}
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._model.request import Request
+from ..._model.collector import collector_paused
+from ..._model.request import Item, Request
 from ..._recommenders.filling import Catalog, fill
 from ..._scoring.columns import Mask
 from ..._scoring.run import Result
@@ -39,8 +40,13 @@ class TableSet(LargeSet):
         return requests if rows.step > 0 else requests[::-1]
 
     def __iter__(self) -> Iterator[Request]:
-        for start in range(0, len(self), AT_ONCE):
-            yield from (result.request for result in self.listed(range(len(self))[start : start + AT_ONCE]))
+        return (result.request for result in self.every_listed)
+
+    @cached_property
+    def every_listed(self) -> list[Result]:
+        everyone = range(len(self))
+        with collector_paused():
+            return [one for start in everyone[::AT_ONCE] for one in self.listed(everyone[start : start + AT_ONCE])]
 
     @cached_property
     def failed(self) -> Mask:
@@ -53,20 +59,26 @@ class TableSet(LargeSet):
 
     def listed(self, rows: Rows) -> list[Result]:
         """These users' requests with their lists, as the engine would serve them."""
-        requests = self.truth.requests(rows)
-        if self.catalog:
-            requests = [_with_known_history(request, self.catalog) for request in requests]
-        outcomes = [job.outcomes(rows) for job in self.jobs]
+        of_jobs = zip(*(job.lists(rows) for job in self.jobs), strict=True)
         results = []
-        for place, request in enumerate(requests):
-            answers = [(job.name, [of_job[place]]) for job, of_job in zip(self.jobs, outcomes, strict=True)]
-            results.append(as_served(self.name, request, answers, self.catalog, ids_suffice=True))
+        for request, lists, failed in zip(self.truth.requests(rows), of_jobs, self.failed[rows].tolist(), strict=True):
+            if failed:
+                named = zip(self.jobs, lists, strict=True)
+                answers = [(job.name, [job.outcome(request.id, items)]) for job, items in named]
+                results.append(
+                    as_served(self.name, self._filled(request, [[]]), answers, self.catalog, ids_suffice=True)
+                )
+            else:
+                results.append(Result(self.name, self._filled(request, lists), {}))
         return results
 
-
-def _with_known_history(request: Request, catalog: Catalog) -> Request:
-    if not (request.user and request.user.history):
-        return request
-    used: dict[str, str] = {}
-    user = request.user.model_copy(update={"history": fill(request.user.history, catalog, used)})
-    return request.model_copy(update={"user": user, "catalog_rows": used})
+    def _filled(self, request: Request, lists: Sequence[list[Item]]) -> Request:
+        user = request.user
+        used: dict[str, str] = {}
+        if self.catalog:
+            if user and user.history:
+                user = user.model_copy(update={"history": fill(user.history, self.catalog, used)})
+            lists = [fill(items, self.catalog, used) for items in lists]
+        first, *draws = lists
+        listed = {"items": first, "draws": draws, "training_runs": len(lists)}
+        return request.model_copy(update={**listed, "user": user, "catalog_rows": used})

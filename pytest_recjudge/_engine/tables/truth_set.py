@@ -17,6 +17,9 @@ from .interactions import history_rows, truth_rows
 from .storage import ItemCodes, Rows, Stored, by_user, coded, distinct
 from .user_table import UserTable
 
+# What the tables hold has been checked, and a copy of these is ten times quicker to make than a validated one.
+_REQUEST = Request(id="?")
+_USER = User()
 #: So many users' arrays are in memory at once, or fewer if their lists and histories hold more than so many items.
 _USERS_IN_A_PART = 100_000
 _ITEMS_IN_A_PART = 2_000_000
@@ -56,7 +59,9 @@ class TruthSet:
             raise InputError(f"{name}: it has none of the users of {self.name}. Check that both spell ids alike.")
         if longest > MOST_HISTORY:
             user = self.ids[self.history_lengths.argmax()].decode()
-            raise InputError(f"{name}: the user {user!r} has over {MOST_HISTORY:,} rows, which is the limit. Keep fewer.")
+            raise InputError(
+                f"{name}: the user {user!r} has over {MOST_HISTORY:,} rows, which is the limit. Keep fewer."
+            )
 
     def __len__(self) -> int:
         return len(self._digests)
@@ -65,7 +70,7 @@ class TruthSet:
     def ids(self) -> Any:
         """In UTF-8."""
         parts = (self.users.read("key", rows)[1].tolist() for rows in self.parts())
-        return np.concatenate([np.array([key.encode() for key in keys], dtype=np.bytes_) for keys in parts])
+        return np.concatenate([np.array([*map(str.encode, keys)], dtype=np.bytes_) for keys in parts])
 
     @cached_property
     def history_lengths(self) -> Ints:
@@ -102,24 +107,29 @@ class TruthSet:
         return users[is_first], items[is_first], gains[is_first]
 
     def requests(self, rows: Rows) -> list[Request]:
+        """With no lists, and histories of bare ids."""
         users, items, gains = self.gains(rows)
         truths = by_user(users, list(zip(self.items.of(items), gains.tolist(), strict=True)), len(rows))
         fields = self._user_table.fields(rows) if self._user_table else [{}] * len(rows)
+        names = map(bytes.decode, self.ids[rows].tolist())
         requests = []
-        for name, truth, history, own in zip(self.ids[rows].tolist(), truths, self._histories(rows), fields, strict=True):
-            attributes = {path.removeprefix(OF_USER): value for path, value in own.items() if path.startswith(OF_USER)}
-            described = {"profile": own.get("user.profile"), "interests": own.get("user.interests", [])}
-            user = User(id=name.decode(), history=history, attributes=attributes, **described)
-            requests.append(Request(id=name.decode(), user=user, tags=own.get(TAGS, []), truth=dict(truth)))
+        for name, truth, history, own in zip(names, truths, self._histories(rows), fields, strict=True):
+            described = {
+                "id": name,
+                "history": history,
+                "profile": own.get("user.profile"),
+                "interests": own.get("user.interests", []),
+                "attributes": {path.removeprefix(OF_USER): own[path] for path in own if path.startswith(OF_USER)},
+            }
+            asked = {"id": name, "user": _USER.model_copy(update=described), "tags": own.get(TAGS, [])}
+            requests.append(_REQUEST.model_copy(update={**asked, "truth": dict(truth)}))
         return requests
 
     def _histories(self, rows: Rows) -> Sequence[list[Item] | None]:
         if self.history is None:
             return [None] * len(rows)
         users, codes = self.history.read("code", rows)
-        seen, place = np.unique(codes, return_inverse=True)
-        items = [Item(id=item) for item in self.items.of(seen)]
-        return by_user(users, [items[one] for one in place.tolist()], len(rows))
+        return by_user(users, self.items.bare(codes), len(rows))
 
     @cached_property
     def traits(self) -> Mapping[str, TraitColumn]:
