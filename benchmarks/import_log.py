@@ -86,6 +86,18 @@ def main(rows):
         sample("CSV, rows scattered, grouped by user and time", log, "--drop", "request_id")
         write_log(log, rows, 1)
         sample("CSV, 1 row a request, stratified by arm", log, "--stratify", "arm")
+        measure(
+            "the same log as interactions",
+            IMPORT,
+            "import",
+            "interactions",
+            log,
+            "--out",
+            out,
+            "--force",
+            "--sample",
+            1000,
+        )
 
         write_log(log, 100_010, 10)
         sample("importing 10,000 requests of 10 items", log, size=10_000)

@@ -148,12 +148,12 @@ def _catalog(tables: Interactions, first_rows: Mapping[str, int], problems: Prob
     joined = read_joined(tables.items, first_rows, Zones(), problems, notes, whole=True) if tables.items else {}
     catalog = []
     for item in dict.fromkeys([*joined, *first_rows]):
-        fields = item_fields(joined.get(item), logged.get(first_rows.get(item, HEADER))) | {"id": item}
+        fields = item_fields(joined.get(item), logged.get(first_rows.get(item, HEADER)))
         for name in ("published_at", "expires_at"):
             if name in fields and not fields[name].tzinfo:
                 fields[name] = fields[name].replace(tzinfo=UTC)
         try:
-            catalog.append(Item.model_validate(fields))
+            catalog.append(Item.model_validate(fields | {"id": item}))
         except ValidationError as error:
             problems.add(*explain(error, Item, lambda _, item=item: f"the item {item}"))  # type: ignore[misc]
     return catalog

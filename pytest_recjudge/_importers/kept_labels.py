@@ -25,8 +25,8 @@ def label_rows(path: Path, imported: Imported) -> tuple[list[str], list[list[Cel
     header, old_rows = _read(path) if path.exists() else (list(_FIELDS), [])
     new = {_key(label.case, label.item, label.dimension, label.rater): label for label in imported.labels}
     raters = {rater for *_, rater in new}
-    in_set = {(request.id, item.id) for request in imported.requests for item in request.items}
-    in_set |= {(request.id, None) for request in imported.requests}
+    in_set: set[tuple[str, str | None]] = {(request.id, None) for request in imported.requests}
+    in_set |= {(request.id, item.id) for request in imported.requests for item in request.items}
     kept, replaced = [], {}
     for row in old_rows:
         key = _key(*(str(row[field]) for field in _FIELDS[:4]))

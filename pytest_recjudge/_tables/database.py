@@ -87,7 +87,9 @@ class ScratchFile:
 def store(connection: "DuckDBPyConnection", select: str, *, in_order: bool = True) -> ScratchFile:
     """The result as Parquet, which is quick to read again and takes no memory."""
     file = ScratchFile()
-    connection.execute(f"COPY ({select}) TO {literal(str(file.path))} (FORMAT parquet, PRESERVE_ORDER {in_order})")
+    # Large dictionaries and Bloom filters cost more to write than they save on a few scans.
+    options = f"FORMAT parquet, PRESERVE_ORDER {in_order}, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false"
+    connection.execute(f"COPY ({select}) TO {literal(str(file.path))} ({options})")
     return file
 
 

@@ -123,6 +123,7 @@ def load_csv(path: Path, header: list[str], delimiter: str, *, quoted: bool = Tr
     )
     is_filled = f"WHEN trim(extra) <> '' THEN error('a row has more cells than the header') {is_filled}"
     rows = f"SELECT ordinality AS row, {', '.join(columns)} FROM {scan} WITH ORDINALITY"
+    # One thread reads the file, so the rows stay in order. Asking for that would hold them all in memory.
     stored = store(connect(), f"{rows} WHERE CASE {is_filled} END AND CASE {is_no_header} END", in_order=False)
     end = query(f"SELECT row FROM {parquet_scan(stored.path)} WHERE c0 = {literal(path.name)}").fetchall()
     if not end:
