@@ -84,12 +84,10 @@ class ScratchFile:
         weakref.finalize(self, self.path.unlink, missing_ok=True)
 
 
-def store(connection: "DuckDBPyConnection", select: str, *, in_order: bool = True) -> ScratchFile:
+def store(connection: "DuckDBPyConnection", select: str, *options: str) -> ScratchFile:
     """The result as Parquet, which is quick to read again and takes no memory."""
     file = ScratchFile()
-    # Large dictionaries and Bloom filters cost more to write than they save on a few scans.
-    options = f"FORMAT parquet, PRESERVE_ORDER {in_order}, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false"
-    connection.execute(f"COPY ({select}) TO {literal(str(file.path))} ({options})")
+    connection.execute(f"COPY ({select}) TO {literal(str(file.path))} ({', '.join(['FORMAT parquet', *options])})")
     return file
 
 

@@ -21,6 +21,9 @@ from .text_files import blocks, plain_name
 #: How a quote inside a cell is written: twice, as spreadsheets do; after a backslash, as Spark does; or as it is.
 Quoting = Literal["doubled", "backslash", "none"]
 _ESCAPE = re.compile(r'\\([\\"])')
+# One thread reads the file, so its rows stay in order; asking for that would hold them all in memory. Large
+# dictionaries and Bloom filters cost more to write than they save on a few scans.
+_QUICK_COPY = ("PRESERVE_ORDER false", "DICTIONARY_SIZE_LIMIT 1000", "WRITE_BLOOM_FILTER false")
 _UNESCAPED = {'"': '""', "\\": "\\"}
 
 
@@ -123,8 +126,7 @@ def load_csv(path: Path, header: list[str], delimiter: str, *, quoted: bool = Tr
     )
     is_filled = f"WHEN trim(extra) <> '' THEN error('a row has more cells than the header') {is_filled}"
     rows = f"SELECT ordinality AS row, {', '.join(columns)} FROM {scan} WITH ORDINALITY"
-    # One thread reads the file, so the rows stay in order. Asking for that would hold them all in memory.
-    stored = store(connect(), f"{rows} WHERE CASE {is_filled} END AND CASE {is_no_header} END", in_order=False)
+    stored = store(connect(), f"{rows} WHERE CASE {is_filled} END AND CASE {is_no_header} END", *_QUICK_COPY)
     end = query(f"SELECT row FROM {parquet_scan(stored.path)} WHERE c0 = {literal(path.name)}").fetchall()
     if not end:
         raise csv.Error("a quoted cell is not closed")
