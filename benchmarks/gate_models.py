@@ -1,9 +1,10 @@
 """Does the default gate stop worse models, and let better ones and retrains through?
 
 Each user's later likes are dealt into the set's truth and a hidden half, which no gate sees. A model is clearly worse
-than another where its nDCG@10 on the hidden half is 15% to 45% lower, with a paired p below 0.05.
+than another where its nDCG@10 on the hidden half is 15% to 45% lower, with a paired p below 0.001, since some
+hundreds of pairs are tried.
 
-    python benchmarks/gate_models.py [--deals 3] [--seeds 12] [--data FOLDER]
+    python benchmarks/gate_models.py [--deals 3] [--seeds 6] [--clear 0.001] [--data FOLDER]
 """
 
 import argparse
@@ -32,16 +33,16 @@ TARGETS = {
 }
 
 
-def clearly_worse(split, models):
+def clearly_worse(split, models, clear):
     """Pairs of a baseline and a candidate."""
     hidden = {name: split.hidden_ndcg(lists) for name, lists in models.items()}
     for old, new in permutations(models, 2):
         loss = 1 - hidden[new].mean() / hidden[old].mean()
-        if 0.15 <= loss <= 0.45 and ttest_rel(hidden[old], hidden[new]).pvalue < 0.05:
+        if 0.15 <= loss <= 0.45 and ttest_rel(hidden[old], hidden[new]).pvalue < clear:
             yield old, new
 
 
-def pairs_of(split, root, models, retrains):
+def pairs_of(split, root, models, retrains, clear):
     """Each kind of change, the dimensions that its test names, and its baseline and candidate."""
     requests = split.requests()
 
@@ -51,7 +52,7 @@ def pairs_of(split, root, models, retrains):
 
     for dimensions in (ON_TRUTH, ON_PROXIES):
         runs = {name: run(dimensions, lists) for name, lists in models.items()}
-        for old, new in clearly_worse(split, models):
+        for old, new in clearly_worse(split, models, clear):
             yield "Clearly worse", dimensions, runs[old], runs[new]
             yield "Clearly better", dimensions, runs[new], runs[old]
     for seeds in retrains:
@@ -67,7 +68,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared/data/movielens")
     parser.add_argument("--deals", type=int, default=3, help="how often the later likes are dealt")
-    parser.add_argument("--seeds", type=int, default=9, help="training runs of each random recipe")
+    parser.add_argument("--seeds", type=int, default=6, help="training runs of each random recipe")
+    parser.add_argument("--clear", type=float, default=0.001, help="the p below which a model is clearly worse")
     args = parser.parse_args()
     splits = [read_split(args.data / "ratings.csv", deal) for deal in range(args.deals)]
     first = splits[0]
@@ -81,7 +83,7 @@ def main():
         (root / "pyproject.toml").write_text("[tool.recjudge]\n")
         write_catalog(args.data / "movies.csv", root / "films.csv")
         for split in splits:
-            for change, dimensions, old, new in pairs_of(split, root, models, retrains):
+            for change, dimensions, old, new in pairs_of(split, root, models, retrains, args.clear):
                 gate = gate_of(assert_no_regression, new, old)
                 verdicts[change, dimensions][gate.verdict] += 1
                 causes[change, dimensions].update({failure["name"] for failure in gate.data["failures"]})

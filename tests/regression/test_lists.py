@@ -88,7 +88,7 @@ def test_a_collapse_fails_however_small_the_set(old, new, scale, user):
 
 def test_the_same_fall_everywhere_is_neither_certain_nor_ignored():
     assert gate([[2, 2, 2]] * 5, [[2, 1, 1]] * 5).verdict == "regressed"
-    assert gate([GOOD] * 2, [[2, 2, 2, 1]] * 2).verdict == "probably_worse"
+    assert gate([GOOD] * 2, [[2, 2, 2, 1]] * 2).verdict == "inconclusive"
 
 
 def test_equal_means_do_not_hide_new_zeros():

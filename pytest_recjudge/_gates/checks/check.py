@@ -70,6 +70,8 @@ class Check(Measure):
     is_new_flaw: bool = False
     #: Three users got worse, or every request did.
     is_widespread: bool = False
+    #: The harm is past the margin even without the two users who fell most.
+    is_robust: bool = False
     #: How many requests got worse and better. None where they are not paired, or have no value of their own.
     fell: int | None = None
     rose: int | None = None
@@ -140,11 +142,22 @@ def measured(
         difference=difference.within(-scale, scale),
         is_new_flaw=bool(measure.is_flaw and paired and np.ptp(old) < TINY and fell.any() and not rose.any()),
         is_widespread=bool(fell.all()) or count_users(new_users[fell]) >= FEWEST_USERS,
+        is_robust=measure.kind == "mean" and _without_worst_users(harms, new_users) > measure.margin + TINY,
         fell=int(fell.sum()) if counts_requests else None,
         rose=int(rose.sum()) if counts_requests else None,
         worst=Worst(values.sides.new.ids(np.flatnonzero(known.new)[worst]), partners[worst], new[worst]),
         values=values,
     )
+
+
+def _without_worst_users(harms: Floats, users: Ints) -> float:
+    """The mean harm to the others. Where hits are rare, one or two lost hits can look like a trend."""
+    sizes = np.bincount(users)
+    totals = np.bincount(users, harms)[sizes > 0]
+    if len(totals) < FEWEST_USERS:
+        return 0.0
+    others = np.argpartition(totals, 1 - FEWEST_USERS)[: 1 - FEWEST_USERS]
+    return float(totals[others].sum() / sizes[sizes > 0][others].sum())
 
 
 def _worst(harms: Floats) -> Ints:

@@ -117,7 +117,7 @@ def got_worse(check: Check) -> str:
 
 def check_data(check: Check, alpha: float) -> dict[str, Any]:
     """Its figures as JSON, with the words for them, so that a page decides and rounds nothing."""
-    left_out = ("values", "worst", "collapse", "is_flaw", "holds_each", "is_widespread")
+    left_out = ("values", "worst", "collapse", "is_flaw", "holds_each", "is_widespread", "is_robust")
     data = {one.name: getattr(check, one.name) for one in fields(check) if one.name not in left_out}
     text = {
         "subject": subject(check),

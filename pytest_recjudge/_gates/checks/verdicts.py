@@ -55,7 +55,7 @@ def _verdict(check: Check, alpha: float) -> str:
     low, high = check.difference.low, check.difference.high
     if low is None or high is None:
         return "incomplete"
-    if check.role == "primary" and check.is_widespread and chance_of_harm(check, check.margin) >= PROBABLE:
+    if check.role == "primary" and check.is_robust and chance_of_harm(check, check.margin) >= PROBABLE:
         return "probably_worse"
     most_harm = max(low * check.worse, high * check.worse)
     return "held" if most_harm <= check.margin + TINY else "inconclusive"
