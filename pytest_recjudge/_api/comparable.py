@@ -63,6 +63,7 @@ def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
         rescored=rescored,
         edited=edited,
         from_job=isinstance(run, ProjectRun) and lists_of_a_job(run),
+        sampled=isinstance(run, ProjectRun) and bool(run.plan and run.plan.sample),
         stale=stale,
         rejudged=rejudged,
     )

@@ -15,15 +15,15 @@ from .._versions.git import main_branch
 
 _STARTER = Path(__file__).with_name("starter")
 _SET = "sets/feed.jsonl"
-_CATALOG = "catalog.csv"
+_CATALOG = "catalogue/feed.jsonl"
 _TESTS = "test_feed_quality.py"
 _NEXT_STEPS = """
 Next:
   1. Judge the sample. This needs no key; the first run downloads a small model.
        pytest {golden}
-  2. Put your requests in {set} and your items in {catalog}, and call your recommender in {tests}.
-       recjudge import table YOUR_LOG.csv --out feed --force
-  3. Record the lists and their scores, and commit them to your main branch. Until then only the floor is gated.
+  2. Replace {set} and {catalog} with your own, and call your model in {tests}.
+       recjudge import interactions YOUR_LOG.csv --items YOUR_ITEMS.csv --out feed --force
+  3. Record the lists and their scores, and commit them to your main branch. Until then nothing is gated.
        pytest {golden} --snapshot-update
   4. After each change, run the same command: it gates the change, and records it for review."""
 
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     root = args.folder.resolve()
     _add_settings(root / "pyproject.toml")
     golden = load_config(root).golden
-    for name, source in ((_SET, "feed.jsonl"), (_CATALOG, _CATALOG), (_TESTS, f"{_TESTS}.txt")):
+    for name, source in ((_SET, "feed.jsonl"), (_CATALOG, "catalogue.jsonl"), (_TESTS, f"{_TESTS}.txt")):
         _create(golden / name, read_text(_STARTER / source))
     names = {"set": _SET, "catalog": _CATALOG, "tests": _TESTS}
     places = {name: shown(golden / path) for name, path in names.items()}

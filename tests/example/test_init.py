@@ -32,21 +32,21 @@ def test_from_an_empty_repository_to_a_gate_that_catches_a_regression(empty, cap
     record = next(line.split()[1:] for line in capsys.readouterr().out.splitlines() if "--snapshot-update" in line)
 
     first = empty.pytest("-rs")
-    first.assert_outcomes(passed=2, skipped=2)
+    first.assert_outcomes(passed=1, skipped=1)
     first.stdout.fnmatch_lines(["*the gate catches * of 1? faults*", "*nothing is gated until a baseline is recorded*"])
-    assert empty.pytest("--recjudge-mode=replay", "-k", "floor").ret == 1
+    assert empty.pytest("--recjudge-mode=replay", "-k", "notice").ret == 1
 
-    empty.pytest(*record).assert_outcomes(passed=3, skipped=1)
+    empty.pytest(*record).assert_outcomes(passed=1, skipped=1)
     git(empty, "add", "golden", "pyproject.toml")
     git(empty, "commit", "-m", "Record the feed")
-    empty.pytest("--recjudge-mode=replay").assert_outcomes(passed=3, skipped=1)
+    empty.pytest("--recjudge-mode=replay").assert_outcomes(passed=2)
 
     git(empty, "switch", "-c", "explore-first")
     path = empty.root / TESTS
     path.write_text(path.read_text().replace("liked + others", "others + liked"))
-    worse = empty.pytest(*record, "-k", "no_regression or record")
-    worse.assert_outcomes(failed=1, passed=1)
-    worse.stdout.fnmatch_lines(["*regressed against git:main: interest_match's rank-weighted mean fell*"])
+    worse = empty.pytest(*record, "-k", "no_regression")
+    worse.assert_outcomes(failed=1)
+    worse.stdout.fnmatch_lines(["*Do not merge. feed: regressed against git:main*: ndcg@10 fell*"])
 
 
 def test_on_ones_own_requests_a_lost_baseline_fails(empty):
@@ -56,7 +56,8 @@ def test_on_ones_own_requests_a_lost_baseline_fails(empty):
     lost = empty.pytest("-k", "no_regression")
     lost.assert_outcomes(failed=1)
     lost.stdout.fnmatch_lines(["*'v1' is not recorded*"])
-    empty.pytest("--snapshot-update", "-k", "no_regression or record").assert_outcomes(passed=1, skipped=1)
+    empty.pytest("--snapshot-update", "-k", "no_regression").assert_outcomes(skipped=1)
+    empty.pytest("-k", "no_regression").assert_outcomes(passed=1)
 
 
 def test_a_rubric_is_copied_once(project, capsys):

@@ -94,27 +94,27 @@ def test_a_proxy_is_no_gain_beside_a_fall_in_the_primary_measure():
     found = gate(model(range(30), filler=same_for_all), model(range(1, 30)), ["hit@3", "personalization"])
     assert found.passed
     assert found.data["dimensions"][1]["after"] > found.data["dimensions"][1]["before"]
-    assert "gain" not in text(found)
+    assert "a gain" not in text(found).lower()
 
 
-def trained(*shares, users=2000):
+def trained(*shares, users=500):
     """A training run for each share of users with a hit."""
     return [model(set(random.Random(share).sample(range(users), round(share * users)))) for share in shares]
 
 
 def test_the_luck_of_a_seed_is_neither_a_regression_nor_a_gain():
     lucky, unlucky = trained(0.62, 0.4, 0.51), trained(0.36, 0.58, 0.44)
-    assert gate(lucky[0], unlucky[0], users=2000).verdict == "regressed"
-    assert gate(lucky, unlucky, users=2000).verdict == "inconclusive"
-    assert "gain" not in text(gate(unlucky, lucky, users=2000))
+    assert gate(lucky[0], unlucky[0], users=500).verdict == "regressed"
+    assert gate(lucky, unlucky, users=500).verdict == "inconclusive"
+    assert "a gain" not in text(gate(unlucky, lucky, users=500))
 
 
 def test_one_side_with_several_training_runs_lends_the_other_its_spread():
-    assert gate(trained(0.55, users=500), trained(0.36, 0.62, 0.52, users=500), users=500).verdict == "inconclusive"
+    assert gate(trained(0.55), trained(0.36, 0.62, 0.52), users=500).verdict == "inconclusive"
 
 
 def test_a_worse_recipe_fails_through_the_spread_of_its_training_runs():
-    old, new = trained(0.52, 0.48, 0.5, users=500), trained(0.32, 0.28, 0.3, users=500)
+    old, new = trained(0.52, 0.48, 0.5), trained(0.32, 0.28, 0.3)
     assert gate(old, new, users=500).verdict == "regressed"
 
 

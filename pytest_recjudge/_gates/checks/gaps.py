@@ -23,6 +23,8 @@ class Gaps:
     sides: Sides
     old: Judgments
     new: Judgments
+    #: A judge sees only a sample of the users, which may have grown or shrunk.
+    sampled: bool = False
 
     @cached_property
     def scored_before(self) -> Floats:
@@ -34,9 +36,12 @@ class Gaps:
 
     @cached_property
     def applies(self) -> Mask:
-        """Elsewhere, neither side holds the dimension's evidence, or today's sample does not hold the user."""
+        """Elsewhere, neither side holds the dimension's evidence, or the user is not in both samples."""
         has_fault = self.old.count(self.old.is_fault) + self.new.count(self.new.is_fault) > 0
-        return ((self.scored_before > 0) | (self.scored_after > 0) | has_fault) & (self.new.count() > 0)
+        applies = (self.scored_before > 0) | (self.scored_after > 0) | has_fault
+        if self.sampled:
+            applies &= (self.old.count() > 0) & (self.new.count() > 0)
+        return applies
 
     @cached_property
     def _newly_failed(self) -> Mask:
@@ -106,5 +111,5 @@ class Gaps:
         return loss if loss > EVIDENCE_LOSS[1] or p is None or p <= alpha else 0.0
 
 
-def gaps_on(sides: Sides, name: str, top_k: int | None = None) -> Gaps:
-    return Gaps(name, sides, judgments_on(sides.old, name, top_k), judgments_on(sides.new, name, top_k))
+def gaps_on(sides: Sides, name: str, top_k: int | None = None, *, sampled: bool = False) -> Gaps:
+    return Gaps(name, sides, judgments_on(sides.old, name, top_k), judgments_on(sides.new, name, top_k), sampled)

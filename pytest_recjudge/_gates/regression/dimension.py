@@ -46,7 +46,7 @@ def measure_dimension(
     if obstacle:
         return DimensionChange(dimension=name, evaluator_changes=_evaluator_changes(name, runs), problems=[obstacle])
     change = _rescoring(name, runs, options)
-    gaps = gaps_on(runs.sides, name, options.top_k)
+    gaps = gaps_on(runs.sides, name, options.top_k, sampled=runs.sampled)
     problems = list(change.problems) or gaps.problems(options.enough, options.max_lost, options.tolerance.alpha)
     problems += _unscored_must_pass(gaps, must_pass)
 
@@ -105,7 +105,10 @@ def _rescoring(name: str, runs: Runs, options: GateOptions) -> DimensionChange:
         caveat = f"{runs.baseline.label} has no {name} scores, so today's evaluator scored both sides' lists."
         return replace(change, caveats=[caveat])
     alpha = options.tolerance.alpha
-    change = replace(change, problems=gaps_on(runs.rescoring, name).problems(options.enough, options.max_lost, alpha))
+    change = replace(
+        change,
+        problems=gaps_on(runs.rescoring, name, sampled=runs.sampled).problems(options.enough, options.max_lost, alpha),
+    )
     scored = scored_on(runs.rescoring, name, options.tolerance)
     if name not in runs.stale or runs.rejudged is None:
         return replace(change, checks=_catalog_checks(scored, runs))

@@ -28,6 +28,8 @@ class Runs:
     adds_truth: bool = False
     #: Today's lists were written by a job, which may leave out users.
     from_job: bool = False
+    #: Today's judge saw only a sample of the users.
+    sampled: bool = False
 
     #: The dimensions whose evaluator changed, and the baseline's own inputs as today's evaluator scores them.
     stale: Mapping[str, Drift] = field(default_factory=dict)
