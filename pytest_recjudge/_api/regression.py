@@ -15,6 +15,7 @@ from .._gates.regression.summary import summary
 from .._gates.regression.text import Text
 from .._model.gate import GateResult
 from .._scoring.run import BaseRun
+from .accepting import in_project
 from .baselines import baseline_of
 from .comparable import comparable, version_of
 from .gate import Gate
@@ -81,7 +82,8 @@ def assert_no_regression(
         max_lost=max_lost,
     )
     runs = comparable(old, run, options)
-    return _concluded(compare(runs, options), runs, strict=strict)
+    found = in_project(compare(runs, options), runs, old, run, options)
+    return _concluded(found, runs, strict=strict)
 
 
 def _concluded(found: Comparison, runs: Runs, *, strict: bool) -> Gate:

@@ -15,6 +15,7 @@ from .page import render_page
 Trends = Mapping[str, Sequence[Point]]
 #: What a page needs, after charts.js, to draw `trend_data`.
 TREND_ASSETS = ("recordings.css", "recordings.js")
+_COSTS = 2
 
 
 def trend_lines(set_name: str, points: Sequence[Point]) -> list[str]:
@@ -95,12 +96,10 @@ def _breaks(point: Point) -> str:
 
 
 def _accepted(point: Point) -> list[str]:
-    return [
-        f"accepted: {one_line(one.costs[0].what, 200)}{_others(len(one.costs) - 1)}. Reason: {one_line(one.reason, 300)}"
-        for one in point.accepted
-        if one.costs
-    ]
-
-
-def _others(costs: int) -> str:
-    return f", and {count(costs, 'more cost')}" if costs else ""
+    lines = []
+    for acceptance in point.accepted:
+        costs = [one_line(cost.what, 200) for cost in acceptance.costs[:_COSTS]]
+        if others := len(acceptance.costs) - len(costs):
+            costs.append(f"and {others:,} more")
+        lines.append(f"accepted, for “{one_line(acceptance.reason, 300)}”: {'; '.join(costs)}")
+    return lines

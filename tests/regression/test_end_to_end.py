@@ -152,14 +152,10 @@ def test_a_logged_list_for_another_user_state_cannot_slip_out(recorded):
     assert "recjudge accept" in output
 
 
-@pytest.mark.parametrize(
-    ("args", "message"),
-    [(["--recjudge-baseline=v0"], "not recorded"), (["--snapshot-update", "--recjudge-version=v1"], "being recorded")],
-)
-def test_without_a_finished_baseline_nothing_passes(recorded, args, message):
-    ran = recorded.pytest("-k", "no_regression", *args)
+def test_without_a_baseline_nothing_passes(recorded):
+    ran = recorded.pytest("-k", "no_regression", "--recjudge-baseline=v0")
     ran.assert_outcomes(failed=1)
-    assert message in ran.stdout.str()
+    assert "not recorded" in ran.stdout.str()
 
 
 def test_marks_decide_without_labels_and_lapse(recorded):

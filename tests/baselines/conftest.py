@@ -1,0 +1,8 @@
+import pytest
+
+from .repository import Repository
+
+
+@pytest.fixture
+def repository(project):
+    return Repository(project)
