@@ -9,7 +9,7 @@ from typing import Any
 from .._model.errors import InputError
 from .._model.text import shown
 from .cells import name_key
-from .database import connect, parquet_scan, query, store, unreadable_as
+from .database import ScratchFile, connect, parquet_scan, query, store, unreadable_as
 from .delimited import open_delimited
 from .folders import join_parts, parts_of
 from .header import column_names, require_distinct
@@ -108,10 +108,19 @@ def _open_frame(frame: Any, expected: Collection[str], name: str) -> Table:
             frame = _plain_pandas(frame)
         names = [str(column) for column in getattr(frame, "column_names", frame.columns)]
         require_distinct(names, expected, name)
-        connection = connect()
-        connection.register("frame", frame)
-        stored = store(connection, f"FROM frame AS frame({', '.join(f'c{n}' for n in range(len(names)))})")
+        stored = _as_parquet(frame)
     return replace(_numbered(name, names, stored.path), scratch=[stored])
+
+
+def _as_parquet(frame: Any) -> ScratchFile:
+    # DuckDB reads Polars only through pyarrow, which may not be installed.
+    if hasattr(frame, "write_parquet"):
+        file = ScratchFile()
+        frame.write_parquet(file.path)
+        return file
+    connection = connect()
+    connection.register("frame", frame)
+    return store(connection, "FROM frame")
 
 
 def _plain_pandas(frame: Any) -> Any:

@@ -59,8 +59,6 @@ class Table:
     sheet: str | None = None
     scratch: list[ScratchFile] = field(default_factory=list)
 
-    header_line = HEADER  # MOVING
-
     @property
     def relation(self) -> "DuckDBPyRelation":
         return query(f"FROM {self.sql}")

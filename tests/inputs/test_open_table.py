@@ -105,3 +105,9 @@ def test_a_small_file_that_unpacks_to_a_huge_one_is_refused():
 def test_duckdb_loads_only_when_a_table_is_opened():
     code = "import sys, pytest_recjudge._tables.opening; assert 'duckdb' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_polars_needs_no_pyarrow(monkeypatch):
+    frame = pytest.importorskip("polars").DataFrame(COLUMNS)
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert read(frame) == ROWS

@@ -1,1 +1,0 @@
-from .._tables.cells import *  # noqa: F403
