@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -128,6 +128,19 @@ class Evaluator:
         elif old.judge and self.judge and old.judge.fingerprint != self.judge.fingerprint:
             changes.append("judge settings")
         return changes
+
+    def only_other_cuts_differ(self, old: "Evaluator") -> bool:
+        """A judge's fingerprint covers the cut points of all its dimensions, and those of others do not count here."""
+        if not (self.judge and old.judge) or self.dimension.fingerprint != old.dimension.fingerprint:
+            return False
+        own = {self.dimension.name, (self.dimension.rubric or {}).get("similarity")}
+
+        def settings(judge: JudgeSpec) -> JudgeSpec:
+            cuts = {name: points for name, points in judge.params.get("cuts", {}).items() if name in own}
+            return replace(judge, name="", fingerprint="", params={**judge.params, "cuts": cuts})
+
+        cuts_differ = self.judge.params.get("cuts") != old.judge.params.get("cuts")
+        return cuts_differ and self.judge.backend != "python" and settings(self.judge) == settings(old.judge)
 
     def to_json(self) -> dict[str, Any]:
         dimension = stored_fields(self.dimension, always=_DIMENSION_KEYS)

@@ -12,8 +12,10 @@ from pytest_recjudge import assert_no_regression, evaluate
 from pytest_recjudge._judges import caller
 
 from ..providers.wire import GOOD, ROUTES
-from ..support.server import Raw, completion
+from ..support.server import Raw, completion, likely
 from .runs import outcome, text
+
+pytestmark = pytest.mark.slow
 
 REFRESH = ["--recjudge-mode=refresh", "--snapshot-update"]
 SCORES = {"good": 2, "fair": 1, "spam": 0}
@@ -192,7 +194,7 @@ def test_noise_is_no_change(hosted):
 IN_HOUSE = """
     import json, pathlib, random
 
-    draw = random.Random({seed})
+    draw = random.Random(pathlib.Path(__file__).with_name("pyproject.toml").read_text())
 
     def grade(rubric, evidence):
         import helper
@@ -206,7 +208,7 @@ IN_HOUSE = """
 @pytest.fixture
 def in_house(team, project):
     def start(noise=0, **judge):
-        project.write("inhouse.py", IN_HOUSE.format(noise=noise, seed="None" if noise else 0))
+        project.write("inhouse.py", IN_HOUSE.format(noise=noise))
         project.write("helper.py", "def clean(title):\n    return title\n")
         project.write("weights.json", json.dumps(SCORES))
         team.start(model="python/inhouse:grade", **judge)
@@ -271,3 +273,13 @@ def test_a_rule_that_the_baseline_cannot_tell_from_the_old_one(project, requests
     gate = outcome(assert_no_regression, judged("2", requests), old)
     assert gate.verdict == verdict
     assert ("agree on all 24 scores" in text(gate)) == (verdict == "unreviewed")
+
+
+@pytest.mark.parametrize(("dimension", "verdict"), [("marketing", "held"), ("quality", "unreviewed")])
+def test_cut_points_of_another_dimension_leave_no_doubt(project, judge_server, dimension, verdict):
+    project.rubric("quality")
+    judge_server.reply = lambda call: likely({"2": 0.9, "1": 0.1})
+    project.use(judge_server, reading="probabilities")
+    old = evaluate(OLD, ["quality"], name="feed")
+    project.use(judge_server, reading="probabilities", cuts={dimension: [0.5, 1.5]})
+    assert outcome(assert_no_regression, evaluate(BETTER, ["quality"], name="feed"), old).verdict == verdict

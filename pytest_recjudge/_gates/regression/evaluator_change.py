@@ -139,7 +139,8 @@ def examine(
     else:
         verdict = gravest([_by_marks(counts), "unreviewed" if counts[None] else "held"])
     caveats = left_out(joined) + _unbound(reviews) + _repeats(name, moved, votes)
-    untested = 0 if moved else _of_new_inputs(name, rejudged, run)
+    is_known = moved or rejudged.evaluator(name).only_other_cuts_differ(baseline.evaluator(name))
+    untested = 0 if is_known else _of_new_inputs(name, rejudged, run)
     if untested or any(move.is_disputed for move in distinct):
         verdict = gravest([verdict, "unreviewed"])
     change = EvaluatorChange(
