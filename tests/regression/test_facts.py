@@ -1,12 +1,16 @@
 """Facts of the lists, under a judge that likes everything."""
 
 import random
+import shutil
+import subprocess
+import sys
 
 import pytest
 
 from pytest_recjudge import Item, RecjudgeError, Request, Result, User, assert_experiment, assert_no_regression
 from pytest_recjudge._scoring.run import Scores
 
+from ..conftest import CHECKOUT
 from .runs import evaluator, gather, judgment, outcome, text
 
 CATALOGUE = [
@@ -108,6 +112,23 @@ def test_a_flaw_that_the_baseline_never_had_is_never_passed_in_silence(users, ve
     assert "the lists repeat items" in text(found)
     assert "r0 (#10 “Post 591”)" in text(found)
     assert "needed" not in text(found)
+
+
+@pytest.mark.slow
+def test_a_new_check_is_the_one_file_that_the_manual_shows(tmp_path):
+    package = shutil.copytree(CHECKOUT / "pytest_recjudge", tmp_path / "pytest_recjudge")
+    manual = (CHECKOUT / "docs/architecture.md").read_text(encoding="utf-8")
+    (package / "_gates/checks/lists/seen_on_top.py").write_text(manual.split("```python\n")[1].split("```")[0])
+    script = """
+from pytest_recjudge import assert_no_regression, evaluate
+requests = [{"id": n, "user": {"id": n, "history": [f"a{n}"]}, "items": [f"b{n}", f"a{n}"]} for n in range(9)]
+requests = [request | {"truth": request["items"]} for request in requests]
+old, new = (evaluate(requests, ["hit@2"], recommender=lambda r: r.items[::step]) for step in (1, -1))
+assert_no_regression(new, old, allow=["seen_on_top"])
+assert_no_regression(new, old)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert "but the lists open with a seen item (seen first items rose from 0.00 to 1.00)" in done.stderr
 
 
 def test_only_known_changes_can_be_allowed():
