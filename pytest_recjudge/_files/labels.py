@@ -22,7 +22,6 @@ from .label_pairing import spelt_alike
 from .label_tools import chosen, with_a_row_for_each_answer
 from .problems import Problems
 from .reading import explain, files_in, naming_encoding, parse_toml, read_text, shown, toml_place
-from .spreadsheets import write_csv
 from .trec import QRELS, is_qrels, trec_rows
 
 LABEL_SUFFIXES = (*TABLE_SUFFIXES, *RECORD_SUFFIXES, ".qrels", ".txt")
@@ -186,12 +185,6 @@ def load_labels(golden: Path, set: str) -> list[Label]:
     """A project's labels for one set; empty where it has none."""
     with Problems() as problems:
         return distinct([label for path in label_files(golden, set) for label in read_labels(path)], problems)
-
-
-def write_labels(path: Path, labels: Iterable[Label]) -> None:
-    labels = list(labels)
-    columns = LABEL_COLUMNS if any(label.input for label in labels) else LABEL_COLUMNS[:-1]
-    write_csv(path, columns, ([getattr(label, column) for column in columns] for label in labels))
 
 
 def distinct(labels: Iterable[Label], problems: Problems) -> list[Label]:

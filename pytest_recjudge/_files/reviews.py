@@ -1,6 +1,6 @@
 """Review files: people's marks on the scores that a new evaluator moved."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
@@ -12,7 +12,6 @@ from .._tables.opening import TABLE_SUFFIXES, open_table
 from .label_columns import NAMES
 from .labels import files_by_name, filled
 from .problems import Problems
-from .spreadsheets import write_csv
 
 REVIEW_COLUMNS = ("set", "case", "item", "dimension", "mark", "judgment", "reviewer", "note")
 _MARKS: dict[str, Mark] = {mark: mark for mark in get_args(Mark)}
@@ -82,7 +81,3 @@ def _review(row: Mapping[str, str], place: str) -> Review:
         note=unguarded(row["note"]),
         place=place,
     )
-
-
-def write_reviews(path: Path, reviews: Iterable[Review]) -> None:
-    write_csv(path, REVIEW_COLUMNS, ([getattr(review, column) for column in REVIEW_COLUMNS] for review in reviews))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import NamedTuple
 
+from .._api.kappa import join_labels, labels_of
 from .._dimensions.dimension import Dimension
 from .._gates.arguments import need_run, within
 from .._judges.judge import Judge
@@ -19,7 +20,6 @@ from .._project.run import project_run
 from .._scoring.labelled import left_out
 from .._scoring.run import BaseRun, Result
 from ._keywords import KeywordIndex
-from ._labels import labelled
 from ._verdicts import StageName, Verdict, judge_items, relevance_dimension, verdict_of
 
 _EARLY_STAGES: tuple[StageName, ...] = ("bm25", "embedded")
@@ -108,7 +108,8 @@ def _relevant_by_judge(run: BaseRun) -> set[tuple[str, int | None]]:
 
 
 def _relevant_by_labels(run: BaseRun, labels: bool | str | PathLike[str]) -> set[tuple[str, int | None]]:
-    joined = labelled(run, None if isinstance(labels, bool) else labels)
+    path = None if isinstance(labels, bool) else labels
+    _, joined = join_labels(run, "relevance", labels_of(run, "relevance", path), None)
     if joined.stale:
         raise InputError(f"Recall is unknown: {run.set} has stale labels. Label them again.", *left_out(joined))
     lowest = run.evaluator("relevance").dimension.low

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from os import PathLike
 
 from .._api.gate import Gate
+from .._api.kappa import join_labels, labels_of
 from .._api.outcome import conclude
 from .._gates.arguments import need_run, within
 from .._model.errors import InputError
@@ -16,7 +17,6 @@ from .._scoring.labelled import Joined, Labelled, left_out, provenance
 from .._scoring.run import BaseRun
 from .._stats.interval import TINY, Interval
 from ._curve import OperatingPoint, Sample, choose, curve, kept_when_held_out, precision_and_recall
-from ._labels import labelled
 from ._verdicts import weight_of
 
 _SHOWN_POINTS = 12
@@ -135,7 +135,7 @@ def _targets(precision: float | None, recall: float | None) -> dict[str, float]:
 
 
 def _samples(run: BaseRun, labels: str | PathLike[str] | None) -> tuple[Joined, list[Sample]]:
-    joined = labelled(run, labels)
+    _, joined = join_labels(run, "relevance", labels_of(run, "relevance", labels), None)
     spec = run.evaluator("relevance").dimension
     samples = []
     for weight, entry in _weighed(joined, spec):

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pytest_recjudge._files.labels import load_labels, read_labels, write_labels
-from pytest_recjudge._files.reviews import load_reviews, write_reviews
+from pytest_recjudge._files.labels import load_labels, read_labels
+from pytest_recjudge._files.reviews import load_reviews
 from pytest_recjudge._model.errors import InputError
 from pytest_recjudge._model.labels import Label, Review
+from tests.support.labels import write_labels, write_reviews
 
 pytestmark = pytest.mark.slow
 

@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from pytest_recjudge import assert_no_regression, evaluate, load_version
-from pytest_recjudge._files.reviews import write_reviews
 from pytest_recjudge._model.labels import Review, change_fingerprint
 from pytest_recjudge._scoring.rescoring import moved_judgments
+from tests.support.labels import write_reviews
 from tests.support.server import Raw
 
 from .runs import outcome, text

@@ -50,27 +50,20 @@ def test_a_double_click_answers_once(labelling, visit):
     expect(tab.locator("#tally")).to_have_text("2 of 4 answered")
 
 
-def test_unsaved_work_shows_and_clearing_can_be_undone(labelling, tmp_path):
+def test_unsaved_work_shows_and_outlasts_a_reload(labelling, tmp_path):
     tab = labelling()
-    tally, unsaved, clear = tab.locator("#tally"), tab.locator("#unsaved"), tab.locator("#restart")
+    tally, unsaved = tab.locator("#tally"), tab.locator("#unsaved")
     tab.keyboard.press("2")
     expect(unsaved).to_have_text("1 change not saved")
     save(tab, tmp_path)
     expect(tab.locator("#message")).to_contain_text("Saved 1 answer")
     expect(unsaved).to_be_empty()
 
-    clear.dblclick()
-    expect(clear).to_have_text("Press again to clear them")
     tab.keyboard.press("1")
-    expect(clear).to_have_text("Clear all answers")
     expect(tab.locator("#message")).to_be_empty()
     expect(unsaved).to_have_text("1 change not saved")
 
-    clear.click()
-    clear.click()
-    expect(tally).to_have_text("0 of 4 answered")
     tab.reload()
-    tab.get_by_role("button", name="Undo").click()
     expect(tally).to_have_text("2 of 4 answered")
 
 

@@ -4,11 +4,10 @@ const { h, fill, load, onKeys, card, say, store, Progress, askName, downloadAnsw
 const { choices, answerName, evidenceCard, sidesOf, lapsedNotice, rubricNotes, pageNotices, projectLine } = recjudge;
 
 const DOUBLE_CLICK_MS = 400;
-const ARMED_MS = 4000;
 
 const work = await load("work");
 const part = (id) => document.getElementById(id);
-const [stage, restart] = ["card", "restart"].map(part);
+const stage = part("card");
 const takesNotes = work.columns.includes("note");
 const tell = (tone, ...text) => fill(part("message"), h(`p.notice.${tone}`, text));
 
@@ -21,14 +20,12 @@ let progress = null;
 let justAnswered = null;
 /** Where to go on after such a note. */
 let resumeAt = null;
-let disarming = null;
 
 function go(index, answered = null) {
   justAnswered = answered;
   resumeAt = null;
   progress.at = Math.max(0, Math.min(work.cards.length, index));
   progress.keep();
-  disarm();
   drawCard();
   drawStatus();
   scrollTo(0, 0);
@@ -153,12 +150,10 @@ function drawCard() {
 function drawStatus() {
   const done = progress.answered().length;
   const unsaved = progress.unsaved().length;
-  const cleared = progress.clearedCount();
   fill(part("tally"), say.tally(done, work.cards.length));
   fill(part("unsaved"), unsaved > 0 && h("span.chip.warn", say.unsaved(unsaved)));
   Object.assign(part("progress"), { max: work.cards.length, value: done });
   fill(part("notices"), pageNotices(progress, { goToNextOf, restoreOverruled }));
-  fill(part("undo"), say.undo(cleared)).hidden = cleared === 0;
 }
 
 function restoreOverruled() {
@@ -195,30 +190,6 @@ function save() {
   tell(caution ? "warn" : "good", say.saved(cards.length), h("code", `${work.folder}/${progress.file}`), caution);
 }
 
-function disarm() {
-  clearTimeout(disarming);
-  fill(restart, say.clearAll).removeAttribute("data-armed");
-}
-
-/** Takes a second press, soon after the first but no double click. */
-function clearAll(event) {
-  if (event.detail > 1) return;
-  if (restart.hasAttribute("data-armed")) {
-    progress.clear();
-    dropMessage();
-    go(0);
-    return;
-  }
-  fill(restart, say.clearAgain).setAttribute("data-armed", "");
-  disarming = setTimeout(disarm, ARMED_MS);
-}
-
-function undoClear() {
-  progress.undoClear();
-  dropMessage();
-  nextUnanswered();
-}
-
 /** Another tab of the same person must not write over this one's answers. */
 function followOtherTab(event) {
   if (!progress || event.key !== progress.key) return;
@@ -244,9 +215,6 @@ for (const [key, action] of Object.entries(actions)) {
 }
 part("person").addEventListener("click", askWho);
 part("save").addEventListener("click", save);
-part("undo").addEventListener("click", undoClear);
-restart.addEventListener("click", clearAll);
-restart.addEventListener("blur", disarm);
 addEventListener("storage", followOtherTab);
 addEventListener("beforeunload", (event) => {
   if (!store.works && progress?.unsaved().length > 0) event.preventDefault();

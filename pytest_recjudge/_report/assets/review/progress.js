@@ -39,8 +39,6 @@ class Progress {
     const stored = store.read(this.key) ?? {};
     /** A card's index to { answer, note, read_at }. `read_at` is that of the page on which it was given. */
     this.answers = stored.answers ?? {};
-    /** What "Clear all answers" took away. */
-    this.cleared = stored.cleared ?? {};
     /** { answers, read_at } of the last file that was saved. */
     this.saved = stored.saved ?? null;
     /** The name of the file that this person saves. */
@@ -73,8 +71,8 @@ class Progress {
   }
 
   keep() {
-    const { at, answers, cleared, saved, file } = this;
-    store.write(this.key, { at, answers, cleared, saved, file });
+    const { at, answers, saved, file } = this;
+    store.write(this.key, { at, answers, saved, file });
   }
 
   cardsWhere(test) {
@@ -113,10 +111,6 @@ class Progress {
     return this.cardsWhere((index) => this.answerTo(index).answer == null);
   }
 
-  clearedCount() {
-    return Object.values(this.cleared).filter(({ answer }) => answer != null).length;
-  }
-
   /** The cards on which the project has another answer or note than this browser kept. */
   overruled() {
     return this.cardsWhere((index) => {
@@ -152,18 +146,6 @@ class Progress {
 
   restoreOverruled() {
     for (const index of this.overruled()) this.record(index, this.answers[index]);
-  }
-
-  clear() {
-    this.cleared = { ...this.cleared, ...this.answers };
-    this.answers = {};
-    this.keep();
-  }
-
-  undoClear() {
-    this.answers = { ...this.cleared, ...this.answers };
-    this.cleared = {};
-    this.keep();
   }
 
   /** The cards whose answers go into this person's file: all but those that another file already holds. */

@@ -73,9 +73,6 @@ const ENGLISH = {
   contradicted: (files) => `You answered otherwise in ${files.join(", ")}. Delete those rows, or both answers count.`,
   noStorage: "This browser keeps no progress for this page. Save the CSV before you close it.",
 
-  clearAll: "Clear all answers",
-  clearAgain: "Press again to clear them",
-  undo: (n) => `Undo: bring back ${count(n, "answer")}`,
   disputed: (n) => `Reviewers disagree on whether ${count(n, "score")} regressed. The gate fails until they agree.`,
   markedByNobody: (n) => `Others have marked some of these. Nobody has marked ${count(n, "score")}.`,
   overruled: (n) => `The project differs from ${count(n, "answer")} that this browser kept. The project's answers stand.`,
@@ -171,9 +168,6 @@ const CHINESE = {
   contradicted: (files) => `你在 ${files.join("、")} 中给过不同的答案。请删除那些行，否则两个答案都会计入。`,
   noStorage: "此浏览器无法保留本页的进度。关闭前请保存 CSV。",
 
-  clearAll: "清除全部答案",
-  clearAgain: "再按一次以清除",
-  undo: (n) => `撤销：恢复 ${whole(n)} 条答案`,
   disputed: (n) => `复核人对 ${whole(n)} 个分数是否变差意见不一。意见一致之前，检查不会通过。`,
   markedByNobody: (n) => `其中一部分已有他人标记，还有 ${whole(n)} 条无人标记。`,
   overruled: (n) => `本浏览器保留的答案中有 ${whole(n)} 条与项目中的不同，现以项目中的为准。`,
