@@ -42,9 +42,9 @@ _told: set[str] = set()
 
 
 class TableCatalog:
-    def __init__(self, table: Table, mapped: Mapping[str, str] | None = None) -> None:
+    def __init__(self, table: Table, mapped: Mapping[str, str]) -> None:
         self.name = table.name
-        self._layout = _laid_out(table, mapped or {})
+        self._layout = _laid_out(table, mapped)
         self._table = self._layout.table
         self._id = " || '-' || ".join(item_ids(column) for column in self._layout.fields["item_id"])
         self._rows = f"(SELECT *, {self._id} AS id FROM {self._table.sql} WHERE {_holds_an_item(self._layout)})"
@@ -191,7 +191,7 @@ def open_catalog(source: Any, root: Path = Path(), tell: Callable[[str], None] |
     if isinstance(source, str | Path | MappedTable):
         catalog = _of_file(located(root.resolve(), source))
     else:
-        catalog = TableCatalog(open_table(source, _EXPECTED, name="catalog frame"))
+        catalog = TableCatalog(open_table(source, _EXPECTED, name="catalog frame"), {})
     if tell and (description := catalog.describe()) not in _told:
         _told.add(description)
         tell(description)
@@ -215,14 +215,16 @@ def _opened(source: MappedTable, state_of_files: object) -> TableCatalog:
 
 def filled_set(requests: Sequence[Request], catalog: Catalog) -> list[Request]:
     """With the fields that their items and histories lack. A history may hold items that have left the catalogue."""
-    filled = [_filled(request, catalog) for request in requests]
-    history = [item for request in filled if request.user for item in request.user.history or ()]
-    if history and all(map(is_bare, history)) and not catalog.find(item.id for item in history):
+    history = [item for request in requests if request.user for item in request.user.history or ()]
+    # Each is one query, whose rows the catalogue keeps for the requests.
+    catalog.find(item.id for request in requests for item in request.items)
+    found = catalog.find(item.id for item in history)
+    if history and not found and all(map(is_bare, history)):
         raise InputError(
             f"{catalog.name}: the catalogue has none of the ids in the set's histories, such as "
             f"{quoted(history[0].id)}. Check that both spell ids alike, leading zeros included."
         )
-    return filled
+    return [_filled(request, catalog) for request in requests]
 
 
 def _filled(request: Request, catalog: Catalog) -> Request:

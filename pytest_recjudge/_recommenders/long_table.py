@@ -5,18 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._files.structures import ID_SEPARATORS, read_structure
+from .._files.structures import ID_SEPARATORS, read_structure, structure_in
 from .._importers.names import ITEM_FIELDS, LISTS
 from .._model.errors import InputError
 from .._tables.cells import has_no_value, quoted
 from .._tables.column import Column
 from .._tables.database import connect, literal, parquet_scan, store
 from .._tables.table import Table
-from .list_columns import LIST_NAMES, ListColumns, find_columns, is_named
+from .list_columns import LIST_NAMES, ListColumns, find_columns, is_named, names_items
 from .ordering import FILLER_IDS
+from .unnamed_values import is_number
 
 _ROWS_SEEN = 1000
-# An object with more keys than this is a map, such as from ids to scores, and its keys are no columns.
 _MOST_KEYS = 200
 #: A name and its SQL.
 Selected = dict[str, str]
@@ -79,6 +79,13 @@ def _keys_of(column: Column) -> Selected:
     return {key: f"json_extract_string({as_json}, {literal(pointer)})" for key, pointer in pointers.items()}
 
 
+def _holds_scores_by_id(column: Column) -> bool:
+    if not is_named(column.name, LIST_NAMES) or column.type.startswith("STRUCT"):
+        return False
+    first = structure_in(next(iter(_first_cells(column)), ""))
+    return isinstance(first, dict) and all(map(is_number, first.values())) and not any(map(names_items, first))
+
+
 def _with_objects_opened(table: Table, mapped: Mapping[str, str]) -> Table:
     """A key gets a column, such as input.userId, where it may say whose list a row is or what is in it."""
     found = find_columns(table.names)
@@ -86,7 +93,8 @@ def _with_objects_opened(table: Table, mapped: Mapping[str, str]) -> Table:
     needed = [owner, *found.items] if owner and found.items and not mapped else table.names
     selected: Selected = {}
     for index, name in enumerate(table.names):
-        keys = _keys_of(Column(table, index)) if name in needed else {}
+        column = Column(table, index)
+        keys = _keys_of(column) if name in needed and not _holds_scores_by_id(column) else {}
         selected |= {f"{name}.{key}": sql for key, sql in keys.items()} or {name: f"c{index}"}
     return table if list(selected) == table.names else select(table, selected, selected.values())
 
@@ -97,7 +105,10 @@ def _separator(cells: Sequence[str]) -> str | None:
 
 def _is_bracketed(column: Column) -> bool:
     cells = [cell for cell in _first_cells(column) if cell not in FILLER_IDS]
-    return any(cell.startswith(("[", "array(")) or (cell.startswith(("{", "(")) and "," in cell) for cell in cells)
+    return any(
+        cell.startswith(("[", "array(")) or (cell.startswith(("{", "(")) and ("," in cell or ":" in cell))
+        for cell in cells
+    )
 
 
 def _holds_lists(items: Column, columns: ListColumns) -> bool:
@@ -110,15 +121,19 @@ def _holds_lists(items: Column, columns: ListColumns) -> bool:
 
 def _as_json(cell: str) -> str:
     entries = [] if has_no_value(cell) else read_structure(cell)
-    if not isinstance(entries, list) and entries != {}:
+    if entries is None:
         raise ValueError(f'cannot read the list {quoted(cell)}. Write it as JSON, such as ["a", "b"].')
-    return json.dumps(list(entries))
+    if isinstance(entries, dict):
+        entries = [{"item_id": item, "score": score} for item, score in entries.items()]
+    return json.dumps(entries)
 
 
 def _lists(column: Column) -> str | None:
     """The column as SQL lists, if it holds any."""
     if column.type.endswith("]"):
         return column.sql
+    if column.type.startswith("MAP"):
+        return f"list_transform(map_entries({column.sql}), lambda entry: {{item_id: entry.key, score: entry.value}})"
     if column.type != "VARCHAR":
         return None
     if not _is_bracketed(column):

@@ -10,11 +10,9 @@ from .._model.text import count
 from .entries import BadList as BadList
 from .entries import Entry as Entry
 from .entries import as_id, as_item, brief
-from .entries import plain as plain
 from .list_columns import find_columns
 from .ordering import Candidate, in_order
-from .returned_rows import Row, columns_of, from_dict, from_frame, holds_a_list, list_in
-from .returned_rows import frame_rows as frame_rows
+from .returned_rows import Row, columns_of, frame_rows, from_dict, from_frame, holds_a_list, list_in
 from .unnamed_values import Scored, from_rows, from_scores, from_series, is_number, is_row, numbers_its_rows, values_of
 
 

@@ -5,7 +5,9 @@ import random
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from pytest_recjudge import Item, MappedTable, RecjudgeError, Recommender, evaluate
 
@@ -43,6 +45,8 @@ OUTPUTS = {
         "recs", "[Row(movieId=1, rating=4.5), Row(movieId=5, rating=4.9)]", "[Row(movieId=3, rating=1)]"
     ),
     "pairs": in_cells("recs", "[('1', 4.5), ('5', np.float32(4.9))]", "[(3, 1.0)]"),
+    "scores by id": ("o.jsonl", lines({"user": "u0", "recs": {"1": 0.1, "5": 1}}, {"user": "u1", "recs": {"3": 1}})),
+    "scores by id, printed": in_cells("recs", "{1: 0.1, 5: 0.9}", "{3: 1}"),
     "numpy": in_cells("item_id", "[ 5  1 -1]", "[ 3 -1 -1]"),
     "Postgres": in_cells("items", "{5,1}", "{3}"),
     "Kaggle": in_cells("prediction", "5 1", "3"),
@@ -65,6 +69,21 @@ RIGHT = [[Item(id="5"), Item(id="1")], [Item(id="3")]]
 @pytest.mark.parametrize("form", OUTPUTS)
 def test_every_form_is_the_same_lists(form):
     assert [result.request.items for result in from_file(*OUTPUTS[form])] == RIGHT
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        pa.array([[5, 1], [3]]),
+        pa.array([["5", "1"], ["3", "-1"]], pa.list_(pa.string(), 2)),
+        pa.array([[[1, 0.1], [5, 0.9]], [[3, 1]]]),
+        pa.array([[(1, 0.1), (5, 0.9)], [(3, 1)]], pa.map_(pa.int32(), pa.float32())),
+    ],
+    ids=lambda lists: str(lists.type),
+)
+def test_parquet_keeps_its_lists(lists):
+    parquet.write_table(pa.table({"user_id": ["u0", "u1"], "recs": lists}), "o.parquet")
+    assert [result.request.items for result in evaluate(users(2), ["hit@1"], recommender=Path("o.parquet"))] == RIGHT
 
 
 def test_sparks_parts_are_read_with_their_types():
