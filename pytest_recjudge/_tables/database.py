@@ -108,7 +108,9 @@ def save(connection: "DuckDBPyConnection", select: str, path: Path) -> int:
 
 
 def parquet_scan(path: Path) -> str:
-    return f"read_parquet({file_literal(path)}, hive_partitioning = false, binary_as_string = true)"
+    # Writers leave NaN out of a column's statistics, from which DuckDB would conclude that there is none.
+    options = "hive_partitioning = false, binary_as_string = true, can_have_nan = true"
+    return f"read_parquet({file_literal(path)}, {options})"
 
 
 @contextmanager

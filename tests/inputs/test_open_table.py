@@ -111,3 +111,14 @@ def test_polars_needs_no_pyarrow(monkeypatch):
     frame = pytest.importorskip("polars").DataFrame(COLUMNS)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert read(frame) == ROWS
+
+
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+def test_nan_is_no_value_whatever_a_files_statistics_say(library):
+    frame = pytest.importorskip("polars").DataFrame({"score": [1.0, float("nan"), 2.0]})
+    pytest.importorskip(library)
+    frame.write_parquet("t.parquet", use_pyarrow=library == "pyarrow")
+    table = open_table("t.parquet")
+    score = Column(table, 0)
+    found = table.fetch(f"SELECT {score.numbers()}, {score.ids()} FROM {table.sql} ORDER BY row")
+    assert list(found) == [(1, "1"), (None, None), (2, "2")]
