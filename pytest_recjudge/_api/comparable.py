@@ -50,9 +50,9 @@ def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
     if isinstance(run, ProjectRun) and not same_inputs(run, baseline):
         old, new, edited = common_ground(baseline, run, pairing)
         rescored, run = _with(rescored, old), _with(run, new)
-    redefined = [
-        metrics[name] for name in options.dimensions if name in metrics and not same_fingerprint(baseline, run, name)
-    ]
+    # A run whose every request failed has no dimensions.
+    measured = [name for name in options.dimensions if name in metrics and name in run]
+    redefined = [metrics[name] for name in measured if not same_fingerprint(baseline, run, name)]
     if redefined:
         rescored = with_metrics(rescored, redefined)
 

@@ -1,6 +1,7 @@
 """A job's output with a row for each item, whether it was written long, wide or with a list in each row."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from .unnamed_values import is_number
 
 _ROWS_SEEN = 1000
 _MOST_KEYS = 200
+# A GUID in braces is one id.
+_BRACKETED = re.compile(r"\[|array\(|[{(].*[,:]")
 #: A name and its SQL.
 Selected = dict[str, str]
 
@@ -105,10 +108,7 @@ def _separator(cells: Sequence[str]) -> str | None:
 
 def _is_bracketed(column: Column) -> bool:
     cells = [cell for cell in _first_cells(column) if cell not in FILLER_IDS]
-    return any(
-        cell.startswith(("[", "array(")) or (cell.startswith(("{", "(")) and ("," in cell or ":" in cell))
-        for cell in cells
-    )
+    return any(map(_BRACKETED.match, cells))
 
 
 def _holds_lists(items: Column, columns: ListColumns) -> bool:

@@ -10,6 +10,7 @@ import pytest
 from pyarrow import parquet
 
 from pytest_recjudge import Item, MappedTable, RecjudgeError, Recommender, evaluate
+from pytest_recjudge._cli import main
 
 from .conftest import ids_of, users
 
@@ -223,3 +224,15 @@ def test_zeros_that_only_the_truth_has_fail_the_run(source, items):
         requests, recommender = users(1, items=[7], truth=["007"]), lambda request: request.items
     [result] = evaluate(requests, ["hit@1"], recommender=recommender, catalog=items)
     assert "it gave '7' for '007'" in result.error
+
+
+@pytest.mark.parametrize(
+    ("truth", "score", "cause"), [("07", "{}", "Only leading zeros differ"), ("7", "0", "the same score or rank")]
+)
+def test_compare_fails_and_names_the_cause_where_no_list_can_be_right(truth, score, cause, capsys):
+    Path("truth.csv").write_text("user_id,item_id\n" + "".join(f"u{n},{truth}\n" for n in range(30)))
+    for name, written in (("old.csv", "{}"), ("new.csv", score)):
+        rows = "".join(f"u{n},{item},{written.format(item)}\n" for n in range(30) for item in (7, 8))
+        Path(name).write_text(f"user_id,item_id,score\n{rows}")
+    assert main(["compare", "old.csv", "new.csv", "--truth", "truth.csv"]) == 1
+    assert cause in capsys.readouterr().out

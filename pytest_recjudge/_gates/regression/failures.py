@@ -47,8 +47,9 @@ def problem(text: str) -> Failure:
 
 def unpaired(runs: Runs, options: GateOptions, slices: Sequence[Slice]) -> Iterator[Failure]:
     pairing, baseline, run = runs.pairing, runs.baseline, runs.run
-    # A job writes no list for a user that it does not know, and did not before either.
-    unknown = pairing.never_listed.rows if runs.from_job else np.array([], dtype=int)
+    # A job writes no list for a user that it does not know, and did not before either. That is never most users.
+    is_excused = runs.from_job and len(pairing.never_listed) <= len(pairing.cases)
+    unknown = pairing.never_listed.rows if is_excused else np.array([], dtype=int)
     errors = pairing.errors.where(~np.isin(pairing.errors.rows, unknown))
     if len(errors) > options.max_lost * len(run):
         yield problem(recommender_errors(run, errors, len(run)))
