@@ -102,7 +102,7 @@ class _Accepting:
 
     def _reason_for(self, failure: Failure) -> str | None:
         for acceptance in self._pending.values():
-            if acceptance.change == self._change and any(_covers(cost, failure) for cost in acceptance.costs):
+            if acceptance.change == self._change and _covers(acceptance, failure):
                 return acceptance.reason
         return None
 
@@ -119,11 +119,16 @@ class _Accepting:
         return Cost(what=printable(what), check=printable(key), dimension=failure.name, size=float(f"{size:.4g}"))
 
 
-def _covers(cost: Cost, failure: Failure) -> bool:
+def _covers(acceptance: Acceptance, failure: Failure) -> bool:
+    """Given that the lists are those that were accepted."""
     if failure.size is None:
         return False
-    # Declines are counted from the last acceptance of their dimension, which this one is.
-    if failure.key == decline_key(cost.dimension):
-        return True
-    is_same_check = cost.check in (printable(failure.key), digest(failure.key))
-    return is_same_check and failure.size <= cost.size + abs(cost.size) * (_LEEWAY - 1) + TINY
+    is_known = any(cost.dimension == failure.name for cost in acceptance.costs if cost.dimension)
+    # Small drops are counted from the last acceptance of their dimension, which this one is.
+    if failure.key == decline_key(failure.name):
+        return is_known
+    for cost in acceptance.costs:
+        if cost.check in (printable(failure.key), digest(failure.key)):
+            return failure.size <= cost.size + abs(cost.size) * (_LEEWAY - 1) + TINY
+    # After another branch's merge, a further check may tell of the same harm to the same dimension.
+    return is_known and not failure.key.startswith((f"{failure.name}: mean", f"{failure.name}: labels"))

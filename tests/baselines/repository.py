@@ -39,7 +39,7 @@ def commit(subject="Change"):
     return git("rev-parse", "HEAD")
 
 
-def request(user, **fields):
+def request(user, /, **fields):
     history = [f"seen{user}", "seen-by-many" if user < 25 else f"old{user}"]
     return {"id": f"r{user}", "user": {"id": f"u{user}", "history": history}, "truth": [f"like{user}"], **fields}
 
