@@ -30,7 +30,7 @@ Graded = Sequence[tuple[Dimension, Evaluator]]
 
 _PROGRESS_SECONDS = 5.0
 #: Where nothing is waited for, between two looks at the clock.
-_REQUESTS_AT_ONCE = 10_000
+_REQUESTS_AT_ONCE = 50_000
 
 
 class Engine:

@@ -1,9 +1,8 @@
 """A request with the list to judge, as a result with no scores yet, or the result that says why it has no list."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from .._metrics.names import against_truth
-from .._model.request import Request
+from .._model.request import Item, Request
 from .._recommenders.entries import BadList, Entry
 from .._recommenders.filling import Catalog, check_known, is_bare, served
 from .._recommenders.known_ids import unknown_ids
@@ -40,7 +39,8 @@ def as_served(
             # After each, so that a bad list is put down to the one that gave it.
             listed = served(request, lists, catalog, ids_suffice=ids_suffice)
         except BadList as fault:
-            return without_list(set_name, request, f"the recommender {name} {fault}")
+            empty = request.model_copy(update={"items": [], "draws": [], "training_runs": 1, "behavior": {}})
+            return Result(set_name, empty, {}, f"the recommender {name} {fault}")
     if listed.training_runs != len(answers):
         listed = listed.model_copy(update={"training_runs": len(answers)})
     return Result(set_name, listed, {})
@@ -56,29 +56,25 @@ def looked_up(job: LiveRecommender, request: Request) -> list[Entry] | str:
 
 def with_ids_checked(plan: Plan, results: list[Result]) -> list[Result]:
     """Every request fails where no id that a recommender gave is known, since both sides would then score 0."""
-    known = {item for request in plan.requests for item in _ids_in(request.truth)}
+    truth = {item for request in plan.requests for item in _ids_in(request.truth)}
     listed = [result.request for result in results if not result.error]
-    if plan.catalog or not known or not listed:
-        return results
-    for request in plan.requests:
-        known.update(item.id for item in [*request.items, *((request.user and request.user.history) or ())])
-    needs_ids = any(against_truth(dimension.spec) for dimension in plan.dimensions)
-    recommenders = [one for one in (plan.recommender, *plan.retrains) if one]
+    recommenders = [one for one in (plan.recommender, *plan.retrains) if one and truth]
     for number, recommender in enumerate(recommenders):
         place = number * recommender.settings.samples
         given = [item for request in listed for item in [request.items, *request.draws][place]]
-        # To a judge, an item that says what it is needs nothing else to say so.
-        if (needs_ids or all(map(is_bare, given))) and (fault := unknown_ids({item.id for item in given}, known)):
+        if fault := unknown_ids({item.id for item in given}, truth, _other_ids(plan, given)):
             error = f"the recommender {recommender.name} {fault}"
-            return [without_list(plan.set, result.request, result.error or error) for result in results]
+            return [Result(plan.set, result.request, {}, result.error or error) for result in results]
     return results
+
+
+def _other_ids(plan: Plan, given: Sequence[Item]) -> Iterator[str]:
+    """Those that are known from elsewhere than the truth."""
+    yield from (item.id for item in given if plan.catalog or not is_bare(item))
+    for request in plan.requests:
+        yield from (item.id for item in [*request.items, *((request.user and request.user.history) or ())])
 
 
 def _ids_in(truth: object) -> list[str]:
     named = truth if isinstance(truth, list | dict) else [truth]
     return [str(one) for one in named if isinstance(one, str | int)]
-
-
-def without_list(set_name: str, request: Request, error: str) -> Result:
-    empty = request.model_copy(update={"items": [], "draws": [], "training_runs": 1, "behavior": {}})
-    return Result(set_name, empty, {}, error)

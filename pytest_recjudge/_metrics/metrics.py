@@ -16,7 +16,7 @@ from .._scoring.lists import Lists, RequestLists
 from .._scoring.run import Result, Scores
 
 #: Requests that are measured together. Their arrays stay small, and numpy's cost for each call does not count.
-_BATCH = 20_000
+_BATCH = 50_000
 
 
 class Gap(NamedTuple):

@@ -292,8 +292,11 @@ class RequestLists(Lists):
     def _entries(self, lists: Sequence[Sequence[Item]]) -> Entries:
         # Lists share their items, so each is read once.
         items = list(chain.from_iterable(lists))
-        distinct = list(dict(zip(map(id, items), items, strict=True)).values())
-        records = codes_of(map(id, items))
+        addresses = np.fromiter(map(id, items), dtype=np.int64, count=len(items))
+        _, firsts, by_address = np.unique(addresses, return_index=True, return_inverse=True)
+        # In order of first appearance, so that nothing depends on where an item lies in memory.
+        records = np.argsort(np.argsort(firsts))[by_address]
+        distinct = [items[place] for place in np.sort(firsts).tolist()]
         return Entries(
             _rows_of(lists), self._coded(item.id for item in distinct)[records], records, ItemFields(distinct)
         )
@@ -311,6 +314,11 @@ def _truths() -> TypeAdapter[list[str] | dict[str, float] | str]:
 def _gains(truth: object) -> dict[str, float] | None:
     if truth is None or truth == "":
         return {}
+    # The usual forms, without the cost of validation.
+    if isinstance(truth, list) and all(type(item) is str and item for item in truth):
+        return dict.fromkeys(truth, 1.0)
+    if isinstance(truth, dict) and all(type(gain) is float and 0 < gain < math.inf for gain in truth.values()):
+        return truth
     try:
         read = _truths().validate_python(truth)
     except ValidationError:

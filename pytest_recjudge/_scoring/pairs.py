@@ -9,7 +9,7 @@ import numpy as np
 from .._model.request import Item, Request, same_context, same_list
 from .catalog_edits import catalog_edits, with_edits
 from .columns import Columns, Ints, Mask
-from .run import BaseRun, TabularResults, results_of, same_inputs
+from .run import BaseRun, TabularResults, requests_of, same_inputs
 from .to_columns import columns_of
 
 
@@ -120,9 +120,8 @@ def _differences_of(baseline: BaseRun, run: BaseRun, both: Ids) -> Sequence[Mask
     if isinstance(old, TabularResults) and isinstance(new, TabularResults) and same_inputs(baseline, run):
         nowhere = np.zeros(len(both), dtype=bool)
         return nowhere, (old.list_hashes != new.list_hashes)[both.rows], nowhere, nowhere
-    cases = both[:]
-    old, new = results_of(baseline, cases), results_of(run, cases)
-    differences = [_differences(old[case].request, new[case].request) for case in cases]
+    then, now = requests_of(baseline), requests_of(run)
+    differences = [_differences(then[case], now[case]) for case in both]
     return list(np.array(differences, dtype=bool).reshape(-1, 4).T)
 
 

@@ -106,6 +106,11 @@ class TabularResults(LargeResults):
     def list_hashes(self) -> "Ints":
         """For each request, a number that is equal in two runs of this process where its lists are."""
 
+    @property
+    @abstractmethod
+    def requests(self) -> Mapping[str, Request]:
+        """All of them, without the cost of their judgments."""
+
     @abstractmethod
     def with_metrics(self, metrics: Sequence[Any]) -> "TabularResults":
         """With these built-in metrics, in place of any that it has under their names."""
@@ -253,6 +258,12 @@ def same_inputs(first: BaseRun, second: BaseRun) -> bool:
 def results_of(run: BaseRun, cases: Iterable[str]) -> Mapping[str, Result]:
     """At least these results. Where they have to be made, it is far quicker to ask for all of them at once."""
     return run.results.take(cases) if isinstance(run.results, TabularResults) else run.results
+
+
+def requests_of(run: BaseRun) -> Mapping[str, Request]:
+    if isinstance(run.results, TabularResults):
+        return run.results.requests
+    return {case: result.request for case, result in run.results.items()}
 
 
 def overview_of(run: BaseRun) -> Overview:

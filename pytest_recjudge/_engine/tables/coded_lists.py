@@ -1,12 +1,13 @@
 """The lists that a job wrote for the users of a table of truth."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
 from ..._model.errors import InputError
 from ..._model.request import MOST_ITEMS, Item
-from ..._recommenders.filling import Catalog
+from ..._recommenders.filling import Catalog, CatalogRow
 from ..._recommenders.known_ids import unknown_ids
 from ..._recommenders.outputs import Entry
 from ..._recommenders.written import JobLists
@@ -53,7 +54,10 @@ class CodedLists:
     @cached_property
     def records(self) -> tuple[Ints, ItemFields]:
         """For each item's code, its place among the fields. 0 is that of an item which no catalogue holds."""
-        found = self._catalog.find(self.items.ids) if self._catalog else {}
+        found: Mapping[str, CatalogRow] = {}
+        if self._catalog:
+            in_histories = _codes_in(self.truth.history) if self.truth.history else self._shown_items
+            found = self._catalog.find(self.items.of(np.union1d(self._shown_items, in_histories)))
         is_known = np.array([item in found for item in self.items.ids], dtype=bool)
         items = [found[item].item for item in self.items.ids if item in found]
         return np.cumsum(is_known) * is_known, ItemFields([_BARE, *items])
@@ -66,7 +70,8 @@ class CodedLists:
     def _meets_nothing(self) -> str | None:
         record_of, _ = self.records
         in_catalog = self.items.of(np.flatnonzero(record_of))
-        return unknown_ids(self.items.of(self._shown_items), [*self.truth.items.ids, *in_catalog])
+        true_ids = self.items.of(_codes_in(self.truth.truth))
+        return unknown_ids(self.items.of(self._shown_items), true_ids, [*self.truth.items.ids, *in_catalog])
 
     def _rows_with_faults(self) -> list[int]:
         return [row for row in map(self.truth.row_of, self._faults) if row is not None]

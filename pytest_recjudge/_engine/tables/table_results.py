@@ -13,6 +13,7 @@ from ..._metrics.metrics import Metric, measured_results
 from ..._metrics.set_metrics import Counting
 from ..._model.collector import collector_paused
 from ..._model.evaluator import Evaluator
+from ..._model.request import Request
 from ..._scoring.columns import OUTCOMES, Columns, Floats, Ints, ListColumns, Sample, ScoreColumns
 from ..._scoring.overview import DimensionOverview, Overview, absence
 from ..._scoring.run import BaseRun, Result, TabularResults, overview_of
@@ -53,6 +54,11 @@ class TableResults(TabularResults):
     @property
     def list_hashes(self) -> Ints:
         return self._hashes
+
+    @cached_property
+    def requests(self) -> Mapping[str, Request]:
+        judged = {case: result.request for case, result in self._judged.results.items()}
+        return {request.id: request for request in self._set} | judged
 
     def _measure(self, job: CodedLists) -> dict[str, ScoreColumns]:
         size = len(self._set)

@@ -18,7 +18,7 @@ from .storage import Rows
 from .truth_set import TruthSet
 
 #: Requests are made so many at a time where all are asked for.
-AT_ONCE = 10_000
+AT_ONCE = 50_000
 
 
 class TableSet(LargeSet):
