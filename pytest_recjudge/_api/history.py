@@ -9,6 +9,7 @@ from .._gates.checks.text import figure, movement
 from .._gates.regression.options import GateOptions
 from .._gates.regression.result import Comparison, Failure
 from .._gates.regression.runs import Runs
+from .._gates.regression.summary import NOT_RECORDED
 from .._model.settings import GIT
 from .._model.text import count, one_line
 from .._project.decline import Chain, Chains
@@ -46,9 +47,9 @@ def _not_recorded(run: ProjectRun) -> Iterator[Failure]:
     if cases := lists_not_recorded(run, current, is_whole=not run.plan.tags):
         text = (
             f"The lists of {count(len(cases), 'request')} ({some(cases)}) are not those that {name} holds, so the next "
-            "change would be compared with old ones. Record them, and commit that: pytest --snapshot-update"
+            "change would be compared with old ones. Run pytest --snapshot-update"
         )
-        yield Failure(key="not recorded", verdict="incomplete", text=text, examples=cases)
+        yield Failure(key=NOT_RECORDED, verdict="incomplete", text=text, examples=cases)
 
 
 def _declines(
@@ -61,7 +62,8 @@ def _declines(
     chains = Chains(run, figures, top_k).follow(repository, history)
     for name, chain in chains.items():
         check = figures[name]
-        if decline := clear_decline(chain.steps, check.margin, found.alpha / len(chains)):
+        alpha = found.alpha if check.role == "primary" else found.alpha / len(chains)
+        if decline := clear_decline(chain.steps, check.margin, alpha):
             text = _told(check, chain, decline)
             yield Failure(
                 key=decline_key(check.name), name=check.name, verdict="regressed", text=text, size=decline.harm

@@ -9,6 +9,8 @@ import numpy as np
 from .interval import TINY, student
 from .means import Floats, Ints
 
+#: A short history will grow, and must not use up the chance of a false alarm.
+_FEWEST_TRIES = 20
 #: It takes this many steps to tell how much one retrain differs from the next.
 _STEPS_FOR_NOISE = 8
 #: A normal distribution's standard deviation, in median absolute deviations.
@@ -35,10 +37,10 @@ class Decline(NamedTuple):
 def clear_decline(steps: Sequence[Step], margin: float, alpha: float) -> Decline | None:
     """The largest harm over the last two steps or more that is clearly past the margin. `steps` come newest first.
 
-    The best of many equal recordings is a lucky one, and every new recording is another try. So the test for harm is
-    corrected for the number of all pairs of recordings, which keeps the chance of any false alarm within alpha.
+    The best of many equal recordings is a lucky one, and every new recording is another try. So the test for harm
+    grows stricter with their number. In simulation, fifty equal ones then raise any alarm less often than alpha.
     """
-    pairs = len(steps) * (len(steps) + 1) / 2
+    tries = max(_FEWEST_TRIES, len(steps) ** 3 / 4)
     noise = _noise_between_recordings(steps)
     size = max((int(step.users.max()) + 1 for step in steps), default=0)
     pulls, is_seen = np.zeros(size), np.zeros(size, dtype=bool)
@@ -51,7 +53,7 @@ def clear_decline(steps: Sequence[Step], margin: float, alpha: float) -> Decline
         if spanned < 2 or users < 2 or harm <= margin + TINY:
             continue
         se = max(noise, math.sqrt(float(np.square(pulls).sum()) * users / (users - 1)))
-        if _chance(harm, se, users) * pairs <= alpha and _chance(harm - margin, se, users) <= alpha:
+        if _chance(harm, se, users) * tries <= alpha and _chance(harm - margin, se, users) <= alpha:
             found.append(Decline(spanned, harm))
     return max(found, key=lambda decline: decline.harm, default=None)
 

@@ -119,7 +119,8 @@ def _shown_scores(result: Result, *, first_list_only: bool = False) -> dict[str,
 
 
 def _shown(scores: Scores, first_list_only: bool) -> object:
-    if not scores_requests(scores.evaluator.dimension) and scores.coverage:
+    spec = scores.evaluator.dimension
+    if spec.statistic != "mean" and not scores_requests(spec) and scores.coverage:
         return COUNTED
     judgments = scores.judgments
     if first_list_only:

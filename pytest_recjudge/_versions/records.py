@@ -10,17 +10,37 @@ A new kind of name needs a new format number, since an earlier release would pru
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from .._model.evaluator import Evaluator
-from .._model.request import Item, Record, User, sparse
+from .._model.request import Item, Record, Request, User
 from .._scoring.run import Result
 from .._scoring.stored import judgments_to_json, request_from_json, scores_from_json
 from .store import Parts, Store, put
 
 
-def _fields(record: Record, *, without: set[str]) -> dict[str, Any]:
-    return record.model_dump(mode="json", exclude_defaults=True, exclude=without)
+@cache
+def _defaults(kind: type[Record]) -> dict[str, Any]:
+    return {name: field.get_default(call_default_factory=True) for name, field in kind.model_fields.items()}
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    """As `sparse` gives them, but several times quicker, and with users, items and times left as they are."""
+    defaults = _defaults(type(record))
+    return {name: value for name, value in vars(record).items() if value != defaults[name]}
+
+
+def _request_of(fields: dict[str, Any]) -> Request:
+    """It was valid when it was written, so only a time, or a field of a later release, takes pydantic's slower way."""
+    if "time" in fields or not fields.keys() <= _defaults(Request).keys():
+        return request_from_json(fields)
+    return _blank_request().model_copy(update=fields)
+
+
+@cache
+def _blank_request() -> Request:
+    return Request(id="blank")
 
 
 class WrittenRecord(NamedTuple):
@@ -42,7 +62,7 @@ class RecordWriter:
 
     def write(self, result: Result) -> WrittenRecord:
         request = result.request
-        fields = _fields(request, without={"user", "items", "draws"})
+        fields = _fields(request)
         user_parts = []
         if request.user is not None:
             user_parts = self.user_parts(request.user)
@@ -60,7 +80,7 @@ class RecordWriter:
 
     def user_parts(self, user: User) -> list[str]:
         """The user's own name comes first."""
-        fields = _fields(user, without={"history"})
+        fields = _fields(user)
         if user.history is not None:
             fields["history"] = self._item_names(user.history)
         return [put(self.parts, fields), *fields.get("history", ())]
@@ -71,7 +91,7 @@ class RecordWriter:
 
     def _new_item(self, item: Item) -> str:
         self._named.append(item)
-        name = self._names[id(item)] = put(self.parts, sparse(item))
+        name = self._names[id(item)] = put(self.parts, _fields(item))
         return name
 
 
@@ -98,7 +118,7 @@ class RecordReader:
             fields["draws"] = [self._items_named(names) for names in fields["draws"]]
         if "user" in fields:
             fields["user"] = self._user(fields["user"])
-        request = request_from_json(fields)
+        request = _request_of(fields)
         dimensions = {}
         for dimension, stored in record["dimensions"].items():
             evaluator = self._evaluators.get(stored["evaluator"])

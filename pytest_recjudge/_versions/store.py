@@ -13,6 +13,8 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
+from pydantic_core import from_json, to_json, to_jsonable_python
+
 from .damage import VERSION_FORMAT, Damaged, parse_stored
 from .trees import Tree
 
@@ -24,8 +26,6 @@ _PACK_BYTES = 8_000_000
 #: The texts of parts, by name.
 Parts = dict[str, bytes]
 
-_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")).encode
-
 
 def utf8(text: str) -> bytes:
     """A lone surrogate in a judge's reply becomes its JSON escape."""
@@ -36,9 +36,24 @@ def _hash(content: bytes) -> str:
     return sha256(content).hexdigest()[:16]
 
 
+def _encoded(value: object) -> bytes:
+    try:
+        return to_json(value)
+    except ValueError:
+        # pydantic's encoder is several times quicker, but takes no lone surrogate.
+        return utf8(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=to_jsonable_python))
+
+
+def _decoded(text: bytes) -> Any:
+    try:
+        return from_json(text)
+    except ValueError:
+        return json.loads(text)
+
+
 def put(parts: Parts, value: object) -> str:
     """Adds a part, and gives its name."""
-    text = utf8(_compact(value))
+    text = _encoded(value)
     name = _hash(text)
     parts[name] = text
     return name
@@ -98,11 +113,11 @@ class Store:
         return self.text(name)
 
     def get(self, name: str) -> Any:
-        return json.loads(self.text(name).decode())
+        return _decoded(self.text(name))
 
     def starting_with(self, key: str) -> Iterator[str]:
         """The name of every part of one kind, whether or not a version still needs it."""
-        start = utf8("{" + _compact(key) + ":")
+        start = b"{%b:" % _encoded(key)
         return (name for name in list(self._parts) if self.text(name).startswith(start))
 
     def new_packs(self) -> Iterator[tuple[str, bytes]]:
@@ -121,8 +136,10 @@ class Store:
     def _pack(self, parts: Parts) -> tuple[str, bytes]:
         # So that it is no copy of an existing pack, which another branch may be pruning.
         after = _hash(" ".join(pack.path for pack in self.packs).encode())
-        header = utf8(_compact({"format": VERSION_FORMAT, "after": after, "parts": list(parts)}))
-        content = gzip.compress(b"\n".join([header, *parts.values(), b""]), compresslevel=2, mtime=0)
+        header = _encoded({"format": VERSION_FORMAT, "after": after, "parts": list(parts)})
+        text = b"\n".join([header, *parts.values(), b""])
+        # Only a very large set fills a pack, and then time counts for more than size.
+        content = gzip.compress(text, compresslevel=1 if len(text) > _PACK_BYTES else 6, mtime=0)
         return f"{STORE}/{_hash(content)}{_SUFFIX}", content
 
     def _lost(self) -> Damaged:

@@ -57,12 +57,12 @@ class Repository:
         self.project = project
         self.golden = project.golden
 
-    def start(self, dimensions=("ndcg@5",), *, live=True, baseline="git:main", ignore="", requests=None):
+    def start(self, dimensions=("ndcg@5",), *, live=True, baseline="git:main", ignore="", requests=None, ranks=None):
         self.project.configure(baseline=baseline)
         self.project.write(".gitignore", f"report.*\n{ignore}")
         self.project.tests(TESTS.format(dimensions=list(dimensions), recommender="recommend" if live else None))
         self.catalog()
-        self.model()
+        self.model(ranks)
         self.project.set(requests or [request(user) for user in range(USERS)])
         if baseline.startswith("git:"):
             git("init", "-b", "main")

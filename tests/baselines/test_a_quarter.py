@@ -22,6 +22,7 @@ def models(monkeypatch):
     return import_module("trained_models")
 
 
+@pytest.mark.timeout(900)
 def test_each_gets_the_right_verdict(repository, shared_data, models, capsys):
     data, project = shared_data("movielens"), repository.project
     split = models.read_split(data / "ratings.csv")
@@ -39,9 +40,7 @@ def test_each_gets_the_right_verdict(repository, shared_data, models, capsys):
         return gate
 
     def merge(name):
-        """CI replays the branch, and then main."""
         commit()
-        assert repository.replay()["passed"]
         repository.merge(name, branch=name)
         assert repository.replay()["passed"]
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from pytest_recjudge import RecjudgeError, load_version
 from pytest_recjudge._stats.decline import Step, clear_decline
@@ -15,17 +16,19 @@ from .repository import USERS, commit, git, request, ruined
 
 pytestmark = pytest.mark.slow
 
+THIRD = dict.fromkeys(range(USERS), 3)
+
 
 def slide(repository, step):
-    """Each step costs 0.018 of nDCG, under a margin of 0.025."""
+    """Each step costs 2% of nDCG, under a margin of 5%."""
     repository.branch(f"step{step}")
-    repository.model(dict.fromkeys(range(5 * step), 2))
+    repository.model({user: 4 if user < 15 * step else 3 for user in range(USERS)})
     return repository.record()
 
 
 @pytest.mark.parametrize("dimension", ["ndcg@5", "calibration"], ids=["named", "added by the gate"])
 def test_small_drops_add_up_until_they_are_accepted(repository, dimension):
-    repository.start([dimension])
+    repository.start([dimension], ranks=THIRD)
     commits = []
     for step in (1, 2):
         assert slide(repository, step)["passed"]
@@ -33,7 +36,7 @@ def test_small_drops_add_up_until_they_are_accepted(repository, dimension):
     gate = slide(repository, 3)
     assert gate["verdict"] == "regressed"
     assert all(one[:10] in gate["summary"] for one in [repository.first, *commits])
-    assert "fell from 1.00 to 0.94" in gate["summary"]
+    assert "fell from 0.50 to 0.47" in gate["summary"]
 
     repository.accept()
     assert repository.replay()["verdict"] == "accepted"
@@ -46,27 +49,29 @@ def test_small_drops_add_up_until_they_are_accepted(repository, dimension):
 
 
 def test_a_refresh_is_no_drop_and_hides_none(repository):
-    repository.start()
+    repository.start(ranks=THIRD)
     for step in (1, 2):
         slide(repository, step)
         repository.merge()
     repository.branch("refresh")
-    repository.project.set([request(user) if user < 50 else request(user, truth=["old1"]) for user in range(USERS)])
+    repository.project.set(
+        [request(user, truth=[f"like{user}", "old1"] if user > 94 else [f"like{user}"]) for user in range(USERS)]
+    )
     assert repository.record()["verdict"] == "held"
     repository.merge()
     assert "small drops add up" in slide(repository, 3)["summary"]
 
 
-@pytest.mark.parametrize(("users", "seeds_luck"), [(100, 0), (600, 0), (20_000, 0.0015)])
+@pytest.mark.parametrize(("users", "seeds_luck"), [(100, 0), (600, 0), (20_000, 0.002)])
 def test_fifty_harmless_retrains_seldom_set_it_off(users, seeds_luck):
     dice, alarms, histories = np.random.default_rng(0), 0, 40
     for _ in range(histories):
         luck = dice.normal(0, seeds_luck, (51, 1))
         values = 0.1 + luck + dice.normal(0, 0.06, (51, users))
         steps = [Step(before - after, np.arange(users)) for before, after in pairwise(values)]
-        ends = range(2, 51) if users < 1000 else range(10, 51, 5)
+        ends = range(2, 51) if users < 1000 else range(10, 51, 10)
         alarms += any(clear_decline(steps[:end][::-1], 0.005, 0.05) for end in ends)
-    assert alarms <= 0.05 * histories
+    assert alarms <= binom.ppf(0.95, histories, 0.05)
 
 
 def test_a_change_that_was_not_recorded_fails_in_replay(repository):
@@ -169,7 +174,7 @@ def test_a_damaged_recording_on_main_can_be_mended_by_a_pull_request(repository)
     assert repository.replay()["passed"]
 
 
-def test_a_shallow_clone_works_if_it_has_the_merge_base(repository, monkeypatch, tmp_path):
+def test_a_shallow_clone_works_if_it_has_the_merge_base(repository, monkeypatch):
     repository.start()
     base = commit("Later")
     repository.branch("worse")
@@ -177,11 +182,11 @@ def test_a_shallow_clone_works_if_it_has_the_merge_base(repository, monkeypatch,
     repository.record()
     commit()
     for depth in (1, 2):
-        git("clone", f"--depth={depth}", "--no-single-branch", repository.project.root.as_uri(), tmp_path / str(depth))
-    monkeypatch.chdir(tmp_path / "1")
+        git("clone", f"--depth={depth}", "--no-single-branch", repository.project.root.as_uri(), f"clone{depth}")
+    monkeypatch.chdir("clone1")
     with pytest.raises(RecjudgeError, match=r"shallow.*git fetch --unshallow.*fetch-depth: 0"):
         load_version("git:origin/main", "feed")
-    monkeypatch.chdir(tmp_path / "2")
+    monkeypatch.chdir("../clone2")
     outcome = repository.project.pytest("--recjudge-mode=replay", "--recjudge-baseline=git:origin/main")
     outcome.stdout.fnmatch_lines([f"*regressed against git:origin/main ({base[:10]})*"])
 

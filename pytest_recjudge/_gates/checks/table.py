@@ -17,7 +17,7 @@ def table(checks: Sequence[Check], old: str, new: str, alpha: float) -> list[str
     held_last = sorted(range(len(telling)), key=lambda index: telling[index].verdict in ("held", "inconclusive"))
     shown = [telling[index] for index in sorted(held_last[:_ROWS])]
     interval = f"change [{100 * (1 - alpha):g}% interval]"
-    rows = [["", one_line(old, 20), one_line(new, 20), interval, "margin", "users", "p", ""]]
+    rows = [["", one_line(old, 28), one_line(new, 20), interval, "margin", "users", "p", ""]]
     rows += [_row(check, above) for check, above in zip(shown, [None, *shown], strict=False)]
     lines = aligned(rows, "<>><>>><")
     if len(telling) > len(shown):

@@ -10,6 +10,8 @@ from ..diagnosis.text import hit_sentence
 from .result import Comparison, Failure
 
 ACCEPT = 'recjudge accept --reason "…"'
+#: The key of the failure where today's lists are not those of the current version.
+NOT_RECORDED = "not recorded"
 _CAUSES = 2
 
 
@@ -103,6 +105,8 @@ def next_step(found: Comparison, versions: tuple[str, str], *, strict: bool) -> 
         return None
     if not failures:
         return "Add users to the set, which narrows every interval, or drop strict=True."
+    if any(failure.key == NOT_RECORDED for failure in failures):
+        return "Record the lists, and commit that: pytest --snapshot-update"
     if any(failure.size is None and failure.verdict == "incomplete" for failure in failures):
         return "Put right what could not be compared, and run again."
     if any(dimension.mixed_judges for dimension in found.dimensions):
