@@ -8,10 +8,10 @@ from pathlib import Path
 from .._files.config import Config, load_config
 from .._model.errors import InputError, suggest
 from .._model.text import printable
+from .._report.decision import gaps
 from .._report.html import write_html
 from .._report.json_report import read_json
 from .._report.markdown import write_markdown
-from .._report.standing import gaps
 from .._scoring.report import Report
 from .._scoring.run import BaseRun
 from .._versions.versions import read_history, read_run, version_sets

@@ -81,7 +81,6 @@ class Summary:
         report = self._report(exitstatus)
         # A gate that a test expects to fail is nothing to accept.
         forget(self._project.config.root, [gate.summary for gate in report.gates if gate.expected])
-        self._lines = terminal.summary(report, dry_run=self._project.options.dry_run)
         if self._project.options.dry_run:
             self._lines.append(("Dry run: nothing was tested. Retries and gates' own calls are not counted.", "yellow"))
         if self._lost_workers:
@@ -93,6 +92,8 @@ class Summary:
                 self._lines.append((str(error), "red"))
                 report.problems = [*report.problems, str(error)]
                 session.exitstatus = exitstatus or pytest.ExitCode.USAGE_ERROR
+        # Made last, since a step that failed changes the decision.
+        self._lines[:0] = terminal.summary(report, dry_run=self._project.options.dry_run)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._lines:
@@ -113,6 +114,8 @@ class Summary:
             problems.append("This was a dry run: nothing was judged or tested.")
         elif exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
             problems.append(f"The run did not finish: pytest ended with status {int(exitstatus)}.")
+        elif exitstatus != pytest.ExitCode.OK and not problems and all(one.passed or one.expected for one in gates):
+            problems.append("pytest failed outside any gate. Its own summary says where.")
         skipped = [f"{test}: {reason}" for test, reason in sorted(self._skipped.items())]
         return Report(runs, baselines, gates, _total_usage(self._accounts), problems, skipped)
 

@@ -19,8 +19,9 @@ from .._scoring.run import Result, Scores
 from .._scoring.statistics import scores_requests
 from .._stats.interval import TINY
 from .figures import scale_figures
+from .list_faults import InspectedList, inspect, new_faults
 from .thumbnails import Thumbnails
-from .views import NO_ARM, View, evaluators_of
+from .views import NO_ARM, View, compared_with, evaluators_of
 
 REQUESTS_IN_BLOCK = 100
 #: Prompts outweigh all else. A report with more judgments than this keeps those of its worst requests.
@@ -32,6 +33,8 @@ _THUMBNAIL_SIDE = 200
 USUAL = ("item", "position", "status", "score", "reason", "source")
 _RARE = ("cause", "features", "detail", "steps", "cut", "reply", "fallback", "draw")
 _read_usual, _read_rare = attrgetter(*USUAL), attrgetter(*_RARE)
+#: By side and request: its list, and then those of its further draws.
+_Lists = dict[tuple[str, str], list[InspectedList]]
 
 
 class Evidence:
@@ -50,7 +53,8 @@ class Evidence:
         for index, view in enumerate(self._views):
             cases = [*view.run.results, *view.pairing.dropped]
             dimensions = view.run.dimensions
-            rows = [self._row(view, case, dimensions) for case in cases]
+            lists = _inspected(view)
+            rows = [self._row(view, case, dimensions) | _list_faults(view, case, lists) for case in cases]
             yield f"rows-{index}", rows
             yield f"search-{index}", [_searchable(view, case) for case in cases]
             worst = _worst(view, rows, MOST_PROMPTS // len(self._views))
@@ -59,7 +63,8 @@ class Evidence:
                     self._thumbnails.add(reference)
             in_full = set(worst)
             for start in range(0, len(cases), REQUESTS_IN_BLOCK):
-                block = [self._entry(view, case, case in in_full) for case in cases[start : start + REQUESTS_IN_BLOCK]]
+                some = cases[start : start + REQUESTS_IN_BLOCK]
+                block = [self._entry(view, case, lists, case in in_full) for case in some]
                 yield f"requests-{index}-{start // REQUESTS_IN_BLOCK}", block
         yield from self._thumbnails.blocks()
 
@@ -83,7 +88,7 @@ class Evidence:
         }
         return {name: value for name, value in row.items() if value} | _row_figures(view, case, dimensions)
 
-    def _entry(self, view: View, case: str, in_full: bool) -> dict[str, Any]:
+    def _entry(self, view: View, case: str, lists: _Lists, in_full: bool) -> dict[str, Any]:
         sides = _sides(view, case)
         gates = [gate for gate in self._gates[view.run.set, view.run.label, case] if gate.notes or not gate.passed]
         entry: dict[str, Any] = {"gates": [gate_words(gate) for gate in gates]}
@@ -100,6 +105,8 @@ class Evidence:
                 "borrows_user": borrows,
                 "error": result.error,
                 "in_full": in_full,
+                "marks": [one.marks for one in lists[side, case]],
+                "hits": [one.hits for one in lists[side, case]],
                 "dimensions": {name: self._scores(request, one, in_full) for name, one in dimensions.items()},
             }
         return entry
@@ -134,6 +141,25 @@ class Evidence:
         }
 
 
+def _inspected(view: View) -> _Lists:
+    keys, requests = [], []
+    for side, run in (("before", view.baseline), ("now", view.run)):
+        for result in run or ():
+            request = result.request
+            drawn = [request, *(request.model_copy(update={"items": items}) for items in request.draws)]
+            keys += [(side, request.id)] * len(drawn)
+            requests += drawn
+    lists: _Lists = defaultdict(list)
+    for key, inspected in zip(keys, inspect(requests), strict=True):
+        lists[key].append(inspected)
+    return lists
+
+
+def _list_faults(view: View, case: str, lists: _Lists) -> dict[str, list[str]]:
+    faults = new_faults(lists["before", case][0], lists["now", case][0]) if case in view.paired else []
+    return {"list_faults": faults} if faults else {}
+
+
 def _row_figures(view: View, case: str, dimensions: Sequence[str]) -> dict[str, Any]:
     """Beside a change stands the value that it was taken from, so that the row adds up."""
     scores: list[float | None] = []
@@ -141,19 +167,20 @@ def _row_figures(view: View, case: str, dimensions: Sequence[str]) -> dict[str, 
     partly_compared = {}
     sides = _sides(view, case)
     for name in dimensions:
-        compared = view.differences.get(name)
-        if compared is None or case not in compared.by_case:
+        compared = view.pairs.get(name, {})
+        if case not in compared:
             scores.append(_own_score(sides.get("now"), name))
             differences.append(None)
             continue
-        before, after = compared.by_case[case]
+        before, after = compared[case]
         scores.append(after)
         differences.append(after - before if abs(after - before) > TINY else 0.0)
-        if (before, after) != (_own_score(sides["before"], name), _own_score(sides["now"], name)):
+        own = (_own_score(sides[side], name) or 0.0 for side in ("before", "now"))
+        if any(abs(alone - paired) > TINY for alone, paired in zip(own, (before, after), strict=True)):
             partly_compared[name] = {"before": before, "now": after}
 
     figures: dict[str, Any] = {"scores": scores}
-    if view.differences:
+    if view.pairs:
         figures["differences"] = differences
     if partly_compared:
         figures["partly_compared"] = partly_compared
@@ -176,7 +203,9 @@ def _went_to_a_judge(judgment: Judgment) -> bool:
 
 
 def gate_words(gate: GateResult) -> dict[str, Any]:
-    return {name: value for name, value in vars(gate).items() if name != "data"}
+    """Links lead to `baseline`, which may be `recorded` as it scores today."""
+    words = {name: value for name, value in vars(gate).items() if name != "data"}
+    return words | {"baseline": compared_with(gate), "recorded": gate.baseline}
 
 
 def _sides(view: View, case: str) -> dict[str, Result]:

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .._gates.checks import text
+from .._gates.checks.check import Check
 from .._model.evaluator import DimensionSpec, JudgeSpec
 from .._model.request import cluster_of
 from .._scoring.lines import measure_name
@@ -12,22 +14,42 @@ from .._scoring.report import Report
 from .._scoring.run import BaseRun, values_of
 from .._scoring.statistics import scores_requests, statistic_of
 from .._scoring.values import set_interval
-from .._stats.interval import TINY, Interval
+from .._stats.digits import decimals, figure, percent
+from .._stats.interval import Interval
 from .._stats.means import mean
 from .._stats.percentile import percentile
 from .bins import Bins
 from .views import View, arms_of, evaluators_of
 
 _MOST_POSITIONS = 30
+_MOST_DIGITS = 4
 
 
-def _interval(estimate: Interval) -> dict[str, float | None]:
-    return {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+def _interval(estimate: Interval, beside: float | None = None) -> dict[str, Any]:
+    """For a chart, with the words that stand beside it."""
+    ends = {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+    return ends | {"text": figure(estimate.value, beside), "range": range_text(estimate, beside)}
 
 
-def percent(share: float | None) -> str:
-    """Rounded down, so that only the whole is 100%."""
-    return "n/a" if share is None else f"{int(share * 1000 + TINY) / 10:g}%"
+def range_text(estimate: Interval, beside: float | None = None) -> str:
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return "no interval"
+    places = decimals(estimate.value, estimate.value if beside is None else beside)
+    return f"{estimate.low:z,.{places}f} to {estimate.high:z,.{places}f}"
+
+
+def _difference(check: Check) -> dict[str, Any]:
+    """With no verdict. It has a colour only where the whole interval lies on one side of nothing."""
+    found = check.difference
+    value, low, high = (text.figure(number, check, "+") for number in (found.value, found.low, found.high))
+    is_certain = found.low is not None and found.high is not None and (found.low > 0 or found.high < 0)
+    tone = "bad" if check.harm > 0 else "good"
+    return _interval(found) | {
+        "text": value,
+        "range": "no interval" if found.low is None else f"{low} to {high}",
+        "note": f"{text.figure(check.before, check)} → {text.figure(check.after, check)}",
+        "tone": tone if is_certain else "",
+    }
 
 
 def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Interval:
@@ -50,7 +72,7 @@ def _scores(run: BaseRun, dimension: str) -> list[float]:
     return [judgment.value for judgment in run[dimension].judgments if judgment.value is not None]
 
 
-def _by_position(run: BaseRun, spec: DimensionSpec) -> list[dict[str, float | None]]:
+def _by_position(run: BaseRun, spec: DimensionSpec) -> list[dict[str, Any]]:
     if len(evaluators_of(run, spec.name)) != 1 or not statistic_of(spec).per_request:
         return []
     found = defaultdict(list)
@@ -66,10 +88,11 @@ def _by_position(run: BaseRun, spec: DimensionSpec) -> list[dict[str, float | No
     return [_interval(_mean(found[position], spec)) for position in range(1, last + 1)]
 
 
-def _side(run: BaseRun, spec: DimensionSpec, bins: Bins) -> dict[str, Any]:
+def _side(run: BaseRun, spec: DimensionSpec, bins: Bins, other: BaseRun | None = None) -> dict[str, Any]:
     judgments = run[spec.name].judgments
     return {
-        "mean": _interval(run_mean(run, spec.name)),
+        "mean": _interval(run_mean(run, spec.name), None if other is None else other[spec.name].score),
+        "scored": percent(run[spec.name].coverage),
         "statuses": Counter("fallback" if judgment.fallback else judgment.status for judgment in judgments),
         "counts": bins.counts(_scores(run, spec.name)),
         "positions": _by_position(run, spec),
@@ -98,6 +121,11 @@ def scale_figures(spec: DimensionSpec) -> dict[str, Any]:
     }
 
 
+def _digits(score: float | None, before: float | None) -> int:
+    """Of a request's score: those of the set's figure, as far as a table has room."""
+    return min(decimals(score or 0, before or score or 0), _MOST_DIGITS)
+
+
 def _dimension(view: View, name: str) -> dict[str, Any]:
     spec = evaluators_of(view.run, name)[0].dimension
     caveat = view.caveat(name)
@@ -107,15 +135,16 @@ def _dimension(view: View, name: str) -> dict[str, Any]:
         scores += _scores(baseline, name)
     bins = Bins(spec, scores)
 
-    figures = {**scale_figures(spec), "bins": bins.labels, "now": _side(view.run, spec, bins), "caveat": caveat}
+    figures = {**scale_figures(spec), "bins": bins.labels, "caveat": caveat}
+    figures |= {"now": _side(view.run, spec, bins, baseline), "is_paired": bool(view.pairs.get(name))}
+    figures["digits"] = _digits(view.run[name].score, None if baseline is None else baseline[name].score)
     figures["arms"] = [{"arm": arm, **_side(run, spec, bins)} for arm, run in view.arms.items() if name in run]
     if baseline is None:
         return figures
-    figures["before"] = _side(baseline, spec, bins)
-    found = view.differences.get(name)
-    if found:
-        figures["difference"] = {**_interval(found.estimate), "before": found.before, "after": found.after}
-    else:
+    figures["before"] = _side(baseline, spec, bins, view.run)
+    if name in view.differences:
+        figures["difference"] = _difference(view.differences[name])
+    elif not view.is_gated:
         figures["caveat"] = f"too few requests have a score both here and in {baseline.label}."
     return figures
 
@@ -125,6 +154,7 @@ def view_figures(view: View) -> dict[str, Any]:
         "set": view.run.set,
         "run": view.run.label,
         "baseline": None if view.baseline is None else view.baseline.label,
+        "is_gated": view.is_gated,
         "requests": len(view.run),
         "arms": list(view.arms),
         "changes": Counter(view.states.values()),

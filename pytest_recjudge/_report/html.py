@@ -10,14 +10,15 @@ from .._files.writing import write_text
 from .._model.collector import collector_paused
 from .._scoring.report import Report
 from .._scoring.run import BaseRun
+from .decision import decide
 from .evidence import REQUESTS_IN_BLOCK, USUAL, Evidence, gate_words
 from .figures import judge_figures, trend_figures, view_figures
+from .gate_groups import GateGroup
 from .page import render_page
-from .standing import standing
 from .views import views_of
 
 #: In the order in which they run: each takes what it needs from those before it.
-_PARTS = ("links", "dimensions", "summaries", "search", "walk", "sides")
+_PARTS = ("links", "dimensions", "summaries", "search", "walk", "sides", "lists", "checks")
 _PAGES = ("scores", "requests", "request", "judgment", "gate", "judges")
 
 
@@ -31,15 +32,14 @@ def write_html(path: Path, report: Report, history: Sequence[BaseRun] = (), root
     gate_views = sorted(Path(__file__).parents[1].glob("**/assets/gate_*"))
     assets = ["charts.css", "charts.js", "pictures.js", "report/report.css"]
     assets += [f"report/{name}.js" for name in _PARTS + _PAGES]
-    stands, trend = standing(report), list(trend_figures(history))
+    decision, trend = decide(report), list(trend_figures(history))
     page = render_page(
         "report.html",
-        title=f"{stands.headline} · recjudge",
+        title=f"{decision.headline} · recjudge",
         assets=[*assets, *gate_views, "report/router.js"],
-        data=_blocks(report, trend, root or load_config().root),
+        data=_blocks(report, decision.groups, trend, root or load_config().root),
         report=report,
-        standing=stands,
-        sets=list(dict.fromkeys(run.set for run in report.runs)),
+        decision=decision,
         has_trend=bool(trend),
         link=_link,
     )
@@ -50,16 +50,30 @@ def _link(page: str, set_name: str, run: str, **more: str) -> str:
     return f"#/{page}?{urlencode({'set': set_name, 'run': run, **more}, errors='replace')}"
 
 
-def _blocks(report: Report, trend: list[dict[str, Any]], root: Path) -> Iterator[tuple[str, Any]]:
+def _gate_page(group: GateGroup) -> dict[str, Any]:
+    """A gate that passed speaks for itself alone, since another may have failed."""
+    consequence = "Do not merge." if group.blocks else "This gate does not block the merge."
+    return gate_words(group.first) | {
+        "title": group.title,
+        "chip": group.verdict,
+        "tone": group.tone,
+        "consequence": None if group.decides_for_itself else consequence,
+        "statements": [[one.text, *one.step_and_command] for one in group.statements],
+    }
+
+
+def _blocks(
+    report: Report, groups: Sequence[GateGroup], trend: list[dict[str, Any]], root: Path
+) -> Iterator[tuple[str, Any]]:
     views = views_of(report)
     evidence = Evidence(views, report.gates, root)
     yield from evidence.blocks()
-    gates = {index: gate for index, gate in enumerate(report.gates) if gate.case is None}
-    for index, gate in gates.items():
-        yield f"gate-{index}", gate.data
+    gates = [group for group in groups if not group.per_request]
+    for group in gates:
+        yield f"gate-{group.index}", group.first.data
     summary = {
         "views": [{"index": index, **view_figures(view)} for index, view in enumerate(views)],
-        "gates": {index: gate_words(gate) for index, gate in gates.items()},
+        "gates": {group.index: _gate_page(group) for group in gates},
         "judges": judge_figures(report),
         "trend": trend,
         "evaluators": evidence.evaluators,

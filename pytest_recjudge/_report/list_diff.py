@@ -39,7 +39,9 @@ class ListChange:
         scores = []
         for name in self._dimensions:
             scores.append(f"{name} {number(self.old[name].score)} → {number(self.new[name].score)}")
-        return f"  {one_line(self.new.request.id, 60)}  {', '.join(scores)}"
+        before, after = len(self.old.request.items), len(self.new.request.items)
+        shorter = f"  [{count(after, 'item')}, was {before:,}]" if after < before else ""
+        return f"  {one_line(self.new.request.id, 60)}  {', '.join(scores)}{shorter}"
 
     def lines(self) -> list[str]:
         return [self._line(change) for change in self.items]
@@ -55,6 +57,8 @@ class ListChange:
             parts.append(_item_scores(self.old, change.before))
         if change.fields:
             parts.append(f"[another {', '.join(change.fields)}]")
+        if change.after and any(item.id == change.item.id for item in self.new.request.items[: change.after - 1]):
+            parts.append("[a repeat]")
         if self.is_from_history(change):
             parts.append("[in the user's history]")
         return "  ".join(filter(None, parts))

@@ -6,17 +6,21 @@ from html import escape
 from pathlib import Path
 
 from .._files.writing import write_text
-from .._model.text import count, number, one_line, printable
+from .._gates.checks.text import check_text
+from .._model.gate import GateResult
+from .._model.text import count, one_line, printable
 from .._scoring.report import Report
 from .._scoring.run import BaseRun
-from .._stats.interval import Interval
-from .figures import percent, run_mean
-from .standing import GateGroup, standing
+from .._stats.digits import figure, percent
+from .decision import decide
+from .figures import range_text, run_mean
+from .gate_groups import GateGroup
 from .terminal import usage_lines
 from .views import View, evaluators_of, views_of
 
-_SIGNS = {"good": "✅", "warn": "⚠️", "bad": "❌"}
-_LINES = 12
+_SIGNS = {"good": "✅", "warn": "⚠️", "bad": "❌", "plain": ""}
+_LINES = 40
+_CAVEATS = 12
 _VIEWS = 4
 _GATES = 40
 # GitHub refuses a comment of more than 65,536 characters.
@@ -36,9 +40,9 @@ def write_markdown(path: Path, report: Report) -> None:
     write_text(path, text.rstrip() + "\n")
 
 
-def _text(text: str) -> str:
+def _text(text: str, width: int = 400) -> str:
     """Words that Markdown shows as they are, anywhere but at the start of a line."""
-    escaped = _MARKUP.sub(r"\\\g<0>", one_line(text, 400))
+    escaped = _MARKUP.sub(r"\\\g<0>", one_line(text, width))
     return escape(_REFERENCE.sub("\\g<0>\u2060", escaped), quote=False)
 
 
@@ -54,42 +58,72 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def _blocks(report: Report) -> Iterator[str]:
-    stands = standing(report)
-    yield f"## {_SIGNS[stands.tone]} recjudge: {stands.headline}"
-    for caveat in stands.caveats[:_LINES]:
+    decision = decide(report)
+    yield f"## {_SIGNS[decision.tone]} {_text(decision.headline)}"
+    for reason in decision.reasons:
+        if reason.text:
+            is_another_arm = decision.lead and decision.lead.decides_for_itself
+            yield f"{_SIGNS[reason.tone] if is_another_arm else '**Why:**'} {_text(reason.text, 1000)}"
+        step, command = reason.step_and_command
+        if step:
+            yield f"**Next:** {_text(step)}"
+        if command:
+            yield _fenced([command])
+    for caveat in decision.caveats[:_CAVEATS]:
         yield f"{_SIGNS['warn']} {_text(caveat.text)}"
-    if groups := stands.groups:
-        rows = [[f"{_SIGNS[g.tone]} {g.verdict}", g.title, g.first.set, g.summary] for g in groups[:_GATES]]
-        yield _table(["Verdict", "Gate", "Set", "Summary"], rows)
-        if len(groups) > len(rows):
-            yield f"… and {count(len(groups) - len(rows), 'more gate')}."
-    if report.problems:
-        yield "**Problems**\n\n" + _fenced([one_line(problem, 300) for problem in report.problems])
-    views = [view for view in views_of(report) if view.run.dimensions]
+    if problems := report.problems[0 if decision.lead else 1 :]:
+        yield "**Problems**\n\n" + _fenced([one_line(problem, 300) for problem in problems])
+    groups = decision.groups
+    if decision.others:
+        yield _table(["Verdict", "Gate", "Summary"], [_gate_row(group) for group in groups[:_GATES]])
+        if len(groups) > _GATES:
+            yield f"… and {count(len(groups) - _GATES, 'more gate')}."
+    for group in groups[:_GATES]:
+        yield from _evidence(group)
+    views = [view for view in views_of(report) if view.run.dimensions and not view.is_gated]
     yield from map(_scores, views[:_VIEWS])
-    if others := views[_VIEWS:]:
-        yield f"The HTML and JSON reports hold the scores of {count(len(others), 'more run')}."
-        yield from map(_text, dict.fromkeys(note for view in others for note in view.run.notes))
-    for group in groups:
-        if lines := _evidence(group):
-            yield f"**{_SIGNS[group.tone]} {_text(group.title)}**\n\n{_fenced(lines)}"
-    for usage in report.usage:
-        yield _text(usage_lines(usage)[0])
+    if views[_VIEWS:]:
+        yield f"The HTML and JSON reports hold the scores of {count(len(views) - _VIEWS, 'more run')}."
+    notes = dict.fromkeys(note for run in report.runs for note in run.notes)
+    yield from (f"Note: {_text(note)}" for note in notes)
+    yield " · ".join(["Written by recjudge", *(_text(usage_lines(usage)[0]) for usage in report.usage)])
 
 
-def _evidence(group: GateGroup) -> list[str]:
-    """Why a gate failed; of one that passed, only the caveats."""
-    if group.per_request:
-        notes = dict.fromkeys(note for gate in group.gates for note in gate.notes)
-        if group.first.name == "snapshot":
-            return [line for gate in group.gates for line in (gate.summary, *gate.lines)]
-        return [gate.summary for gate in group.failed] or list(notes)
+def _gate_row(group: GateGroup) -> list[str]:
+    found = " ".join(statement.text for statement in group.statements)
+    return [f"{_SIGNS[group.tone]} {group.verdict}", group.title, found]
+
+
+def _evidence(group: GateGroup) -> Iterator[str]:
+    """A gate's table and notes. The lines of one that is not green are folded away."""
     gate = group.first
-    return [*gate.notes] if gate.passed or gate.expected else [*gate.lines, *gate.notes]
+    notes = dict.fromkeys(note for one in group.gates for note in one.notes)
+    lines = [] if group.tone == "good" else list(gate.lines)
+    if group.per_request and gate.name == "snapshot":
+        lines = [line for one in group.gates for line in (one.summary, *one.lines)]
+    elif group.per_request:
+        lines = [one.summary for one in group.failed]
+    has_table = gate.name == "no_regression" and gate.data.get("table")
+    if not (has_table or notes or lines):
+        return
+    yield f"### {_SIGNS[group.tone]} {_text(group.title)}"
+    if has_table:
+        yield _checks_table(gate)
+    yield from (f"Note: {_text(note)}" for note in list(notes)[:_CAVEATS])
+    if lines:
+        yield f"<details><summary>Evidence</summary>\n\n{_fenced(lines)}\n\n</details>"
 
 
-def _interval(estimate: Interval, spec: str) -> str:
-    return "n/a" if estimate.low is None else f"{number(estimate.low, spec)} to {number(estimate.high, spec)}"
+def _checks_table(gate: GateResult) -> str:
+    rows = []
+    for check in gate.data["table"][:_LINES]:
+        text = check["text"]
+        figures = [text[name] for name in ("before", "after", "change", "margin", "users")]
+        rows.append([text["subject"], f"{_SIGNS[check['tone']]} {text['verdict']}", *figures])
+    if len(gate.data["table"]) > _LINES:
+        rows.append([f"… and {len(gate.data['table']) - _LINES:,} more in the report"])
+    sides = [f"Old: {gate.baseline}", f"New: {gate.run}"]
+    return _table(["Check", "Verdict", *sides, gate.data["change_heading"], "Margin", "Users"], rows)
 
 
 def _scores(view: View) -> str:
@@ -102,8 +136,8 @@ def _scores(view: View) -> str:
         table = _arms_table(view)
     else:
         rows = [[_name(run, name), *_mean_cells(run, name)] for name in run.dimensions]
-        table = _table(["Dimension", run.label, "95% interval", "Coverage"], rows)
-    return "\n\n".join([f"{title}:", table, *map(_text, run.notes)])
+        table = _table(["Dimension", run.label, "95% interval", "Scored"], rows)
+    return f"{title}:\n\n{table}"
 
 
 def _name(run: BaseRun, dimension: str) -> str:
@@ -113,7 +147,7 @@ def _name(run: BaseRun, dimension: str) -> str:
 
 def _mean_cells(run: BaseRun, dimension: str) -> list[str]:
     mean = run_mean(run, dimension)
-    return [number(mean.value), _interval(mean, ".2f"), percent(run[dimension].coverage)]
+    return [figure(mean.value), range_text(mean), percent(run[dimension].coverage)]
 
 
 def _arms_table(view: View) -> str:
@@ -122,20 +156,18 @@ def _arms_table(view: View) -> str:
         for arm, part in view.arms.items():
             if name in part:
                 rows.append([_name(part, name), arm, *_mean_cells(part, name)])
-    return _table(["Dimension", "Arm", view.run.label, "95% interval", "Coverage"], rows)
+    return _table(["Dimension", "Arm", view.run.label, "95% interval", "Scored"], rows)
 
 
 def _changes_table(view: View, baseline: BaseRun) -> str:
     run = view.run
     rows = []
     for name in run.dimensions:
-        found = view.differences.get(name)
-        if found:
-            sides = [number(found.before), number(found.after)]
-            change = [number(found.estimate.value, "+.2f"), _interval(found.estimate, "+.2f")]
+        if name in view.differences:
+            text = check_text(view.differences[name])
+            figures = [text["before"], text["after"], text["change"]]
         else:
-            sides = ["n/a", number(run_mean(run, name).value)]
-            change = [view.caveat(name) or "no pairs", "n/a"]
-        rows.append([_name(run, name), *sides, *change, percent(run[name].coverage)])
-    headings = ["Dimension", f"Old: {baseline.label}", f"New: {run.label}", "Change", "95% interval", "Coverage"]
+            figures = ["n/a", figure(run_mean(run, name).value), view.caveat(name) or "no pairs"]
+        rows.append([_name(run, name), *figures, percent(run[name].coverage)])
+    headings = ["Dimension", f"Old: {baseline.label}", f"New: {run.label}", "Change [95% interval]", "Scored"]
     return _table(headings, rows)

@@ -1,13 +1,16 @@
 """The summary at the end of a run."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from .._model.gate import GateResult
-from .._model.judgment import Judgment
-from .._model.text import count, number, one_line, printable
+from .._model.text import count, one_line, printable
+from .._scoring.overview import DimensionOverview
 from .._scoring.report import Report, Usage
-from .._scoring.run import BaseRun
+from .._scoring.run import BaseRun, overview_of
+from .._stats.digits import figure, percent
+from .decision import decide
+from .gate_groups import GateGroup
+
+_COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
@@ -28,38 +31,25 @@ def money(cost: float | None) -> str:
     return "under $0.0001"
 
 
-def run_lines(run: BaseRun) -> list[str]:
-    title = f"{run.set}, {run.label}: {count(len(run), 'request')}"
-    if len({result.request.arm for result in run}) > 1:
+def run_lines(run: BaseRun, baselines: Sequence[BaseRun] = ()) -> list[str]:
+    overview = overview_of(run)
+    title = f"{run.set}, {run.label}: {count(overview.requests, 'request')}"
+    if overview.arms > 1:
         title += ", all arms together"
-    errors = sum(result.error is not None for result in run)
-    if errors:
-        title += f", the recommender failed on {errors:,}"
+    if overview.errors:
+        title += f", the recommender failed on {overview.errors:,}"
     lines = [title]
-    rows = [_dimension_row(run, name) for name in run.dimensions]
+    rows = [_dimension_row(name, one, baselines) for name, one in overview.dimensions.items()]
     if rows:
-        all_means = all(run.evaluator(name).dimension.statistic == "mean" for name in run.dimensions)
-        lines += table([["dimension", "mean" if all_means else "score", "coverage", ""], *rows], "  ")
-    return lines + [f"  {note}" for note in run.notes]
+        all_means = all(run.evaluator(name).dimension.statistic == "mean" for name in overview.dimensions)
+        lines += table([["dimension", "mean" if all_means else "score", "scored", ""], *rows], "  ")
+    return lines + [f"  {note}" for note in overview.notes]
 
 
-def _dimension_row(run: BaseRun, name: str) -> list[str]:
-    scores = run[name]
-    absent = Counter(_why_absent(judgment) for judgment in scores.judgments if judgment.value is None)
-    share = scores.coverage
-    if absent:
-        # Never rounded up to 100%.
-        share = min(share or 0, 0.999)
-    why = ", ".join(f"{n:,} {kind}" for kind, n in sorted(absent.items()))
-    return [name, number(scores.score), number(share, ".1%").replace(".0%", "%"), why]
-
-
-def _why_absent(judgment: Judgment) -> str:
-    if judgment.fallback:
-        return f"from fallback judge {judgment.fallback}"
-    if judgment.cause:
-        return f"{judgment.status} ({judgment.cause})"
-    return judgment.status
+def _dimension_row(name: str, dimension: DimensionOverview, baselines: Sequence[BaseRun]) -> list[str]:
+    before = next((baseline[name].score for baseline in baselines if name in baseline), None)
+    why = ", ".join(f"{n:,} {kind}" for kind, n in sorted(dimension.unscored.items()))
+    return [name, figure(dimension.score, before), percent(dimension.coverage), why]
 
 
 def usage_lines(usage: Usage, *, dry_run: bool = False) -> list[str]:
@@ -75,43 +65,34 @@ def usage_lines(usage: Usage, *, dry_run: bool = False) -> list[str]:
     return [f"judge {usage.judge.name} ({usage.judge.model}): {', '.join(parts)}", *misses]
 
 
-def _status(gates: Sequence[GateResult]) -> tuple[str, str]:
-    """The word that begins their line, and its colour."""
-    if any(not gate.passed and not gate.expected for gate in gates):
-        return "FAIL", "red"
-    if any(gate.expected for gate in gates):
-        return "fails, as its test expects:", "yellow"
-    return "pass", "yellow" if any(gate.verdict == "inconclusive" for gate in gates) else "green"
+def _status(group: GateGroup) -> str:
+    """The word that begins its line. Only a gate without a doubt is said to pass."""
+    if group.failed:
+        return "FAIL" if group.blocks else "fails, as its test expects:"
+    return "warn" if group.doubt else "pass"
 
 
-def _outcome(gates: Sequence[GateResult]) -> str:
-    first = gates[0]
-    if first.case is None:
-        return one_line(first.summary, 400)
-    requests = count(len(gates), "request")
-    if first.name == "snapshot":
-        # A request that matches makes no gate.
-        return f"{first.set}: {requests} did not match the recorded version"
-    passed = sum(gate.passed for gate in gates)
-    return f"{first.set}: {first.name} passed on {passed:,} of {requests}"
-
-
-def _gate_lines(report: Report) -> Iterator[tuple[str, str]]:
-    """One line for each gate on a set, and one for each test that runs a gate on every request."""
-    groups: dict[object, list[GateResult]] = defaultdict(list)
-    for gate in report.gates:
-        test = (gate.test or "").partition("[")[0]
-        groups[id(gate) if gate.case is None else (test, gate.name, gate.set, gate.run)].append(gate)
-    for gates in groups.values():
-        word, tone = _status(gates)
-        yield f"{word}  {_outcome(gates)}", tone
-        yield from ((f"      {note}", "yellow") for note in dict.fromkeys(n for gate in gates for n in gate.notes))
+def _decision_lines(report: Report) -> Iterator[tuple[str, str]]:
+    decision = decide(report)
+    yield f"{decision.headline.removesuffix('.')}.", _COLOURS[decision.tone]
+    if decision.lead is None:
+        yield f"FAIL  {one_line(report.problems[0], 400)}", "red"
+    for group in decision.groups:
+        for text, tone, next_step in decision.reasons if group is decision.lead else group.statements:
+            if text:
+                yield f"{_status(group)}  {one_line(text, 600)}", _COLOURS[tone]
+            if next_step:
+                yield f"      Next: {next_step}", ""
+        notes = dict.fromkeys(note for gate in group.gates for note in gate.notes)
+        yield from ((f"      {note}", "yellow") for note in notes)
 
 
 def summary(report: Report, *, dry_run: bool = False) -> list[tuple[str, str]]:
-    """Lines, each with its colour or ''."""
-    lines = [] if dry_run else [(line, "") for run in report.runs for line in run_lines(run)]
-    lines += _gate_lines(report)
+    """Lines, each with its colour or ''. Where no gate ran, as in a recording, there is nothing to decide."""
+    lines = list(_decision_lines(report)) if report.gates else []
     lines += [(f"skip  {test}", "yellow") for test in report.skipped]
+    for run in [] if dry_run else report.runs:
+        baselines = [baseline for baseline in report.baselines if baseline.set == run.set]
+        lines += [(line, "") for line in run_lines(run, baselines)]
     lines += [(line, "") for usage in report.usage for line in usage_lines(usage, dry_run=dry_run)]
     return [(printable(line), tone) for line, tone in lines]

@@ -1,35 +1,29 @@
 """Each run beside the baseline that it is compared with."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
+from .._gates.checks.check import Check
+from .._gates.checks.scored import Scored, scored_on
+from .._gates.checks.scores import mean
+from .._gates.checks.sides import Side, Sides
+from .._gates.checks.tolerance import Tolerance
 from .._model.evaluator import Evaluator
-from .._scoring.pairing import line_up
+from .._model.gate import GateResult
 from .._scoring.pairs import Pairing, pair
 from .._scoring.report import Report
 from .._scoring.run import BaseRun, Result
-from .._scoring.statistics import statistic_of
-from .._stats.interval import Interval
+from .._scoring.to_columns import columns_of
 
 NO_ARM = "(no arm)"
 
 
-@dataclass(frozen=True)
-class Difference:
-    """One dimension on the requests that both sides scored, paired as the regression gate pairs them."""
-
-    before: float
-    after: float
-    estimate: Interval
-    #: Each request's old and new value, without what a fault took on either side. Empty for a figure of the whole set.
-    by_case: dict[str, tuple[float, float]]
-
-
 def evaluators_of(run: BaseRun, dimension: str) -> list[Evaluator]:
     """More than one where a version was recorded again only in part."""
-    found = (scores.evaluator for result in run if (scores := result.dimensions.get(dimension)))
-    return list({evaluator.fingerprint: evaluator for evaluator in found}.values())
+    return run[dimension].evaluators if dimension in run else []
 
 
 def arms_of(run: BaseRun) -> dict[str, BaseRun]:
@@ -46,6 +40,8 @@ def arms_of(run: BaseRun) -> dict[str, BaseRun]:
 class View:
     run: BaseRun
     baseline: BaseRun | None = None
+    #: A gate compared the two, and its figures are the only ones that are shown for their difference.
+    is_gated: bool = False
 
     @cached_property
     def arms(self) -> dict[str, BaseRun]:
@@ -53,9 +49,8 @@ class View:
 
     @cached_property
     def pairing(self) -> Pairing:
-        return pair(
-            self.baseline or BaseRun(self.run.set, ""), self.run if self.baseline else BaseRun(self.run.set, "")
-        )
+        nothing = BaseRun(self.run.set, "")
+        return pair(nothing, nothing) if self.baseline is None else pair(self.baseline, self.run)
 
     @cached_property
     def paired(self) -> set[str]:
@@ -75,9 +70,30 @@ class View:
         return {case: state for state, cases in kinds.items() for case in cases}
 
     @cached_property
-    def differences(self) -> dict[str, Difference]:
-        found = {name: self._difference(name) for name in self.run.dimensions if not self.caveat(name)}
-        return {name: difference for name, difference in found.items() if difference}
+    def _scored(self) -> dict[str, Scored]:
+        """Each dimension that is on one scale, paired by the regression gate's own code."""
+        if self.baseline is None or not self.pairing.cases:
+            return {}
+        old = Side(columns_of(self.baseline), self.pairing.baseline_cases.rows)
+        sides = Sides(old, Side(columns_of(self.run), self.pairing.cases.rows), paired=True)
+        return {name: scored_on(sides, name, Tolerance()) for name in self.run.dimensions if not self.caveat(name)}
+
+    @cached_property
+    def differences(self) -> dict[str, Check]:
+        """Empty where a gate has its own."""
+        compared = {} if self.is_gated else self._scored
+        return {name: check for name, scored in compared.items() for check in mean.checks(scored)}
+
+    @cached_property
+    def pairs(self) -> dict[str, dict[str, tuple[float, float]]]:
+        """By dimension, each request's old and new value, without what a fault took on either side."""
+        found = {}
+        for name, scored in self._scored.items():
+            if scored.per_request:
+                places = np.flatnonzero(scored.means.known.new)
+                values = zip(scored.means.before[places].tolist(), scored.means.after[places].tolist(), strict=True)
+                found[name] = dict(zip(scored.sides.new.names(places), values, strict=True))
+        return found
 
     def caveat(self, dimension: str) -> str | None:
         """Why a dimension's scores cannot be averaged, or cannot be compared with the baseline's."""
@@ -93,22 +109,19 @@ class View:
             return f"the {' and '.join(changes)} changed since {self.baseline.label}, so the scores are not one scale."
         return None
 
-    def _difference(self, dimension: str) -> Difference | None:
-        if self.baseline is None:
-            return None
-        pairs = [(self.baseline.results[case], self.run.results[case]) for case in self.pairing.cases]
-        spec = self.run.evaluator(dimension).dimension
-        paired = line_up(spec, pairs)
-        statistic = statistic_of(spec)
-        change = statistic.difference(paired.old, paired.new)
-        before, after = statistic.figure(paired.old), statistic.figure(paired.new)
-        if change.value is None or before is None or after is None:
-            return None
-        by_case = {}
-        if statistic.per_request:
-            for old, new in zip(paired.old, paired.new, strict=True):
-                by_case[new.request.id] = old.value, new.value
-        return Difference(before, after, change, by_case)
+
+def compared_with(gate: GateResult) -> str | None:
+    """The label of the baseline that a gate's figures rest on: as it scores today, where that is not as recorded."""
+    return gate.data.get("rejudged") or gate.baseline
+
+
+def _baselines_of(gate: GateResult, known: dict[tuple[str, str], BaseRun]) -> list[BaseRun]:
+    recorded, rescored = (known.get((gate.set, label or "")) for label in (gate.baseline, compared_with(gate)))
+    if recorded is None or rescored is None or rescored is recorded:
+        return [] if recorded is None else [recorded]
+    # Only pairs are scored again. The other requests keep their lists, and their scores are of another scale.
+    results = {case: replace(result, dimensions={}) for case, result in recorded.results.items()}
+    return [BaseRun(gate.set, rescored.label, {**results, **rescored.results}), recorded]
 
 
 def views_of(report: Report) -> list[View]:
@@ -118,11 +131,9 @@ def views_of(report: Report) -> list[View]:
     views = []
     for run in report.runs:
         gates = [gate for gate in report.gates if (gate.set, gate.run) == (run.set, run.label)]
-        # Where the evaluator changed, the regression gate names the baseline's inputs as judged today.
-        labels = [label for gate in gates for label in (gate.baseline, gate.data.get("rejudged")) if label]
+        baselines = {baseline.label: baseline for gate in gates for baseline in _baselines_of(gate, known)}
         if not report.gates:
-            labels = [baseline.label for baseline in report.baselines]
-        found = [known[run.set, label] for label in dict.fromkeys(labels) if (run.set, label) in known]
-        views += [View(run, baseline) for baseline in found] or [View(run)]
+            baselines = {baseline.label: baseline for baseline in report.baselines if baseline.set == run.set}
+        views += [View(run, baseline, is_gated=bool(gates)) for baseline in baselines.values()] or [View(run)]
     failed = {(gate.set, gate.run) for gate in report.gates if not (gate.passed or gate.expected)}
     return sorted(views, key=lambda view: ((view.run.set, view.run.label) not in failed, view.baseline is None))

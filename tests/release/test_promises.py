@@ -63,7 +63,7 @@ def test_every_stored_file_opens(frozen):
 @pytest.mark.parametrize(
     ("name", "newer", "read"),
     [
-        ("golden/versions/v2/manifest.json", 3, lambda path: load_version("v2", "feed")),
+        ("golden/versions/v2/manifest.json", 4, lambda path: load_version("v2", "feed")),
         ("golden/versions/v2/feed/r1.json", 2, lambda path: load_version("v2", "feed")),
         ("report.json", 3, read_json),
         ("behavior.json", 2, BehaviorModel.load),

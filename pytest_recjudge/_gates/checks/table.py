@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..._model.text import aligned, one_line
 from .check import Check
-from .text import change, detail, figure, subject, users, verdict_words
+from .text import change, change_heading, detail, figure, subject, users, verdict_words
 from .verdicts import counts
 
 _ROWS = 24
@@ -16,8 +16,7 @@ def table(checks: Sequence[Check], old: str, new: str, alpha: float) -> list[str
         return []
     held_last = sorted(range(len(telling)), key=lambda index: telling[index].verdict in ("held", "inconclusive"))
     shown = [telling[index] for index in sorted(held_last[:_ROWS])]
-    interval = f"change [{100 * (1 - alpha):g}% interval]"
-    rows = [["", one_line(old, 28), one_line(new, 20), interval, "margin", "users", "p", ""]]
+    rows = [["", one_line(old, 28), one_line(new, 20), change_heading(alpha), "margin", "users", "p", ""]]
     rows += [_row(check, above) for check, above in zip(shown, [None, *shown], strict=False)]
     lines = aligned(rows, "<>><>>><")
     if len(telling) > len(shown):

@@ -115,6 +115,10 @@ def got_worse(check: Check) -> str:
     return f"got worse on {count(check.fell or 0, 'request')} and better on {check.rose or 0:,}"
 
 
+def change_heading(alpha: float) -> str:
+    return f"change [{100 * (1 - alpha):g}% interval]"
+
+
 def check_data(check: Check, alpha: float) -> dict[str, Any]:
     """Its figures as JSON, with the words for them, so that a page decides and rounds nothing."""
     left_out = ("values", "worst", "collapse", "is_flaw", "holds_each", "is_widespread", "is_robust")

@@ -7,7 +7,7 @@ from typing import Any
 from ..._model.text import count
 from ..._scoring.pairs import Pairing
 from ..checks.table import telling_checks
-from ..checks.text import check_data, figure, got_worse, subject
+from ..checks.text import change_heading, check_data, figure, got_worse, subject
 from ..checks.verdicts import counts
 from ..diagnosis.text import diagnosis_data
 from .evaluator_text import evaluator_lines
@@ -36,6 +36,7 @@ def to_data(text: Text, *, rejudged: str | None) -> dict[str, Any]:
         "pairing": _pairing(found.pairing),
         "rejudged": rejudged,
         "failures": [asdict(failure) | {"examples": list(failure.examples[:_NAMED])} for failure in found.failures],
+        "change_heading": change_heading(alpha).capitalize(),
         "table": [check_data(check, alpha) for check in telling_checks(found.tabled, alpha)],
         "fallen": list(_fallen(text)),
         "dimensions": [_dimension(one, text) for one in found.dimensions],

@@ -33,6 +33,8 @@ def why(found: Comparison, *, strict: bool) -> str:
     primary = found.primary
     lead = movement(primary) if primary and primary.verdict != "incomplete" else None
     if found.open_failures:
+        # Under a new evaluator the same lists score alike, which is not to say that the recorded figure stayed.
+        lead = lead if primary in found.tabled else None
         hit = hit_sentence(found.diagnosis) if found.diagnosis else ""
         return _ended(_causes(primary, lead, gravest_first(found))) + hit
     sentences = [lead or "nothing was measured"]

@@ -21,7 +21,8 @@ function scale(values) {
 }
 
 const bounded = (point) => point.low != null && point.high != null;
-const range = (point, format) => (bounded(point) ? `${format(point.low)} to ${format(point.high)}` : "no interval");
+const valueText = (point, format) => point?.text ?? format(point?.value);
+const range = (point, format) => point.range ?? (bounded(point) ? `${format(point.low)} to ${format(point.high)}` : "no interval");
 
 function intervalMark(row, x, reference) {
   const at = (value) => `${x.at(value)}%`;
@@ -36,7 +37,8 @@ function intervalMark(row, x, reference) {
 }
 
 /**
- * One estimate a row: { label, value, low, high, href, tone, note }. Any figure may be null.
+ * One estimate a row: { label, value, low, high, href, tone, note }. Any figure may be null. `text` and `range` are
+ * the words for the value and the interval, where `format` is not to make them.
  * `reference` draws a line, at 0 unless it is given or null. The axis also covers `include`.
  */
 function intervalChart(rows, { reference = 0, include = [], format = number, axis = "" } = {}) {
@@ -47,7 +49,7 @@ function intervalChart(rows, { reference = 0, include = [], format = number, axi
       `div.interval-row.${row.tone ?? ""}`,
       h("div.name", row.href ? h("a", { href: row.href }, row.label) : row.label, row.note && h("small", row.note)),
       intervalMark(row, x, reference),
-      h("div.figure", h("strong.toned", format(row.value)), row.value != null && h("small", range(row, format))),
+      h("div.figure", h("strong.toned", valueText(row, format)), row.value != null && h("small", range(row, format))),
     ),
   );
   return h("figure.intervals", lines, h("div.interval-row.axis", h("small", axis), h("svg", ticks), h("div")));
@@ -94,7 +96,7 @@ function lineChart(steps, series, { axis = "", include = [], limits = [], format
     steps.map((label, step) => step % every === 0 && h("text", { x: `${middle(step)}%`, y: "100%", dy: 18 }, label)),
     series.map((one, index) => seriesMarks(one, index, place, height)),
   );
-  const cell = (point) => [format(point?.value), point && bounded(point) && h("span.muted", ` (${range(point, format)})`)];
+  const cell = (point) => [valueText(point, format), point && bounded(point) && h("span.muted", ` (${range(point, format)})`)];
   const figures = () =>
     table(
       [axis, ...series.map((one) => ({ label: one.name, numeric: true }))],

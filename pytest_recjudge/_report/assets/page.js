@@ -73,11 +73,11 @@ const whole = (value) => (value == null ? "n/a" : value.toLocaleString("en"));
 const count = (n, noun, plural = `${noun}s`) => `${whole(n)} ${n === 1 ? noun : plural}`;
 const words = (name) => name.replaceAll("_", " ");
 
-/** Only the whole is 100%, and only nothing is 0%. */
+/** As Python prints it: only the whole is 100%, and only nothing is 0%. */
 function percent(share) {
   if (share == null) return "n/a";
-  if (share > 0.99 && share < 1) return ">99%";
-  return share > 0 && share < 0.01 ? "<1%" : `${number(share * 100, 0)}%`;
+  const shown = share > 1e-9 && share < 1 - 1e-9 ? Math.min(Math.max(share, 0.001), 0.999) : share;
+  return `${number(shown * 100, 1)}%`.replace(".0%", "%");
 }
 
 /** A heading is text, or { label, numeric: true }. On a phone, a wide table shows each row as a block. */

@@ -5,7 +5,6 @@ const { findView, requestLink, worstRequestsHref, merit, worstWords, verdictChip
 
 const WORST_SHOWN = 6;
 
-const tenths = (share) => `${number(100 * share, 1)}%`;
 const beside = (value, limit) => [h("strong", value), limit && h("span.muted", ` · ${limit}`)];
 // The report's own figures are of whole lists. An older report does not say whether the gate's are.
 const coversWholeLists = (gate) => gate.data.top_k === null;
@@ -13,12 +12,12 @@ const coversWholeLists = (gate) => gate.data.top_k === null;
 function figures(found, dimension) {
   const { score, floor, coverage, zero_share, max_zero_share } = found;
   const bound = dimension?.lower_is_better ? "at most" : "at least";
-  const allowed = max_zero_share === 0 ? "none allowed" : max_zero_share != null && `at most ${tenths(max_zero_share)}`;
+  const allowed = max_zero_share === 0 ? "none allowed" : max_zero_share != null && `at most ${percent(max_zero_share)}`;
   // A continuous measure has no worst level, unless the test sets a limit on it.
   const hasZeros = zero_share != null && (allowed || dimension?.levels.length > 0);
   return facts([
     [dimension?.per_request === false ? "Figure" : "Mean", beside(number(score), floor != null && `${bound} ${floor}`)],
-    [`${worstWords(dimension).end} level`, hasZeros ? beside(tenths(zero_share), allowed) : null],
+    [`${worstWords(dimension).end} level`, hasZeros ? beside(percent(zero_share), allowed) : null],
     ["Scored", percent(coverage)],
   ]);
 }

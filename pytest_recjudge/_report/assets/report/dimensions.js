@@ -6,7 +6,7 @@ const { h, number, viewHref } = recjudge;
 const merit = (value, dimension) => (dimension?.lower_is_better ? -value : value);
 
 /** A figure of the whole set, such as an AUC, cannot be said to have changed in one request. */
-const hasChanges = (dimension) => Boolean(dimension.difference) && dimension.per_request;
+const hasChanges = (dimension) => dimension.is_paired;
 
 function worstWords(dimension) {
   if (dimension?.lower_is_better) return { end: "Highest", move: "rise", moved: "rose" };
@@ -36,20 +36,12 @@ function judgmentTone(judgment, dimension) {
   return dimension.levels.length && judgment.score === worst ? "bad" : "plain";
 }
 
-const changeTone = (difference, dimension) => (merit(difference, dimension) < 0 ? "bad" : "good");
-
-/** Coloured only where the whole interval lies on one side of nothing. */
-function differenceTone({ low, high }, dimension) {
-  if (high != null && high < 0) return changeTone(high, dimension);
-  if (low != null && low > 0) return changeTone(low, dimension);
-  return "";
-}
-
-/** The arrow says which way it went, and the colour whether that is good. */
-function change(difference, dimension) {
-  if (difference == null || Math.abs(difference) < 1e-9) return null;
+/** The arrow says which way a request's score went, and the colour whether that is good. A broken list gains nothing. */
+function change(difference, dimension, row) {
+  if (!difference) return null;
+  const gain = row.list_faults ? "plain" : "good";
   const arrow = difference < 0 ? "▼" : "▲";
-  return h(`span.change.toned.${changeTone(difference, dimension)}`, `${arrow} ${number(Math.abs(difference))}`);
+  return h(`span.change.toned.${merit(difference, dimension) < 0 ? "bad" : gain}`, `${arrow} ${number(Math.abs(difference), dimension.digits)}`);
 }
 
-Object.assign(recjudge, { merit, hasChanges, worstWords, worstRequestsHref, scaleText, judgmentTone, differenceTone, change });
+Object.assign(recjudge, { merit, hasChanges, worstWords, worstRequestsHref, scaleText, judgmentTone, change });

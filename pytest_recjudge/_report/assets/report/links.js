@@ -70,12 +70,10 @@ function verdictTone({ verdict, passed, expected }) {
   return passed || CLEAN_VERDICTS.has(verdict) ? "good" : "bad";
 }
 
-function verdictChip(outcome) {
-  const tone = verdictTone(outcome);
-  return h(`span.chip.${tone}`, { good: "✓ ", warn: "! ", bad: "✕ " }[tone], words(outcome.verdict), outcome.expected && ", as expected");
-}
+const toneChip = (tone, text) => h(`span.chip.${tone}`, { good: "✓ ", warn: "! ", bad: "✕ " }[tone], text);
+const verdictChip = (outcome) => toneChip(verdictTone(outcome), words(outcome.verdict) + (outcome.expected ? ", as expected" : ""));
 
 Object.assign(recjudge, { pages: {}, gateViews: {}, gateSummaries: {} });
 Object.assign(recjudge, { href, readAddress, amendAddress, viewHref, findView, requestHref, requestLink });
 Object.assign(recjudge, { sideNames, viewName, select, pageHeading });
-Object.assign(recjudge, { scoreText, statusText, verdictTone, verdictChip });
+Object.assign(recjudge, { scoreText, statusText, verdictTone, toneChip, verdictChip });

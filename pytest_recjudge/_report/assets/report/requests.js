@@ -1,7 +1,7 @@
 // The table of requests: search, filter and sort. Its state lives in the address.
 
 const { h, fill, load, number, whole, count, pages } = recjudge;
-const { viewHref, pageHeading, select, change, merit, hasChanges, worstWords, search, matchesCell } = recjudge;
+const { viewHref, pageHeading, select, change, merit, hasChanges, worstWords, search, matchesCell, faultChips } = recjudge;
 
 const PAGE_ROWS = 50;
 const CHANGES = { changed: "With a new list", catalog: "With an edited item", added: "Added", dropped: "Dropped", resampled: "With other user state" };
@@ -17,6 +17,7 @@ function filters(rows, view) {
   const all = [
     ["failed", "Failed a gate", (row) => row.failed],
     ["fell", "A score got worse", gotWorse],
+    ["broken", "With a new fault in its list", (row) => row.list_faults],
     ["faults", "A judgment failed", (row) => row.faults],
     ["errors", "With no list", (row) => row.error],
     ["unscored", "Not fully scored", (row) => row.unscored || row.error],
@@ -60,11 +61,11 @@ function requestRow(row, view, state) {
   const address = viewHref("request", view, { id: row.id, dimension: state.dimension });
   const cell = (dimension) => {
     const column = view.dimensions.indexOf(dimension);
-    const shift = h("span.shift", change(difference(row, column), dimension));
+    const shift = h("span.shift", change(difference(row, column), dimension, row));
     const kind = dimension.name === state.dimension ? "td.numeric.chosen" : "td.numeric";
-    return h(kind, { "data-name": dimension.name }, number(row.scores[column]), shift);
+    return h(kind, { "data-name": dimension.name }, number(row.scores[column], dimension.digits), shift);
   };
-  const name = h("td", h("a.request", { href: address }, row.id), flags(row), h("div.small.muted", about));
+  const name = h("td", h("a.request", { href: address }, row.id), faultChips(row.list_faults), flags(row), h("div.small.muted", about));
   const preview = row.searched ? matchesCell(row, state.q) : h("td.preview.muted", row.preview);
   return h("tr", name, preview, scoredDimensions(view).map(cell));
 }
@@ -98,8 +99,7 @@ function sortChoices(view) {
   return choices;
 }
 
-function pager(total, page, update) {
-  const last = Math.max(0, Math.ceil(total / PAGE_ROWS) - 1);
+function pager(page, last, update) {
   const button = (label, to) => h("button", { value: label, disabled: to < 0 || to > last, onclick: () => update({ page: to || null }, label) }, label);
   return last > 0 && h("div.toolbar.pager", button("Previous", page - 1), `Page ${page + 1} of ${whole(last + 1)}`, button("Next", page + 1));
 }
@@ -114,10 +114,11 @@ pages.requests = async (parameters, view) => {
     const asked = state;
     const found = await matching(rows, view, state, available.get(state.show)?.[1]);
     if (asked !== state) return;
-    const page = Number(state.page) || 0;
+    const last = Math.max(0, Math.ceil(found.length / PAGE_ROWS) - 1);
+    const page = Math.min(last, Math.max(0, parseInt(state.page) || 0));
     const body = found.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS).map((row) => requestRow(row, view, state));
     const grid = h("div.scroll", h(view.baseline ? "table.requests.compared" : "table.requests", h("thead", headings(rows, view, state, update)), h("tbody", body)));
-    fill(results, found.length ? grid : h("p.muted", "No request matches."), pager(found.length, page, update));
+    fill(results, found.length ? grid : h("p.muted", "No request matches."), pager(page, last, update));
     fill(tally, found.length < rows.length && `${whole(found.length)} of `, count(rows.length, "request"));
     order.value = `${state.sort ?? ""}:${state.dimension ?? ""}`;
     recjudge.walkThrough(found, view, state);

@@ -1,6 +1,6 @@
 // Each dimension's distribution, positions and trend.
 
-const { h, card, table, disclosure, number, whole, words, pages, lineChart, distributionChart } = recjudge;
+const { h, card, table, disclosure, whole, words, pages, lineChart, distributionChart } = recjudge;
 const { viewHref, sideNames, pageHeading, viewSummary, worstRequestsHref, hasChanges, worstWords, scaleText } = recjudge;
 
 const FAULTS = new Set(["judge_failed", "fetch_failed", "fallback"]);
@@ -17,10 +17,11 @@ function sides(view, dimension) {
 function statuses(view, dimension) {
   const shown = sides(view, dimension);
   const names = [...new Set(shown.flatMap((side) => Object.keys(side.statuses)))];
-  const figure = ({ value, low, high }) => [number(value), low != null && h("span.muted", ` (${number(low)} to ${number(high)})`)];
+  const figure = ({ text, low, range }) => [text, low != null && h("span.muted", ` (${range})`)];
   const tally = (side, status) => {
     const n = side.statuses[status] ?? 0;
-    if (n === 0 || status === "scored" || side.isOld) return whole(n);
+    if (status === "scored") return [whole(n), h("span.muted", ` (${side.scored})`)];
+    if (n === 0 || side.isOld) return whole(n);
     const show = FAULTS.has(status) ? "faults" : "unscored";
     return h("a", { href: viewHref("requests", view, { show }) }, whole(n));
   };

@@ -1,6 +1,6 @@
 // The old and the new side of one request: which of its lists is shown, and the judgments of that list.
 
-const { h, viewHref, select, sideNames } = recjudge;
+const { h, load, viewHref, select, sideNames } = recjudge;
 
 /** A recommender with `samples=` gives several lists. */
 const listsOf = ({ items = [], draws = [] }) => [items, ...draws];
@@ -25,6 +25,8 @@ function sideOf(entry, name, view, draw) {
     heading: sideNames(view)[name],
     request: { ...request, items: lists[shown - 1] },
     pictures: entry.pictures,
+    marks: entry[name].marks[shown - 1],
+    hits: entry[name].hits[shown - 1],
     draws: lists.length,
     draw: shown,
   };
@@ -49,4 +51,31 @@ function judgmentsOf(side) {
   );
 }
 
-Object.assign(recjudge, { drawToShow, sideOf, drawPicker });
+/** The labels of this request that the agreement gates of its run list. */
+async function labelledIn(id, view) {
+  const found = [];
+  for (const [n, gate] of Object.entries(recjudge.report.gates)) {
+    if (gate.name !== "kappa" || gate.set !== view.set || gate.run !== view.run) continue;
+    const data = await load(`gate-${n}`);
+    const inCells = (data.cells ?? []).flatMap((cell) => cell.listed);
+    const own = [...(data.disagreements ?? []), ...inCells].filter((one) => one.case === id);
+    found.push(...own.map((one) => ({ ...one, dimension: data.dimension })));
+  }
+  return found;
+}
+
+/** All that is shown of the request `parameters.id`. Null where the report does not hold it. */
+async function openRequest(view, parameters) {
+  const rows = await load(`rows-${view.index}`);
+  const index = rows.findIndex((row) => row.id === parameters.id);
+  if (index < 0) return null;
+  const { chunk } = recjudge.report;
+  const entry = (await load(`requests-${view.index}-${Math.floor(index / chunk)}`))[index % chunk];
+  if (entry.before?.borrows_user) entry.before.request.user = entry.now.request.user;
+  const draw = drawToShow(entry, parameters);
+  const sides = ["before", "now"].filter((name) => entry[name]).map((name) => sideOf(entry, name, view, draw));
+  const labelled = await labelledIn(parameters.id, view);
+  return { view, rows, row: rows[index], sides, labelled, gates: entry.gates, parameters: { ...parameters, draw: draw > 1 ? draw : null } };
+}
+
+Object.assign(recjudge, { openRequest, drawPicker });

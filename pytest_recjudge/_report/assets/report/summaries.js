@@ -1,7 +1,7 @@
 // The figures of the first screen: what changed in each run, or how each arm stands.
 
-const { h, load, card, number, signed, whole, count, intervalChart, gateSummaries } = recjudge;
-const { viewHref, viewName, findView, worstRequestsHref, scaleText, differenceTone } = recjudge;
+const { h, load, card, whole, count, intervalChart, gateSummaries } = recjudge;
+const { viewHref, viewName, findView, worstRequestsHref, scaleText } = recjudge;
 
 const VIEWS_ON_OVERVIEW = 4;
 
@@ -19,11 +19,10 @@ function differences(view, dimensions) {
       ...difference,
       label: dimension.name,
       href: worstRequestsHref(view, dimension),
-      note: `${number(difference.before)} → ${number(difference.after)}${direction}`,
-      tone: differenceTone(difference, dimension),
+      note: difference.note + direction,
     };
   };
-  return intervalChart(dimensions.map(row), { format: signed, axis: "mean change, 95% interval" });
+  return intervalChart(dimensions.map(row), { axis: "mean change, 95% interval" });
 }
 
 function levelChart(rows, dimensions) {
@@ -67,6 +66,7 @@ function viewSummary(view) {
   const caveats = Map.groupBy(view.dimensions.filter(({ caveat }) => caveat), ({ caveat }) => caveat);
   const notes = new Set(view.dimensions.map(({ note }) => note).filter(Boolean));
   if (view.pooling) notes.add(view.pooling);
+  else if (view.is_gated) notes.add("Each figure here is over all requests of its run. The gate's are over the pairs that it compared.");
   return card(
     [compared.length ? "What changed" : "Scores", " ", h("span.muted.subtitle", viewName(view))],
     listChanges(view),
