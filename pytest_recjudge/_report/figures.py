@@ -5,15 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from .._gates.checks import text
 from .._gates.checks.check import Check
 from .._model.evaluator import DimensionSpec, JudgeSpec
-from .._model.request import cluster_of
+from .._model.judgment import STATUSES
+from .._scoring.columns import OUTCOMES, Floats, Ints, Sample
+from .._scoring.excerpt import Excerpt
 from .._scoring.lines import measure_name
 from .._scoring.report import Report
-from .._scoring.run import BaseRun, values_of
+from .._scoring.run import BaseRun
 from .._scoring.statistics import scores_requests, statistic_of
-from .._scoring.values import set_interval
+from .._scoring.to_columns import columns_of
 from .._stats.digits import decimals, figure, percent
 from .._stats.interval import Interval
 from .._stats.means import mean
@@ -28,10 +32,10 @@ _MOST_DIGITS = 4
 def _interval(estimate: Interval, beside: float | None = None) -> dict[str, Any]:
     """For a chart, with the words that stand beside it."""
     ends = {"value": estimate.value, "low": estimate.low, "high": estimate.high}
-    return ends | {"text": figure(estimate.value, beside), "range": range_text(estimate, beside)}
+    return ends | {"text": figure(estimate.value, beside), "range": _range(estimate, beside)}
 
 
-def range_text(estimate: Interval, beside: float | None = None) -> str:
+def _range(estimate: Interval, beside: float | None = None) -> str:
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return "no interval"
     places = decimals(estimate.value, estimate.value if beside is None else beside)
@@ -47,53 +51,67 @@ def _difference(check: Check) -> dict[str, Any]:
     return _interval(found) | {
         "text": value,
         "range": "no interval" if found.low is None else f"{low} to {high}",
-        "note": f"{text.figure(check.before, check)} → {text.figure(check.after, check)}",
+        "before": text.figure(check.before, check),
+        "after": text.figure(check.after, check),
         "tone": tone if is_certain else "",
     }
-
-
-def _mean(scores: Sequence[tuple[float, str]], spec: DimensionSpec) -> Interval:
-    """Of (score, cluster) pairs."""
-    return mean([score for score, _ in scores], [cluster for _, cluster in scores]).within(spec.low, spec.high)
 
 
 def run_mean(run: BaseRun, dimension: str) -> Interval:
     """The set's figure, which for most dimensions is a mean. Scores of several evaluators have none."""
     if len(evaluators_of(run, dimension)) != 1:
         return Interval(None)
-    spec = run.evaluator(dimension).dimension
-    return set_interval(spec, values_of(run, spec))
+    columns = columns_of(run)
+    scores = columns.scores[dimension]
+    is_scored = scores.outcome == 0
+    counts = np.bincount(scores.request[is_scored])
+    rows = np.flatnonzero(counts)
+    if scores.pseudo_values is None:
+        totals = np.bincount(scores.request[is_scored], scores.score[is_scored])
+        sample: Sample | None = Sample(totals[rows] / counts[rows], columns.clusters[rows])
+    else:
+        sample = scores.pseudo_values(rows) if len(rows) else None
+    if sample is None:
+        return Interval(run[dimension].score)
+    return mean(*sample).within(scores.spec.low, scores.spec.high)
 
 
-def _scores(run: BaseRun, dimension: str) -> list[float]:
+def _scores(run: BaseRun, dimension: str) -> Floats:
     evaluators = evaluators_of(run, dimension)
     if len(evaluators) != 1 or not scores_requests(evaluators[0].dimension):
-        return []
-    return [judgment.value for judgment in run[dimension].judgments if judgment.value is not None]
+        return np.zeros(0)
+    scores = columns_of(run).scores[dimension]
+    return scores.score[scores.outcome == 0]
 
 
 def _by_position(run: BaseRun, spec: DimensionSpec) -> list[dict[str, Any]]:
-    if len(evaluators_of(run, spec.name)) != 1 or not statistic_of(spec).per_request:
+    if len(evaluators_of(run, spec.name)) != 1 or not statistic_of(spec).per_request or spec.scope != "item":
         return []
-    found = defaultdict(list)
-    for case, scores in run[spec.name].by_case.items():
-        request = run.results[case].request
-        if not request.ordered:
-            continue
-        cluster = cluster_of(request)
-        for judgment in scores.judgments:
-            if judgment.position and judgment.value is not None:
-                found[judgment.position].append((judgment.value, cluster))
-    last = min(max(found, default=0), _MOST_POSITIONS)
-    return [_interval(_mean(found[position], spec)) for position in range(1, last + 1)]
+    columns = columns_of(run)
+    scores = columns.scores[spec.name]
+    ordered = np.concatenate([part.ordered for part in columns.parts])
+    positions = np.where(ordered[scores.request] & (scores.outcome == 0), scores.position, 0)
+    users = columns.clusters[scores.request]
+    last = min(positions.max(initial=0), _MOST_POSITIONS)
+    means = (mean(scores.score[positions == at], users[positions == at]) for at in range(1, last + 1))
+    return [_interval(one.within(spec.low, spec.high)) for one in means]
+
+
+def _statuses(outcomes: Ints) -> Counter[str]:
+    statuses: Counter[str] = Counter()
+    for outcome, number in zip(OUTCOMES, np.bincount(outcomes).tolist(), strict=False):
+        if outcome == "fallback judge":
+            statuses["fallback"] += number
+        else:
+            statuses[outcome if outcome in STATUSES else "judge_failed"] += number
+    return +statuses
 
 
 def _side(run: BaseRun, spec: DimensionSpec, bins: Bins, other: BaseRun | None = None) -> dict[str, Any]:
-    judgments = run[spec.name].judgments
     return {
         "mean": _interval(run_mean(run, spec.name), None if other is None else other[spec.name].score),
         "scored": percent(run[spec.name].coverage),
-        "statuses": Counter("fallback" if judgment.fallback else judgment.status for judgment in judgments),
+        "statuses": _statuses(columns_of(run).scores[spec.name].outcome),
         "counts": bins.counts(_scores(run, spec.name)),
         "positions": _by_position(run, spec),
     }
@@ -132,11 +150,11 @@ def _dimension(view: View, name: str) -> dict[str, Any]:
     baseline = None if caveat else view.baseline
     scores = _scores(view.run, name)
     if baseline is not None:
-        scores += _scores(baseline, name)
+        scores = np.concatenate([scores, _scores(baseline, name)])
     bins = Bins(spec, scores)
 
     figures = {**scale_figures(spec), "bins": bins.labels, "caveat": caveat}
-    figures |= {"now": _side(view.run, spec, bins, baseline), "is_paired": bool(view.pairs.get(name))}
+    figures |= {"now": _side(view.run, spec, bins, baseline), "is_paired": name in view.values}
     figures["digits"] = _digits(view.run[name].score, None if baseline is None else baseline[name].score)
     figures["arms"] = [{"arm": arm, **_side(run, spec, bins)} for arm, run in view.arms.items() if name in run]
     if baseline is None:
@@ -150,14 +168,18 @@ def _dimension(view: View, name: str) -> dict[str, Any]:
 
 
 def view_figures(view: View) -> dict[str, Any]:
+    """A large run is never read request by request, and an excerpt of it has these figures stored."""
+    baseline = None if view.baseline is None else view.baseline.label
+    if isinstance(view.run.results, Excerpt):
+        return view.run.results.figures_beside(baseline) | {"run": view.run.label}
     return {
         "set": view.run.set,
         "run": view.run.label,
-        "baseline": None if view.baseline is None else view.baseline.label,
+        "baseline": baseline,
         "is_gated": view.is_gated,
         "requests": len(view.run),
         "arms": list(view.arms),
-        "changes": Counter(view.states.values()),
+        "changes": {state: len(cases) for state, cases in view.changes.items() if cases},
         "dimensions": [_dimension(view, name) for name in view.run.dimensions],
     }
 

@@ -12,6 +12,7 @@ from .._scoring.report import Report
 from .._scoring.run import BaseRun
 from .decision import decide
 from .evidence import REQUESTS_IN_BLOCK, USUAL, Evidence, gate_words
+from .excerpts import bounded
 from .figures import judge_figures, trend_figures, view_figures
 from .gate_groups import GateGroup
 from .page import render_page
@@ -32,6 +33,7 @@ def write_html(path: Path, report: Report, history: Sequence[BaseRun] = (), root
     gate_views = sorted(Path(__file__).parents[1].glob("**/assets/gate_*"))
     assets = ["charts.css", "charts.js", "pictures.js", "report/report.css"]
     assets += [f"report/{name}.js" for name in _PARTS + _PAGES]
+    report = bounded(report)
     decision, trend = decide(report), list(trend_figures(history))
     page = render_page(
         "report.html",

@@ -12,6 +12,7 @@ from .._model.evaluator import JudgeSpec
 from .._model.gate import GateResult
 from .._model.growth import known_fields, stored_fields
 from .._model.request import sparse
+from .._scoring.excerpt import excerpt_from_json, excerpt_to_json, is_large
 from .._scoring.report import Report, Usage
 from .._scoring.run import BaseRun, Result, Scores
 from .._scoring.stored import (
@@ -24,7 +25,7 @@ from .._scoring.stored import (
     result_to_json,
 )
 
-#: Format 1 differs only in the keys of a comparing gate's `data`.
+#: Format 1 holds no excerpt of a run, and has other keys in a comparing gate's `data`.
 REPORT_FORMAT = 2
 
 # Present in every row, null or not, so that a reader needs no defaults.
@@ -60,6 +61,7 @@ def _run_to_json(run: BaseRun) -> dict[str, Any]:
     return {
         "set": run.set,
         "label": run.label,
+        **excerpt_to_json(run),
         "dimensions": {name: {"score": run[name].score, "coverage": run[name].coverage} for name in run.dimensions},
         "results": [
             {
@@ -73,6 +75,10 @@ def _run_to_json(run: BaseRun) -> dict[str, Any]:
 
 
 def write_json(path: Path, report: Report) -> None:
+    if any(map(is_large, [*report.runs, *report.baselines])):
+        from .excerpts import bounded
+
+        report = bounded(report)
     data = {
         "format": REPORT_FORMAT,
         "gates": [stored_fields(gate, always=_GATE_KEYS) for gate in report.gates],
@@ -82,7 +88,12 @@ def write_json(path: Path, report: Report) -> None:
         "judgments": [{**_COLUMNS, **j.to_json(), "run": run.label} for run in report.runs for j in run.judgments],
         "runs": [_run_to_json(run) for run in report.runs],
         "baselines": [
-            {"set": run.set, "label": run.label, "results": [result_to_json(result) for result in run]}
+            {
+                "set": run.set,
+                "label": run.label,
+                **excerpt_to_json(run),
+                "results": [result_to_json(result) for result in run],
+            }
             for run in report.baselines
         ],
         "evaluators": evaluators_to_json(result for run in [*report.runs, *report.baselines] for result in run),
@@ -109,13 +120,11 @@ def read_json(path: Path) -> Report:
                     for name, evaluator in stored["evaluators"].items()
                 }
                 results[request.id] = Result(run["set"], request, dimensions, stored["error"])
-            runs.append(BaseRun(run["set"], run["label"], results))
-        baselines = [
-            BaseRun(
-                run["set"], run["label"], {r["case"]: result_from_json(r, evaluators, shared) for r in run["results"]}
-            )
-            for run in data["baselines"]
-        ]
+            runs.append(BaseRun(run["set"], run["label"], excerpt_from_json(run, results)))
+        baselines = []
+        for run in data["baselines"]:
+            results = {stored["case"]: result_from_json(stored, evaluators, shared) for stored in run["results"]}
+            baselines.append(BaseRun(run["set"], run["label"], excerpt_from_json(run, results)))
         usage = [usage_from_json(entry) for entry in data["usage"]["judges"]]
         gates = [GateResult(**known_fields(GateResult, gate)) for gate in data["gates"]]
         return Report(runs, baselines, gates, usage, data["problems"], data.get("skipped", []))

@@ -1,27 +1,29 @@
 """A short summary for a pull-request comment or a job summary."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from .._files.writing import write_text
-from .._gates.checks.text import check_text
 from .._model.gate import GateResult
 from .._model.text import count, one_line, printable
 from .._scoring.report import Report
-from .._scoring.run import BaseRun
-from .._stats.digits import figure, percent
 from .decision import decide
-from .figures import range_text, run_mean
+from .figures import view_figures
 from .gate_groups import GateGroup
 from .terminal import usage_lines
-from .views import View, evaluators_of, views_of
+from .views import View, views_of
+
+#: A part of what `view_figures` gives.
+Figures = Mapping[str, Any]
 
 _SIGNS = {"good": "✅", "warn": "⚠️", "bad": "❌", "plain": ""}
 _LINES = 40
 _CAVEATS = 12
 _VIEWS = 4
+_OF_A_COMPARISON = ("table", "other_failures")
 _GATES = 40
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS = 60_000
@@ -103,12 +105,14 @@ def _evidence(group: GateGroup) -> Iterator[str]:
         lines = [line for one in group.gates for line in (one.summary, *one.lines)]
     elif group.per_request:
         lines = [one.summary for one in group.failed]
-    has_table = gate.name == "no_regression" and gate.data.get("table")
-    if not (has_table or notes or lines):
+    # The regression gate's, where it stored them.
+    checks, failures = (gate.data.get(key, []) if gate.name == "no_regression" else [] for key in _OF_A_COMPARISON)
+    if not (checks or failures or notes or lines):
         return
     yield f"### {_SIGNS[group.tone]} {_text(group.title)}"
-    if has_table:
+    if checks:
         yield _checks_table(gate)
+    yield from (f"{_SIGNS[failure['tone']]} {_text(failure['text'])}" for failure in failures[:_CAVEATS])
     yield from (f"Note: {_text(note)}" for note in list(notes)[:_CAVEATS])
     if lines:
         yield f"<details><summary>Evidence</summary>\n\n{_fenced(lines)}\n\n</details>"
@@ -127,47 +131,30 @@ def _checks_table(gate: GateResult) -> str:
 
 
 def _scores(view: View) -> str:
-    run = view.run
-    title = f"Scores of **{_text(run.set)}**, {count(len(run), 'request')}"
-    if view.baseline is not None:
-        title += ", all arms together" if view.arms else ""
-        table = _changes_table(view, view.baseline)
-    elif view.arms:
-        table = _arms_table(view)
+    figures = view_figures(view)
+    title = f"Scores of **{_text(view.run.set)}**, {count(figures['requests'], 'request')}"
+    dimensions, headings = figures["dimensions"], [figures["run"], "95% interval", "Scored"]
+    if figures["baseline"] is not None:
+        title += ", all arms together" if figures["arms"] else ""
+        headings = [f"Old: {figures['baseline']}", f"New: {figures['run']}", "Change", *headings[1:]]
+        rows = [[_name(one), *_change_cells(one), one["now"]["scored"]] for one in dimensions]
+    elif figures["arms"]:
+        headings = ["Arm", *headings]
+        rows = [[_name(one), arm["arm"], *_mean_cells(arm)] for one in dimensions for arm in one["arms"]]
     else:
-        rows = [[_name(run, name), *_mean_cells(run, name)] for name in run.dimensions]
-        table = _table(["Dimension", run.label, "95% interval", "Scored"], rows)
-    return f"{title}:\n\n{table}"
+        rows = [[_name(one), *_mean_cells(one["now"])] for one in dimensions]
+    return f"{title}:\n\n{_table(['Dimension', *headings], rows)}"
 
 
-def _name(run: BaseRun, dimension: str) -> str:
-    spec = evaluators_of(run, dimension)[0].dimension
-    return f"{dimension} (lower is better)" if spec.lower_is_better else dimension
+def _name(dimension: Figures) -> str:
+    return f"{dimension['name']} (lower is better)" if dimension["lower_is_better"] else str(dimension["name"])
 
 
-def _mean_cells(run: BaseRun, dimension: str) -> list[str]:
-    mean = run_mean(run, dimension)
-    return [figure(mean.value), range_text(mean), percent(run[dimension].coverage)]
+def _mean_cells(side: Figures) -> list[str]:
+    return [side["mean"]["text"], side["mean"]["range"], side["scored"]]
 
 
-def _arms_table(view: View) -> str:
-    rows = []
-    for name in view.run.dimensions:
-        for arm, part in view.arms.items():
-            if name in part:
-                rows.append([_name(part, name), arm, *_mean_cells(part, name)])
-    return _table(["Dimension", "Arm", view.run.label, "95% interval", "Scored"], rows)
-
-
-def _changes_table(view: View, baseline: BaseRun) -> str:
-    run = view.run
-    rows = []
-    for name in run.dimensions:
-        if name in view.differences:
-            text = check_text(view.differences[name])
-            figures = [text["before"], text["after"], text["change"]]
-        else:
-            figures = ["n/a", figure(run_mean(run, name).value), view.caveat(name) or "no pairs"]
-        rows.append([_name(run, name), *figures, percent(run[name].coverage)])
-    headings = ["Dimension", f"Old: {baseline.label}", f"New: {run.label}", "Change [95% interval]", "Scored"]
-    return _table(headings, rows)
+def _change_cells(dimension: Figures) -> list[str]:
+    if "difference" in dimension:
+        return [dimension["difference"][name] for name in ("before", "after", "text", "range")]
+    return ["n/a", dimension["now"]["mean"]["text"], dimension["caveat"] or "n/a", "n/a"]

@@ -39,17 +39,19 @@ def run_lines(run: BaseRun, baselines: Sequence[BaseRun] = ()) -> list[str]:
     if overview.errors:
         title += f", the recommender failed on {overview.errors:,}"
     lines = [title]
-    rows = [_dimension_row(name, one, baselines) for name, one in overview.dimensions.items()]
+    listed = overview.requests - overview.errors
+    rows = [_dimension_row(name, one, listed, baselines) for name, one in overview.dimensions.items()]
     if rows:
         all_means = all(run.evaluator(name).dimension.statistic == "mean" for name in overview.dimensions)
         lines += table([["dimension", "mean" if all_means else "score", "scored", ""], *rows], "  ")
     return lines + [f"  {note}" for note in overview.notes]
 
 
-def _dimension_row(name: str, dimension: DimensionOverview, baselines: Sequence[BaseRun]) -> list[str]:
+def _dimension_row(name: str, dimension: DimensionOverview, listed: int, baselines: Sequence[BaseRun]) -> list[str]:
     before = next((baseline[name].score for baseline in baselines if name in baseline), None)
-    why = ", ".join(f"{n:,} {kind}" for kind, n in sorted(dimension.unscored.items()))
-    return [name, figure(dimension.score, before), percent(dimension.coverage), why]
+    remarks = [f"on {count(dimension.requests, 'request')}"] if dimension.requests < listed else []
+    remarks += [f"{n:,} {kind}" for kind, n in sorted(dimension.unscored.items())]
+    return [name, figure(dimension.score, before), percent(dimension.coverage), ", ".join(remarks)]
 
 
 def usage_lines(usage: Usage, *, dry_run: bool = False) -> list[str]:

@@ -9,13 +9,13 @@ import numpy as np
 from .._gates.checks.check import Check
 from .._gates.checks.scored import Scored, scored_on
 from .._gates.checks.scores import mean
-from .._gates.checks.sides import Side, Sides
+from .._gates.checks.sides import Side, Sides, Values
 from .._gates.checks.tolerance import Tolerance
 from .._model.evaluator import Evaluator
 from .._model.gate import GateResult
-from .._scoring.pairs import Pairing, pair
+from .._scoring.pairs import Ids, Pairing, pair
 from .._scoring.report import Report
-from .._scoring.run import BaseRun, Result
+from .._scoring.run import BaseRun, Result, TabularResults
 from .._scoring.to_columns import columns_of
 
 NO_ARM = "(no arm)"
@@ -28,6 +28,8 @@ def evaluators_of(run: BaseRun, dimension: str) -> list[Evaluator]:
 
 def arms_of(run: BaseRun) -> dict[str, BaseRun]:
     """Each arm's part of the run. Empty unless it has several."""
+    if isinstance(run.results, TabularResults):
+        return {}
     parts: defaultdict[str, dict[str, Result]] = defaultdict(dict)
     for case, result in run.results.items():
         parts[result.request.arm or NO_ARM][case] = result
@@ -56,18 +58,21 @@ class View:
     def paired(self) -> set[str]:
         return set(self.pairing.cases)
 
-    @cached_property
-    def states(self) -> dict[str, str]:
-        """What became of each request that is not as it was in the baseline."""
+    @property
+    def changes(self) -> dict[str, Ids]:
+        """The requests that are not as they were in the baseline, by what became of them."""
         found = self.pairing
-        kinds = {
-            "catalog": found.catalog_changed,
+        return {
+            "catalog": found.cases.where(found.catalog_differs & ~found.list_differs),
             "changed": found.lists_changed,
             "added": found.added,
             "dropped": found.dropped,
             "resampled": found.resampled,
         }
-        return {case: state for state, cases in kinds.items() for case in cases}
+
+    @cached_property
+    def states(self) -> dict[str, str]:
+        return {case: state for state, cases in self.changes.items() for case in cases}
 
     @cached_property
     def _scored(self) -> dict[str, Scored]:
@@ -84,15 +89,19 @@ class View:
         compared = {} if self.is_gated else self._scored
         return {name: check for name, scored in compared.items() for check in mean.checks(scored)}
 
+    @property
+    def values(self) -> dict[str, Values]:
+        """By dimension, each pair's old and new value, without what a fault took on either side."""
+        return {name: scored.means for name, scored in self._scored.items() if scored.per_request}
+
     @cached_property
     def pairs(self) -> dict[str, dict[str, tuple[float, float]]]:
-        """By dimension, each request's old and new value, without what a fault took on either side."""
+        """The same, by request."""
         found = {}
-        for name, scored in self._scored.items():
-            if scored.per_request:
-                places = np.flatnonzero(scored.means.known.new)
-                values = zip(scored.means.before[places].tolist(), scored.means.after[places].tolist(), strict=True)
-                found[name] = dict(zip(scored.sides.new.names(places), values, strict=True))
+        for name, values in self.values.items():
+            places = np.flatnonzero(values.known.new)
+            both = zip(values.before[places].tolist(), values.after[places].tolist(), strict=True)
+            found[name] = dict(zip(values.sides.new.names(places), both, strict=True))
         return found
 
     def caveat(self, dimension: str) -> str | None:
@@ -120,8 +129,11 @@ def _baselines_of(gate: GateResult, known: dict[tuple[str, str], BaseRun]) -> li
     if recorded is None or rescored is None or rescored is recorded:
         return [] if recorded is None else [recorded]
     # Only pairs are scored again. The other requests keep their lists, and their scores are of another scale.
-    results = {case: replace(result, dimensions={}) for case, result in recorded.results.items()}
-    return [BaseRun(gate.set, rescored.label, {**results, **rescored.results}), recorded]
+    unpaired = [case for case in recorded.results if case not in rescored.results]
+    if unpaired:
+        lists = {case: replace(recorded.results[case], dimensions={}) for case in unpaired}
+        rescored = replace(rescored, results={**rescored.results, **lists})
+    return [rescored, recorded]
 
 
 def views_of(report: Report) -> list[View]:

@@ -62,14 +62,12 @@ async function worstLists(gate, check) {
   return context && [h("h2.example", "The worst of them: ", requestLink(sidesOf(gate, check), id, { dimension })), listCards(context)];
 }
 
-/** The failures that no check stands for and the summary does not name: a lost score, a must-pass request, requests that left. */
-function otherFailures(gate) {
-  const { failures, unscored } = gate.data;
-  const ofChecks = new Set(everyCheck(gate.data).map((check) => check.text.sentence));
-  const line = ({ text, accepted }) => h(`p.notice.${accepted ? "warn" : "bad"}`, gate.linked(text), accepted && ` (accepted: ${accepted})`);
-  const others = failures.filter(({ text }) => !ofChecks.has(text) && !gate.data.why.includes(text));
-  const lines = unscored.length > 0 && h("pre", unscored.map((one) => [gate.linked(one), "\n"]));
-  return (others.length > 0 || lines) && card(others.length ? "Other failures" : "What has no score", others.map(line), lines);
+function otherFailures({ data, linked = (line) => line }) {
+  const { other_failures: failures, unscored } = data;
+  return [
+    failures.length > 0 && card("Other failures", failures.map(({ text, tone }) => h(`p.notice.${tone}`, linked(text)))),
+    unscored.length > 0 && card("What has no score", h("pre", unscored.map((line) => [linked(line), "\n"]))),
+  ];
 }
 
 const evaluatorHeading = ({ dimension, evaluator }) => [`The evaluator of ${dimension} changed `, verdictChip(evaluator)];
@@ -120,5 +118,6 @@ recjudge.fallenPage = (gate, subject) => {
 gateSummaries.no_regression = (gate, n) => {
   if (!gate.data.table) return { runs: [] };
   const changed = gate.data.dimensions.filter((one) => one.evaluator);
-  return { content: [checksCard({ ...gate, n }), changed.map((one) => card(evaluatorHeading(one), evaluatorSentences(one)))], runs: [gate, asRecorded(gate)] };
+  const evaluators = changed.map((one) => card(evaluatorHeading(one), evaluatorSentences(one)));
+  return { content: [otherFailures(gate), evaluators, checksCard({ ...gate, n })], runs: [gate, asRecorded(gate)] };
 };

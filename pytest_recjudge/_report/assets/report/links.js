@@ -58,7 +58,7 @@ function pageHeading(title, page, view) {
   return h("div.page-heading", h("h1", title), views.length > 1 ? picker : h("span.muted", viewName(view)));
 }
 
-const scoreText = (score) => (Number.isInteger(score) ? String(score) : number(score));
+const scoreText = (score, digits) => (Number.isInteger(score) ? String(score) : number(score, digits));
 const statusText = ({ status, cause }) => words(status) + (cause ? `: ${words(cause)}` : "");
 
 const CLEAN_VERDICTS = new Set(["passed", "held", "met"]);

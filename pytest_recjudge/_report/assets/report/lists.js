@@ -6,10 +6,11 @@ const namesAJudgment = () => "side" in recjudge.readAddress(location.hash).param
 
 function scoreButton(judgment, context, labelled) {
   const { name, position, side } = judgment;
-  const { parameters } = context;
+  const { parameters, view } = context;
+  const digits = view.dimensions.find((one) => one.name === name)?.digits;
   const subject = parameters.item ? parameters.item === judgment.item : parameters.position === position?.toString();
   const linked = subject && parameters.side === side.name && parameters.dimension === name;
-  const shown = judgment.status === "scored" ? scoreText(judgment.score) + (judgment.fallback ? " (fallback)" : "") : statusText(judgment);
+  const shown = judgment.status === "scored" ? scoreText(judgment.score, digits) + (judgment.fallback ? " (fallback)" : "") : statusText(judgment);
   return h(
     `button.score.${judgmentTone(judgment, judgment.evaluator)}.${name === parameters.dimension ? "chosen" : ""}`,
     {

@@ -148,7 +148,7 @@ pages.requests = async (parameters, view) => {
   });
   await draw();
   const tools = h("div.toolbar", field, select("Filter", choices, state.show, (show) => update({ show })), order, tally);
-  return [pageHeading("Requests", "requests", view), h("section.card", tools, results)];
+  return [pageHeading("Requests", "requests", view), view.excerpt && h("p.notice", view.excerpt), h("section.card", tools, results)];
 };
 
 Object.assign(recjudge, { CHANGES });

@@ -19,7 +19,7 @@ function differences(view, dimensions) {
       ...difference,
       label: dimension.name,
       href: worstRequestsHref(view, dimension),
-      note: difference.note + direction,
+      note: `${difference.before} → ${difference.after}${direction}`,
     };
   };
   return intervalChart(dimensions.map(row), { axis: "mean change, 95% interval" });
@@ -55,7 +55,7 @@ function listChanges(view) {
   const link = ([state, n]) => h("a", { href: viewHref("requests", view, { show: state }) }, `${whole(n)} ${recjudge.CHANGES[state].toLowerCase()}`);
   const parts = Object.entries(view.changes).map(link);
   const arms = view.arms.length > 0 && ` in ${count(view.arms.length, "arm")}`;
-  return h("p.small.muted", count(view.requests, "request"), arms, parts.map((part) => [" · ", part]));
+  return h("p.small.muted", count(view.requests, "request"), arms, parts.map((part) => [" · ", part]), view.excerpt && [" · ", view.excerpt]);
 }
 
 /** A view's differences from its baseline, and the means of the dimensions that have none. */
