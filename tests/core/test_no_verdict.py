@@ -28,7 +28,7 @@ def feed(project, judge_server):
 
 def test_a_skipped_gate_is_named_and_not_green(feed):
     feed.pytest("--recjudge-markdown=summary.md").stdout.fnmatch_lines(["skip  *test_gate: until Monday"])
-    assert "⚠️ recjudge: 1 gate passed, 1 test skipped" in (feed.root / "summary.md").read_text("utf-8")
+    assert "⚠️ Nothing blocks the merge, but 1 test was skipped" in (feed.root / "summary.md").read_text("utf-8")
 
 
 def test_a_run_that_cannot_start_leaves_no_earlier_verdict(feed):

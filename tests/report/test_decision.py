@@ -8,7 +8,7 @@ from pytest_recjudge import Run, assert_no_regression
 from pytest_recjudge._report.figures import view_figures
 from pytest_recjudge._report.html import write_html
 from pytest_recjudge._report.markdown import write_markdown
-from pytest_recjudge._report.views import View
+from pytest_recjudge._report.views import View, views_of
 from pytest_recjudge._scoring.report import Report
 from pytest_recjudge._scoring.run import Result
 
@@ -31,14 +31,18 @@ def markdown(tmp_path, report):
 @pytest.mark.parametrize(
     ("report", "tone", "words"),
     [
-        (Report(SOUND, gates=[gate()]), "good", "1 gate passed"),
+        (Report(SOUND, gates=[gate()]), "good", "OK to merge"),
         (Report(), "warn", "No gate ran"),
         (Report(SOUND), "warn", "No gate ran"),
-        (Report(SOUND, gates=[gate(verdict="inconclusive")]), "warn", "could not decide"),
+        (
+            Report(SOUND, gates=[gate(verdict="inconclusive")]),
+            "warn",
+            "Nothing blocks the merge, but the result is inconclusive",
+        ),
         (
             Report(SOUND, gates=[gate(), gate(passed=False, expected=True)]),
             "warn",
-            "1 gate passed, 1 failed as expected",
+            "a gate failed as its test expects",
         ),
         (Report(run_of(status="judge_failed", cause="timeout"), gates=[gate()]), "warn", "5 timeout"),
         (Report(run_of(status="fetch_failed"), gates=[gate()]), "warn", "5 judgments failed"),
@@ -51,7 +55,11 @@ def markdown(tmp_path, report):
             "passed, but its test failed",
         ),
         (Report(SOUND, gates=[gate(), gate(passed=False, verdict="inconclusive")]), "bad", "1 of 2 gates failed"),
-        (Report(SOUND, gates=[gate(case="a"), gate(case="b", passed=False)]), "bad", "1 of 2 requests failed"),
+        (
+            Report(SOUND, gates=[gate(case="a"), gate(case="b", passed=False)]),
+            "bad",
+            "scores failed on 1 of 2 requests",
+        ),
     ],
 )
 def test_only_a_clean_pass_is_green(tmp_path, report, tone, words):
@@ -68,27 +76,28 @@ def test_the_summary_gives_the_same_difference_as_the_gate(tmp_path):
     baseline, run = narrowed()
     report = report_of(lambda: assert_no_regression(run, baseline, dimensions=["diversity"]))
     found = report.gates[0].data["dimensions"][0]["lists_part"]
-    row = f"| diversity | 2.00 | 1.00 | -1.00 | {found['low']:+.2f} to {found['high']:+.2f} | 100% |"
+    row = rf"| diversity | ❌ regressed (needs no test) | 2.00 | 1.00 | -1.00 \[{found['low']:+.2f}, {found['high']:+.2f}\] |"
     assert row in markdown(tmp_path, report)
 
 
-def test_a_run_with_the_label_of_its_baseline_is_not_compared_with_itself(tmp_path):
+def test_a_run_with_the_label_of_its_baseline_is_not_compared_with_itself():
     baseline, run = narrowed()
     report = report_of(lambda: assert_no_regression(replace(run, label="v1"), baseline))
-    assert "| diversity | 2.00 | 1.00 | -1.00 |" in markdown(tmp_path, report)
+    [view] = views_of(report)
+    assert view.pairs["diversity"]["r-001"] == (2, 0)
 
 
 def test_a_gain_is_shown_as_one(tmp_path):
     varied, narrow = narrowed(40)
     report = report_of(lambda: assert_no_regression(varied, narrow, dimensions=["diversity"]))
-    assert "| ✅ held, with a gain |" in markdown(tmp_path, report)
+    assert "| diversity | ✅ held (a gain) |" in markdown(tmp_path, report)
 
 
 def test_thousands_of_failures_still_fit_a_comment(tmp_path):
     each = [gate(case=f"r{n}", passed=False, test=f"t.py::test_floor[r{n}]") for n in range(3000)]
     summary = markdown(tmp_path, Report(SOUND, gates=each))
-    assert "3,000 of 3,000 requests failed" in summary
-    assert len(summary) < 2000
+    assert "failed on 3,000 of 3,000 requests" in summary
+    assert len(summary) < 3000
 
     wordy = [gate(passed=False, summary="*" * 999, lines=["x" * 999] * 50) for _ in range(200)]
     summary = markdown(tmp_path, Report(SOUND, gates=wordy))

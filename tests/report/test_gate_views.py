@@ -44,7 +44,7 @@ def test_the_gates_on_a_judge(project, judge_server, visit):
     for test, words in {
         "test_agree": "Compared24",
         "test_sane": "interest_match should be lower",
-        "test_changed": "The evaluator changed ✕ unreviewed",
+        "test_changed": "The evaluator of interest_match changed ✕ unreviewed",
     }.items():
         tab.get_by_role("link", name="Overview", exact=True).click()
         tab.get_by_role("link", name=test).click()

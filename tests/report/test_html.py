@@ -33,11 +33,11 @@ def red():
 @in_both_browsers
 def test_three_clicks_lead_from_a_fall_to_the_reason(show, visit, red, tmp_path):
     tab = show(red)
-    expect(tab.locator("h1")).to_have_text("2 of 2 gates failed")
-    expect(tab.locator("#changes .interval-row", has_text="diversity")).to_contain_text("2.00 → 1.00−1.00")
+    expect(tab.locator("h1")).to_have_text("Do not merge: 2 of 2 gates failed")
+    expect(tab.locator("#changes .check", has_text="diversity")).to_contain_text("2.00 → 1.00 -1.00")
 
     tab.locator("#changes").get_by_role("link", name="diversity").click()
-    tab.locator("a.request").first.click()
+    tab.locator("#stage td a").first.click()
     before, after = (tab.locator(".items").nth(side).locator("bdi") for side in (0, 1))
     expect(before.nth(1)).to_have_text("Notes on baking, part 2")
     expect(after.nth(1)).to_have_text("Notes on camping, part 2")
@@ -87,13 +87,13 @@ def test_every_page_has_its_figures_and_fits_a_phone(show, red):
     tab = show(red, history=[old, *red.baselines, *red.runs], width=360)
     for fragment, words in {
         "#/scores": "Mean by position",
-        "#/gate?n=0": "Share of lowest scores",
+        "#/gate?n=0": "share of lowest scores",
         "#/requests?show=failed": "1 of 12 requests",
         "#/request?id=r-005": "Every floor is met.",
         "#/trend": "The evaluator changed at v1.",
         "#/judges": "CostunknownLatencymedian 200 ms",
         "#/request?id=gone": "It holds no such request.",
-        "#/": "1 of 12 requests failed.",
+        "#/": "scores failed on 1 of 12 requests.",
     }.items():
         tab.goto(tab.url.partition("#")[0] + fragment)
         expect(tab.locator("main")).to_contain_text(words)
@@ -186,4 +186,4 @@ def test_verdicts_show_where_scripts_are_forbidden(browser, red, tmp_path):
     with browser.new_context(java_script_enabled=False) as context:
         tab = context.new_page()
         tab.goto((tmp_path / "report.html").as_uri())
-        assert red.gates[0].summary in tab.locator("main").inner_text()
+        assert red.gates[0].data["why"] in tab.locator("main").inner_text()

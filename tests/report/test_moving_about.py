@@ -18,8 +18,8 @@ def red():
 
 
 def test_next_keeps_to_the_list_and_back_closes_the_panel(show, red):
-    tab = show(red, "#/gate?n=0", width=360)
-    fell_most = tab.locator("table", has_text="Fell most").locator("a")
+    tab = show(red, "#/gate?n=0&check=diversity", width=360)
+    fell_most = tab.locator("#stage td a")
     expect(fell_most).to_have_count(6)
     assert tab.evaluate("[...document.querySelectorAll('.scroll')].every((box) => box.scrollWidth <= box.clientWidth)")
     listed = fell_most.all_inner_texts()

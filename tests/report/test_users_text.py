@@ -27,13 +27,14 @@ TITLES = [
     "\x1b[31mred\x1b]0;t\x07\x9b2J\u202e",
     '=HYPERLINK("x","y")',
 ]
+OUR_MARKUP = ("<details><summary>Evidence</summary>\n", "</details>\n")
 CONTROLS = set("\x1b\x07\x9b\u202e")
 
 
 def markdown_parts(text):
     """The kinds of token that a GitHub-style parser finds, and all the text in them."""
     blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
-    tokens = [token for block in blocks for token in block.children or [block]]
+    tokens = [token for block in blocks for token in block.children or [block] if token.content not in OUR_MARKUP]
     return {token.type for token in tokens}, "".join(token.content for token in tokens)
 
 
@@ -142,7 +143,7 @@ def test_markdown_cells_and_fences_hold_any_text(tmp_path, text):
     write_markdown(tmp_path / "r.md", Report(gates=[failed]))
     kinds, shown = markdown_parts((tmp_path / "r.md").read_text(encoding="utf-8"))
     assert not kinds & {"html_inline", "html_block", "link_open", "image", "em_open", "s_open", "code_inline"}
-    assert shown.count(printable(text)) == 5
+    assert shown.count(printable(text)) == 3
 
 
 def test_markdown_notifies_nobody(tmp_path):
