@@ -38,6 +38,8 @@ class Measure:
     meaning: str = ""
     worse: int
     margin: float
+    #: The harm that its test sets out to exceed, where some is expected of any change.
+    expected_harm: float = 0.0
     role: Role = "watched"
     slice: str | None = None
     #: The requests that the gate chose for it, as in 'on the 12 changed lists'.

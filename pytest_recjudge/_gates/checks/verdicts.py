@@ -38,12 +38,20 @@ def decide(checks: Sequence[Check], alpha: float) -> list[Check]:
 
 def with_p_values(checks: Sequence[Check], toward: int = 1) -> list[Check]:
     """One-sided, for harm or (`toward` -1) for gain, with Holm's correction. What stood still takes no part in it."""
-    found = [None if check.still else check.difference.p(check.worse * toward) for check in checks]
+    found = [_p_value(check, toward) for check in checks]
     adjusted = iter(holm([p for p in found if p is not None]))
     return [
         check if p is None else replace(check, p=p, p_adjusted=next(adjusted))
         for check, p in zip(checks, found, strict=True)
     ]
+
+
+def _p_value(check: Check, toward: int) -> float | None:
+    if check.still:
+        return None
+    if check.expected_harm and check.difference.se:
+        return 1 - chance_of_harm(check, check.expected_harm)
+    return check.difference.p(check.worse * toward)
 
 
 def _verdict(check: Check, alpha: float) -> str:

@@ -63,7 +63,7 @@ def unpaired(runs: Runs, options: GateOptions, slices: Sequence[Slice]) -> Itera
             "the set, or have another user state, time or query, and today's lists for them are not known"
         )
         yield Failure(key="requests that left", verdict="incomplete", text=text, size=gone, examples=left)
-    elif paired < FEWEST_PAIRS:
+    elif paired < FEWEST_PAIRS and len(errors) <= options.max_lost * len(run):
         yield problem(f"Too few pairs: {count(paired, 'request')} cannot show that nothing regressed. Add more.")
     elif paired < min(ENOUGH_PAIRS, len(pairing.added)):
         text = f"only {paired:,} of today's {len(run):,} requests are in {baseline.label}, too few to speak for all"

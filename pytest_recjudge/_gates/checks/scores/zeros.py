@@ -23,6 +23,8 @@ def checks(scored: Scored, part: Part | None = None) -> list[Check]:
         words="share of lowest scores",
         worse=RISE,
         margin=margin,
+        # Any change that spreads scores out adds a few zeros. Against none, that doubles the gate's false alarms.
+        expected_harm=margin / 2,
         role="required",
         is_share=True,
         holds_each=part is None,
