@@ -1,7 +1,7 @@
 """Puts every check of the lists to both sides."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,14 @@ from .lists import LIST_CHECKS
 from .sides import Side, Sides
 from .tolerance import Tolerance
 
-#: By a check's name and what it measures.
-_Table = dict[tuple[str, str], Floats]
+
+class _PartValues(NamedTuple):
+    """What the checks say of some lists of one training run."""
+
+    run: int
+    places: Ints
+    #: By a check's name and what it measures.
+    values: dict[tuple[str, str], Floats]
 
 
 def list_checks(sides: Sides, tolerance: Tolerance) -> list[Check]:
@@ -22,10 +28,10 @@ def list_checks(sides: Sides, tolerance: Tolerance) -> list[Check]:
         return []
     declared = {name: check for name, check in LIST_CHECKS.items() if name not in tolerance.allowed}
     length = min(usual_length(sides.old.columns), usual_length(sides.new.columns))
-    old, new = _table(sides.old, declared, length), _table(sides.new, declared, length)
+    old, new = _measured(sides.old, declared, length), _measured(sides.new, declared, length)
     checks = []
-    for name, words in sorted(old.keys() | new.keys()):
-        values = sides.values(old[name, words], new[name, words])
+    for name, words in sorted({key for part in (*old, *new) for key in part.values}):
+        values = sides.values(_taken(sides.old, old, (name, words)), _taken(sides.new, new, (name, words)))
         known = values.before[values.known.old]
         margin = declared[name].margin(float(known.mean())) if len(known) else None
         if margin is not None:
@@ -54,20 +60,32 @@ def usual_length(columns: Columns) -> int:
     return int(np.median(lengths[lengths > 0])) if lengths.any() else 0
 
 
-def _table(side: Side, declared: Mapping[str, ListCheck], length: int) -> _Table:
-    has_list = np.zeros((len(side.training_runs), len(side)), dtype=bool)
-    table: _Table = defaultdict(lambda: np.where(has_list, 0.0, np.nan))
+def _measured(side: Side, declared: Mapping[str, ListCheck], length: int) -> list[_PartValues]:
     found = []
     for run, columns in enumerate(side.training_runs):
         for places, lists in _parts(side, columns, length):
             listed = lists.lengths > 0
-            has_list[run, places] = listed
+            part = _PartValues(run, places[listed], {})
             for name, check in declared.items():
                 for words, values in check.values(lists).items():
-                    found.append((name, words, run, places[listed], values[listed]))
-    for name, words, run, places, values in found:
-        table[name, words][run, places] = values
-    return table
+                    part.values[name, words] = _compact(values[listed])
+            found.append(part)
+    return found
+
+
+def _taken(side: Side, parts: Sequence[_PartValues], key: tuple[str, str]) -> Floats:
+    """One measure of the whole side. The parts give it up, so that it is not held twice."""
+    values = np.full((len(side.training_runs), len(side)), np.nan)
+    for part in parts:
+        values[part.run, part.places] = part.values.pop(key, 0.0)
+    return _compact(values)
+
+
+def _compact(values: Floats) -> Floats:
+    """Most measures are the same for every list, and then take no memory."""
+    if values.size and ((values == values.flat[0]).all() or np.isnan(values).all()):
+        return np.broadcast_to(values.flat[0], values.shape)
+    return values
 
 
 def _parts(side: Side, columns: Columns, length: int) -> Iterator[tuple[Ints, Lists]]:
