@@ -26,3 +26,9 @@ def test_items_that_entered_left_and_moved_stand_beside_their_scores():
 def test_a_mismatch_shows_a_new_order_though_no_score_moved():
     lines = result_diff(shown("tent stove", [2, 2]), shown("stove tent", [2, 2]))
     assert lines == ["changed: list", "  moved   #2 → #1 “Stove”  tone 2", "no score moved"]
+
+
+def test_a_repeat_and_a_shorter_list_are_named():
+    lines = run_diff(run(shown("tent stove lamp", [2, 2, 2])), run(shown("tent tent", [2, 2]), label="v2"))
+    assert "  r1  tone 2.00 → 2.00  [2 items, was 3]" in lines
+    assert "    entered #2 “Tent”  tone 2  [a repeat]" in lines

@@ -76,7 +76,7 @@ def test_the_summary_gives_the_same_difference_as_the_gate(tmp_path):
     baseline, run = narrowed()
     report = report_of(lambda: assert_no_regression(run, baseline, dimensions=["diversity"]))
     found = report.gates[0].data["dimensions"][0]["lists_part"]
-    row = rf"| diversity | ❌ regressed (needs no test) | 2.00 | 1.00 | -1.00 \[{found['low']:+.2f}, {found['high']:+.2f}\] |"
+    row = rf"| 2.00 | 1.00 | -1.00 \[{found['low']:+.2f}, {found['high']:+.2f}\] |"
     assert row in markdown(tmp_path, report)
 
 

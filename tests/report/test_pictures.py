@@ -9,6 +9,7 @@ from pytest_recjudge._report.review import write_labelling_page
 from pytest_recjudge._rubrics.pictures import Pictures
 from pytest_recjudge._scoring.report import Report
 
+from .browser import start_as
 from .feeds import evaluator, judged, request
 
 pytestmark = pytest.mark.slow
@@ -58,7 +59,7 @@ def test_a_rater_sees_the_picture_large_or_is_told_that_it_is_lacking(run, tmp_p
     worse = run.results["r-001"]
     sample = [worse["cover"].judgments[0], *worse["covers"].judgments]
     write_labelling_page(tmp_path / "page.html", run, sample, folder="f", rater="model", root=tmp_path)
-    tab = visit(tmp_path / "page.html")
+    tab = start_as(visit(tmp_path / "page.html"))
     expect(tab.locator(".evidence img")).to_have_js_property("naturalWidth", 720)
     assert "picture " not in tab.locator(".evidence").text_content()
     tab.keyboard.press("j")

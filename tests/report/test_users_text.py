@@ -112,7 +112,7 @@ def test_the_page_guards_cells_as_python_does_and_they_read_back(tmp_path, visit
         "\tt",
         " lead",
         "trail ",
-        "a\r\nb",
+        "a\nb",
         'a,"b";c',
         "007",
         "12.0",

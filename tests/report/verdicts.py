@@ -25,11 +25,11 @@ def compared(edit, size=12, **options):
 
 
 def shifted(worse, better):
-    """So many of 12 lists have a poorer fifth item, and so many a better one."""
+    """So many of 12 lists have poor items in place of their fair ones, and so many good ones."""
 
     def edit(n, items):
         topic = POOR if n < worse else GOOD if n < worse + better else FAIR
-        return [*items[:4], item(topic, 10 * n + 5), items[5]]
+        return [*items[:3], item(topic, 10 * n + 4), item(topic, 10 * n + 5), items[5]]
 
     return compared(edit, zero_margin=1)
 
@@ -52,7 +52,7 @@ def incomplete():
 REPORTS = {
     "held": lambda: shifted(0, 0),
     "inconclusive": lambda: shifted(4, 2),
-    "probably_worse": lambda: shifted(8, 2),
+    "probably_worse": lambda: shifted(5, 1),
     "regressed": lambda: shifted(12, 0),
     "unreviewed": unreviewed,
     "incomplete": incomplete,
