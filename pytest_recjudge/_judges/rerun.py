@@ -56,7 +56,10 @@ class RerunJudge(Judge):
             outcome = outcome if has_changed else kept
         self._book.save({key: outcome})
         self._known[key] = outcome
-        (self.found if outcome is kept else self.paid).add(key)
+        if outcome is kept and self.is_repeatable is False:
+            self.found.add(key)
+        else:
+            self.paid.add(key)
 
     def _decline(self, keys: Sequence[str], question: Question, inquiry: Inquiry) -> None:
         """A dry run counts the call, and gives what the function last answered."""

@@ -157,9 +157,11 @@ def _opened(path: Path) -> Iterator["Image"]:
     from PIL import Image
 
     too_large = _Unusable(f"has more than {MOST_PIXELS // 10**6} million pixels. Scale it down")
+    # Older releases of Pillow have no AVIF.
+    formats = [name for name in _FORMATS if name in Image.registered_extensions().values()]
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(path, formats=_FORMATS)
+            image = Image.open(path, formats=formats)
         with image:
             if image.width * image.height > MOST_PIXELS:
                 raise too_large
@@ -171,7 +173,7 @@ def _opened(path: Path) -> Iterator["Image"]:
             if _LFS_POINTER.match(path.read_bytes()):
                 remedy = "Run `git lfs pull`, or give actions/checkout `lfs: true`"
                 raise _Unusable(f"is only a Git LFS pointer. {remedy}") from None
-        raise _Unusable(f"is damaged, or is none of {', '.join(_FORMATS)}. Save it again as one of those") from None
+        raise _Unusable(f"is damaged, or is none of {', '.join(formats)}. Save it again as one of those") from None
 
 
 def _check_shape(width: int, height: int) -> None:

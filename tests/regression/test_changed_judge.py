@@ -283,3 +283,13 @@ def test_cut_points_of_another_dimension_leave_no_doubt(project, judge_server, d
     old = evaluate(OLD, ["quality"], name="feed")
     project.use(judge_server, reading="probabilities", cuts={dimension: [0.5, 1.5]})
     assert outcome(assert_no_regression, evaluate(BETTER, ["quality"], name="feed"), old).verdict == verdict
+
+
+def test_an_evaluator_that_moved_no_score_can_be_accepted_with_the_new_lists(hosted, project):
+    team = hosted()
+    project.rubric("quality", guidance="Be fair.")
+    assert team.gate(requests=BETTER)[0] == "unreviewed"
+    assert project.cli("accept", "--reason", "I read the new scores") == 0
+    assert team.gate()[0] == "accepted"
+    project.rubric("quality", guidance="Be kind.")
+    assert team.gate()[0] == "unreviewed"

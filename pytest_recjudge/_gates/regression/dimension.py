@@ -41,7 +41,7 @@ def measure_dimension(
 ) -> DimensionChange:
     drift = runs.stale.get(name)
     if drift and drift.mixed:
-        return DimensionChange(dimension=name, evaluator_changes=[drift.change], mixed_judges=drift.obstacle(name))
+        return DimensionChange(dimension=name, evaluator_changes=[drift.change], mixed_judges=True)
     obstacle = _obstacle(name, runs)
     if obstacle:
         return DimensionChange(dimension=name, evaluator_changes=_evaluator_changes(name, runs), problems=[obstacle])

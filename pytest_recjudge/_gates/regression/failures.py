@@ -110,7 +110,8 @@ def fallen_must_pass(checks: Iterable[Check], must_pass: Mask) -> Iterator[Failu
 def changed_evaluator(change: DimensionChange, must_pass: Sequence[str]) -> Iterator[Failure]:
     name, evaluator = change.dimension, change.evaluator
     if change.mixed_judges:
-        yield Failure(key=f"{name}: judge", verdict="unreviewed", text=change.mixed_judges)
+        text = f"the judge of {name} changed behind its name, so its old and new answers are not one scale"
+        yield Failure(key=f"{name}: judge", verdict="unreviewed", text=text)
     if evaluator is None:
         return
     key, is_told = (

@@ -36,8 +36,8 @@ class DimensionChange:
     verdict: str = "incomplete"
     #: What differs in its evaluator.
     evaluator_changes: Sequence[str] = ()
-    #: Its judge changed behind its name, and the run holds answers of both. These words say so.
-    mixed_judges: str | None = None
+    #: Its judge changed behind its name, and the run holds answers of both.
+    mixed_judges: bool = False
     before: float | None = None
     judge_part: Interval | None = None
     checks: Sequence[Check] = ()

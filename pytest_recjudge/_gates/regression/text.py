@@ -97,6 +97,8 @@ class Text:
             return "Changed: neither the lists nor the evaluator."
         if not lists:
             rest = "The lists are the same."
+        elif any(dimension.mixed_judges for dimension in judged):
+            rest = "What that judge scored was not compared."
         elif len(parts) > 1:
             rest = "The table has both sides' lists as they score today."
         else:
