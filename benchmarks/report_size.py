@@ -105,8 +105,8 @@ def browse(page, path, last):
     def after(action, selector):
         return lambda: (action(), page.locator(selector).first.wait_for())
 
-    timed("open, until the first screen's chart", after(lambda: page.goto(path.as_uri()), "#changes .intervals"))
-    timed("click: the requests, sorted", after(page.locator("#changes .name a").first.click, "a.request"))
+    timed("open, until the first screen's chart", after(lambda: page.goto(path.as_uri()), "#changes .check"))
+    timed("click: the requests", after(page.locator("nav [data-page=requests]").click, "a.request"))
     timed("click: one request", after(page.locator("a.request").first.click, ".items button.score"))
     timed("click: one judgment, with its prompt", after(page.locator(".items button.score").first.click, "pre.prompt"))
     # The first step closes the panel.

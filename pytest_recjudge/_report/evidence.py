@@ -257,7 +257,7 @@ def _worst(view: View, rows: Sequence[dict[str, Any]], judgments: int) -> list[s
         known.sort(key=lambda row: row[column][index], reverse=lower_is_better)
         return [row["id"] for row in known]
 
-    orders = [[row["id"] for row in rows if flag in row] for flag in ("failed", "unscored")]
+    orders = [[row["id"] for row in rows if flag in row] for flag in ("failed", "unscored", "list_faults")]
     for index, name in enumerate(view.run.dimensions):
         spec = evaluators_of(view.run, name)[0].dimension
         orders += [worst_first(column, index, spec.lower_is_better) for column in ("differences", "scores")]
