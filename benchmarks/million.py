@@ -66,7 +66,8 @@ def run(folder, *command, status=0, **variables):
     with tempfile.TemporaryFile("w+") as log, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=errors)
-        _, process.returncode, used = os.wait4(process.pid, 0)
+        _, ended, used = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(ended)
         seconds = time.perf_counter() - start
         log.seek(0), errors.seek(0)
         if process.returncode != status:

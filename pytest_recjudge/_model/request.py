@@ -168,6 +168,8 @@ class Request(Record):
     draws: SkipJsonSchema[list[list[Item]]] = Field(default_factory=list)
     #: With `recommender=[a, b, c]`, how many gave the lists. Each gave as many, in that order.
     training_runs: SkipJsonSchema[int] = 1
+    #: In a recording of a live recommender, the set's own items, which it was given and may have re-ranked.
+    logged_items: SkipJsonSchema[list[Item]] = Field(default_factory=list)
     #: For each item that the catalogue filled in, the fingerprint of its row there.
     catalog_rows: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict)
 

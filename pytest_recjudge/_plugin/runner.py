@@ -26,7 +26,7 @@ from .._scoring.run import BaseRun, Result
 from .collection import JUDGED_FIXTURES, Collection, case_of, fixtures_of, uses_our_fixtures
 from .garbage import Collector
 from .markers import Markers
-from .parcel import Outbox
+from .outbox import Outbox
 
 if TYPE_CHECKING:
     from .snapshot import VersionExtension, VersionSnapshot
@@ -172,18 +172,18 @@ class Runner:
             report.longrepr = item.repr_failure(_without_traceback(error))
         if isinstance(error, FatalError):
             item.session.shouldfail = "recjudge: stopping, since no later test could be judged"
-        parcel = self.outbox.parcel
+        message = self.outbox.message
         if report.when == "call" and not report.failed:
-            for place, (gate, runs) in enumerate(parcel.findings):
+            for place, (gate, runs) in enumerate(message.findings):
                 if not gate.passed:
-                    parcel.findings[place] = Finding(replace(gate, expected=True), runs)
+                    message.findings[place] = Finding(replace(gate, expected=True), runs)
         # A test that only records is meant to be skipped.
         if report.skipped and uses_our_fixtures(item) and "rec_snapshot" not in fixtures_of(item):
             report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
         if self.project.options.recording and "rec_snapshot" in fixtures_of(item):
             report.__dict__["recjudge_recording"] = self.collection.snapshot_tests
-        parcel.order = self.collection.order.get(item, 0)
-        if self.is_worker and (parcel or (report.failed and self._is_ours(item))):
+        message.order = self.collection.order.get(item, 0)
+        if self.is_worker and (message or (report.failed and self._is_ours(item))):
             report.__dict__["recjudge"] = self.outbox.take_encoded()
         return report
 

@@ -39,9 +39,8 @@ def has_live_recommender(run: ProjectRun) -> bool:
 def served_again(run: ProjectRun, requests: Sequence[Request]) -> list[Result]:
     """Today's recommender on the baseline's requests. Those that it can no longer serve are left out."""
     assert run.plan
-    # Shown the baseline's own list, a re-ranker would hand it back, and seem unchanged.
-    blank = {"items": [], "draws": [], "training_runs": 1, "behavior": {}}
-    asked = [request.model_copy(update=blank) for request in requests]
+    blank = {"logged_items": [], "draws": [], "training_runs": 1, "behavior": {}}
+    asked = [request.model_copy(update={**blank, "items": request.logged_items}) for request in requests]
     return [result for result in run.project.evaluate(replace(run.plan, requests=asked)) if not result.error]
 
 

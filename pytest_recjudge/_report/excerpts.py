@@ -72,7 +72,7 @@ def _chosen(views: Sequence[View], gates: Sequence[GateResult]) -> list[str]:
         faults = np.flatnonzero(~np.isin(scores.outcome, (0, *NO_EVIDENCE)))[:CHOSEN]
         orders += [columns.names(scores.request[rows]) for rows in (faults, _lowest(sign * scores.score))]
         for view in views:
-            if (difference := view.differences.get(name)) and (values := difference.values):
+            if values := view.values.get(name):
                 orders.append(values.sides.new.names(_lowest(sign * (values.after - values.before))))
     in_turn = (case for of_rank in zip_longest(*orders) for case in of_rank if case is not None)
     return list(islice(dict.fromkeys(in_turn), CHOSEN))

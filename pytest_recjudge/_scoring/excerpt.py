@@ -48,7 +48,7 @@ class Excerpt(LargeResults):
                 return figures | {"excerpt": self.note}
         figures, _ = self.views[0]
         alone = [{key: one[key] for key in one.keys() - {"before", "difference"}} for one in figures["dimensions"]]
-        return figures | {"excerpt": self.note, "baseline": None, "changes": {}, "dimensions": alone}
+        return figures | {"excerpt": self.note, "baseline": None, "is_gated": False, "changes": {}, "dimensions": alone}
 
     def relabelled(self, baselines: Mapping[str, str]) -> "Excerpt":
         """`baselines` gives their labels, by key."""
@@ -78,7 +78,8 @@ def joined(first: BaseRun, second: BaseRun) -> BaseRun:
         # A baseline's excerpt holds only the requests that were chosen beside it.
         compared = [one for one in (old, new) if any(key for _, key in one.views)] or [old, new]
         results = {case: result for one in compared for case, result in one.items()}
-        return replace(first, results=Excerpt(results, old.overview, old.evaluators, [*old.views, *new.views]))
+        views = [view for one in compared for view in one.views]
+        return replace(first, results=Excerpt(results, old.overview, old.evaluators, views))
     return replace(first, results=dict([*old.items(), *new.items()]))
 
 

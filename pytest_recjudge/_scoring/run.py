@@ -104,7 +104,7 @@ class TabularResults(LargeResults):
     @property
     @abstractmethod
     def list_hashes(self) -> "Ints":
-        """For each request, a number that is equal in two runs of this process where its lists are."""
+        """For each request, a number that is equal in two runs where its lists are."""
 
     @property
     @abstractmethod

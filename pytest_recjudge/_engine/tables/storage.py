@@ -58,7 +58,10 @@ class ItemCodes:
 
     @cached_property
     def hashes(self) -> Ints:
-        return np.array([hash(item) for item in self.ids], dtype=np.int64)
+        """By code, and the same in every process."""
+        select = f"SELECT ('0x' || left(md5(item), 15))::BIGINT AS hash FROM {self.sql} ORDER BY code"
+        hashes: Ints = query(select).fetchnumpy()["hash"]
+        return hashes
 
     def bare(self, codes: Ints) -> list[Item]:
         """One object for each id, however many lists hold it."""
