@@ -19,7 +19,7 @@ _JOBS = {
         "check": ("check", "validate config, sets, rubrics, labels and versions, with no judge"),
     },
     "See what changed": {
-        "compare": ("compare", "gate one job's lists against another's, on held-out truth, with no project"),
+        "compare": ("compare", "gate one or more candidates' lists against a baseline's, and rank them"),
         "experiment": ("experiment", "diagnose an A/B test from its logs, with no project"),
         "diff": ("diff", "show the lists and judgments that moved between two versions"),
         "accept": ("accept", "accept what the last run's gates failed on, once, with a reason"),
