@@ -5,11 +5,14 @@ import random
 import re
 import shutil
 import sys
+from collections import Counter
 
 import pytest
 
 from pytest_recjudge import assert_no_regression, evaluate
 from pytest_recjudge._judges import caller
+from pytest_recjudge._project.drift import stale_dimensions
+from pytest_recjudge._scoring.pairs import pair
 
 from ..providers.wire import GOOD, ROUTES
 from ..support.server import Raw, completion, likely
@@ -189,6 +192,29 @@ def test_noise_is_no_change(hosted):
     team = hosted(grade=lambda evidence: truth(evidence) if draw.random() < 0.8 else 1, concurrency=1)
     for args in (["--snapshot-update"], REFRESH):
         assert "The evaluator is the same" in team.gate(*args, requests=lists("spam", "spam", "spam"))[1]
+
+
+def test_a_noisy_server_is_taken_for_changed_in_at_most_2_percent_of_500_runs(project, judge_server):
+    asked = Counter()
+
+    def grade(evidence):
+        asked[evidence] += 1
+        draw = random.Random(f"{evidence} {asked[evidence]}")
+        return draw.randrange(3) if draw.random() < 0.2 else truth(evidence)
+
+    def judged(seed, last):
+        titles = [*(f"{kind} {seed} {n}" for kind in SCORES for n in range(4)), f"{last} {seed}"]
+        return evaluate([{"id": "r", "items": [{"id": title, "title": title} for title in titles]}], ["quality"])
+
+    project.use(judge_server)
+    project.rubric("quality")
+    judge_server.reply = serving(grade)
+    alarms = 0
+    for seed in range(500):
+        old, new = judged(seed, "fair"), judged(seed, "good")
+        alarms += len(stale_dimensions(old, new, pair(old, new), ["quality"]))
+        assert len(judge_server.take()) >= 13 + 1 + 13
+    assert alarms <= 10
 
 
 IN_HOUSE = """
