@@ -10,6 +10,7 @@ from .._dimensions.dimension import Grading
 from .._judges.caller import Failure
 from .._model.fingerprint import canonical, digest, fingerprint
 from .._model.ports import Fault, Value
+from .._model.secrets import blank_secrets
 from .._model.text import one_line
 from .._project.project import Project
 from ._files import text_digest
@@ -80,7 +81,7 @@ class BertScore:
             try:
                 scores = [measure(generated, true) for generated, true in pairs]
             except Exception as error:
-                raise Fault("rule_error", f"BERTScore failed: {one_line(repr(error), 200)}") from None
+                raise Fault("rule_error", f"BERTScore failed: {one_line(blank_secrets(repr(error)), 200)}") from None
             for (generated, true), score in zip(pairs, scores, strict=True):
                 # The library gives 0 in place of NaN, as for a text in which the model reads nothing.
                 if not 0 < score < 1.001:
@@ -97,7 +98,7 @@ class BertScore:
                 remedy = "pip install 'pytest-recjudge[bertscore]'"
                 self._loaded = Fault("unsupported", f"BERTScore needs {remedy} ({one_line(str(error), 120)})")
             except Exception as error:
-                why = one_line(str(error), 200)
+                why = one_line(blank_secrets(str(error)), 200)
                 self._loaded = Fault("unavailable", f"the BERTScore model {self._name} cannot be loaded: {why}")
         if isinstance(self._loaded, Fault):
             raise Fault(self._loaded.cause, str(self._loaded))

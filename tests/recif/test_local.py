@@ -138,7 +138,7 @@ def test_an_unreadable_sample_lowers_coverage_and_fails_the_gates(tmp_path, brok
     assert (run["pass@1"].score, run["pass@1"].coverage) == (1, 0.95)
     with pytest.raises(AssertionError, match="cannot be read"):
         assert_scores(run, {"pass@1": 0.5})
-    with pytest.raises(AssertionError, match="lost coverage"):
+    with pytest.raises(AssertionError, match="lost scores"):
         assert_no_regression(run, scored(tmp_path, "video", good, model="old"))
 
 
@@ -166,7 +166,7 @@ def test_a_recorded_baseline_is_scored_again_at_a_new_depth(project):
     project.tests(tests.format(2))
     outcome = project.pytest("-k", "gate")
     outcome.assert_outcomes(failed=1)
-    outcome.stdout.fnmatch_lines(["*pass@2 collapsed from 1.00 to 0.00*"])
+    outcome.stdout.fnmatch_lines(["*pass@2 fell from 1.00 to 0.00*"])
 
 
 def test_a_file_without_any_true_id_has_no_figure_and_passes_no_gate(tmp_path):
