@@ -108,11 +108,15 @@ class Table:
 
     def rows(self, where: str | None = None, limit: int | None = None) -> Rows:
         """For code that reads a row at a time. No value is ''."""
-        texts = ", ".join(f"coalesce({self.text(column)}, '')" for column in range(len(self.names)))
-        # A condition may join, and so change the order.
+        # DuckDB keeps the order of rows only where it makes no join, and it makes one of IN and of many conditions.
+        texts = [f"c{n}" if kind == "VARCHAR" else self.text(n) for n, kind in enumerate(self.types)]
+        columns = ", ".join(f"coalesce({text}, '')" for text in texts)
         kept = f"WHERE {where} ORDER BY row" if where else ""
-        select = f"SELECT row, {texts} FROM {self.sql} {kept} LIMIT {limit or 'ALL'}"
-        return ((row, cells) for row, *cells in self.fetch(select) if any(cells))
+        for row, *cells in self.fetch(f"SELECT row, {columns} FROM {self.sql} {kept} LIMIT {limit or 'ALL'}"):
+            if not NULL_MARKS.isdisjoint(cells):
+                cells = ["" if cell in NULL_MARKS else cell for cell in cells]
+            if any(cells):
+                yield row, cells
 
     def count(self, where: str | None = None) -> int:
         [(rows,)] = self.fetch(f"SELECT count(*) FROM {self.sql} WHERE {where or 'true'}")

@@ -1,5 +1,8 @@
+import csv
 import gzip
+import io
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -122,3 +125,29 @@ def test_nan_is_no_value_whatever_a_files_statistics_say(library):
     score = Column(table, 0)
     found = table.fetch(f"SELECT {score.numbers()}, {score.ids()} FROM {table.sql} ORDER BY row")
     assert list(found) == [(1, "1"), (None, None), (2, "2")]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_the_csv_module_writes_reads_back_with_its_lines(seed):
+    chance = random.Random(seed)
+    pieces = ["a", "é", " ", ",", ";", "\t", '"', "\n", "\\", "#", "'", "0"]
+    rows = [[f"x{''.join(chance.choices(pieces, k=chance.randrange(5)))}y" for _ in range(3)] for _ in range(40)]
+    text, places = io.StringIO(), []
+    writer = csv.writer(text, delimiter=",;|"[seed % 3], lineterminator=chance.choice(["\n", "\r\n"]))
+    writer.writerow(["user", "item", "score"])
+    for row in rows:
+        text.write("\n" * (chance.random() < 0.1))
+        places.append(f"t.csv:{len(text.getvalue().splitlines()) + 1}")
+        writer.writerow(row)
+    table = open_table(written("t.csv", text.getvalue()), ["user", "item", "score"])
+    assert [(table.place(row), cells) for row, cells in table.rows()] == list(zip(places, rows, strict=True))
+
+
+def test_rows_keep_their_order_in_a_table_that_threads_share():
+    size = 260_000
+    for part in (0, 1):
+        written(
+            f"t/part-{part}.csv", "item,user\n" + "".join(f"i{n},u\n" for n in range(part * size, (part + 1) * size))
+        )
+    for path, rows in (("t/part-0.csv", size), ("t", 2 * size)):
+        assert [item for _, (item, _) in open_table(path).rows()] == [f"i{n}" for n in range(rows)]
