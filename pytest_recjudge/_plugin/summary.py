@@ -18,7 +18,7 @@ from .._report.json_report import usage_from_json, write_json
 from .._scoring.report import Report, Usage
 from .._scoring.stored import SharedItems
 from .._versions.versions import read_history
-from .parcel import Parcel
+from .outbox import WorkerMessage
 from .recording import Recording
 from .runner import Runner
 
@@ -42,19 +42,21 @@ class Summary:
 
     def receive(self, report: pytest.TestReport) -> None:
         sent = report.__dict__.pop("recjudge", None)
-        parcel = Parcel.decode(sent, self._evaluators, self._shared_items) if sent else self._runner.outbox.take()
+        message = (
+            WorkerMessage.decode(sent, self._evaluators, self._shared_items) if sent else self._runner.outbox.take()
+        )
         test = report.nodeid
         if report.when == "setup" and vars(report).get("rerun"):
             # Under --reruns, only a test's last attempt counts.
             self._findings.pop(test, None)
             self._failures.pop(test, None)
-        if parcel.findings:
-            self._findings.setdefault(test, []).extend((parcel.order, finding) for finding in parcel.findings)
-        for name, result in parcel.results:
-            self._gathering.add(name, result, parcel.order)
-        for name, run in parcel.runs:
-            self._gathering.add_run(name, run, parcel.order)
-        self._recording.receive(report, parcel)
+        if message.findings:
+            self._findings.setdefault(test, []).extend((message.order, finding) for finding in message.findings)
+        for name, result in message.results:
+            self._gathering.add(name, result, message.order)
+        for name, run in message.runs:
+            self._gathering.add_run(name, run, message.order)
+        self._recording.receive(report, message)
         if report.__dict__.pop("recjudge_skipped", False) and isinstance(report.longrepr, tuple | list):
             reason = one_line(report.longrepr[2].removeprefix("Skipped: "), 200)
             self._skipped.setdefault(test.partition("[")[0], reason)

@@ -42,7 +42,7 @@ def write_markdown(path: Path, report: Report) -> None:
     write_text(path, text.rstrip() + "\n")
 
 
-def _text(text: str, width: int = 400) -> str:
+def markdown_text(text: str, width: int = 400) -> str:
     """Words that Markdown shows as they are, anywhere but at the start of a line."""
     escaped = _MARKUP.sub(r"\\\g<0>", one_line(text, width))
     return escape(_REFERENCE.sub("\\g<0>\u2060", escaped), quote=False)
@@ -55,29 +55,29 @@ def _fenced(lines: Sequence[str]) -> str:
     return f"{fence}text\n{body}\n{fence}"
 
 
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(map(_text, row))} |" for row in [headings, ["---"] * len(headings), *rows])
+def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(map(markdown_text, row))} |" for row in [headings, ["---"] * len(headings), *rows])
 
 
 def _blocks(report: Report) -> Iterator[str]:
     decision = decide(report)
-    yield f"## {_SIGNS[decision.tone]} {_text(decision.headline)}"
+    yield f"## {_SIGNS[decision.tone]} {markdown_text(decision.headline)}"
     for reason in decision.reasons:
         if reason.text:
             is_another_arm = decision.lead and decision.lead.decides_for_itself
-            yield f"{_SIGNS[reason.tone] if is_another_arm else '**Why:**'} {_text(reason.text, 1000)}"
+            yield f"{_SIGNS[reason.tone] if is_another_arm else '**Why:**'} {markdown_text(reason.text, 1000)}"
         step, command = reason.step_and_command
         if step:
-            yield f"**Next:** {_text(step)}"
+            yield f"**Next:** {markdown_text(step)}"
         if command:
             yield _fenced([command])
     for caveat in decision.caveats[:_CAVEATS]:
-        yield f"{_SIGNS['warn']} {_text(caveat.text)}"
+        yield f"{_SIGNS['warn']} {markdown_text(caveat.text)}"
     if problems := report.problems[0 if decision.lead else 1 :]:
         yield "**Problems**\n\n" + _fenced([one_line(problem, 300) for problem in problems])
     groups = decision.groups
     if decision.others:
-        yield _table(["Verdict", "Gate", "Summary"], [_gate_row(group) for group in groups[:_GATES]])
+        yield markdown_table(["Verdict", "Gate", "Summary"], [_gate_row(group) for group in groups[:_GATES]])
         if len(groups) > _GATES:
             yield f"… and {count(len(groups) - _GATES, 'more gate')}."
     for group in groups[:_GATES]:
@@ -87,8 +87,8 @@ def _blocks(report: Report) -> Iterator[str]:
     if views[_VIEWS:]:
         yield f"The HTML and JSON reports hold the scores of {count(len(views) - _VIEWS, 'more run')}."
     notes = dict.fromkeys(note for run in report.runs for note in run.notes)
-    yield from (f"Note: {_text(note)}" for note in notes)
-    yield " · ".join(["Written by recjudge", *(_text(usage_lines(usage)[0]) for usage in report.usage)])
+    yield from (f"Note: {markdown_text(note)}" for note in notes)
+    yield " · ".join(["Written by recjudge", *(markdown_text(usage_lines(usage)[0]) for usage in report.usage)])
 
 
 def _gate_row(group: GateGroup) -> list[str]:
@@ -109,11 +109,11 @@ def _evidence(group: GateGroup) -> Iterator[str]:
     checks, failures = (gate.data.get(key, []) if gate.name == "no_regression" else [] for key in _OF_A_COMPARISON)
     if not (checks or failures or notes or lines):
         return
-    yield f"### {_SIGNS[group.tone]} {_text(group.title)}"
+    yield f"### {_SIGNS[group.tone]} {markdown_text(group.title)}"
     if checks:
         yield _checks_table(gate)
-    yield from (f"{_SIGNS[failure['tone']]} {_text(failure['text'])}" for failure in failures[:_CAVEATS])
-    yield from (f"Note: {_text(note)}" for note in list(notes)[:_CAVEATS])
+    yield from (f"{_SIGNS[failure['tone']]} {markdown_text(failure['text'])}" for failure in failures[:_CAVEATS])
+    yield from (f"Note: {markdown_text(note)}" for note in list(notes)[:_CAVEATS])
     if lines:
         yield f"<details><summary>Evidence</summary>\n\n{_fenced(lines)}\n\n</details>"
 
@@ -127,12 +127,12 @@ def _checks_table(gate: GateResult) -> str:
     if len(gate.data["table"]) > _LINES:
         rows.append([f"… and {len(gate.data['table']) - _LINES:,} more in the report"])
     sides = [f"Old: {gate.baseline}", f"New: {gate.run}"]
-    return _table(["Check", "Verdict", *sides, gate.data["change_heading"], "Margin", "Users"], rows)
+    return markdown_table(["Check", "Verdict", *sides, gate.data["change_heading"], "Margin", "Users"], rows)
 
 
 def _scores(view: View) -> str:
     figures = view_figures(view)
-    title = f"Scores of **{_text(view.run.set)}**, {count(figures['requests'], 'request')}"
+    title = f"Scores of **{markdown_text(view.run.set)}**, {count(figures['requests'], 'request')}"
     dimensions, headings = figures["dimensions"], [figures["run"], "95% interval", "Scored"]
     if figures["baseline"] is not None:
         title += ", all arms together" if figures["arms"] else ""
@@ -143,7 +143,7 @@ def _scores(view: View) -> str:
         rows = [[_name(one), arm["arm"], *_mean_cells(arm)] for one in dimensions for arm in one["arms"]]
     else:
         rows = [[_name(one), *_mean_cells(one["now"])] for one in dimensions]
-    return f"{title}:\n\n{_table(['Dimension', *headings], rows)}"
+    return f"{title}:\n\n{markdown_table(['Dimension', *headings], rows)}"
 
 
 def _name(dimension: Figures) -> str:

@@ -114,7 +114,7 @@ function distributionChart(bins, groups) {
     const share = totals[index] ? group.counts[bin] / totals[index] : null;
     return h(
       `div.bar.series-${index % MARKERS.length}`,
-      groups.length > 1 && h("small.group", group.name),
+      groups.length > 1 && h("small.series-name", group.name),
       h("span.track", h("span", { style: `width: ${100 * (share ?? 0)}%` })),
       h("small.share", `${percent(share)} `, h("span.muted", `(${whole(group.counts[bin])})`)),
     );
@@ -143,4 +143,4 @@ function matrixChart(levels, counts, { rows, columns, href }) {
   );
 }
 
-Object.assign(recjudge, { intervalChart, lineChart, distributionChart, matrixChart });
+Object.assign(recjudge, { scale, intervalChart, lineChart, distributionChart, matrixChart });

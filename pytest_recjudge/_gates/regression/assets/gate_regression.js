@@ -108,10 +108,11 @@ recjudge.fallenPage = (gate, subject) => {
   const fallen = gate.data.fallen && fallenOn(gate, subject);
   if (!fallen) return null;
   const check = everyCheck(gate.data).find((one) => one.text.subject === subject);
+  const someLeftOut = fallen.requests.some(([id]) => !gate.ids.has(id));
   return [
     h("p.small", h("a", { href: href("gate", { n: gate.n }) }, "← The gate")),
     h("div.page-heading", h("h1", check.text.sentence, " ", h(`span.chip.${check.tone}`, check.text.verdict))),
-    card(null, h("p.muted", fallen.text), requestsTable(gate, check, fallen.requests)),
+    card(null, h("p.muted", fallen.text, someLeftOut && " Only the linked ones can be opened in a report of this size."), requestsTable(gate, check, fallen.requests)),
   ];
 };
 
