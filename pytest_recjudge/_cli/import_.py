@@ -12,6 +12,7 @@ from .._files.config import load_config
 from .._files.reading import shown
 from .._files.sets import write_set
 from .._files.spreadsheets import write_csv
+from .._files.writing import write_text
 from .._importers.imported import Imported
 from .._importers.interactions import import_interactions, open_interactions
 from .._importers.kept_labels import label_rows
@@ -242,6 +243,10 @@ def run(args: argparse.Namespace) -> int:
     if imported.write_training:
         writers[outputs["catalog"]] = partial(write_catalog, items=imported.catalog)
         writers[outputs["train"]] = write_training
+        # The set's folder is committed, and the training part is the whole log.
+        ignore = outputs["train"].with_name(".gitignore")
+        if not args.train and ignore.parent.name == "train" and not ignore.exists():
+            writers[ignore] = partial(write_text, text="*\n")
         written.append(f"Wrote {shown(outputs['catalog'])}: {count(len(imported.catalog), 'item')}, for catalog=.")
     write_together(writers)
     for line in (*imported.notes, *written):

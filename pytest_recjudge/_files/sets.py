@@ -12,13 +12,13 @@ from .._model.collector import collector_paused
 from .._model.errors import InputError, suggest
 from .._model.request import Item, Request, sparse
 from .._tables.json_text import decode_json, json_entries, syntax_fault
+from .._tables.opening import TABLE_SUFFIXES
 from .._tables.text_files import lines
 from .problems import Problems
 from .reading import explain, files_in, shown
 from .writing import replacing
 
 SET_SUFFIXES = (".jsonl", ".ndjson", ".json", ".yaml", ".yml")
-_TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 _COLLECTIONS = ("attributes", "interests", "tags", "unavailable", "behavior", "items")
 _MOST_POOLED = 200_000
 
@@ -35,7 +35,7 @@ def find_set(golden: Path, name: str) -> Path:
     if not paths:
         known = [path.stem for path in set_files(golden)]
         remedy = suggest(name, known) if known else "Make one with `recjudge import` or `recjudge init`."
-        for table in (path for path in files_in(folder, _TABLES) if path.stem == name):
+        for table in (path for path in files_in(folder, TABLE_SUFFIXES) if path.stem == name):
             remedy = f"Make it with `recjudge import table {shown(table)}`."
         raise InputError(f"{shown(folder / name)}.jsonl: there is no set {name!r}. {remedy}")
     return paths[0]
@@ -43,7 +43,7 @@ def find_set(golden: Path, name: str) -> Path:
 
 def _entries(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
     suffix = path.suffix.lower()
-    if suffix in _TABLES:
+    if suffix in TABLE_SUFFIXES:
         raise InputError(f"{shown(path)}: a table is not a set yet. Run `recjudge import table {shown(path)}`.")
     if suffix in (".yaml", ".yml"):
         from .yaml_sets import yaml_entries

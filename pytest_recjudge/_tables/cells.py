@@ -16,6 +16,7 @@ _ROUNDED_ID = re.compile(r"-?[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+")
 # A spreadsheet shows a long number in groups, and 3-1 as a date.
 _FORMATTED_ID = re.compile(
     r"[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]{0,2}(?:[. \xa0][0-9]{3}){2,}"
+    r"|[1-9][0-9]{0,2}(?:[\xa0\u202f][0-9]{3})+"
     r"|[0-9]{1,2}-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 )
 # What keeps an id as text in a spreadsheet, and what Python prints around one.

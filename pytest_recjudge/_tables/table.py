@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from .._model.errors import InputError, suggest
 from .._model.text import one_line
@@ -13,9 +13,6 @@ from .._model.times import DateOrder, read_time
 from . import limits
 from .cells import NULL_MARKS, name_key
 from .database import ScratchFile, connect, file_literal, literal, parquet_scan, query, store, unreadable_as
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyRelation
 
 DecimalMark = Literal["point", "comma"]
 #: The `row` whose place is the header's.
@@ -59,14 +56,10 @@ class Table:
     sheet: str | None = None
     scratch: list[ScratchFile] = field(default_factory=list)
 
-    @property
-    def relation(self) -> "DuckDBPyRelation":
-        return query(f"FROM {self.sql}")
-
     @cached_property
     def types(self) -> list[str]:
         """DuckDB's type for each of `names`."""
-        return [str(kind) for kind in self.relation.types[1:]]
+        return [str(kind) for kind in query(f"FROM {self.sql}").types[1:]]
 
     def find(self, *aliases: str) -> int | None:
         """The column with the first of these names that the table has."""

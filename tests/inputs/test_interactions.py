@@ -47,6 +47,7 @@ def test_a_log_becomes_a_set_a_catalogue_and_a_training_part(importing):
     ]
     assert catalogue()[0] == {"id": "a", "title": "Salt Road", "category": "War", "attributes": {"genres": "War|Drama"}}
     assert [item["id"] for item in catalogue()] == list("azbcde")
+    assert Path("golden/train/.gitignore").read_text() == "*\n"
     assert "1 row with no user" in importing.output
     assert "left out: email" in importing.output
 
