@@ -45,15 +45,6 @@ def _own_traits(request: Request) -> dict[str, Value]:
     return found
 
 
-def trait_at(request: Request, path: str) -> Value | None:
-    """One trait of one request, without reading the others where that can be helped."""
-    if path.startswith(OF_USER) and request.user:
-        name = path.removeprefix(OF_USER)
-        if name in request.user.attributes:
-            return dict(_flattened(OF_USER, {name: request.user.attributes[name]})).get(path)
-    return _own_traits(request).get(path)
-
-
 def short_name(path: str) -> str:
     if path == HISTORY:
         return _HISTORY_NAME

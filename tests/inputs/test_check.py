@@ -55,10 +55,9 @@ def test_it_reads_each_recorded_file_and_calls_no_judge(project, judge_server, c
     project.pytest("--snapshot-update").assert_outcomes(passed=3)
     calls = len(judge_server.calls)
     assert "1 version" in check(project, capsys)[1]
-    for case in ("r0", "r2"):
-        project.write(f"golden/versions/v1/feed/{case}.json", "<<<<<<< ours")
+    project.write("golden/versions/v1/feed.jsonl", "<<<<<<< ours")
     status, output = check(project, capsys)
-    assert (status, output.count("merge conflict"), len(judge_server.calls)) == (1, 2, calls)
+    assert (status, output.count("merge conflict"), len(judge_server.calls)) == (1, 1, calls)
 
 
 def test_it_fills_a_set_in_from_the_catalogue(project, capsys):

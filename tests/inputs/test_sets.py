@@ -37,7 +37,8 @@ requests = st.builds(
     items=st.lists(items, max_size=2),
     ordered=st.booleans(),
     behavior=st.dictionaries(texts, st.dictionaries(texts, numbers, max_size=2), max_size=1),
-    truth=values,
+    # In a list, a number is an id, and a float that may have lost digits is refused.
+    truth=st.lists(ids, max_size=2) | values.filter(lambda value: not isinstance(value, list)),
 )
 
 
