@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .._model.text import count, one_line
-from .._report.figures import percent
 from .._report.terminal import table
 from .._scoring.lines import outcome_of
 from .._scoring.run import BaseRun, values_of
 from .._scoring.values import set_interval
+from .._stats.digits import percent
 from .._stats.interval import Interval
 from ._files import RANKING_TASKS, id_map_name
 
