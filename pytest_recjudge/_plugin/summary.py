@@ -42,9 +42,8 @@ class Summary:
 
     def receive(self, report: pytest.TestReport) -> None:
         sent = report.__dict__.pop("recjudge", None)
-        message = (
-            WorkerMessage.decode(sent, self._evaluators, self._shared_items) if sent else self._runner.outbox.take()
-        )
+        outbox = self._runner.outbox
+        message = WorkerMessage.decode(sent, self._evaluators, self._shared_items) if sent else outbox.take()
         test = report.nodeid
         if report.when == "setup" and vars(report).get("rerun"):
             # Under --reruns, only a test's last attempt counts.

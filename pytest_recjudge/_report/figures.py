@@ -81,7 +81,7 @@ def _scores(run: BaseRun, dimension: str) -> Floats:
     if len(evaluators) != 1 or not scores_requests(evaluators[0].dimension):
         return np.zeros(0)
     scores = columns_of(run).scores[dimension]
-    return scores.score[scores.outcome == 0]
+    return np.compress(scores.outcome == 0, scores.score)
 
 
 def _by_position(run: BaseRun, spec: DimensionSpec) -> list[dict[str, Any]]:

@@ -23,7 +23,6 @@ _SIGNS = {"good": "✅", "warn": "⚠️", "bad": "❌", "plain": ""}
 _LINES = 40
 _CAVEATS = 12
 _VIEWS = 4
-_OF_A_COMPARISON = ("table", "other_failures")
 _GATES = 40
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS = 60_000
@@ -97,16 +96,16 @@ def _gate_row(group: GateGroup) -> list[str]:
 
 
 def _evidence(group: GateGroup) -> Iterator[str]:
-    """A gate's table and notes. The lines of one that is not green are folded away."""
+    """A gate's table and notes, and its lines folded away."""
     gate = group.first
     notes = dict.fromkeys(note for one in group.gates for note in one.notes)
-    lines = [] if group.tone == "good" else list(gate.lines)
+    comparison = gate.data if gate.name == "no_regression" else {}
+    checks, failures = comparison.get("table"), comparison.get("other_failures", [])
+    lines = [] if checks and group.tone == "good" else list(gate.lines)
     if group.per_request and gate.name == "snapshot":
         lines = [line for one in group.gates for line in (one.summary, *one.lines)]
     elif group.per_request:
         lines = [one.summary for one in group.failed]
-    # The regression gate's, where it stored them.
-    checks, failures = (gate.data.get(key, []) if gate.name == "no_regression" else [] for key in _OF_A_COMPARISON)
     if not (checks or failures or notes or lines):
         return
     yield f"### {_SIGNS[group.tone]} {markdown_text(group.title)}"

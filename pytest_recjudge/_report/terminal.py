@@ -8,7 +8,7 @@ from .._scoring.report import Report, Usage
 from .._scoring.run import BaseRun, overview_of
 from .._stats.digits import figure, percent
 from .decision import decide
-from .gate_groups import GateGroup
+from .gate_groups import GateGroup, Tone
 
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
 
@@ -67,11 +67,11 @@ def usage_lines(usage: Usage, *, dry_run: bool = False) -> list[str]:
     return [f"judge {usage.judge.name} ({usage.judge.model}): {', '.join(parts)}", *misses]
 
 
-def _status(group: GateGroup) -> str:
-    """The word that begins its line. Only a gate without a doubt is said to pass."""
-    if group.failed:
-        return "FAIL" if group.blocks else "fails, as its test expects:"
-    return "warn" if group.doubt else "pass"
+def _status(group: GateGroup, tone: Tone) -> str:
+    """The word that begins a line. Only what is green is said to pass."""
+    if group.failed and not group.blocks:
+        return "fails, as its test expects:"
+    return {"good": "pass", "warn": "warn", "bad": "FAIL"}[tone]
 
 
 def _decision_lines(report: Report) -> Iterator[tuple[str, str]]:
@@ -82,7 +82,7 @@ def _decision_lines(report: Report) -> Iterator[tuple[str, str]]:
     for group in decision.groups:
         for text, tone, next_step in decision.reasons if group is decision.lead else group.statements:
             if text:
-                yield f"{_status(group)}  {one_line(text, 600)}", _COLOURS[tone]
+                yield f"{_status(group, tone)}  {one_line(text, 600)}", _COLOURS[tone]
             if next_step:
                 yield f"      Next: {next_step}", ""
         notes = dict.fromkeys(note for gate in group.gates for note in gate.notes)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_recjudge import Run, assert_no_regression
+from pytest_recjudge._report import terminal
 from pytest_recjudge._report.figures import view_figures
 from pytest_recjudge._report.html import write_html
 from pytest_recjudge._report.markdown import write_markdown
@@ -111,3 +112,37 @@ def test_scores_of_two_evaluators_share_no_chart():
     mixed, sound = (one["now"] for one in view_figures(View(Run("feed", "v2", results)))["dimensions"])
     assert (mixed["mean"]["value"], mixed["positions"], sum(mixed["counts"])) == (None, [], 0)
     assert sum(sound["counts"]) == 2
+
+
+def test_an_experiment_opens_with_a_line_for_each_arm(tmp_path):
+    decisions = [
+        {"text": "Don't ship B: clicks fell 48%.", "tone": "bad", "next_step": "Read the worst feeds."},
+        {"text": "Ship C: clicks rose 9%.", "tone": "good", "next_step": ""},
+    ]
+    experiment = gate(name="experiment", passed=False, data={"decisions": decisions})
+    assert [line for line, _ in terminal.summary(Report(gates=[experiment]))] == [
+        "Don't ship B: clicks fell 48%.",
+        "      Next: Read the worst feeds.",
+        "pass  Ship C: clicks rose 9%.",
+    ]
+    assert markdown(tmp_path, Report(gates=[experiment])).startswith("## ❌ Don't ship B: clicks fell 48%.\n")
+    assert markdown(tmp_path, Report(gates=[experiment, gate()])).startswith("## ❌ Do not merge: 1 of 2 gates failed")
+
+
+def test_the_terminal_says_not_to_merge_where_a_gate_passed_and_something_else_failed(project):
+    project.set([{"id": "r1", "items": ["a"], "truth": ["a"]}])
+    project.tests("""
+        @pytest.mark.recjudge("feed", dimensions=["hit@1"])
+        def test_floor(rec_run):
+            assert_scores(rec_run, {"hit@1": 1})
+
+        def test_other():
+            raise KeyError("price")
+    """)
+    project.pytest("-k", "floor").stdout.fnmatch_lines(["*= recjudge =*", "OK to merge."], consecutive=True)
+    project.write("taken", "A file, where the report needs a folder.")
+    for arguments in ([], ["-k", "floor", "--recjudge-json=taken/report.json"]):
+        outcome = project.pytest(*arguments)
+        assert outcome.ret != 0
+        outcome.stdout.no_fnmatch_line("OK to merge*")
+    project.pytest().stdout.fnmatch_lines(["Do not merge: the run had 1 problem.", "FAIL  *test_other: KeyError*"])
