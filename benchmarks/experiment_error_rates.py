@@ -1,7 +1,7 @@
 """How often does assert_experiment report a change between two arms of one population? A t-test sees the same draws.
 
 Five dimensions, of which the first is the goal, and five items a request. Users are split between the arms at random.
-A false alarm is a basic dimension that 'regressed', or a goal that 'worsened'. The last row has true effects.
+A false alarm is any check that 'regressed'. The last row has true effects.
 """
 
 import argparse
@@ -39,7 +39,7 @@ def measure(title, users, trials, *, treated=0.5, level=0.0, effects=(0, 0, 0, 0
         [found] = gate_of(assert_experiment, run("v1", shown, grades), goals=NAMES[0]).data["treatments"]
         by_item = (grades[side, 1:].swapaxes(0, 1).reshape(len(NAMES) - 1, -1) for side in (new, ~new))
         fired["items"] += (stats.ttest_ind(*by_item, axis=1, alternative="less").pvalue < 0.05).any()
-        fired["alarm"] += found["basic"] == "regressed" or found["goal"] == "worsened"
+        fired["alarm"] += found["basic"] == "regressed"
         fired["met"] += found["goal"] == "met"
     print_row(title, *(f"{fired[rule] / trials:.1%}" for rule in ("items", "alarm", "met")))
     return fired
@@ -49,7 +49,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000)
     trials = parser.parse_args().trials
-    print_header("Split", "t-test over items fires", "The gate raises an alarm", "It says that the goal is met")
+    print_header("Split", "t-test over items fires", "The gate says regressed", "It says that the goal is met")
     measure("A/A, 10 users an arm", even_users(20, 2), trials)
     measure("A/A, 50 users an arm", even_users(100, 2), trials)
     measure("A/A, 40 users an arm, five tags", even_users(80, 1), trials, tags=5)

@@ -156,9 +156,8 @@ def armless(requests: Sequence[Request]) -> list[str]:
 def _comparable(baseline: BaseRun, run: BaseRun, names: Sequence[str], allow: Names, top_k: int | None) -> Runs:
     options = regression.checked_options(run, baseline, dimensions=names or None, allow=allow, top_k=top_k)
     runs = comparable(baseline, run, options)
-    if runs.pairing.cases and (
-        (runs.stale and runs.rejudged is None) or any(name not in runs.rescored for name in names)
-    ):
+    rejudgeable = [name for name, drift in runs.stale.items() if not drift.obstacle(name)]
+    if runs.pairing.cases and rejudgeable and runs.rejudged is None:
         raise InputError(
             f"{baseline.label} and {run.label} were scored by different evaluators, which are not one scale. Pass the "
             "run that rec_run or evaluate() gives, so that the baseline can be judged again."
@@ -168,6 +167,6 @@ def _comparable(baseline: BaseRun, run: BaseRun, names: Sequence[str], allow: Na
 
 def _notes(runs: Runs) -> list[str]:
     notes, baseline = not_compared(runs.pairing), runs.baseline.label
-    if runs.stale:
+    if runs.rejudged:
         notes.append(f"{baseline} has no {', '.join(runs.stale)} scores by today's evaluator, so it was judged again.")
     return notes

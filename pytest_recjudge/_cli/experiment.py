@@ -192,9 +192,10 @@ def _dimensions(
     taken = {*signals, *(name.partition(":")[0] for name in names)}
     goals = [goal for goal in _names(args.goal) if goal not in taken]
     try:
-        project.dimensions(goals or names or _USUAL_DIMENSIONS)
+        for goal in goals:
+            project.dimension(goal)
     except InputError as error:
-        logged = f" The log's signals are: {', '.join(signals)}." if goals and signals else ""
+        logged = f" The log's signals are: {', '.join(signals)}." if signals else ""
         raise InputError(f"{error}{logged}") from None
     if not (names or args.goal or args.guardrail or any(map(usual_worse, signals))):
         raise InputError(

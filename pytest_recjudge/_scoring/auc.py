@@ -38,17 +38,6 @@ class Auc:
 
         return mean(stand_ins, [one.cluster for one in values], confidence)
 
-    def difference(
-        self, old: Sequence[RequestValue], new: Sequence[RequestValue], confidence: float = 0.95
-    ) -> Interval:
-        before = pseudo_values(predictions(old))
-        after = pseudo_values(predictions(new))
-        if not (before and after):
-            return Interval(None)
-        from .._stats.means import paired_difference
-
-        return paired_difference(before, after, [one.cluster for one in new], confidence)
-
 
 def predictions(values: Sequence[RequestValue]) -> list[Prediction]:
     details = [one.judgments[0].detail or {} for one in values]

@@ -32,15 +32,6 @@ class Mean:
 
         return mean([one.value for one in values], [one.cluster for one in values], confidence)
 
-    def difference(
-        self, old: Sequence[RequestValue], new: Sequence[RequestValue], confidence: float = 0.95
-    ) -> Interval:
-        from .._stats.means import paired_difference
-
-        before = [one.value for one in old]
-        after = [one.value for one in new]
-        return paired_difference(before, after, [one.cluster for one in new], confidence)
-
 
 def finer_value(judgment: Judgment) -> float | None:
     if judgment.detail:

@@ -63,15 +63,6 @@ class SetStatistic(ABC):
             return Interval(None)
         return resampled(figure, without, [one.cluster for one in values], confidence)
 
-    def difference(
-        self, old: Sequence[RequestValue], new: Sequence[RequestValue], confidence: float = 0.95
-    ) -> Interval:
-        before, after = self.replicates(old), self.replicates(new)
-        if before.figure is None or after.figure is None or not (before.without and after.without):
-            return Interval(None)
-        changes = [now - then for then, now in zip(before.without, after.without, strict=True)]
-        return resampled(after.figure - before.figure, changes, [one.cluster for one in new], confidence)
-
     def replicates(self, values: Sequence[RequestValue]) -> Replicates:
         draws = self._draws_of(values)
         figure = _mean_over_draws(draws)

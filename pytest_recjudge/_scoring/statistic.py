@@ -34,8 +34,3 @@ class Statistic(Protocol):
 
     def interval(self, values: Sequence[RequestValue], confidence: float = 0.95) -> Interval:
         """The figure, with an interval that takes users as the sample."""
-
-    def difference(
-        self, old: Sequence[RequestValue], new: Sequence[RequestValue], confidence: float = 0.95
-    ) -> Interval:
-        """The figure of `new` less that of `old`, which hold the same requests in the same order."""

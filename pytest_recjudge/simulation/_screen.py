@@ -21,6 +21,14 @@ from ._simulation import Simulation
 FEWEST_USERS = 20
 #: Each figure that can be gated, and the sign of a change for the better.
 BETTER = {"clicks": 1, "session_length": 1, "dislikes": -1, "diversity": 1, "repetition": -1}
+#: For each verdict: the decision, and what to do next.
+_DECISIONS = {
+    "held": ("OK to A/B test", ""),
+    "inconclusive": ("No sign of harm", "To rule out a loss past the margin, simulate more users."),
+    "regressed": ("Don't ship", "Step through the sessions that lost the most clicks."),
+    "incomplete": ("No verdict", "Put that right and simulate again."),
+    "uncalibrated": ("No verdict", "Fit a behaviour model to a log: recjudge simulate LOG --fit FILE"),
+}
 _MOST_TRACES = 200
 _ALPHA = 0.05
 
@@ -76,18 +84,24 @@ def screen(
         # Harm that is shown stands, and nothing else does.
         verdicts = {name: own if own in ("regressed", "undefined") else verdict for name, own in verdicts.items()}
     lost = cut_to_screen([f"  {reason}" for reason in found.lost.values()], 5)
+    who = f"{count(found.users, 'simulated user')} for up to {count(first.rounds, 'round')}"
+    summary = f"{' against '.join(found.names)}, {who}: {verdict}: {figures}"
+    decision, step = _DECISIONS[verdict]
+    if verdict == "inconclusive" and not verdicts:
+        decision, step = "No verdict", "To get one, give a baseline to compare with."
+    tone = "good" if verdict == "held" else "warn" if passes(verdict, strict) else "bad"
     return GateResult(
         name="simulation",
         set=first.set,
         run=first.label,
         passed=passes(verdict, strict),
         verdict=verdict,
-        summary=f"{' against '.join(found.names)}, {count(found.users, 'simulated user')} for up to "
-        f"{count(first.rounds, 'round')}: {verdict}: {figures}",
+        summary=summary,
         lines=[*lost, *(comparison_lines(found) if found.users else [])],
         notes=found.notes,
         data={
             **{name: value for name, value in asdict(found).items() if name != "notes"},
+            "decisions": [{"text": f"{decision}. {summary}", "tone": tone, "next_step": step}],
             "verdicts": verdicts,
             "seed": first.seed,
             "runs": [{"set": side.set, "run": side.label} for side in sides],

@@ -43,6 +43,10 @@ def treatment(found):
     return found.data["treatments"][0]
 
 
+def next_step(found):
+    return found.data["decisions"][0]["next_step"]
+
+
 def checks(found, **fields):
     return [one for one in treatment(found)["checks"] if fields.items() <= one.items()]
 

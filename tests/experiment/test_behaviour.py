@@ -54,7 +54,7 @@ def test_a_signal_of_unknown_direction_is_shown_and_decides_nothing():
 def test_a_signal_can_be_the_goal():
     fewer, more = (lambda n, place: {"click": place == 1}), half("click")
     found = gate(logged("control", fewer), logged("new", more), margin=0.5, goals="click")
-    assert found.summary == "Ship new: clicks rose 100% (0.25 to 0.50), and nothing else got worse."
+    assert found.summary == "Ship new: clicks rose 100% (0.25 to 0.50), and the rest held."
     assert gate(logged("control", more), logged("new", more), margin=0.5, goals="click").verdict == "missed"
     assert gate(logged("control", more), logged("new", fewer), margin=0.5, goals="click").verdict == "missed"
 
@@ -100,6 +100,15 @@ def test_a_guardrail_that_one_arm_did_not_log_never_passes():
     found = gate(logged("control", half("click")), people("new"), margin=0.5)
     assert (found.passed, found.verdict) == (False, "incomplete")
     assert "click cannot be tested: it was not logged in new" in found.summary
+
+
+def test_a_column_that_one_log_lacks_is_not_taken_for_zeros():
+    def with_dislikes(zeros):
+        return lambda n, place: {"click": 1} | ({"dislike": n % 2} if zeros or n % 2 else {})
+
+    new = logged("new", lambda n, place: {"click": 1})
+    assert "dislike cannot be tested" in gate(logged("control", with_dislikes(True)), new, margin=0.5).summary
+    assert "dislike fell 100%" in gate(logged("control", with_dislikes(False)), new, margin=0.5).summary
 
 
 @pytest.mark.parametrize(

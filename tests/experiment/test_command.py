@@ -156,7 +156,7 @@ def test_clicks_alone_can_be_the_goal(command, tmp_path):
     log = write_clicks(tmp_path / "ab.csv", lambda arm, n: n % 2 + (arm == "B"))
     status, output = command(*log, "--goal=click", "--html=report.html", "--json=report.json")
     assert status == 0
-    assert "\nShip B: clicks rose 200% (0.125 to 0.375), and nothing else got worse.\n" in output
+    assert "\nShip B: clicks rose 200% (0.125 to 0.375), and the rest held.\n" in output
 
 
 def test_version_5_10_is_not_5_1_and_its_slice_is_taken(command, tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_recjudge import RecjudgeError, assert_experiment
-from tests.regression.runs import evaluator, gather, outcome, run, text
+from tests.regression.runs import evaluator, gather, outcome, result, run, text
 
 from .arms import arm
 
@@ -33,7 +33,7 @@ COSTLY = arm("costly", clean=0.8, good=1, varied=0.3, features={"top_author_shar
 def test_a_goal_met_cleanly_passes():
     found = gate(CONTROL, CLEAN, COSTLY, treatment="clean", strict=True)
     assert re.fullmatch(
-        r"Ship clean: marketing got better \(1\.\d\d to 1\.\d\d, where 2 is best\), and nothing else got worse\.",
+        r"Ship clean: marketing got better \(1\.\d\d to 1\.\d\d, where 2 is best\), and the rest held\.",
         found.summary,
     )
     assert found.passed
@@ -91,12 +91,24 @@ def test_goals_can_be_named_or_left_out():
     assert gate(CONTROL, CLEAN, goals=[]).data["treatments"][0]["goal"] == "none"
 
 
+def test_novelty_is_only_described_unless_it_is_the_goal():
+    def arm_of(name, novelty):
+        judged = [(evaluator(), [2]), (evaluator("novelty", kind="goal"), [novelty])]
+        return [result(f"{name}{n}", judged, arm=name) for n in range(30)]
+
+    arms = arm_of("control", 2), arm_of("new", 1)
+    found = gate(*arms, strict=True)
+    assert found.passed
+    assert "novelty fell from 2.00 to 1.00 (-50%), which decides nothing." in found.lines
+    assert gate(*arms, goals="novelty").verdict == "missed"
+
+
 def test_an_undecided_basic_passes_visibly_unless_strict():
     arms = arm("control", 20), arm("b", 20, clean=0.95)
     found = gate(*arms)
     assert (found.passed, found.verdict) == (True, "inconclusive")
     assert found.summary.startswith("Look before you ship b: marketing got better")
-    assert "does not fail the gate, as it would under strict=True" in found.notes[0]
+    assert "This arm passes, and only strict=True would fail it." in text(found)
     assert not gate(*arms, strict=True).passed
 
 
@@ -165,6 +177,19 @@ def test_empty_lists_that_only_the_treatment_shows_never_pass():
         "incomplete",
         "Don't ship new yet: new shows an empty list on 3 of 100 requests.",
     )
+
+
+def test_longer_lists_in_the_larger_arm_are_not_more_alike():
+    assert assert_experiment(scored([[2] * 5] * 30, [[2] * 10] * 60), split=2 / 3).verdict == "passed"
+
+
+def test_arms_that_other_models_graded_are_not_one_scale():
+    arms = scored([[1]] * 30, [[2]] * 30)
+    for one in arms:
+        one["quality"].judgments[0].detail = {"served_model": f"judge-{one.request.arm}"}
+    found = outcome(assert_experiment, arms, goals="quality")
+    assert found.verdict == "incomplete"
+    assert "judge-control in control and by judge-new in new" in found.summary
 
 
 def test_two_versions_are_paired():

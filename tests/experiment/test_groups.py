@@ -8,7 +8,7 @@ import pytest
 from pytest_recjudge import RecjudgeError, assert_no_regression
 from tests.regression.runs import gather, outcome, text
 
-from .people import checks, diagnosis, feed, gate, names, people, usual, with_fields
+from .people import checks, diagnosis, feed, gate, names, next_step, people, usual, with_fields
 
 CONTROL = people("control")
 
@@ -105,7 +105,7 @@ def test_a_green_gate_warns_of_a_group_and_a_slice_makes_it_decide():
     found = gate(control, people("new", hit=android), margin=0.3, allow=["few"])
     assert (found.passed, found.verdict) == (True, "inconclusive")
     assert found.summary.startswith("Look before you ship new: where platform = android, quality got worse")
-    assert "add slices=['platform = android']" in found.notes[0]
+    assert "Add slices=['platform = android']" in next_step(found)
     for slices in ("user.attributes.platform", "platform", ["platform=android"]):
         sliced = gate(control, people("new", hit=android), margin=0.3, allow=["few"], slices=slices)
         assert sliced.verdict == "regressed"

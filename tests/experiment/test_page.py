@@ -1,6 +1,7 @@
 """The report, followed in a real browser from the verdict to a reason. Every figure is checked against the JSON."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -9,7 +10,7 @@ from pytest_recjudge._report.html import write_html
 from pytest_recjudge._report.json_report import write_json
 from pytest_recjudge._scoring.report import Report
 from tests.report.browser import in_both_browsers
-from tests.report.feeds import TOPICS, gate, judged, report_of, request
+from tests.report.feeds import DIVERSITY, TOPICS, gate, judged, report_of, request
 
 pytestmark = pytest.mark.slow
 
@@ -84,6 +85,44 @@ def test_from_the_verdict_to_the_group_a_feed_and_its_reason(visit, experiment):
     expect(tab.locator(".reason")).to_have_text(judgment["reason"])
 
 
+def clicked(arm, size, clicks):
+    """`clicks` gives the number of the nth request's clicks. A log's `platform` column is with each item."""
+    for n in range(size):
+        one = request(2 * n + (arm == "new"), arm=arm)
+        items = [
+            item.model_copy(update={"attributes": {"platform": "tv" if n % 4 == 0 else "web"}}) for item in one.items
+        ]
+        behavior = {item.id: {"click": float(place < clicks(n))} for place, item in enumerate(items)}
+        yield one.model_copy(update={"items": items, "behavior": behavior})
+
+
+FIRST_SCREENS = [
+    (80, lambda n: 1, {}, "bad", "Don't ship new: clicks fell 50%"),
+    (80, lambda n: 3, {"goals": "click"}, "good", "Ship new: clicks rose 50%"),
+    (80, lambda n: 2, {"goals": "click"}, "bad", "No reason to ship new"),
+    (40, lambda n: 1, {"split": 0.5}, "bad", "Don't ship new: the split is broken."),
+    (40, lambda n: 2, {}, "warn", "Check the split before you ship new"),
+    (80, lambda n: 3 * (n % 4 > 0), {}, "warn", "Look before you ship new: where platform = tv, clicks fell"),
+]
+
+
+@in_both_browsers
+def test_a_phones_first_screen_says_what_to_do(visit, tmp_path):
+    for size, clicks, options, tone, words in FIRST_SCREENS:
+        run = judged("v2", [*clicked("control", 80, lambda n: 2), *clicked("new", size, clicks)], [DIVERSITY])
+        page, report = written(tmp_path, partial(assert_experiment, run, **options))
+        [decision] = report["gates"][0]["data"]["decisions"]
+        tab = visit(page, width=375)
+        expect(tab.locator(f"#overview .{tone} h1")).to_contain_text(words)
+        if tone != "good":
+            expect(tab.get_by_text(decision["next_step"])).to_be_in_viewport()
+        expect(tab.locator("#changes .check").first).to_be_visible()
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 375
+
+    tab.locator(".who a").first.click()
+    expect(tab.locator("#stage .facts").first).to_contain_text("platformtv")
+
+
 def test_a_finding_leads_to_a_feed_of_the_treatment(visit, experiment):
     tab = visit(experiment[0], "#/gate?n=0", width=375)
     expect(tab.locator(".findings li").first).to_contain_text("In diversity, categories fell")
@@ -98,7 +137,7 @@ def test_a_gate_that_stored_no_decisions_is_shown_by_its_lines(visit, tmp_path):
     write_html(tmp_path / "report.html", Report([judged("v2", [feed(0, arm="A"), feed(1, arm="B")])], gates=[stored]))
     tab = visit(tmp_path / "report.html")
     expect(tab.locator("#changes")).to_contain_text("diversity")
-    tab.locator(".gate a").first.click()
+    tab.locator("a[href^='#/gate']").first.click()
     expect(tab.locator("#stage pre")).to_contain_text("B: passed")
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_recjudge import RecjudgeError
 
-from .people import feed, gate, people, treatment, with_fields
+from .people import feed, gate, next_step, people, treatment, with_fields
 
 CONTROL = people("control", 200)
 
@@ -15,7 +15,7 @@ def test_a_treatment_of_which_only_the_best_was_logged_does_not_meet_its_goal():
     unplanned = gate(CONTROL, best, goals="quality")
     assert unplanned.verdict == "inconclusive"
     assert unplanned.summary == "Check the split before you ship new: new has 73 requests and control has 200."
-    assert "split={'control': 73.3, 'new': 26.7}" in unplanned.notes[0]
+    assert "split={'control': 73.3, 'new': 26.7}" in next_step(unplanned)
     for split in (0.5, {"control": 50, "new": 50}):
         found = gate(CONTROL, best, goals="quality", split=split)
         assert (found.passed, found.verdict, treatment(found)["goal"]) == (False, "incomplete", "incomplete")
@@ -49,7 +49,7 @@ def test_users_who_fit_the_split_while_their_requests_do_not_are_inconclusive():
 
     found = gate(visits("control", 3), visits("new", 1), split=0.5, margin=0.5)
     assert found.verdict == "inconclusive"
-    assert found.notes[0].startswith("new: The users fit the split.")
+    assert next_step(found).startswith("The users fit the split.")
 
 
 def test_where_users_are_in_both_arms_the_requests_were_split():

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from pytest_recjudge import load_version
-from tests.report.browser import browser, visit  # noqa: F401
+from pytest_recjudge import GateFailure, load_version
+from pytest_recjudge.simulation import assert_no_worse, simulate
+from tests.report.browser import browser, in_both_browsers, visit  # noqa: F401
 from tests.support.server import by_hash
 
 from . import world
@@ -140,6 +141,22 @@ def test_a_failed_judgment_never_becomes_an_action(feed, judge_server, capsys):
     assert "judge_failed (invalid_reply)" in data["lost"]["u0"]
     assert data["totals"]["clicks"]["candidate"]["n"] == 6 - len(data["lost"])
     assert [len(side["rounds"]) for side in data["traces"][0]["sides"]][1] == 1
+
+
+@in_both_browsers
+def test_an_incomplete_simulation_shows_no_held_chip(root, tmp_path, visit):  # noqa: F811
+    def flaky(request):
+        return 1 / 0 if request.id == "u0-round-2" else world.varied(request)
+
+    users = world.users(30)
+    sides = [simulate(users, one, model=world.TRUTH, rounds=2, root=root) for one in (flaky, world.varied)]
+    with pytest.raises(GateFailure, match="incomplete") as failure:
+        assert_no_worse(*sides)
+    failure.value.gate.write_html(tmp_path / "run.html")
+    page = visit(tmp_path / "run.html", "#/gate?n=0")
+    page.get_by_role("heading", name="Whole sessions").last.wait_for()
+    assert page.locator("#stage td .chip", has_text="incomplete").count() == 2
+    assert page.locator(".chip", has_text="held").count() == 0
 
 
 def test_the_command_keeps_to_a_budget(feed, judge_server):

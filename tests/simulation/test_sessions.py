@@ -105,6 +105,7 @@ def test_a_broken_session_neither_leaves_nor_enters_in_silence(play, failure):
     for sides in ((broken, stuck), (stuck, broken)):
         gate = failure(assert_no_worse, *sides)
         assert gate.verdict == "incomplete"
+        assert "held" not in gate.data["verdicts"].values()
         assert "ZeroDivisionError" in gate.lines[0]
     allowed = assert_no_worse(broken, stuck, max_lost=0.05)
     assert allowed.data["totals"]["clicks"]["baseline"]["n"] == 39

@@ -27,7 +27,7 @@ def list_checks(sides: Sides, tolerance: Tolerance) -> list[Check]:
     if not (sides.old and sides.new):
         return []
     declared = {name: check for name, check in LIST_CHECKS.items() if name not in tolerance.allowed}
-    length = min(usual_length(sides.old.columns), usual_length(sides.new.columns))
+    length = min(usual_length(side.columns, side.places >= 0) for side in (sides.old, sides.new))
     old, new = _measured(sides.old, declared, length), _measured(sides.new, declared, length)
     checks = []
     for name, words in sorted({key for part in (*old, *new) for key in part.values}):
@@ -54,9 +54,10 @@ def _measure(name: str, words: str, declared: ListCheck, margin: float) -> Measu
     )
 
 
-def usual_length(columns: Columns) -> int:
-    """The median length of the lists. The first part is a fair sample of a large set."""
-    lengths = np.bincount(columns.parts[0].request)
+def usual_length(columns: Columns, rows: Mask | None = None) -> int:
+    """The median length of the lists, or of some rows' lists. The first part is a fair sample of a large set."""
+    entries = columns.parts[0].request
+    lengths = np.bincount(entries if rows is None else entries[rows[entries]])
     return int(np.median(lengths[lengths > 0])) if lengths.any() else 0
 
 

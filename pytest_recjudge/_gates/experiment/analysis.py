@@ -59,12 +59,15 @@ def _measured(arms: Arms, options: ExperimentOptions) -> Treatment:
             problems += _untested(signal.name, checks, parts, arms) if checks else [_unlogged(signal, arms, options)]
     for name in options.dimensions:
         scored = scored_on(arms.sides, name, tolerance, top_k=options.top_k, changed=arms.changed)
+        if name in options.shown:
+            shown += mean.checks(scored)
+            continue
         is_goal = name in options.goals
         checks = mean.checks(scored) if is_goal else score_checks(scored, slices)
         (goals if is_goal else basics).extend(checks)
         problems += _untested(name, checks, [] if is_goal else named, arms)
     if not (goals or basics or problems):
-        problems.append(Caveat("nothing was judged, and no signal must hold", "Name a dimension or a guardrail."))
+        problems.append(Caveat("no dimension or signal was tested", "Name a goal, a dimension or a guardrail."))
     return Treatment(
         arms=arms,
         goals=goals,
@@ -96,7 +99,7 @@ def _unlogged(signal: Signal, arms: Arms, options: ExperimentOptions) -> Caveat:
     lacking = arms.treatment if arms.signal(signal.name).known.old.any() else arms.control
     ignore = options.spelt("guardrails", {signal.name: "ignore"})
     text = f"{signal.name} cannot be tested: it was not logged in {lacking.name}"
-    return Caveat(text, f"Log it there, or leave it out with {ignore}.")
+    return Caveat(text, f"Log it there, or add {ignore} to leave it out.")
 
 
 def _untested(name: str, checks: Sequence[Check], slices: Sequence[Slice], arms: Arms) -> Iterator[Caveat]:
@@ -119,7 +122,8 @@ def _as_goal(check: Check, alpha: float) -> Check:
         verdict = "met"
     elif check.needs_no_test or (is_clearly_worse and check.beyond_margin):
         verdict = "worsened"
-    return replace(check, verdict=verdict, role="required")
+    # A table shows the p-value of harm, and this one is of gain.
+    return replace(check, verdict=verdict, role="required", p_adjusted=None if check.harm > 0 else check.p_adjusted)
 
 
 def _concluded(found: Treatment, goals: list[Check], basics: list[Check]) -> Treatment:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..._model.request import Request
-from ..._scoring.columns import Columns, Mask, TraitColumn
+from ..._scoring.columns import Columns, Floats, Mask, TraitColumn
 from ..._scoring.run import BaseRun, Result
 from ..._scoring.to_columns import columns_of
 from ..._scoring.traits import HISTORY, OF_USER
@@ -37,9 +37,17 @@ class Arm:
         return [result.request for result in self.results]
 
     @cached_property
-    def has_behaviour(self) -> bool:
-        """An arm with none at all was not logged, which is not the same as no clicks."""
-        return any(did for request in self.requests for did in request.behavior.values())
+    def logged(self) -> set[tuple[str, bool]]:
+        """Each signal that it has, with whether that is a zero."""
+        actions = (did for request in self.requests for did in request.behavior.values())
+        return {(signal, value == 0) for did in actions for signal, value in did.items()}
+
+    def values(self, signal: str, other: "Arm") -> Floats:
+        """NaN where it was not logged: the arm has no behaviour at all, or lacks a signal whose zeros are written."""
+        has_signal = (signal, True) in self.logged or (signal, False) in self.logged
+        if has_signal or (self.logged and (signal, True) not in other.logged):
+            return signal_values(self.requests, signal)
+        return np.full(len(self.side), np.nan)
 
 
 @dataclass(frozen=True)
@@ -63,10 +71,7 @@ class Arms:
         return tag_slices(self.sides) if wanted else []
 
     def signal(self, name: str) -> Values:
-        old, new = (
-            signal_values(arm.requests, name) if arm.has_behaviour else np.full(len(arm.side), np.nan)
-            for arm in (self.control, self.treatment)
-        )
+        old, new = self.control.values(name, self.treatment), self.treatment.values(name, self.control)
         return self.sides.values(old[None], new[None])
 
 
@@ -83,7 +88,7 @@ def arms_of(run: BaseRun, names: Sequence[str]) -> list[Arms]:
 def versions_as_arms(runs: Runs, options: ExperimentOptions) -> Arms:
     """The baseline is the control, and requests are paired."""
     baseline, run, pairing = runs.baseline, runs.run, runs.pairing
-    problems = []
+    problems = list(filter(None, (drift.obstacle(name) for name, drift in runs.stale.items())))
     if len(pairing.errors) > options.max_lost * len(run):
         problems.append(recommender_errors(run, pairing.errors, len(run)))
     paired = len(pairing.cases)

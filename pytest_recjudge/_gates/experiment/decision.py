@@ -48,8 +48,8 @@ def _on_the_figures(found: Treatment, options: ExperimentOptions) -> Decision:
     if prices:
         return Decision(f"Ship {found.name}: {gains}. Its trade-off: {prices}.", "good")
     if gains:
-        return Decision(f"Ship {found.name}: {gains}, and nothing else got worse.", "good")
-    return Decision(f"Safe to ship {found.name}: nothing got worse.", "good")
+        return Decision(f"Ship {found.name}: {gains}, and the rest held.", "good")
+    return Decision(f"Safe to ship {found.name}: everything held.", "good")
 
 
 def _told(checks: Iterable[Check], found: Treatment) -> str:
@@ -67,7 +67,7 @@ def _harm(found: Treatment, options: ExperimentOptions) -> Decision:
     met = "It met its goal, at this cost. " if found.goal == "met" else ""
     step = f"{met}Read the worst feeds, and mend the cause."
     costs = [one for one in harms if one.kind in ("mean", "signal") and one.verdict == "regressed"]
-    if costs and met:
+    if costs and met and not any(one.kind == "lists" for one in harms):
         # A margin that is a little past the loss, so that the advice works as it is written.
         margins = {check.name: float(f"{1.1 * check.harm:.2g}") for check in sorted(costs, key=lambda one: one.harm)}
         step += f" If it is a cost that you mean to pay, say so: {options.spelt('margin', margins)}"
@@ -80,11 +80,11 @@ def _no_gain(found: Treatment) -> Decision:
         text = f"Don't ship {found.name}: {_told(worsened, found)}, and that was its goal."
         return Decision(text, "bad", "Read the worst feeds, and mend the cause.")
     goal = next(check for check in found.goals if check.verdict == "missed")
-    text = f"No reason to ship {found.name}: it shows no gain in {goal.name}, and no harm."
-    step = f"{goal.name} changed by {change(goal.difference, goal)}."
+    text = f"No reason to ship {found.name}: it shows no gain in {goal.name}."
     least = detectable(goal, found.alpha)
+    step = f"Try another treatment: this one changed {goal.name} by {change(goal.difference, goal)}."
     if least and least > goal.margin:
-        step += f" These users can show a gain of {figure(least, goal)} or more. To see a smaller one, log more users."
+        step += f" To see a gain of less than {figure(least, goal)}, log more users."
     return Decision(text, "bad", step)
 
 
@@ -103,6 +103,6 @@ def _doubt(found: Treatment, gains: str, options: ExperimentOptions) -> Decision
     strict = options.spelt("strict", True)
     if options.strict:
         return Decision(
-            text.replace("Look before you ship", "Don't ship", 1), "bad", f"{step} This fails under {strict}."
+            text.replace("Look before you ship", "Don't ship", 1), "bad", f"{step} It is {strict} that fails this arm."
         )
-    return Decision(text, "warn", f"{step} This does not fail the gate, as it would under {strict}.")
+    return Decision(text, "warn", f"{step} This arm passes, and only {strict} would fail it.")

@@ -59,7 +59,7 @@ def group_caveat(group: Group, arms: Arms, options: ExperimentOptions) -> Caveat
     decides = options.spelt("slices", [group.name])
     return Caveat(
         f"where {one_line(group.name, 120)}, {harm}",
-        f"Read that group's feeds. To have it decide the verdict, add {decides}.",
+        f"Read that group's feeds. Add {decides} to have it decide the verdict.",
     )
 
 

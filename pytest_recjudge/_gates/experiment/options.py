@@ -18,6 +18,8 @@ Split = float | Mapping[str, float]
 #: A mapping says of each signal what is better. An empty text leaves that to its name.
 Guardrails = Names | Mapping[str, str]
 
+#: It falls as a model gets more accurate, so it is tested only where it is named as a goal or given a margin.
+_NOVELTY = "novelty"
 _WORSE = {"higher": FALL, "lower": RISE, "ignore": None}
 
 
@@ -34,6 +36,8 @@ class Signal:
 @dataclass(frozen=True, kw_only=True)
 class ExperimentOptions:
     dimensions: Sequence[str]
+    #: Those of them that decide nothing.
+    shown: Collection[str]
     signals: Sequence[Signal]
     #: Dimensions and signals.
     goals: Collection[str]
@@ -80,7 +84,7 @@ def checked_options(
     """From the arguments of `assert_experiment`, the dimensions that are tested, and the signals that are `logged`."""
     dashes = "--" if from_command else ""
     if goals is None or not (specs or logged):
-        goals = [name for name, spec in specs.items() if spec.kind == "goal"]
+        goals = [name for name, spec in specs.items() if spec.kind == "goal" and name != _NOVELTY]
     goals = known(f"{dashes}goal", goals, [*specs, *logged], "a dimension that is tested here, nor a logged signal")
     named = known(f"{dashes}guardrail", guardrails, logged, "a signal in the requests' behavior")
     named += [goal for goal in goals if goal not in specs]
@@ -97,6 +101,7 @@ def checked_options(
             raise InputError(f"{signal.name} is a goal, so it cannot be ignored. Say 'higher' or 'lower' of it.")
     return ExperimentOptions(
         dimensions=list(specs),
+        shown={_NOVELTY}.difference(goals, margins),
         signals=signals,
         goals=goals,
         tolerance=tolerance(specs, margin, zero_margin, alpha, allow),

@@ -31,7 +31,7 @@ class Treatment:
     goals: Sequence[Check]
     #: What must hold: the other signals, the other dimensions, and the lists.
     basics: Sequence[Check]
-    #: The signals that decide nothing.
+    #: The signals and dimensions that decide nothing.
     shown: Sequence[Check] = ()
     #: The arms are not of the planned sizes or, with no plan, are far from equal.
     mismatch: Caveat | None = None

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._model.evaluator import SERVED_MODEL
 from ..._model.text import count, one_line
 from ..._scoring.columns import Floats, Ints, Mask
 from ..._scoring.pairing import is_fault, judgments_of, tally
@@ -46,9 +47,9 @@ def soundness(arms: Arms, options: ExperimentOptions) -> Soundness:
     if not arms.sides.paired:
         found = _of_sizes(arms, options)
         found.problems.extend(_lost_lists(arms, options))
-    for name in options.dimensions:
+    for name in (name for name in options.dimensions if name not in options.shown):
         problems, doubts = _lost_scores(name, arms, options)
-        found.problems.extend(problems)
+        found.problems.extend([*problems, *_other_judges(name, arms)])
         found.doubts.extend(doubts)
     return found
 
@@ -77,7 +78,9 @@ def _of_sizes(arms: Arms, options: ExperimentOptions) -> Soundness:
             return Soundness(mismatch, [], [mismatch])
         if not split and p <= _DOUBTFUL and min(before, after) < _FAR * max(before, after):
             plan = options.spelt("split", {control: round(100 - 100 * share, 1), arm: round(100 * share, 1)})
-            mismatch = Caveat(text, f"If that was planned, give the planned shares, as in {plan}. If not: {_MAY_HIDE}")
+            mismatch = Caveat(
+                text, f"If that was planned, add {plan} with the planned shares. If not, find what was lost."
+            )
             return Soundness(mismatch, [], [mismatch])
 
     smaller = min(arms.control, arms.treatment, key=lambda one: count_users(one.side.users))
@@ -139,6 +142,22 @@ def _lost_scores(name: str, arms: Arms, options: ExperimentOptions) -> tuple[lis
             text += f" and {unscored[0].mean():.1%} in {both[0].name}"
             return [], [Caveat(text, _remedy(both[int(new.mean() > old.mean())], name))]
     return [], []
+
+
+def _other_judges(name: str, arms: Arms) -> list[Caveat]:
+    """A provider may change the model behind a name while kept answers stay."""
+
+    def served(arm: Arm) -> str:
+        details = (one.detail or {} for result in arm.results for one in judgments_of(result, name))
+        return ", ".join(sorted({detail[SERVED_MODEL] for detail in details if SERVED_MODEL in detail}))
+
+    old, new = served(arms.control), served(arms.treatment)
+    if arms.sides.paired or not (old and new) or old == new:
+        return []
+    text = (
+        f"{name} was graded by {one_line(old)} in {arms.control.name} and by {one_line(new)} in {arms.treatment.name}"
+    )
+    return [Caveat(text, "They are not one scale. Judge all of it again, after: recjudge cache clear")]
 
 
 def _faults(judgments: Judgments, side: Side) -> Floats:

@@ -31,7 +31,8 @@ def lines(treatments: Sequence[Treatment], options: ExperimentOptions) -> list[s
     told = []
     for one in treatments:
         told.append(f"{one.name}: {one.verdict}, on {_sizes(one)}.")
-        told += [] if all_pass else _advice(one, options)
+        told += filter(None, [decision(one, options).next_step])
+        told += [] if all_pass else _caveats(one, options)
         told += table(one.checks, one.arms.control.name, one.name, one.alpha)
         told += _legend(one, options)
         if one.checks and (all_pass or not passes(one.verdict, options.strict)):
@@ -45,11 +46,7 @@ def notes(treatments: Sequence[Treatment], options: ExperimentOptions) -> list[s
     """What a pass must not be silent about."""
     if not passes(verdict_of(treatments), options.strict):
         return []
-    return [f"{one.name}: {line}" for one in treatments for line in _advice(one, options)]
-
-
-def _advice(found: Treatment, options: ExperimentOptions) -> list[str]:
-    return [*filter(None, [decision(found, options).next_step]), *_caveats(found, options)]
+    return [f"{one.name}: {line}" for one in treatments for line in _caveats(one, options)]
 
 
 def _sizes(found: Treatment) -> str:

@@ -1,20 +1,15 @@
 // `assert_experiment`: treatments against their control. A gate that stored no decisions is shown by its lines.
 
-const { h, card, table, disclosure, whole, gateViews, gateSummaries, href, requestLink } = recjudge;
+const { h, card, checkRows, disclosure, whole, gateViews, gateSummaries, href, requestLink } = recjudge;
 const { diagnosisCards, feedLinks } = recjudge.diagnosis;
 
 const FEEDS = 3;
 
-const numeric = (...labels) => labels.map((label) => ({ label, numeric: true }));
 const links = (gate, ids, dimension) => ids.map((id, index) => [index > 0 && ", ", requestLink(gate, id, { dimension })]);
 
-function checksTable(gate, treatment, checks) {
-  const row = (check) => {
-    const { text, tone } = check;
-    const worst = tone === "bad" && check.examples.length > 0 && h("div.small", "Worst: ", links(gate, check.examples.slice(0, FEEDS), check.name));
-    return [[h("b", text.subject), " ", h(`span.chip.${tone}`, text.verdict), worst], text.before, text.after, text.change, text.margin];
-  };
-  return checks.length > 0 && table(["", ...numeric(gate.data.control, treatment.arm, "Change", "Margin")], checks.map(row));
+function worstFeeds(gate, checks) {
+  const line = ({ text, examples, name }) => h("p.small", `Worst on ${text.subject}: `, links(gate, examples.slice(0, FEEDS), name));
+  return checks.filter(({ verdict, examples }) => ["regressed", "worsened"].includes(verdict) && examples.length > 0).map(line);
 }
 
 function figuresCard(gate, treatment, ...more) {
@@ -22,8 +17,9 @@ function figuresCard(gate, treatment, ...more) {
   return card(
     [treatment.arm, " ", h("span.muted.subtitle", treatment.sizes)],
     !gate.passed && treatment.caveats.map((caveat) => h("p.notice.warn", caveat)),
-    checksTable(gate, treatment, treatment.table),
+    checkRows(treatment.table),
     [...treatment.scales, ...treatment.legend].map((line) => h("p.small.muted", line)),
+    worstFeeds(gate, treatment.table),
     group && h("p.who", h("b", group.text), " Feeds to open: ", feedLinks(gate, group, group.feeds.slice(0, FEEDS))),
     more,
   );
@@ -38,7 +34,7 @@ gateViews.experiment = (gate) => {
   const { decisions, treatments, control } = gate.data;
   const parts = (treatment) => {
     const { checks, diagnosis, arm } = treatment;
-    const everyCheck = disclosure(`All ${whole(checks.length)} checks`, () => checksTable(gate, treatment, checks));
+    const everyCheck = disclosure(`All ${whole(checks.length)} checks`, () => checkRows(checks));
     return [figuresCard(gate, treatment, everyCheck), diagnosisCards(gate, diagnosis, { before: control, now: arm }), findingsCard(gate, treatment)];
   };
   return decisions && treatments.map(parts);
