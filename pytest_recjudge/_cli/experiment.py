@@ -66,6 +66,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the judge").add_argument
     add("--judge", metavar="NAME", help="a judge of the project, or a model such as openai/gpt-4o-mini")
     add("--api-base", metavar="URL", help="where that model is served")
+    add("--api-key-env", metavar="NAME", help="the environment variable that holds that model's key")
     add("--price", metavar="IN,OUT", help="that model's dollars for a million tokens, where they are not known")
     add("--max-cost", type=float, metavar="DOLLARS", help="stop paying at this cost")
     add("--max-calls", type=int, metavar="N", help="stop paying after this many calls")
@@ -113,7 +114,10 @@ def run(args: argparse.Namespace) -> int:
     _say("", *decisions, "", *gate.lines, *gate.notes, *judged.notes)
     for usage in project.usage():
         _say(*usage_lines(usage))
-    if any(judgment.cause == "budget" for judgment in judged.judgments):
+    causes = {judgment.cause for judgment in judged.judgments}
+    if "auth" in causes and "/" in (args.judge or ""):
+        _say("The judge refused the key. Name the variable that holds the right one with --api-key-env NAME.")
+    if "budget" in causes:
         _say("The limit stopped the judge. Judge fewer requests with --sample N, or raise --max-cost or --max-calls.")
     _write(Report(runs=[judged], gates=[gate], usage=project.usage()), args)
     return 0 if gate.passed else 1
@@ -147,8 +151,8 @@ def _with_judge(config: Config, args: argparse.Namespace) -> Config:
     judges = config.settings.judges
     if args.judge and "/" in args.judge and args.judge not in config.judges:
         judges = judges | {args.judge: _model_judge(args)}
-    elif args.api_base or args.price:
-        raise InputError("--api-base and --price describe a model. Name it too, as in --judge openai/gpt-4o-mini.")
+    elif args.api_base or args.api_key_env or args.price:
+        raise InputError("--api-base, --api-key-env and --price describe a model. Name it, as in --judge openai/NAME.")
     elif args.judge and args.judge not in config.judges:
         names = ", ".join(config.judges)
         raise InputError(f"--judge {args.judge}: give one of {names}, or a model with its provider, as in openai/NAME.")
@@ -160,6 +164,8 @@ def _model_judge(args: argparse.Namespace) -> JudgeSettings:
     table: dict[str, Any] = {"model": args.judge}
     if args.api_base:
         table["api_base"] = args.api_base
+    if args.api_key_env:
+        table["api_key_env"] = args.api_key_env
     if args.price:
         reading, _, writing = args.price.partition(",")
         table["price"] = {"input": reading, "output": writing}

@@ -130,6 +130,17 @@ def test_a_judge_that_fails_is_named_as_the_cause(command, served, judge_server,
     assert "The first says:" in output
 
 
+def test_a_refused_key_is_put_right_on_the_command(command, served, judge_server, monkeypatch):
+    monkeypatch.setenv("OUR_KEY", "right-key")
+    judge_server.reply = lambda call: 2 if call.headers.get("Authorization") == "Bearer right-key" else Raw(401, "no")
+    status, output = command(*served, "--guardrail=click=ignore")
+    assert status == 1
+    assert "authentication failed" in output
+    assert "--api-key-env NAME" in output
+    assert "too few users" not in output
+    assert command(*served, "--guardrail=click=ignore", "--api-key-env=OUR_KEY")[0] == 0
+
+
 def write_clicks(path, clicks, sizes=(200, 200), **columns):
     """A log of ids and clicks alone. `clicks` says how many of a user's four items were clicked."""
     rows = [",".join(["request_id,variant,user_id,rank,item_id,clicked", *columns])]

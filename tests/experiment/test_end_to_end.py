@@ -37,6 +37,18 @@ def test_a_version_is_judged_again_before_it_is_the_control(project, judge_serve
     assert "No reason to ship v2: it shows no gain in calm" in ran.stdout.str()
 
 
+def test_paired_versions_are_held_to_the_truth_unasked(project):
+    def version(first):
+        return evaluate(
+            [{"id": f"r{n}", "items": [f"{first}{n}", f"x{n}"], "truth": [f"a{n}"]} for n in range(30)],
+            ["personalization"],
+        )
+
+    found = outcome(assert_experiment, version("b"), baseline=version("a"))
+    assert "ndcg@2 fell from 1.00 to 0.00" in found.summary
+    assert found.verdict == "regressed"
+
+
 def test_the_open_bandit_arms(project, shared_data):
     logs = {arm: shared_data("open-bandit") / arm / "men" for arm in ("bts", "random")}
     arguments = [logs["bts"] / "men.csv", logs["random"] / "men.csv", "--arm", "bts", "--arm", "random"]

@@ -44,6 +44,7 @@ def _measured(arms: Arms, options: ExperimentOptions) -> Treatment:
         problems = [Caveat(text, "") for text in arms.problems]
         return Treatment(arms=arms, goals=[], basics=[], problems=problems, alpha=tolerance.alpha)
     mismatch, problems, doubts = soundness(arms, options)
+    is_unsound = bool(problems)
     slices = arms.slices(options.slices)
     named = [one for one in slices if one.required]
     goals: list[Check] = []
@@ -65,7 +66,8 @@ def _measured(arms: Arms, options: ExperimentOptions) -> Treatment:
         is_goal = name in options.goals
         checks = mean.checks(scored) if is_goal else score_checks(scored, slices)
         (goals if is_goal else basics).extend(checks)
-        problems += _untested(name, checks, [] if is_goal else named, arms)
+        # Lost scores would explain it, and are told already.
+        problems += [] if is_unsound else _untested(name, checks, [] if is_goal else named, arms)
     if not (goals or basics or problems):
         problems.append(Caveat("no dimension or signal was tested", "Name a goal, a dimension or a guardrail."))
     return Treatment(
