@@ -139,7 +139,7 @@ def test_the_terminal_says_not_to_merge_where_a_gate_passed_and_something_else_f
         def test_other():
             raise KeyError("price")
     """)
-    project.pytest("-k", "floor").stdout.fnmatch_lines(["*= recjudge =*", "OK to merge."], consecutive=True)
+    project.pytest("-k", "floor").stdout.fnmatch_lines(["*= recjudge =*", "OK to merge.", "pass  feed*"])
     project.write("taken", "A file, where the report needs a folder.")
     for arguments in ([], ["-k", "floor", "--recjudge-json=taken/report.json"]):
         outcome = project.pytest(*arguments)
