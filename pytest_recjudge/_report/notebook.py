@@ -9,7 +9,9 @@ from .._model.gate import GateResult
 from .._model.text import count, number, printable
 from .._scoring.report import Report
 from .._scoring.run import BaseRun
+from .._stats.digits import percent
 from .._stats.interval import Interval
+from .gate_groups import GateGroup
 from .gathering import Finding, Gathering, RunName
 
 _COLOURS = {"good": "#1a7f37", "warn": "#bf8700", "bad": "#cf222e"}
@@ -51,7 +53,7 @@ def _write(path: str | PathLike[str], report: Report, runs: Sequence[BaseRun]) -
 
 
 def run_summary(run: BaseRun) -> str:
-    from .figures import percent, run_mean
+    from .figures import run_mean
 
     title = f"{run.set}, {run.label}: {count(len(run), 'request')}"
     rows = []
@@ -83,12 +85,7 @@ def _gaps(run: BaseRun) -> list[str]:
 
 
 def gate_summary(gate: GateResult) -> str:
-    if not gate.passed:
-        tone = "bad"
-    elif gate.verdict == "inconclusive":
-        tone = "warn"
-    else:
-        tone = "good"
+    tone = GateGroup(0, [gate]).tone
     verdict = f'<strong style="color:{_COLOURS[tone]}">{_text(gate.verdict)}</strong>'
     lines = "\n".join(map(_text, gate.lines))
     evidence = f'<pre style="overflow-x:auto;white-space:pre">{lines}</pre>' if lines else ""

@@ -5,8 +5,7 @@ A row is a request. Each part is made when it is first read, since most metrics 
 
 import math
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
@@ -17,16 +16,9 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
 from .._model.fingerprint import fingerprint
-from .._model.request import Absence, Id, Item, Request, cluster_of, is_empty
+from .._model.request import Absence, Id, Item, Request, cluster_of
 from .columns import Floats, Ints, ListColumns, Mask
-
-_FIELDS = [name for name in Item.model_fields if name not in ("id", "attributes")]
-
-
-def codes_of(values: Iterable[Hashable]) -> Ints:
-    """From 0, in order of first appearance. None is -1."""
-    known: dict[Hashable, int] = {None: -1}
-    return np.array([known.setdefault(value, len(known) - 1) for value in values], dtype=np.int32)
+from .item_fields import ItemFields, codes_of
 
 
 def pair_keys(rows: Ints, codes: Ints) -> NDArray[np.int64]:
@@ -47,50 +39,6 @@ def ranks_in(rows: Ints) -> Ints:
     """The place of each element among those of its row, from 1. Rows never descend."""
     lengths = np.bincount(rows)
     return np.arange(1, len(rows) + 1) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-
-
-class Labels(NamedTuple):
-    """For each item, a place in `names`, or -1."""
-
-    codes: Ints
-    names: Sequence[str]
-
-
-class ItemFields:
-    """What some items say of themselves, with an element for each."""
-
-    def __init__(self, items: Sequence[Item]) -> None:
-        self.items = items
-
-    @cached_property
-    def category(self) -> Labels:
-        return _labels([item.category or None for item in self.items])
-
-    @cached_property
-    def author(self) -> Labels:
-        return _labels([item.author for item in self.items])
-
-    @cached_property
-    def popularity(self) -> Floats:
-        """NaN where there is none, and -1 where it is no number."""
-        given = [item.attributes.get("popularity", math.nan) for item in self.items]
-        return np.array([one if isinstance(one, int | float | None) else -1 for one in given], dtype=float)
-
-    @cached_property
-    def has_field(self) -> dict[str, Mask]:
-        having: dict[str, Mask] = defaultdict(lambda: np.zeros(len(self.items), dtype=bool))
-        for place, item in enumerate(self.items):
-            for name in _FIELDS:
-                if not is_empty(getattr(item, name)):
-                    having[name][place] = True
-            for key, value in item.attributes.items():
-                if not is_empty(value):
-                    having[f"attributes.{key}"][place] = True
-        return dict(having)
-
-
-def _labels(values: Sequence[str | None]) -> Labels:
-    return Labels(codes_of(values), [value for value in dict.fromkeys(values) if value is not None])
 
 
 @dataclass(frozen=True)
@@ -208,7 +156,8 @@ class Lists(ABC):
         # Adding a power of two that is above the sum cuts a term into two parts, and each part's sum is exact.
         above = np.ldexp(2.0, np.frexp(rough)[1])[rows]
         coarse = terms + above - above
-        return np.bincount(rows, coarse, len(self)) + np.bincount(rows, terms - coarse, len(self)).astype(float)
+        sums: Floats = np.bincount(rows, coarse, len(self)) + np.bincount(rows, terms - coarse, len(self)).astype(float)
+        return sums
 
     def columns(self) -> ListColumns:
         shown, history = self.shown, self.history

@@ -13,7 +13,8 @@ from .._stats.auc import pseudo_values
 from .._stats.resampling import groups_of
 from .auc import predictions
 from .columns import OUTCOMES, Columns, Floats, Ints, Sample, ScoreColumns, TraitColumn
-from .lists import RequestLists, codes_of
+from .item_fields import codes_of
+from .lists import RequestLists
 from .means import finer_value
 from .run import BaseRun, Result, Scores, TabularResults
 from .sets import SetStatistic

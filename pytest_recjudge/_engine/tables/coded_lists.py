@@ -12,7 +12,8 @@ from ..._recommenders.known_ids import unknown_ids
 from ..._recommenders.outputs import Entry
 from ..._recommenders.written import JobLists
 from ..._scoring.columns import Ints, Mask
-from ..._scoring.lists import Entries, ItemFields, Lists, Truth
+from ..._scoring.item_fields import ItemFields
+from ..._scoring.lists import Entries, Lists, Truth
 from ..._tables.cells import quoted
 from ..._tables.database import query, unreadable_as
 from .storage import ItemCodes, Rows, Stored, by_user, coded

@@ -48,7 +48,7 @@ class ItemCodes:
             UNION ALL
             SELECT ((SELECT count(*) FROM known) + row_number() OVER (ORDER BY item) - 1)::INTEGER, item FROM new
         """)
-        self.sql = self._stored.sql
+        self.sql: str = self._stored.sql
         self._bare: dict[int, Item] = {}
 
     @cached_property

@@ -88,7 +88,7 @@ class TableResults(TabularResults):
                 outcome=outcome,
                 score=np.where(outcome == 0, scores.pop(name)[listed], np.nan),
                 raw_score=np.broadcast_to(np.nan, len(listed)),
-                pseudo_values=figure and figure.pseudo_values,
+                pseudo_values=figure.pseudo_values if figure else None,
             )
         return columns
 
@@ -121,7 +121,7 @@ class TableResults(TabularResults):
 
     def _overview_of(self, name: str) -> DimensionOverview:
         runs = [scores[name] for scores in self._by_job]
-        counts = sum(np.bincount(scores.outcome, minlength=len(OUTCOMES)) for scores in runs)
+        counts = np.sum([np.bincount(scores.outcome, minlength=len(OUTCOMES)) for scores in runs], axis=0)
         unscored = Counter({OUTCOMES[outcome]: int(counts[outcome]) for outcome in np.flatnonzero(counts) if outcome})
         return DimensionOverview(
             score=self._figure(name),
@@ -140,8 +140,8 @@ class TableResults(TabularResults):
                 of_set = SetFigure(metric.spec.statistic, metric.formula, self._set, job)
                 figures.append(of_set.figure(scores.request[scores.outcome == 0]))
             return None if None in figures else float(np.mean(np.array(figures)))
-        counts = sum((scores.outcome == 0).astype(np.int16) for scores in runs)
-        totals: Any = sum(np.nan_to_num(scores.score) for scores in runs)
+        counts = np.sum([scores.outcome == 0 for scores in runs], axis=0)
+        totals = np.nansum([scores.score for scores in runs], axis=0)
         values: Floats = totals[counts > 0] / counts[counts > 0]
         return math.fsum(values) / len(values) if len(values) else None
 

@@ -80,5 +80,6 @@ class TableSet(LargeSet):
                 user = user.model_copy(update={"history": fill(user.history, self.catalog, used)})
             lists = [fill(items, self.catalog, used) for items in lists]
         first, *draws = lists
-        listed = {"items": first, "draws": draws, "training_runs": len(lists)}
-        return request.model_copy(update={**listed, "user": user, "catalog_rows": used})
+        # Nobody else has seen the request yet, so it needs no copy.
+        vars(request).update(items=first, draws=draws, training_runs=len(lists), user=user, catalog_rows=used)
+        return request

@@ -9,7 +9,7 @@ from ..._files.structures import read_list
 from ..._importers.names import FIELDS
 from ..._model.errors import InputError
 from ..._scoring.columns import TraitColumn
-from ..._scoring.lists import codes_of
+from ..._scoring.item_fields import codes_of
 from ..._scoring.traits import OF_USER, TAGS
 from ..._tables.cells import quoted
 from ..._tables.column import Column
@@ -91,7 +91,9 @@ def _reader(column: Column, path: str) -> Callable[[str], Any]:
     """A column is of numbers if all its cells are, so 007 stays text."""
     if path in (TAGS, _FIELDS["interests"]) or column.type.endswith("]"):
         return read_list
-    not_a_number = f"SELECT 1 FROM {column.table.sql} WHERE NOT regexp_full_match({column.texts()}, '{_NUMBER}') LIMIT 1"
+    not_a_number = (
+        f"SELECT 1 FROM {column.table.sql} WHERE NOT regexp_full_match({column.texts()}, '{_NUMBER}') LIMIT 1"
+    )
     if path == _FIELDS["profile"] or (not column.is_numeric and list(column.table.fetch(not_a_number))):
         return str
     return _number
