@@ -4,6 +4,9 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+#: The pytest sessions with large sets that are under way. While there is one, every pause ends with a freeze.
+large_sessions: list[object] = []
+
 
 @contextmanager
 def collector_paused(*, freeze: bool = False) -> Iterator[None]:
@@ -16,7 +19,7 @@ def collector_paused(*, freeze: bool = False) -> Iterator[None]:
     try:
         yield
     finally:
-        if freeze:
+        if freeze or large_sessions:
             gc.freeze()
         if running:
             gc.enable()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from numbers import Real
+from operator import attrgetter
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
@@ -277,8 +278,8 @@ def list_fingerprint(request: Request) -> str:
 
 def _same(first: Request, second: Request, fields: tuple[str, ...]) -> bool:
     # Equality is several times quicker, and settles the usual case.
-    equal = all(getattr(first, name) == getattr(second, name) for name in fields)
-    return equal or _fingerprint_fields(first, *fields) == _fingerprint_fields(second, *fields)
+    read = attrgetter(*fields)
+    return read(first) == read(second) or _fingerprint_fields(first, *fields) == _fingerprint_fields(second, *fields)
 
 
 def same_context(first: Request, second: Request) -> bool:

@@ -6,6 +6,8 @@ They are millions of objects without cycles that live until exit, and the scans 
 import atexit
 import gc
 
+from .._model.collector import large_sessions
+
 _MANY_REQUESTS = 200
 #: New objects between two collections of the young ones. Python's own figure is 700 or 2,000.
 _YOUNG_OBJECTS = 100_000
@@ -24,6 +26,7 @@ class Collector:
         gc.freeze()
         if young:
             gc.set_threshold(max(young, _YOUNG_OBJECTS), *older)
+        large_sessions.append(self)
         atexit.register(gc.freeze)
 
     def restore(self) -> None:
@@ -31,3 +34,5 @@ class Collector:
             # pytest collects several times as it ends.
             gc.freeze()
             gc.set_threshold(*self._thresholds)
+            large_sessions.remove(self)
+            self._thresholds = None

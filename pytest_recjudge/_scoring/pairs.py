@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter, ne
 from typing import overload
 
 import numpy as np
@@ -11,6 +12,8 @@ from .catalog_edits import catalog_edits, with_edits
 from .columns import Columns, Ints, Mask
 from .run import BaseRun, TabularResults, requests_of, same_inputs
 from .to_columns import columns_of
+
+_ID = attrgetter("id")
 
 
 class Ids(Sequence[str]):
@@ -151,7 +154,8 @@ def _differences(old: Request, new: Request) -> tuple[bool, bool, bool, bool]:
     context_differs = not same_context(old, new)
     question_differs = context_differs and not same_context(_question(old), _question(new))
     # The ids settle most cases, and quickly.
-    list_differs = [item.id for item in old.items] != [item.id for item in new.items] or not same_list(old, new)
+    ids_differ = len(old.items) != len(new.items) or any(map(ne, map(_ID, old.items), map(_ID, new.items)))
+    list_differs = ids_differ or not same_list(old, new)
     return question_differs, list_differs, bool(edits), context_differs
 
 

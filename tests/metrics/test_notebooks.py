@@ -78,7 +78,12 @@ def test_limits_leave_the_rest_unscored(project, judge_server):
 
 def test_a_run_and_a_gate_show_themselves_and_write_the_report():
     def run(item):
-        return evaluate(users(8, truth=[1]), ["hit@1"], recommender=lambda request: [item], name="<b>feed")
+        return evaluate(
+            users(8, truth=[1], items=[1, "today's item"]),
+            ["hit@1"],
+            recommender=lambda request: [item],
+            name="<b>feed",
+        )
 
     old, new = run(1), run("today's item")
     gate = gate_of(new, old)
