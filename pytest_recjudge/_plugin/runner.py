@@ -177,8 +177,9 @@ class Runner:
             for place, (gate, runs) in enumerate(message.findings):
                 if not gate.passed:
                     message.findings[place] = Finding(replace(gate, expected=True), runs)
-        # A test that only records is meant to be skipped.
-        if report.skipped and uses_our_fixtures(item) and "rec_snapshot" not in fixtures_of(item):
+        # A test that a mark skips unless it is recording holds no gate. One that skips itself may have.
+        only_records = "rec_snapshot" in fixtures_of(item) and report.when == "setup"
+        if report.skipped and uses_our_fixtures(item) and not only_records:
             report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
         if self.project.options.recording and "rec_snapshot" in fixtures_of(item):
             report.__dict__["recjudge_recording"] = self.collection.snapshot_tests

@@ -11,7 +11,7 @@ from .._importers.names import ITEM_FIELDS, LISTS
 from .._model.errors import InputError
 from .._tables.cells import has_no_value, quoted
 from .._tables.column import Column
-from .._tables.database import connect, literal, parquet_scan, store
+from .._tables.database import connect, literal, parquet_scan, query, store
 from .._tables.table import Table
 from .list_columns import LIST_NAMES, ListColumns, find_columns, is_named, names_items
 from .ordering import FILLER_IDS
@@ -71,7 +71,7 @@ def _first_cells(column: Column) -> list[str]:
 
 def _keys_of(column: Column) -> Selected:
     """Of a column of objects. Any other has none."""
-    kind = column.table.relation.types[column.index + 1]
+    kind = query(f"SELECT {column.sql} FROM {column.table.sql}").types[0]
     if kind.id == "struct":
         return {key: f"struct_extract_at({column.sql}, {n})" for n, (key, _) in enumerate(kind.children, start=1)}
     if column.type != "VARCHAR" or not any(cell.startswith('{"') for cell in _first_cells(column)):
