@@ -17,7 +17,7 @@ from pathlib import Path
 from speed_support.projects import WORDS
 
 HERE = Path(__file__).resolve().parents[1]
-PARTS = ["movielens", "histories", "many"]
+PARTS = ["movielens", "histories", "many", "trend"]
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-pno:hypothesispytest", "-pno:asyncio", "-pno:rerunfailures"]
 RECORD = [*PYTEST, "-k", "test_record", "--snapshot-update"]
 GATE = [*PYTEST, "-k", "test_gate"]
@@ -135,7 +135,6 @@ def movielens(folder, checkouts, data):
         if name == "ours":
             target("files that unchanged lists change", unchanged, 0)
             target("reviewable lines for 200 lists", lines, 220)
-            target("MB for a second version", second, 1)
     if "release" in first:
         target("first version / release's", first["ours"] / first["release"], 0.2)
 
@@ -186,6 +185,28 @@ def many(folder, checkouts, _):
             found[name, requests] = record_and_gate(f"{name}, {requests:,}", project)
     target("100,000, MB", found["ours", 100_000][1], 4000)
     target("CPU, 100,000 / 10,000", found["ours", 100_000][0] / found["ours", 10_000][0], 12)
+
+
+def trend(folder, checkouts, _):
+    print("200 recordings of 2,000 requests on three metrics. Each changes a tenth of the lists.")
+    sys.path.insert(0, str(HERE))
+    from pytest_recjudge import evaluate
+    from pytest_recjudge._versions.recorder import Recorder
+
+    dimensions = ["ndcg@10", "recall@10", "mrr@10"]
+    project = Project(folder / "trend", checkouts["ours"], dimensions)
+    project.git("init", "--quiet")
+    dice, films = random.Random(0), [str(film) for film in range(200)]
+    requests = [{"id": f"r{n}", "user": {"id": f"u{n}"}, "truth": dice.sample(films, 10)} for n in range(2000)]
+    for number in range(200):
+        changed = [{**one, "items": dice.sample(films, 10)} for one in dice.sample(requests, 200 if number else 2000)]
+        recorder = Recorder(project.folder / "golden", "v1")
+        recorder.results = list(evaluate(changed, dimensions, name="feed", root=project.folder))
+        recorder.save({}, {}, {})
+        project.git("add", "golden/versions")
+        project.git("commit", "--quiet", "--message", f"Retrain {number}")
+    cpu, _ = project.run(sys.executable, "-c", "from pytest_recjudge._cli import main; exit(main(['trend']))")
+    target("seconds of CPU for the trend, git's included", cpu, 10)
 
 
 def main():

@@ -24,6 +24,8 @@ from .history import decline_key, with_history
 
 #: Another branch may add or remove requests before this one is merged, which moves a mean a little.
 _LEEWAY = 1.05
+#: Each check of these kinds tells of a harm of its own.
+_OWN_HARM = ("mean", "labels", "lists")
 #: Outside a session of ours, a run is a process.
 _PROCESS = os.environ.get("PYTEST_XDIST_TESTRUNUID") or uuid4().hex
 
@@ -90,7 +92,7 @@ class _Accepting:
     def _pending(self) -> Mapping[str, Acceptance]:
         """By path. One that the baseline's own commit has was for an earlier change, and has lapsed."""
         golden = self.run.project.config.golden
-        found = read_acceptances(golden, self.run.set)
+        found = {path: one for path, one in read_acceptances(golden).items() if one.set == self.run.set}
         lapsed = Repository(golden).files_at(self._commit, ACCEPTED) if found and self._commit else {}
         return {path: acceptance for path, acceptance in found.items() if path not in lapsed}
 
@@ -131,4 +133,4 @@ def _covers(acceptance: Acceptance, failure: Failure) -> bool:
         if cost.check in (printable(failure.key), digest(failure.key)):
             return failure.size <= cost.size + abs(cost.size) * (_LEEWAY - 1) + TINY
     # After another branch's merge, a further check may tell of the same harm to the same dimension.
-    return is_known and not failure.key.startswith((f"{failure.name}: mean", f"{failure.name}: labels"))
+    return is_known and not failure.key.startswith(tuple(f"{failure.name}: {kind}" for kind in _OWN_HARM))

@@ -22,7 +22,7 @@ from .._model.settings import GIT
 from .._report.notebook import Run
 from .._rubrics.pictures import Pictures
 from .._scoring.report import Usage
-from .._scoring.run import BaseRun
+from .._scoring.run import BaseRun, requests_of
 from .._versions.git import Repository, keeps_out
 from .._versions.recordings import RecordedAnswers
 from .._versions.version import Version
@@ -116,7 +116,7 @@ class Project:
         if (name, run.key) in self._baselines:
             return self._baselines[name, run.key]
         golden, current = self.config.golden, self.config.settings.version
-        requests = [result.request for result in run]
+        requests = list(requests_of(run).values())
         tags = run.plan.tags if run.plan else frozenset()
 
         def read(version: Version) -> BaseRun:

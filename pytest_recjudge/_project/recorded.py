@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .._scoring.run import BaseRun, Result
+from .._scoring.run import BaseRun, Result, requests_of
 from .._versions.lines import Line, item_ids
 from .._versions.privacy import concealed, private_id, private_tag
 from .._versions.version import Version
@@ -37,11 +37,11 @@ def lists_not_recorded(run: BaseRun, version: Version | None, *, is_whole: bool)
     lines = dict(version.lines(run.set))
     is_private = version.is_private(run.set)
     differing = []
-    for result in run:
-        request = result.request
-        line = lines.pop(private_id(request) if is_private else request.id, None)
-        if not result.error and (line is None or line.items != item_ids(request)):
-            differing.append(request.id)
+    for case, request in requests_of(run).items():
+        line = lines.pop(private_id(request) if is_private else case, None)
+        # With no items, the recommender failed, which the gate tells by itself.
+        if request.items and (line is None or line.items != item_ids(request)):
+            differing.append(case)
     return differing + list(lines) if is_whole and not differing else differing
 
 

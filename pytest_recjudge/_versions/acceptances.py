@@ -68,14 +68,10 @@ def is_acceptance(path: str) -> bool:
     return path.startswith(f"{ACCEPTED}/") and path.endswith(".toml")
 
 
-def read_acceptances(golden: Path, set_name: str) -> dict[str, Acceptance]:
-    """Those of one set, by their paths from `golden`."""
-    found = {}
-    for path in sorted((golden / ACCEPTED).glob("*.toml")):
-        acceptance = parse_acceptance(read_text(path), shown(path))
-        if acceptance.set == set_name:
-            found[f"{ACCEPTED}/{path.name}"] = acceptance
-    return found
+def read_acceptances(golden: Path) -> dict[str, Acceptance]:
+    """By their paths from `golden`."""
+    paths = sorted((golden / ACCEPTED).glob("*.toml"))
+    return {f"{ACCEPTED}/{path.name}": parse_acceptance(read_text(path), shown(path)) for path in paths}
 
 
 def parse_acceptance(text: str, place: str) -> Acceptance:

@@ -19,6 +19,7 @@ from .._model.text import count
 from .._scoring.pairing import some
 from .._scoring.run import BaseRun, Result
 from .._scoring.stored import natural_order
+from .acceptances import read_acceptances
 from .damage import Faults
 from .format1 import Format1
 from .git import GitTree, Repository, short
@@ -164,6 +165,10 @@ def inspect_versions(golden: Path) -> Inspection:
             _inspect(tree, name, found)
         except InputError as error:
             found.problems += error.problems
+    try:
+        read_acceptances(golden)
+    except InputError as error:
+        found.problems += error.problems
     found.problems = list(dict.fromkeys(found.problems))
     return found
 
