@@ -40,7 +40,7 @@ def commit(subject="Change"):
 
 
 def request(user, /, **fields):
-    history = [f"seen{user}", "seen-by-many" if user < 25 else f"old{user}"]
+    history = [f"seen{user}", "seen-by-many" if user % USERS < 25 else f"old{user}"]
     return {"id": f"r{user}", "user": {"id": f"u{user}", "history": history}, "truth": [f"like{user}"], **fields}
 
 

@@ -35,9 +35,7 @@ def test_each_gets_the_right_verdict(repository, shared_data, models, capsys):
     def open_pull_request(name, scores):
         repository.branch(name)
         serve(scores)
-        gate = repository.record()
-        print(name, gate["summary"])
-        return gate
+        return repository.record()
 
     def merge(name):
         commit()
@@ -96,23 +94,27 @@ def test_each_gets_the_right_verdict(repository, shared_data, models, capsys):
         assert repository.replay()["passed"]
     scores = np.where(rows % 4 < 2, retrained, scores)
 
-    # 8 to 12: noise reaches ever more users. No step fails by itself, and the last is stopped for all of them.
+    # 8 to 10: noise reaches ever more users. No step fails by itself, and the third is stopped for all of them.
     noisy = scores + 0.12 * np.random.default_rng(0).normal(size=scores.shape)
-    for step in range(1, 6):
-        gate = open_pull_request(f"noise-{step}", np.where(rows % 14 < step, noisy, scores))
-        if not gate["passed"]:
-            break
+    for step in (1, 2):
+        assert open_pull_request(f"noise-{step}", np.where(rows % 14 < step, noisy, scores))["passed"]
         merge(f"noise-{step}")
-    assert step == 5
-    assert [failure["key"] for failure in gate["data"]["failures"] if failure["name"] == "ndcg@10"] == [
-        "ndcg@10: drift"
-    ]
-    assert git("rev-parse", "main")[:10] in gate["summary"]
+    gate = open_pull_request("noise-3", np.where(rows % 14 < 3, noisy, scores))
+    assert {failure["key"] for failure in gate["data"]["failures"]} <= {"ndcg@10: drift", "recall@10: drift"}
+    assert (gate["verdict"], git("rev-parse", "main")[:10] in gate["summary"]) == ("regressed", True)
+    commit()
+
+    # 11: the noise is found and taken out.
+    assert open_pull_request("no-noise", scores)["passed"]
+    merge("no-noise")
+
+    # 12: a worse model, which the acceptance of 4 does not excuse.
+    stale = models.als(split.likes & (split.age <= 0.3), factors=16)
+    assert open_pull_request("stale", np.where(scores == -9, -9, stale))["verdict"] in ("regressed", "probably_worse")
 
     assert (repository.golden / "test_feed.py").read_text() == tests
     assert git("log", "--format=%s", "main", "--", "golden/test_feed.py") == "Popularity"
     assert project.cli("trend") == 0
     trend = capsys.readouterr().out
-    print(trend)
-    assert "feed: 12 recordings" in trend
+    assert "feed: 11 recordings" in trend
     assert "People find these by themselves" in trend

@@ -26,7 +26,7 @@ def slide(repository, step):
     return repository.record()
 
 
-@pytest.mark.parametrize("dimension", ["ndcg@5", "calibration"], ids=["named", "added by the gate"])
+@pytest.mark.parametrize("dimension", ["ndcg@5", "long_tail"], ids=["named", "added by the gate"])
 def test_small_drops_add_up_until_they_are_accepted(repository, dimension):
     repository.start([dimension], ranks=THIRD)
     commits = []
@@ -36,7 +36,7 @@ def test_small_drops_add_up_until_they_are_accepted(repository, dimension):
     gate = slide(repository, 3)
     assert gate["verdict"] == "regressed"
     assert all(one[:10] in gate["summary"] for one in [repository.first, *commits])
-    assert "fell from 0.50 to 0.47" in gate["summary"]
+    assert "fell from 0.500 to 0.469" in gate["summary"]
 
     repository.accept()
     assert repository.replay()["verdict"] == "accepted"
