@@ -82,7 +82,7 @@ def alarms(change, trials, folder):
             gate = assert_no_regression(new, old, margin=0)
         except GateFailure as failure:
             gate = failure.gate
-        found["gate"] += not gate.passed
+        found["gate"] += gate.verdict == "regressed"
         for dimension in gate.data["dimensions"]:
             p = dimension["checks"][0]["p"]
             found[dimension["dimension"]] += p is not None and p <= 0.05

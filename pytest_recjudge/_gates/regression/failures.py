@@ -27,8 +27,12 @@ _ERRORS_READ = 1000
 
 
 def failed_checks(checks: Iterable[Check]) -> Iterator[Failure]:
+    """Where a dimension's own figure regressed, its other checks would only repeat that."""
+    told = set()
     for check in checks:
-        if check.verdict in ("regressed", "probably_worse"):
+        if check.verdict in ("regressed", "probably_worse") and check.name not in told:
+            if check.verdict == "regressed" and check.kind == "mean" and check.slice is None:
+                told.add(check.name)
             key = f"{check.name}: {check.kind} {check.words} {check.slice or ''}".strip()
             yield Failure(
                 key=key,
