@@ -3,22 +3,24 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
 from .._engine.engine import Plan
-from .._model.request import Request
+from .._engine.plan import LargeSet
+from .._model.request import Item, Request
 from .._project.project import Project
 from .._project.run import ProjectRun
 from .._report.diff import result_diff
 from .._scoring.run import BaseRun, Result, Scores
 from .._scoring.stored import judgments_to_json
 from .._versions.lines import item_ids
-from .._versions.privacy import private_id, private_tag
+from .._versions.privacy import concealed, private_id, private_tag
 from .._versions.recorder import Expected
 from .._versions.version import Version
 from .._versions.versions import find_current
-from .parcel import Outbox
+from .outbox import Outbox
 
 Standing = Literal["same", "differs", "new"]
 
@@ -34,6 +36,8 @@ class CurrentVersion:
         self._replacing = replacing
         self._announced: set[Plan] = set()
         self._private: dict[str, bool] = {}
+        #: By set and request, where a live recommender has replaced them.
+        self._logged_items: dict[str, dict[str, list[Item]]] = {}
         #: What syrupy is being asked about: results that all have this standing.
         self.standing: Standing = "new"
         self.results: Sequence[Result] = ()
@@ -52,6 +56,14 @@ class CurrentVersion:
             self._private[set_name] = private
         return self._private[set_name]
 
+    def as_stored(self, result: Result) -> Result:
+        """With what it takes to run the recommender on it again, unless that is to be kept out of git."""
+        if self.is_private(result.set):
+            return concealed(result)
+        if logged := self._logged_items.get(result.set, {}).get(result.request.id):
+            return replace(result, request=result.request.model_copy(update={"logged_items": logged}))
+        return result
+
     def compare(self, result: Result) -> tuple[Standing, list[str]]:
         """With the differences, unless it is to be replaced anyway."""
         version, case = self._version, result.request.id
@@ -67,6 +79,9 @@ class CurrentVersion:
         stored = version.result(result.set, case)
         if stored is None:
             return "new", []
+        if line.context is None:
+            # Earlier formats have no place for them, which is no reason to record again.
+            result = replace(result, request=result.request.model_copy(update={"logged_items": []}))
         if _is_stored(result, stored):
             return "same", []
         differences = [] if self._replacing else result_diff(stored, result)
@@ -74,7 +89,7 @@ class CurrentVersion:
 
     def record(self) -> None:
         """Passes the results on to the one process that writes."""
-        self._outbox.parcel.records += self.results
+        self._outbox.message.records += self.results
 
     def expect_run(self, run: BaseRun) -> None:
         """Says that a finished recording holds all of it."""
@@ -86,9 +101,14 @@ class CurrentVersion:
 
     def expect_plan(self, plan: Plan, *, is_marked: bool = True) -> None:
         """The same of a marker's set, whether or not its tests get as far as the comparison."""
-        if not self._recording or plan in self._announced:
+        if plan in self._announced:
             return
         self._announced.add(plan)
+        if plan.recommender and not isinstance(plan.requests, LargeSet):
+            logged = {request.id: request.items for request in plan.requests if request.items}
+            self._logged_items.setdefault(plan.set, {}).update(logged)
+        if not self._recording:
+            return
         # Requests that are given in Python, with no name, may be one of several sets under the default name.
         is_whole = self._replacing and (plan.file is not None or (is_marked and plan.set != "requests"))
         scored = ((request, plan.dimensions_for(request)) for request in plan.requests)
@@ -105,7 +125,7 @@ class CurrentVersion:
         for names, ids in cases.items():
             without = sorted(every.difference(names))
             expected = Expected(set_name, ids, names, without, tags is not None, stored_tags, private)
-            self._outbox.parcel.expected.append(expected)
+            self._outbox.message.expected.append(expected)
 
 
 def _is_stored(result: Result, stored: Result) -> bool:

@@ -12,7 +12,7 @@ from .._scoring.pairing import some
 from .._scoring.report import Report
 from .._versions.recorder import Recorder
 from .._versions.versions import is_sound, unfinished
-from .parcel import Parcel
+from .outbox import WorkerMessage
 
 
 class Recording:
@@ -24,9 +24,9 @@ class Recording:
         self._tests_due = 0
         self._tests_done: set[str] = set()
 
-    def receive(self, report: pytest.TestReport, parcel: Parcel) -> None:
-        self._recorder.results += parcel.records
-        self._recorder.expected += parcel.expected
+    def receive(self, report: pytest.TestReport, message: WorkerMessage) -> None:
+        self._recorder.results += message.records
+        self._recorder.expected += message.expected
         if tests_due := report.__dict__.pop("recjudge_recording", 0):
             self._tests_due = tests_due
             if report.when == "teardown":

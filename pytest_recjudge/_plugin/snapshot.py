@@ -22,7 +22,6 @@ from .._model.gate import GateResult
 from .._model.text import count, one_line, printable
 from .._scoring.lines import cut_to_screen, unscored_lines
 from .._scoring.run import BaseRun, Result
-from .._versions.privacy import concealed
 from .._versions.version import file_name
 from .current_version import CurrentVersion, Standing
 
@@ -35,8 +34,8 @@ class VersionExtension(AbstractSyrupyExtension):
 
     @classmethod
     def get_location(cls, *, test_location: PyTestLocation, index: Any) -> str:
-        """To syrupy it is only a name."""
-        return f"{cls.current.name}/{index}"
+        """To syrupy it is only a name. It has no folder, which syrupy would make."""
+        return f"{cls.current.name} {index}"
 
     @classmethod
     def matches_test_location(cls, *, test_location: PyTestLocation, snapshot_location: str) -> bool:
@@ -108,7 +107,7 @@ class VersionSnapshot(SnapshotAssertion):
         with collector_paused():
             for result in results:
                 case = result.request.id
-                stored = concealed(result) if current.is_private(result.set) else result
+                stored = current.as_stored(result)
                 standing, differences[case] = current.compare(stored)
                 by_standing[standing][case] = stored
         unmatched = {}
@@ -123,7 +122,7 @@ class VersionSnapshot(SnapshotAssertion):
     def _matches(self, standing: Standing, results: Sequence[Result]) -> bool:
         """syrupy's options decide whether these are recorded. It is asked once for all, since that is slow."""
         self._current.standing, self._current.results = standing, results
-        self(name=f"{file_name(results[0].set)}/{file_name(results[0].request.id)}")
+        self(name=f"{file_name(results[0].set)} {file_name(results[0].request.id)}")
         if super().__eq__(results[0]):
             return True
         if error := self.executions[self.num_executions - 1].exception:
@@ -166,7 +165,14 @@ def _refuse(subject: Result | BaseRun, results: list[Result]) -> None:
     """A failure is never recorded, and never matches."""
     __tracebackhide__ = True
     failed = [entry for result in results for entry in _unusable(result)]
-    errors = [f"  {result.request.id}: {result.error}" for result in results if result.error]
+    without_list = {result.request.id: result for result in results if result.error}
+    errors = []
+    if without_list:
+        # It loads numpy, which a snapshot of judges alone does without.
+        from .._gates.regression.failures import recommender_errors
+
+        causes = recommender_errors(BaseRun(subject.set, "", without_list), list(without_list), len(results))
+        errors = [causes, "Mend the recommender, and run again."]
     case = subject.request.id if isinstance(subject, Result) else None
     what = f"the judge failed on {count(len(failed), 'judgment')}" if failed else "there is no list to judge"
     conclude(

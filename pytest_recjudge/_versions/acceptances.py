@@ -3,7 +3,7 @@
 import json
 import tomllib
 from collections.abc import Iterable
-from itertools import islice
+from hashlib import sha256
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -13,14 +13,13 @@ from .._files.writing import write_text
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.growth import check_format
+from .._model.request import Request
 from .._model.text import shown
-from .._scoring.run import BaseRun, Result, TabularResults
+from .._scoring.run import BaseRun, TabularResults, requests_of
 from .version import file_name
 
 ACCEPTED = "accepted"
 _FORMAT = 1
-#: Runs that are kept as tables are in the order of their users' hashes, so the first requests stand for all.
-_SAMPLE = 2_000
 _PREFACE = "# Written by `recjudge accept`. It holds for one change of the lists, and up to these sizes."
 
 
@@ -49,18 +48,19 @@ class Acceptance(_Stored):
 
 def change_between(baseline: BaseRun, run: BaseRun) -> str:
     """The fingerprint of the lists that differ. Merging another branch's change of other lists leaves it as it is."""
-    if isinstance(run.results, TabularResults) and isinstance(baseline.results, TabularResults):
-        cases = list(islice(run.results, _SAMPLE))
-    else:
-        cases = sorted(baseline.results.keys() | run.results.keys())
-    pairs = ((case, _lists(baseline.results.get(case)), _lists(run.results.get(case))) for case in cases)
-    return fingerprint([(case, old, new) for case, old, new in pairs if old != new])
+    then, now = baseline.results, run.results
+    if isinstance(then, TabularResults) and isinstance(now, TabularResults):
+        arrays = (then.columns.ids, then.list_hashes, now.columns.ids, now.list_hashes)
+        return fingerprint([sha256(array.tobytes()).hexdigest() for array in arrays])
+    old, new = requests_of(baseline), requests_of(run)
+    pairs = ((case, _lists(old.get(case)), _lists(new.get(case))) for case in sorted(old.keys() | new.keys()))
+    return fingerprint([(case, before, after) for case, before, after in pairs if before != after])
 
 
-def _lists(result: Result | None) -> list[list[str]] | None:
-    if result is None:
+def _lists(request: Request | None) -> list[list[str]] | None:
+    if request is None:
         return None
-    return [[item.id for item in items] for items in (result.request.items, *result.request.draws)]
+    return [[item.id for item in items] for items in (request.items, *request.draws)]
 
 
 def is_acceptance(path: str) -> bool:

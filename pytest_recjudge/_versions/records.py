@@ -1,6 +1,6 @@
 """A result as parts of the store.
 
-    record      {"request": {…, "user": USER, "items": [ITEM, …], "draws": [[ITEM, …], …]},
+    record      {"request": {…, "user": USER, "items": [ITEM, …], "draws": [[ITEM, …], …], "logged_items": [ITEM, …]},
                  "dimensions": {name: {"evaluator": fingerprint, "judgments": [{…}, …]}}}
     user        {…, "history": [ITEM, …]}
     item        {…}
@@ -43,6 +43,11 @@ def _blank_request() -> Request:
     return Request(id="blank")
 
 
+def _items_in(request: Mapping[str, Any]) -> list[str]:
+    lists = [request["items"], *request.get("draws", ()), request.get("logged_items", ())]
+    return [name for names in lists for name in names]
+
+
 class WrittenRecord(NamedTuple):
     name: str
     user: str | None
@@ -67,16 +72,17 @@ class RecordWriter:
         if request.user is not None:
             user_parts = self.user_parts(request.user)
             fields["user"] = user_parts[0]
-        items = fields["items"] = self._item_names(request.items)
+        fields["items"] = self._item_names(request.items)
         if request.draws:
             fields["draws"] = [self._item_names(draw) for draw in request.draws]
-            items = items + [name for draw in fields["draws"] for name in draw]
+        if request.logged_items:
+            fields["logged_items"] = self._item_names(request.logged_items)
         dimensions = {
             name: {"evaluator": scores.evaluator.fingerprint, "judgments": judgments_to_json(scores.judgments)}
             for name, scores in sorted(result.dimensions.items())
         }
         name = put(self.parts, {"request": fields, "dimensions": dimensions})
-        return WrittenRecord(name, fields.get("user"), [name, *items], user_parts)
+        return WrittenRecord(name, fields.get("user"), [name, *_items_in(fields)], user_parts)
 
     def user_parts(self, user: User) -> list[str]:
         """The user's own name comes first."""
@@ -116,6 +122,8 @@ class RecordReader:
         fields["items"] = self._items_named(fields["items"])
         if "draws" in fields:
             fields["draws"] = [self._items_named(names) for names in fields["draws"]]
+        if "logged_items" in fields:
+            fields["logged_items"] = self._items_named(fields["logged_items"])
         if "user" in fields:
             fields["user"] = self._user(fields["user"])
         request = _request_of(fields)
@@ -141,8 +149,7 @@ class RecordReader:
     def parts_of(self, name: str) -> list[str]:
         """The record and all that it names."""
         record = self._store.get(name)
-        parts = [name, *record["request"]["items"]]
-        parts += [item for items in record["request"].get("draws", ()) for item in items]
+        parts = [name, *_items_in(record["request"])]
         parts += [one["judgments"] for one in record["dimensions"].values() if isinstance(one["judgments"], str)]
         if user := record["request"].get("user"):
             parts += [user, *self._store.get(user).get("history", ())]

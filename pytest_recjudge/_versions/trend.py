@@ -1,6 +1,6 @@
 """A set's figures at each of its recordings in git's history."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,9 @@ from .versions import version_at
 
 #: The nDCG that the gate measures by itself, where no dimension reads the truth.
 _TRUTH = "truth"
+#: A report shows so many recordings, or fewer of a set so large that they would take long to read.
+_RECENT = 20
+_RECENT_LINES = 400_000
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,17 @@ def read_trend(golden: Path, version: str, set_name: str, last: int | None = Non
     with collector_paused():
         points = list(_TrendReader(repository, version).points(history[-last - 1 :] if last else history))
     return points[-last:] if last else points
+
+
+def recent_trends(golden: Path, version: str, runs: Iterable[BaseRun]) -> dict[str, list[Point]]:
+    """For a report: the last points of each set that has two. A report is written also where git fails."""
+    trends = {}
+    for set_name, requests in {run.set: len(run) for run in runs}.items():
+        last = min(_RECENT, _RECENT_LINES // max(requests, 1))
+        with suppress(InputError):
+            if last > 1 and len(points := read_trend(golden, version, set_name, last)) > 1:
+                trends[set_name] = points
+    return trends
 
 
 class _TrendReader:

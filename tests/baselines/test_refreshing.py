@@ -114,3 +114,19 @@ def test_a_marker_with_tags_drops_only_its_own_requests(repository):
     repository.project.set(tagged(range(2, 8)))
     assert repository.record()["passed"]
     assert list(load_version("v1", "feed").results) == ["r0", "r2", "r3", "r4", "r5", "r6", "r7"]
+
+
+def test_a_reranker_is_given_the_candidates_of_requests_that_left(repository):
+    repository.start(requests=logged(EVERYONE, dict.fromkeys(EVERYONE, 5)))
+    test_file = repository.golden / "test_feed.py"
+    reranker = "[item.id for item in request.items][::MODEL.get('step ' + request.id, -1)]"
+    test_file.write_text(test_file.read_text().replace("MODEL[request.user.id]", reranker))
+    repository.record()
+    commit()
+    repository.branch("replace")
+    repository.project.set(logged(range(20, USERS), dict.fromkeys(EVERYONE, 5)))
+    gate = repository.record()
+    assert (gate["verdict"], gate["data"]["pairing"]["paired"]) == ("held", USERS)
+    repository.model(**{f"step r{user}": 1 for user in range(20)})
+    assert repository.record()["verdict"] == "regressed"
+    assert not (repository.project.root / "v1").exists()
