@@ -22,8 +22,8 @@ from .coded_lists import CodedLists, Part
 from .set_figures import SetFigure
 from .table_set import AT_ONCE, TableSet
 
-#: Making one result by itself costs as much as making so many together.
-_COST_OF_ONE = 100
+#: A query for one result costs as much as making so many, so its neighbours are made too.
+_BLOCK = 128
 
 
 class TableResults(TabularResults):
@@ -39,7 +39,6 @@ class TableResults(TabularResults):
     ) -> None:
         self._set, self._metrics, self._judged, self._progress = requests, metrics, judged, progress
         self._made: dict[str, Result] = {}
-        self._asked_singly = 0
         self._hashes = np.zeros(len(requests), dtype=np.int64)
         self._by_job = [self._measure(job) for job in requests.jobs]
         scored = {*self._by_job[0], *judged.dimensions} if not requests.failed.all() else set()
@@ -173,12 +172,12 @@ class TableResults(TabularResults):
             self._made.setdefault(result.request.id, result)
 
     def __getitem__(self, case: str) -> Result:
-        if case in self._made:
-            return self._made[case]
-        self._asked_singly += 1
-        if self._asked_singly * _COST_OF_ONE > len(self) + 10 * _COST_OF_ONE:
-            return self._all[case]
-        return self.take([case])[case]
+        if case not in self._made:
+            if (row := self._set.truth.row_of(case)) is None:
+                raise KeyError(case)
+            start = row - row % _BLOCK
+            self._make(self._set.listed(range(len(self))[start : start + _BLOCK]))
+        return self._made[case]
 
     def __contains__(self, case: object) -> bool:
         return case in self._made or (isinstance(case, str) and self._set.truth.row_of(case) is not None)

@@ -3,10 +3,13 @@
 from dataclasses import asdict, fields
 from typing import Any
 
+import numpy as np
+
 from ..._model.text import count, one_line
 from ..._stats.digits import decimals
 from ..._stats.interval import TINY, Interval
 from .check import Check
+from .sides import count_users
 from .verdicts import counts, detectable
 
 
@@ -97,8 +100,12 @@ def verdict_words(check: Check) -> str:
 
 
 def users(check: Check) -> str:
-    """Empty for a figure of the whole set, whose interval rests on groups of them."""
-    return f"{check.difference.clusters:,}" if check.values is None or check.values.per_request else ""
+    """A figure of the whole set has its interval from groups of them."""
+    values = check.values
+    if values is None or values.per_request:
+        return f"{check.difference.clusters:,}"
+    old, new = values.sides.old.users[values.known.old], values.sides.new.users[values.known.new]
+    return f"{count_users(new if values.sides.paired else np.concatenate([old, new])):,}"
 
 
 def tone(check: Check, alpha: float) -> str:
