@@ -69,16 +69,22 @@ class UserTable:
 
     def trait(self, path: str) -> TraitColumn:
         name, read = self._columns[path]
+        cell = f"{name}::DOUBLE" if read is _number else name
+        known = f"isfinite({cell})" if read is _number else f"{cell} IS NOT NULL"
+        cells = f"(SELECT n, {cell} AS cell FROM {self._stored.sql} WHERE {known})"
         distinct = Stored(f"""
-            SELECT row_number() OVER (ORDER BY min(n)) - 1 AS code, {name}
-            FROM {self._stored.sql} WHERE {name} IS NOT NULL GROUP BY {name} ORDER BY code
+            SELECT (row_number() OVER (ORDER BY min(n)) - 1)::INTEGER AS code, cell
+            FROM {cells} GROUP BY cell ORDER BY code
         """)
-        values = [_as_trait(self._read(path, read, cell)) for _, cell in query(f"FROM {distinct.sql}").fetchall()]
-        coded = query(f"SELECT n, code FROM {self._stored.sql} JOIN {distinct.sql} USING ({name})").fetchnumpy()
+        values = query(f"SELECT cell FROM {distinct.sql}").fetchnumpy()["cell"].tolist()
+        users, found = query(f"SELECT n, code FROM {cells} JOIN {distinct.sql} USING (cell)").fetchnumpy().values()
+        if read is read_list:
+            # Two spellings may be one set.
+            members = [frozenset(self._read(path, read, written)) or None for written in values]
+            found, values = codes_of(members)[found], [one for one in dict.fromkeys(members) if one]
         codes = np.full(self._size, -1, dtype=np.int32)
-        # Two spellings, such as 1 and 1.0, may be one value.
-        codes[coded["n"]] = codes_of(values)[coded["code"]]
-        return TraitColumn(codes, [value for value in dict.fromkeys(values) if value is not None])
+        codes[users] = found
+        return TraitColumn(codes, values)
 
     def _read(self, path: str, read: Callable[[str], Any], cell: str) -> Any:
         try:
@@ -103,9 +109,3 @@ def _number(cell: str) -> float | None:
     if cell.removeprefix("-").isdigit():
         return int(cell)
     return float(cell) if np.isfinite(float(cell)) else None
-
-
-def _as_trait(value: Any) -> Any:
-    if isinstance(value, list):
-        return frozenset(value) or None
-    return float(value) if isinstance(value, int) else value
