@@ -114,10 +114,6 @@ class Outbox:
             names.append(marked)
         self.message.findings.append(Finding(gate, names))
 
-    @property
-    def parcel(self) -> WorkerMessage:
-        return self.message
-
     def take(self) -> WorkerMessage:
         message, self.message = self.message, WorkerMessage()
         return message
