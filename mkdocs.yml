@@ -18,6 +18,7 @@ nav:
       - guide-changing-a-judge.md
       - guide-trusting-a-judge.md
       - guide-experiments.md
+      - candidates.md
       - red.md
       - inconclusive.md
   - Reference:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._api.candidates import compare
     from ._api.evaluation import evaluate, load_version
     from ._api.experiment import assert_experiment
     from ._api.faults import assert_faults_caught
@@ -43,6 +44,7 @@ __all__ = [
     "assert_latency",
     "assert_no_regression",
     "assert_scores",
+    "compare",
     "evaluate",
     "load_version",
     "metric",
@@ -69,6 +71,7 @@ _HOMES = {
     "assert_latency": "_api.latency",
     "assert_no_regression": "_api.regression",
     "assert_scores": "_api.scores",
+    "compare": "_api.candidates",
     "evaluate": "_api.evaluation",
     "load_version": "_api.evaluation",
     "metric": "_metrics.own_metrics",
