@@ -12,6 +12,7 @@ from .._files.writing import write_text
 from .._model.errors import InputError
 from .._model.settings import GIT
 from .._versions.git import main_branch
+from .pipelines import SERVICES, pipeline
 
 _STARTER = Path(__file__).with_name("starter")
 _SET = "sets/feed.jsonl"
@@ -30,18 +31,31 @@ Next:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), help="the project's root (default: here)")
+    parser.add_argument("--ci", choices=SERVICES, help="write a pipeline that gates each pull request")
 
 
 def run(args: argparse.Namespace) -> int:
     root = args.folder.resolve()
     _add_settings(root / "pyproject.toml")
     golden = load_config(root).golden
+    # The sample has no recording, and would fail the pipeline of a project that is under way.
+    if not (args.ci and golden.exists()):
+        _write_sample(golden)
+    if args.ci:
+        files, advice = pipeline(args.ci, root, golden)
+        print()
+        for path, text in files.items():
+            _create(path, text)
+        print(advice)
+    return 0
+
+
+def _write_sample(golden: Path) -> None:
     for name, source in ((_SET, "feed.jsonl"), (_CATALOG, "catalogue.jsonl"), (_TESTS, f"{_TESTS}.txt")):
         _create(golden / name, read_text(_STARTER / source))
     names = {"set": _SET, "catalog": _CATALOG, "tests": _TESTS}
     places = {name: shown(golden / path) for name, path in names.items()}
     print(_NEXT_STEPS.format(golden=shlex.quote(Path(shown(golden)).as_posix()), **places))
-    return 0
 
 
 def _create(path: Path, text: str) -> None:
