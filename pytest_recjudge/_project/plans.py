@@ -24,10 +24,11 @@ from .._model.request import Request, cluster_of
 from .._model.text import one_line
 from .._recommenders.filling import Catalog
 from .._recommenders.outputs import Frame, is_frame
-from .._recommenders.recommenders import LiveRecommender, Recommender
+from .._tables.text_files import lines
 from .dimensions import depends_on_set, find_dimension
 from .project import Project
 from .run import distinct
+from .training_runs import are_written, recommenders, training_runs
 
 
 @runtime_checkable
@@ -50,10 +51,9 @@ class Source(Protocol):
 Requests: TypeAlias = str | Path | MappedTable | Source | Frame | Iterable[Request | Mapping[str, Any]]
 #: Names, or a user's own metrics.
 Dimensions: TypeAlias = Sequence[str | Dimension | Callable[[Request], Any]]
+_OneRecommender: TypeAlias = Callable[[Any], Any] | Path | MappedTable | Frame
 #: A function, a `Recommender`, or the lists that a job wrote. Several are training runs of one recipe.
-RecommenderSource: TypeAlias = (
-    Callable[[Any], Any] | Path | MappedTable | Sequence[Callable[[Any], Any] | Path | MappedTable]
-)
+RecommenderSource: TypeAlias = _OneRecommender | Sequence[_OneRecommender]
 TableSource: TypeAlias = str | Path | MappedTable | Frame
 CatalogSource: TypeAlias = str | Path | MappedTable | Frame | Catalog
 
@@ -148,10 +148,10 @@ def make_plan(
     name: str | None = None,
 ) -> Plan:
     """Plans share the lists of recommenders with one `recommender_key`. Left out, each is called afresh."""
-    sources = _training_runs(recommender)
+    sources = training_runs(recommender)
     items = _catalog(project, catalog)
     file = _file_of(project, source)
-    if _is_truth(source, sources):
+    if sources and _is_truth(source, file):
         set_name = file.name.partition(".")[0] if file else "requests"
         tables = source, history, users
         whole_set = _from_truth(project, name or set_name, tables, sources, items, whole=tags is None)
@@ -170,7 +170,7 @@ def make_plan(
         lives, first_name = [], requests.recommender
         dimensions = dimensions or [f"{formula}@{requests.usual_length}" for formula in ("ndcg", "recall")]
     else:
-        lives = _recommenders(project, sources, recommender_key, whole_set)
+        lives = recommenders(project.config.root, sources, recommender_key, whole_set)
         first_name = lives[0].name if lives else ""
         if items is not None:
             from .catalog import filled_set
@@ -203,7 +203,7 @@ def make_plan(
         tags=wanted,
         catalog=items,
         retrains=lives[1:],
-        is_written=bool(sources) and not any(map(callable, sources)),
+        is_written=are_written(sources),
         sample=None if sample is None else sampled_users(requests, sample),
         file=file,
     )
@@ -217,26 +217,24 @@ def make_plan(
     return plan
 
 
-def _is_truth(source: Requests, recommenders: Sequence[object]) -> bool:
+def _is_truth(source: Requests, file: Path | None) -> bool:
     """A table of truth has no lists of its own, so it is a set only beside a recommender."""
-    if not recommenders:
-        return False
-    if isinstance(source, MappedTable):
-        return True
-    if isinstance(source, Path):
-        return source.suffix.lower() not in SET_SUFFIXES
-    if not is_frame(source):
-        return False
-    from .table_sets import is_truth
+    if isinstance(source, Path) and file and file.suffix.lower() in SET_SUFFIXES:
+        # A line of a set has an id, and one of a table has a user's and an item's.
+        first = next(lines(file), "") if file.suffix.lower() in (".jsonl", ".ndjson") and file.is_file() else ""
+        return "item" in first.lower() and '"id"' not in first and '"items"' not in first
+    if is_frame(source):
+        from .table_sets import is_truth
 
-    return is_truth(source)
+        return is_truth(source)
+    return isinstance(source, Path | MappedTable)
 
 
 def _from_truth(
     project: Project,
     name: str,
     tables: tuple[Any, Any, Any],
-    recommenders: Sequence[Any],
+    sources: Sequence[Any],
     catalog: Catalog | None,
     *,
     whole: bool,
@@ -245,8 +243,7 @@ def _from_truth(
 
     root = project.config.root
     truth = open_truth(root, *tables)
-    all_written = not any(map(callable, recommenders))
-    if whole and all_written and (found := with_written_lists(root, name, truth, recommenders, catalog)):
+    if whole and are_written(sources) and (found := with_written_lists(root, name, truth, sources, catalog)):
         return found
     return truth.requests(range(len(truth)))
 
@@ -264,37 +261,3 @@ def _file_of(project: Project, source: Requests) -> Path | None:
     if isinstance(source, str):
         return find_set(project.config.golden, source)
     return located(project.config.root, source).path if isinstance(source, Path | MappedTable) else None
-
-
-def _training_runs(given: RecommenderSource | None) -> list[Any]:
-    if not isinstance(given, list | tuple):
-        return [] if given is None else [given]
-    named = [source for source in given if callable(source) or isinstance(source, Path | MappedTable)]
-    if not given or any(named.count(source) > 1 for source in named):
-        raise InputError("recommender=[…] takes the training runs of one recipe. Give at least one, and each once.")
-    return list(given)
-
-
-def _recommenders(
-    project: Project, sources: Sequence[Any], key_of: Callable[[object], str], requests: Sequence[Request]
-) -> list[LiveRecommender]:
-    found = []
-    for source in sources:
-        key = key_of(source)
-        if isinstance(source, Path | MappedTable):
-            from .written_lists import WrittenLists
-
-            source = WrittenLists(located(project.config.root, source), requests)
-        found.append(as_recommender(source, key))
-    if len({one.settings.samples for one in found}) > 1:
-        raise InputError("The training runs in recommender=[…] differ in samples=. Give them all the same.")
-    return found
-
-
-def as_recommender(function: Callable[[Any], Any], key: str) -> LiveRecommender:
-    if not callable(function):
-        raise InputError(
-            f"recommender={one_line(repr(function), 60)} is not a function. Give one from a request to its ordered "
-            "items, or the Path of the lists that a job wrote."
-        )
-    return LiveRecommender(function if isinstance(function, Recommender) else Recommender(function), key)

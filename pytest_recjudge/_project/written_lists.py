@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from .._importers.layout import lay_out
 from .._importers.options import ImportOptions
@@ -13,6 +12,7 @@ from .._model.request import Request
 from .._recommenders.entries import BadList, Entry
 from .._recommenders.filling import is_bare
 from .._recommenders.long_table import column_of
+from .._recommenders.outputs import Frame
 from .._recommenders.written import JobLists, open_lists
 from .._tables.cells import quoted
 from .catalog import read_items
@@ -21,8 +21,8 @@ from .catalog import read_items
 class WrittenLists:
     """Called as a recommender's function is. Of a job's output for all users, it keeps only the set's lists."""
 
-    def __init__(self, source: Path | MappedTable, requests: Sequence[Request]) -> None:
-        self.__name__ = (source if isinstance(source, Path) else source.path).name
+    def __init__(self, source: MappedTable | Frame, requests: Sequence[Request]) -> None:
+        self.__name__ = source.path.name if isinstance(source, MappedTable) else "frame"
         self._job = job = open_lists(source)
         wanted = set(filter(None, map(self._owner_of, requests)))
         self._faults = job.faults(wanted)

@@ -13,9 +13,10 @@ from .._engine.engine import Plan
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.request import Request, context_fingerprint
-from .._project.plans import Requests, as_recommender, make_plan
+from .._project.plans import Requests, make_plan
 from .._project.project import Project
 from .._project.run import ProjectRun
+from .._project.training_runs import as_recommender
 from .._scoring.run import BaseRun, Result
 from ._behavior import BehaviorModel, as_model, check_evaluator
 from ._sessions import Session, play, until_they_leave

@@ -119,6 +119,12 @@ def test_a_request_holds_what_the_tables_say_of_its_user():
     )
 
 
+def test_json_lines_of_truth_are_a_set():
+    Path("truth.jsonl").write_text('{"user_id": 1, "item_id": 10}\n{"user_id": 2, "item_id": 12}\n', encoding="utf-8")
+    lists = write("job.csv", "user_id item_id rank", [(1, 10, 1), (2, 10, 1)])
+    assert evaluate(Path("truth.jsonl"), ["hit@1"], recommender=lists)["hit@1"].score == 0.5
+
+
 def test_a_frame_of_truth_is_a_set():
     pd = pytest.importorskip("pandas")
     truth = pd.DataFrame({"user_id": [1, 1, 2], "item_id": [10, 11, 12]})
@@ -136,6 +142,7 @@ def test_a_frame_of_truth_is_a_set():
         ("user_id item_id gain", ("u1", "a", ""), "truth.csv:3: gain"),
         ("user_id thing", ("u1", "a"), "no column 'item_id'"),
         ("user_id item_id label clicked", ("u1", "a", 1, 0), "could each be the gain"),
+        ("user_id item_id rank", ("u1", "a", 1), "looks like lists"),
         ("user_id item_id request_id", ("u1", "a", "r"), "both users and requests"),
     ],
 )

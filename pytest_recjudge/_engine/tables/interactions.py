@@ -53,6 +53,12 @@ def truth_rows(table: Table) -> tuple[str, str]:
             "user. Drop one of the two columns, or make a set of it with `recjudge import table`."
         )
     gain = _gain_column(table)
+    order = table.find(*FIELDS["position"], *FIELDS["score"])
+    if gain is None and order is not None:
+        raise InputError(
+            f"{table.place(HEADER)}: with the column {table.names[order]!r} it looks like lists, and not like truth. If "
+            "every row is a true item, drop that column. If one column holds the gains, name it gain."
+        )
     gains = _filled(gain, as_number=True) if gain else "1.0::DOUBLE"
     said = f"its column {gain.name!r} is the gain" if gain else "every row is a true item, with a gain of 1"
     return f"SELECT {_pairs(table)}, {gains} AS gain FROM {table.sql}", f"{table.name}: {said}."
@@ -70,7 +76,10 @@ def _moments(time: Column) -> str:
 
 
 def _pairs(table: Table) -> str:
-    items = _filled(_column(table, "item_id", *FIELDS["item_id"]))
+    column = _column(table, "item_id", *FIELDS["item_id"])
+    if column.type.endswith("]"):
+        raise InputError(f"{table.place(HEADER)}: {column.name} holds lists. Explode it into a row for each item.")
+    items = _filled(column)
     return f"{user_ids(table)} AS key, {items} AS item"
 
 
