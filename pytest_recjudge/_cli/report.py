@@ -14,6 +14,7 @@ from .._report.json_report import read_json
 from .._report.markdown import write_markdown
 from .._scoring.report import Report
 from .._scoring.run import BaseRun
+from .._versions.trend import recent_trends
 from .._versions.versions import read_history, read_run, version_sets
 
 _DATA_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet", ".toml")
@@ -43,11 +44,12 @@ def run(args: Namespace) -> int:
         report = _of_versions(config, args.sources, args.set)
     if args.set or args.case:
         report = _narrowed(report, args.set, args.case)
-    history = []
+    history, recordings = [], {}
     if not args.case:
         sets = {run.set for run in report.runs}
         history = read_history(config.golden, sets, skipped=lambda message: print(printable(message)))
-    write_html(args.out, report, history, config.root)
+        recordings = recent_trends(config.golden, config.settings.version, report.runs)
+    write_html(args.out, report, history, config.root, recordings)
     print(printable(f"Wrote {args.out}."))
     if args.markdown:
         write_markdown(args.markdown, report)

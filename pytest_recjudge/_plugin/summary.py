@@ -17,6 +17,7 @@ from .._report.gathering import Finding, Gathering
 from .._report.json_report import usage_from_json, write_json
 from .._scoring.report import Report, Usage
 from .._scoring.stored import SharedItems
+from .._versions.trend import recent_trends
 from .._versions.versions import read_history
 from .outbox import WorkerMessage
 from .recording import Recording
@@ -146,9 +147,10 @@ class Summary:
         if path := self._output("html"):
             from .._report.html import write_html
 
-            sets = {run.set for run in report.runs}
-            history = read_history(self._project.config.golden, sets, lambda why: self._lines.append((why, "yellow")))
-            write_html(path, report, history, self._project.config.root)
+            config, sets = self._project.config, {run.set for run in report.runs}
+            history = read_history(config.golden, sets, lambda why: self._lines.append((why, "yellow")))
+            recordings = recent_trends(config.golden, config.settings.version, report.runs)
+            write_html(path, report, history, config.root, recordings)
             self._lines.append((f"HTML report: {shown(path)}", ""))
 
 

@@ -112,7 +112,8 @@ class GateGroup:
         requests = count(len({one.case for one in self.gates}), "request")
         if gate.name == "snapshot":
             # A request that matches makes no gate, so there is no total to give.
-            return f"{gate.set}: {requests} did not match the recorded version."
+            outcome = "did not match" if gate.verdict == "differs" else "could not be compared with"
+            return f"{gate.set}: {requests} {outcome} the recorded version."
         failed = len({one.case for one in self.failed})
         outcome = f"failed on {failed:,} of" if failed else "passed on"
         return f"{gate.set}: {gate.name} {outcome} {requests}."
@@ -121,7 +122,7 @@ class GateGroup:
         gate = self.first
         if not self.blocks:
             return "" if self.failed or self.per_request else _STEPS_AFTER_A_PASS.get(gate.verdict, "")
-        if gate.name == "snapshot":
+        if all((one.name, one.verdict) == ("snapshot", "differs") for one in self.failed):
             return "If that is intended, record it: pytest --snapshot-update"
         return gate.data.get("next_step") or "Read its evidence, mend the cause, and run again."
 

@@ -16,6 +16,7 @@ from .excerpts import bounded
 from .figures import judge_figures, trend_figures, view_figures
 from .gate_groups import GateGroup
 from .page import render_page
+from .trend import TREND_ASSETS, Trends, trend_data
 from .views import views_of
 
 #: In the order in which they run: each takes what it needs from those before it.
@@ -24,17 +25,24 @@ _PAGES = ("scores", "requests", "request", "judgment", "gate", "judges")
 
 
 @collector_paused()
-def write_html(path: Path, report: Report, history: Sequence[BaseRun] = (), root: Path | None = None) -> None:
-    """`history` holds the recorded versions, oldest first, for the trend.
+def write_html(
+    path: Path,
+    report: Report,
+    history: Sequence[BaseRun] = (),
+    root: Path | None = None,
+    recordings: Trends | None = None,
+) -> None:
+    """`history` holds the recorded versions, oldest first, and `recordings` those in git, for the trend.
 
     Pictures are read from the project at `root`, by default the one that holds the current folder.
     """
     # Each gate and task pack draws itself by such a file, so that nothing here imports it.
     gate_views = sorted(Path(__file__).parents[1].glob("**/assets/gate_*"))
-    assets = ["charts.css", "charts.js", "pictures.js", "report/report.css"]
+    assets = ["charts.css", "charts.js", *TREND_ASSETS, "pictures.js", "report/report.css"]
     assets += [f"report/{name}.js" for name in _PARTS + _PAGES]
     report = bounded(report)
-    decision, trend = decide(report), list(trend_figures(history))
+    decision = decide(report)
+    trend = {"trend": list(trend_figures(history)), "recordings": trend_data(recordings or {})}
     page = render_page(
         "report.html",
         title=f"{decision.headline} · recjudge",
@@ -42,7 +50,7 @@ def write_html(path: Path, report: Report, history: Sequence[BaseRun] = (), root
         data=_blocks(report, decision.groups, trend, root or load_config().root),
         report=report,
         decision=decision,
-        has_trend=bool(trend),
+        has_trend=any(trend.values()),
         link=_link,
     )
     write_text(path, page)
@@ -65,7 +73,7 @@ def _gate_page(group: GateGroup) -> dict[str, Any]:
 
 
 def _blocks(
-    report: Report, groups: Sequence[GateGroup], trend: list[dict[str, Any]], root: Path
+    report: Report, groups: Sequence[GateGroup], trend: dict[str, Any], root: Path
 ) -> Iterator[tuple[str, Any]]:
     views = views_of(report)
     evidence = Evidence(views, report.gates, root)
@@ -77,7 +85,7 @@ def _blocks(
         "views": [{"index": index, **view_figures(view)} for index, view in enumerate(views)],
         "gates": {group.index: _gate_page(group) for group in gates},
         "judges": judge_figures(report),
-        "trend": trend,
+        **trend,
         "evaluators": evidence.evaluators,
         "chunk": REQUESTS_IN_BLOCK,
         "columns": USUAL,

@@ -146,3 +146,28 @@ def test_the_terminal_says_not_to_merge_where_a_gate_passed_and_something_else_f
         assert outcome.ret != 0
         outcome.stdout.no_fnmatch_line("OK to merge*")
     project.pytest().stdout.fnmatch_lines(["Do not merge: the run had 1 problem.", "FAIL  *test_other: KeyError*"])
+
+
+def test_a_gate_that_skips_itself_is_no_pass_though_its_test_also_records(project):
+    project.set([{"id": "r1", "items": ["a"], "truth": ["a"]}])
+    project.tests("""
+        pytestmark = pytest.mark.recjudge("feed", dimensions=["hit@1"])
+
+        def test_floor(rec_run):
+            assert_scores(rec_run, {"hit@1": 1})
+
+        def test_gate(rec_run, rec_snapshot):
+            pytest.skip("no baseline yet")
+
+        @pytest.mark.skip(reason="not recording")
+        def test_record(rec_run, rec_snapshot):
+            assert rec_run == rec_snapshot
+    """)
+    lines = ["Nothing blocks the merge, but 1 test was skipped.", "skip  *test_gate: no baseline yet"]
+    project.pytest().stdout.fnmatch_lines(lines)
+
+
+@pytest.mark.parametrize(("verdict", "advised"), [("differs", True), ("incomplete", False)])
+def test_recording_is_advised_only_for_what_can_be_recorded(tmp_path, verdict, advised):
+    report = Report(gates=[gate(name="snapshot", passed=False, verdict=verdict)])
+    assert ("--snapshot-update" in markdown(tmp_path, report)) == advised

@@ -12,7 +12,6 @@ gateViews.snapshot = (gate) => {
   const more = requests.length - MOST_SHOWN;
   return card(
     `What differs from ${version}`,
-    h("p.muted", "If that is intended, record it with ", h("code", "pytest --snapshot-update"), "."),
     requests.slice(0, MOST_SHOWN).map(entry),
     more > 0 && h("p.muted", `The JSON report holds ${count(more, "more request")}.`),
   );

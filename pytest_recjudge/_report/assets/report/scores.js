@@ -86,6 +86,7 @@ function trendCard({ set, dimension, versions, breaks, series }) {
 
 pages.trend = () => [
   h("h1", "Trend"),
-  h("p.muted", "Each recorded version's figure over its own requests, with a 95% interval."),
+  recjudge.report.recordings.map(recjudge.recordingsView),
+  recjudge.report.trend.length > 0 && h("p.muted", "Each recorded version's figure over its own requests, with a 95% interval."),
   h("div.columns", recjudge.report.trend.map(trendCard)),
 ];
