@@ -240,10 +240,10 @@ class Engine:
 
     def _status(self, plan: Plan) -> str:
         done = len(plan.finished) + sum(work.done() for work in list(plan.begun.values()))
-        calls = plan.judge.caller.usage.calls
-        return (
-            f"{plan.set}: {done:,} of {len(plan.requests):,} requests judged, {calls:,} calls to {plan.judge.spec.name}"
-        )
+        status = f"{plan.set}: {done:,} of {len(plan.requests):,} requests judged"
+        if not plan.asks_a_judge:
+            return status
+        return f"{status}, {plan.judge.caller.usage.calls:,} calls to {plan.judge.spec.name}"
 
 
 def _at_hand(plan: Plan, request: Request) -> Result:

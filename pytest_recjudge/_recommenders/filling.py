@@ -1,6 +1,7 @@
 """Ids become items: from the request's own items, and from a catalogue."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from pydantic import ValidationError
@@ -114,4 +115,10 @@ def _as_item(entry: Entry, logged: Mapping[str, Item], *, may_be_new: bool) -> I
             f"returned the id {one_line(entry, 60)!r}, and nothing says what that is; name a table of items with "
             "catalog=, or return Items, dicts or ids of the request's own items"
         )
-    return Item(id=entry)
+    return _bare(entry)
+
+
+@lru_cache(maxsize=2**17)
+def _bare(item_id: str) -> Item:
+    """One object, however many lists hold it, so that it is validated, read and recorded once."""
+    return Item(id=item_id)

@@ -56,8 +56,8 @@ def truth_rows(table: Table) -> tuple[str, str]:
     order = table.find(*FIELDS["position"], *FIELDS["score"])
     if gain is None and order is not None:
         raise InputError(
-            f"{table.place(HEADER)}: with the column {table.names[order]!r} it looks like lists, and not like truth. If "
-            "every row is a true item, drop that column. If one column holds the gains, name it gain."
+            f"{table.place(HEADER)}: with the column {table.names[order]!r} it looks like lists, and not like truth. "
+            "If every row is a true item, drop that column. If one column holds the gains, name it gain."
         )
     gains = _filled(gain, as_number=True) if gain else "1.0::DOUBLE"
     said = f"its column {gain.name!r} is the gain" if gain else "every row is a true item, with a gain of 1"
