@@ -22,10 +22,13 @@ def summary(ranking: Ranking) -> str:
 
 
 def digits_of(ranking: Ranking, name: str) -> Check:
-    """A check that lends all figures of one subject its digits, which show a tenth of their range."""
+    """A check that lends all figures of one subject its digits, which show its standard error, within reason."""
     checks = [one.figures[name] for one in ranking.candidates if name in one.figures]
     levels = [level for check in checks for level in (check.before, check.after)]
-    return replace(checks[0], before=min(levels), after=min(levels) + (max(levels) - min(levels)) / 10)
+    lowest, span = min(levels), max(levels) - min(levels)
+    error = max(check.difference.se or 0.0 for check in checks)
+    step = min(max(error, span / 100), span / 10)
+    return replace(checks[0], before=lowest, after=lowest + step)
 
 
 def table(ranking: Ranking) -> list[list[str]]:
@@ -43,7 +46,14 @@ def table(ranking: Ranking) -> list[list[str]]:
         rows.append([one_line(one.name, 200), *figures, verdict(one), costs(one)])
     return [
         *rows,
-        [one_line(ranking.baseline_name, 200), figure(primary and primary.before, digits), "", "", "baseline", ""],
+        [
+            one_line(ranking.baseline_name, 200),
+            figure(primary.before if primary else None, digits),
+            "",
+            "",
+            "baseline",
+            "",
+        ],
     ]
 
 
