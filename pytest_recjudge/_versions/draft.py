@@ -242,7 +242,8 @@ class Draft:
         return used
 
     def _forget_unused_evaluators(self) -> None:
-        version, used = self.version, set()
+        version = self.version
+        used: set[str] = set()
         faults = len(version.faults.found)
         for listing in filter(None, map(version.listing, version.sets())):
             used.update(listing.evaluators or self._evaluators_in(listing))

@@ -122,7 +122,7 @@ class Recorder:
 
     def _covered(self) -> dict[str, set[str]]:
         """By set, the requests that this run records, or marks as lacking."""
-        covered = defaultdict(set)
+        covered: dict[str, set[str]] = defaultdict(set)
         for expected in self.expected:
             covered[expected.set].update(expected.cases)
         for result in self.results:

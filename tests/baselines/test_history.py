@@ -11,6 +11,7 @@ from scipy.stats import binom
 
 from pytest_recjudge import RecjudgeError, load_version
 from pytest_recjudge._stats.decline import Step, clear_decline
+from tests.release.test_promises import FROZEN
 
 from .repository import USERS, commit, git, request, ruined
 
@@ -225,3 +226,22 @@ def test_the_trend_has_a_row_for_each_recording(repository, capsys):
     page = (repository.project.root / "report.html").read_text("utf-8")
     assert page.count('"gap":true') == 2
     assert "<b>cheaper" not in page
+
+
+def test_a_history_goes_on_from_format_2(project, capsys):
+    shutil.copytree(FROZEN.with_name("2"), project.root, dirs_exist_ok=True)
+    git("init", "-b", "main")
+    commit("Format 2")
+    before = load_version("v2", "served").judgments
+    assert project.cli("migrate") == 0
+    commit("Format 3")
+    assert load_version("v2", "served").judgments == before
+    assert project.cli("prune") == 0
+    options = ["golden/frozen_checks.py", "--recjudge-mode=replay"]
+    project.pytest(*options).assert_outcomes(passed=5)
+    assert load_version("git:main~1", "served").judgments == before
+
+    capsys.readouterr()
+    assert project.cli("trend", "--set", "served") == 0
+    _, _, old, new = capsys.readouterr().out.splitlines()
+    assert old.partition("Format 2")[2] == new.partition("Format 3")[2] != ""

@@ -54,7 +54,7 @@ def test_an_ignored_set_is_gated_accepted_and_replayed_without_its_users(judged,
     repository = judged("golden/sets/\n*.gz\n")
     repository.branch("cheaper")
     repository.model(ruined(range(10)))
-    gate = repository.record()
+    gate = repository.gate("--snapshot-update", "-n", "2")
     assert (gate["verdict"], gate["data"]["pairing"]["paired"]) == ("regressed", USERS)
     repository.accept()
     repository.merge()

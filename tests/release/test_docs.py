@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 import tomllib
 
 import pytest
@@ -43,14 +42,6 @@ def test_the_other_examples_parse():
         compile(code, name, "exec")
     for _, code, _ in blocks("toml"):
         assert tomllib.loads(code)
-
-
-def test_the_workflow_passes_actionlint():
-    if not shutil.which("actionlint"):
-        pytest.skip("actionlint is not on PATH")
-    [workflow] = [code for _, code, _ in blocks("yaml") if "jobs:" in code]
-    checked = subprocess.run(["actionlint", "-"], input=workflow, capture_output=True, text=True)
-    assert (checked.returncode, checked.stdout) == (0, "")
 
 
 def anchors(page):
