@@ -1,5 +1,6 @@
 """Recordings in git's history, as a table and as a page."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -71,9 +72,11 @@ def _dimensions(points: Sequence[Point]) -> list[str]:
 
 
 def _decimals(points: Sequence[Point], name: str) -> int:
+    """Enough to tell the figures apart, up to three digits, which is as far as their rounded scores can be trusted."""
     known = [figure for point in points if (figure := point.figures.get(name)) is not None] or [0.0]
-    # Three digits tell recordings apart that differ by a few percent.
-    return max(decimals(min(known), max(known)), 4 if max(map(abs, known)) < 0.1 else 2)
+    size = max(map(abs, known))
+    most = max(2, 2 - math.floor(math.log10(size))) if size else 2
+    return most if size < 0.5 else min(most, decimals(min(known), max(known)))
 
 
 def _figure(point: Point, name: str, places: int) -> str:
