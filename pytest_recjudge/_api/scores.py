@@ -10,6 +10,7 @@ from .._gates.scores.result import Limits
 from .._model.errors import InputError
 from .._model.gate import GateResult
 from .._model.text import one_line
+from .._project.run import ProjectRun
 from .._scoring.run import BaseRun, Result
 from .gate import Gate
 from .outcome import conclude
@@ -39,6 +40,7 @@ def assert_scores(
     if not isinstance(veto, Collection):
         raise InputError(f"veto is {veto!r}. Name the dimensions, such as veto=['diversity'].")
     limits = Limits(
+        sampled=isinstance(subject, ProjectRun) and bool(subject.plan and subject.plan.sample),
         floors=_by_dimension("floors", floors),
         vetoed=[veto] if isinstance(veto, str) else list(veto),
         zero_shares=_by_dimension("max_zero_share", max_zero_share),

@@ -18,8 +18,8 @@ from .._model.judgment import Judgment, Status
 from .._model.request import Request, context_fingerprint, list_fingerprint
 from .._model.text import one_line
 from .._scoring.sets import OwnFigure
+from .._scoring.statistic import request_values
 from .._scoring.statistics import own_figures
-from .._scoring.values import request_values
 from .names import COUNTED, counted_mark, metric_spec
 
 Behavior = Mapping[str, Mapping[str, float]]
@@ -80,7 +80,7 @@ class OwnMetric:
         """`judgment` with the figure of the whole set in its detail, or with why the function gave none."""
         own_figures[self.spec.fingerprint] = statistic = OwnFigure(self._figure)
         try:
-            stored = statistic.to_store(request_values(statistic, judged))
+            stored = statistic.to_store(request_values(judged))
         except Unmeasured as why:
             return replace(judgment, score=None, source=None, detail=None, **why.fields())
         finally:

@@ -1,13 +1,10 @@
 """AUC, a figure of a whole set. Each request has one judgment, which holds a prediction and its truth."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
-from .._model.judgment import Judgment
-from .._stats.auc import Prediction, auc, pseudo_values
-from .._stats.interval import Interval
-from .means import MEAN
-from .statistic import RequestValue
+from .._stats.auc import Prediction, auc
+from .statistic import RequestValue, Statistic
 
 
 def prediction_fields(positive: bool, probability: float) -> dict[str, Any]:
@@ -20,23 +17,12 @@ def prediction_fields(positive: bool, probability: float) -> dict[str, Any]:
     }
 
 
-class Auc:
-    per_request: ClassVar[bool] = False
-    needs: ClassVar[str] = "needs at least two scored positives and two scored negatives"
-
-    def value(self, judgments: Sequence[Judgment]) -> float | None:
-        return MEAN.value(judgments)
+class Auc(Statistic):
+    per_request = False
+    needs = "needs at least two scored positives and two scored negatives"
 
     def figure(self, values: Sequence[RequestValue]) -> float | None:
         return auc(predictions(values))
-
-    def interval(self, values: Sequence[RequestValue], confidence: float = 0.95) -> Interval:
-        stand_ins = pseudo_values(predictions(values))
-        if not stand_ins:
-            return Interval(self.figure(values))
-        from .._stats.means import mean
-
-        return mean(stand_ins, [one.cluster for one in values], confidence)
 
 
 def predictions(values: Sequence[RequestValue]) -> list[Prediction]:

@@ -9,15 +9,14 @@ from os import urandom
 from typing import TYPE_CHECKING, Any
 
 from .._model.errors import InputError, suggest
-from .._model.evaluator import DimensionSpec, Evaluator
+from .._model.evaluator import Evaluator
 from .._model.judgment import Judgment
 from .._model.request import Request
 from .._model.text import printable
 from .overview import DimensionOverview, Overview
 from .rows import flat_rows
-from .statistic import RequestValue
+from .statistic import mean_score, request_values
 from .statistics import scores_requests, statistic_of
-from .values import request_values, usable
 
 if TYPE_CHECKING:
     # It loads numpy, which a run of judges alone does without.
@@ -38,10 +37,7 @@ class Scores:
     @property
     def score(self) -> float | None:
         """The mean of what was scored, else None. On a metric of the whole set, a request has none."""
-        spec = self.evaluator.dimension
-        if not scores_requests(spec):
-            return None
-        return statistic_of(spec).value(usable(self.judgments))
+        return mean_score(self.judgments) if scores_requests(self.evaluator.dimension) else None
 
     @property
     def coverage(self) -> float | None:
@@ -76,12 +72,6 @@ class Result:
 
     def __repr__(self) -> str:
         return printable(f"<Result {self.set}/{self.request.id}>")
-
-
-def values_of(results: Iterable[Result], spec: DimensionSpec) -> list[RequestValue]:
-    """The value of each result that has a score on the dimension."""
-    judged = ((result.request, result[spec.name].judgments) for result in results if spec.name in result)
-    return request_values(statistic_of(spec), judged)
 
 
 class LargeResults(Mapping[str, Result]):
@@ -153,7 +143,8 @@ class RunScores:
         if isinstance(self._results, LargeResults):
             return self._results.overview.dimensions[self._dimension].score
         spec = next(iter(self.by_case.values())).evaluator.dimension
-        return statistic_of(spec).figure(values_of(self._results.values(), spec))
+        judged = ((self._results[case].request, scores.judgments) for case, scores in self.by_case.items())
+        return statistic_of(spec).figure(request_values(judged))
 
     @property
     def coverage(self) -> float | None:

@@ -1,32 +1,39 @@
-"""Figures that only a whole set has: coverage, Gini, personalization, and a user's own function of the requests."""
+"""Figures that only a whole set has: coverage, Gini, personalization, and a user's own function of the requests.
+
+Their spread comes from leaving out one group of users at a time. A bootstrap repeats users, and a repeated list adds
+nothing to a count of distinct items, so it would be biased. The jackknife's variance errs only upward, whatever the
+figure (Efron and Stein, 1981). Nothing is random.
+"""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
-from itertools import compress
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
-from .._model.fingerprint import fingerprint
-from .._model.judgment import Judgment
-from .._model.request import Request
-from .._stats.interval import Interval
-from .._stats.resampling import groups_of, resampled
-from .statistic import RequestValue
+from .._model.fingerprint import digest, fingerprint
+from .._model.request import Request, cluster_of
+from .statistic import RequestValue, Statistic
+
+#: Each group costs one more computation of the figure. More would narrow an interval by under 3%.
+MOST_GROUPS = 50
+
+
+def groups_of(values: Sequence[RequestValue]) -> list[int]:
+    """From 0. The same users fall into the same groups, in whatever order they come."""
+    clusters = [one.cluster for one in values]
+    # By hash, since neighbouring ids are often alike.
+    group_of = {user: place % MOST_GROUPS for place, user in enumerate(sorted(set(clusters), key=digest))}
+    return [group_of[cluster] for cluster in clusters]
 
 
 class Counted(NamedTuple):
     """One list that counts toward a figure. `detail` is what its judgment noted for that purpose."""
 
     request: Request
-    cluster: str
+    group: int
     detail: Mapping[str, Any]
     draw: int | None
-
-
-#: The figure of some of the lists, given whether each is kept.
-FigureOfPart = Callable[[Sequence[bool]], float | None]
 
 
 class Replicates(NamedTuple):
@@ -36,95 +43,54 @@ class Replicates(NamedTuple):
     without: Sequence[float] = ()
 
 
-class _Draw(NamedTuple):
-    clusters: Sequence[str]
-    figure_of: FigureOfPart
+def over_draws(draws: Sequence[Sequence[float | None]]) -> Replicates:
+    """The mean of the draws' figures. Pooled, four draws would cover as much of a catalogue as four times the users."""
+    means = [None if None in alike else fmean(alike) for alike in zip(*draws, strict=True)]
+    known = [mean for mean in means[1:] if mean is not None]
+    return Replicates(means[0] if means else None, known if None not in means else ())
 
 
-class SetStatistic(ABC):
+class SetStatistic(Statistic, ABC):
     """The score of a judgment only marks its list as counted, and enters no figure."""
 
-    per_request: ClassVar[bool] = False
-    needs: ClassVar[str] = "is a figure of a whole set, and needs the lists of at least three users"
+    per_request = False
+    needs = "is a figure of a whole set, and needs the lists of at least three users"
 
     @abstractmethod
-    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
-        """`lists` holds one list for each request."""
-
-    def value(self, judgments: Sequence[Judgment]) -> float | None:
-        return judgments[0].score if judgments else None
+    def figures(self, lists: Sequence[Counted], groups: int) -> list[float | None]:
+        """Of one list for each request: with all groups, and then without each in turn."""
 
     def figure(self, values: Sequence[RequestValue]) -> float | None:
-        return _mean_over_draws(self._draws_of(values))
-
-    def interval(self, values: Sequence[RequestValue], confidence: float = 0.95) -> Interval:
-        figure, without = self.replicates(values)
-        if figure is None:
-            return Interval(None)
-        return resampled(figure, without, [one.cluster for one in values], confidence)
+        return self.replicates(values).figure
 
     def replicates(self, values: Sequence[RequestValue]) -> Replicates:
-        draws = self._draws_of(values)
-        figure = _mean_over_draws(draws)
-        if figure is None:
-            return Replicates(None)
-        clusters = [one.cluster for one in values]
-        groups = defaultdict(set)
-        for cluster, group in zip(clusters, groups_of(clusters), strict=True):
-            groups[group].add(cluster)
-        without = []
-        for group in sorted(groups):
-            other = _mean_over_draws(draws, left_out=groups[group])
-            if other is None:
-                return Replicates(figure)
-            without.append(other)
-        return Replicates(figure, without)
-
-    def _draws_of(self, values: Sequence[RequestValue]) -> list[_Draw]:
-        """Every request's first list, then every request's second, and so on."""
+        groups = groups_of(values)
         draws = defaultdict(list)
-        for one in values:
+        for one, group in zip(values, groups, strict=True):
             for judgment in one.judgments:
-                draws[judgment.draw].append(Counted(one.request, one.cluster, judgment.detail or {}, judgment.draw))
-        return [_Draw([one.cluster for one in lists], self.prepare(lists)) for lists in draws.values()]
+                draws[judgment.draw].append(Counted(one.request, group, judgment.detail or {}, judgment.draw))
+        return over_draws([self.figures(lists, max(groups) + 1) for lists in draws.values()])
 
 
-def _mean_over_draws(draws: Sequence[_Draw], left_out: Collection[str] = ()) -> float | None:
-    """Pooled, four draws would cover as much of a catalogue as four times the users."""
-    figures = []
-    for clusters, figure_of in draws:
-        kept = [cluster not in left_out for cluster in clusters]
-        users = set(compress(clusters, kept))
-        figure = figure_of(kept) if len(users) > 1 else None
-        if figure is None:
-            return None
-        figures.append(figure)
-    return fmean(figures) if figures else None
+class Shown(SetStatistic):
+    """A built-in figure of what the lists show."""
 
+    def __init__(self, name: str) -> None:
+        self._name = name
 
-def _shown(lists: Sequence[Counted]) -> list[list[str]]:
-    return [one.detail["shown"] for one in lists]
+    def figures(self, lists: Sequence[Counted], groups: int) -> list[float | None]:
+        import numpy as np
 
-
-class Coverage(SetStatistic):
-    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
         from .._stats.exposure import Exposure
+        from .item_fields import codes_of
 
-        return partial(Exposure(_shown(lists)).coverage, available=lists[0].detail["available"])
-
-
-class Gini(SetStatistic):
-    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
-        from .._stats.exposure import Exposure
-
-        return partial(Exposure(_shown(lists)).gini, available=lists[0].detail.get("available"))
-
-
-class Personalization(SetStatistic):
-    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
-        from .._stats.exposure import Overlap
-
-        return Overlap(_shown(lists), [one.cluster for one in lists]).personalization
+        shown = [one.detail["shown"] for one in lists]
+        keys = codes_of(key for of_list in shown for key in of_list)
+        rows = np.repeat(np.arange(len(lists)), [len(of_list) for of_list in shown])
+        users = codes_of(cluster_of(one.request) for one in lists)
+        exposure = Exposure(self._name, lists[0].detail.get("available"), groups=groups, keys=keys.max() + 1)
+        exposure.add(rows, keys, users[rows], np.array([one.group for one in lists])[rows])
+        return exposure.figures()
 
 
 class OwnFigure(SetStatistic):
@@ -134,7 +100,7 @@ class OwnFigure(SetStatistic):
     they stand for exactly the lists that they were computed from, and any other part of the set has no figure.
     """
 
-    needs: ClassVar[str] = (
+    needs = (
         "needs its function to give a number for any part of the set with two users or more or, where no test "
         "passes that function, the very requests that were recorded"
     )
@@ -143,13 +109,15 @@ class OwnFigure(SetStatistic):
         self.function = function
         self._computed: dict[str, Replicates] = {}
 
-    def prepare(self, lists: Sequence[Counted]) -> FigureOfPart:
-        function = self.function
-        assert function is not None
-        return lambda kept: function([_as_served(one) for one in compress(lists, kept)])
-
-    def figure(self, values: Sequence[RequestValue]) -> float | None:
-        return self.replicates(values).figure
+    def figures(self, lists: Sequence[Counted], groups: int) -> list[float | None]:
+        assert self.function is not None
+        found: list[float | None] = []
+        for left_out in range(-1, groups):
+            kept = [_as_served(one) for one in lists if one.group != left_out]
+            # After one that is undefined, no other is of use.
+            is_defined = None not in found and len(set(map(cluster_of, kept))) > 1
+            found.append(self.function(kept) if is_defined else None)
+        return found
 
     def replicates(self, values: Sequence[RequestValue]) -> Replicates:
         inputs = _inputs_of(values)

@@ -1,36 +1,48 @@
-"""What a kind of score is: how judgments give a request's value, and requests a set's figure."""
+"""How a request's judgments give its value, and requests a set's figure. Intervals come from a run's columns."""
 
-from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Protocol
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from .._model.judgment import Judgment
-from .._model.request import Request
-from .._stats.interval import Interval
+from .._model.request import Request, cluster_of
 
 
 class RequestValue(NamedTuple):
     """One request on one dimension. `judgments` are those behind `value`, and each has a score that may be used."""
 
     request: Request
-    #: Requests of one cluster are not independent.
-    cluster: str
     value: float
     judgments: Sequence[Judgment]
 
+    @property
+    def cluster(self) -> str:
+        return cluster_of(self.request)
 
-class Statistic(Protocol):
-    """Every gate and report gets its figures from one of these. What is undefined is None, never a number."""
 
-    #: True where the figure is the mean of the requests' values, so that one request can be said to have fallen.
-    per_request: ClassVar[bool]
+def mean_score(judgments: Iterable[Judgment]) -> float | None:
+    """Of those with a score on the dimension's own scale: not failed, not missing, and not a fallback judge's."""
+    scores = [one.score for one in judgments if one.score is not None and not one.fallback]
+    return math.fsum(scores) / len(scores) if scores else None
+
+
+def request_values(judged: Iterable[tuple[Request, Iterable[Judgment]]]) -> list[RequestValue]:
+    """Of those requests that have one."""
+    values = []
+    for request, judgments in judged:
+        usable = [one for one in judgments if one.value is not None]
+        if (value := mean_score(usable)) is not None:
+            values.append(RequestValue(request, value, usable))
+    return values
+
+
+class Statistic:
+    """The mean of the requests' values, in which each weighs the same. What is undefined is None, never a number."""
+
+    #: One request can be said to have fallen.
+    per_request = True
     #: What the figure and its interval take, in words that follow the dimension's name.
-    needs: ClassVar[str]
-
-    def value(self, judgments: Sequence[Judgment]) -> float | None:
-        """A request's value. The caller passes only judgments with a usable score, perhaps none."""
+    needs = "needs a scored request"
 
     def figure(self, values: Sequence[RequestValue]) -> float | None:
-        """The figure of these requests."""
-
-    def interval(self, values: Sequence[RequestValue], confidence: float = 0.95) -> Interval:
-        """The figure, with an interval that takes users as the sample."""
+        return math.fsum(one.value for one in values) / len(values) if values else None

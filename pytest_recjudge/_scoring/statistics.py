@@ -5,17 +5,14 @@ from collections.abc import Mapping
 from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .auc import Auc
-from .means import MEAN
-from .sets import Coverage, Gini, OwnFigure, Personalization, SetStatistic
+from .sets import OwnFigure, SetStatistic, Shown
 from .statistic import Statistic
 
 #: By `DimensionSpec.statistic`, which versions and reports store.
 _STATISTICS: Mapping[str, Statistic] = {
-    "mean": MEAN,
+    "mean": Statistic(),
     "auc": Auc(),
-    "coverage": Coverage(),
-    "gini": Gini(),
-    "personalization": Personalization(),
+    **{name: Shown(name) for name in ("coverage", "gini", "personalization")},
     "own": OwnFigure(),
 }
 

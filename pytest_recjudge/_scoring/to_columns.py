@@ -10,18 +10,15 @@ import numpy as np
 from .._model.judgment import Judgment
 from .._model.request import Request, cluster_of
 from .._stats.auc import pseudo_values
-from .._stats.resampling import groups_of
 from .auc import predictions
-from .columns import OUTCOMES, Columns, Floats, Ints, Sample, ScoreColumns, TraitColumn
+from .columns import OUTCOMES, Columns, Ints, Sample, ScoreColumns, TraitColumn
 from .item_fields import codes_of
 from .lists import RequestLists
-from .means import finer_value
 from .run import BaseRun, Result, Scores, TabularResults
-from .sets import SetStatistic
-from .statistic import Statistic
+from .sets import Replicates, SetStatistic, groups_of
+from .statistic import Statistic, request_values
 from .statistics import statistic_of
 from .traits import TAGS, Traits, Value, traits_of
-from .values import request_values
 
 
 def columns_of(run: BaseRun) -> Columns:
@@ -88,9 +85,17 @@ def _score_columns(name: str, results: Sequence[Result]) -> ScoreColumns:
         item=np.array([hash(one.item or "") for one in judgments], dtype=np.int64),
         outcome=np.array([_outcome(one) for one in judgments], dtype=np.int8),
         score=np.array([one.value for one in judgments], dtype=float),
-        raw_score=np.array([finer_value(one) for one in judgments], dtype=float),
+        raw_score=np.array([_raw_score(one) for one in judgments], dtype=float),
         pseudo_values=None if statistic.per_request else partial(_pseudo_values, statistic, name, results),
     )
+
+
+def _raw_score(judgment: Judgment) -> float | None:
+    """The figure that a judge cut into a level."""
+    for name in ("similarity", "expected") if judgment.detail else ():
+        if isinstance(value := (judgment.detail or {}).get(name), int | float):
+            return value
+    return None
 
 
 def _outcome(judgment: Judgment) -> int:
@@ -99,19 +104,18 @@ def _outcome(judgment: Judgment) -> int:
 
 def _pseudo_values(statistic: Statistic, name: str, results: Sequence[Result], rows: Ints) -> Sample | None:
     chosen = [results[row] for row in rows]
-    values = request_values(statistic, ((result.request, result[name].judgments) for result in chosen))
-    clusters = [one.cluster for one in values]
-    if not isinstance(statistic, SetStatistic):
-        stand_ins = pseudo_values(predictions(values))
-        return Sample(np.array(stand_ins), codes_of(clusters)) if stand_ins else None
-    figure, without = statistic.replicates(values)
-    if figure is None or not without:
-        return None
-    return jackknife_values(figure, np.array(without), np.array(groups_of(clusters)))
+    values = request_values((result.request, result[name].judgments) for result in chosen)
+    if isinstance(statistic, SetStatistic):
+        return jackknife_values(statistic.replicates(values), np.array(groups_of(values)))
+    stand_ins = pseudo_values(predictions(values))
+    return Sample(np.array(stand_ins), codes_of(one.cluster for one in values)) if stand_ins else None
 
 
-def jackknife_values(figure: float, without: Floats, groups: Ints) -> Sample:
+def jackknife_values(replicates: Replicates, groups: Ints) -> Sample | None:
     """Values such that leaving out a group moves their mean as it moved the figure."""
+    figure, without = replicates.figure, np.array(replicates.without)
+    if figure is None or not len(without):
+        return None
     sizes = np.bincount(groups)
     centre = math.fsum((len(groups) - sizes) * without) / (len(groups) * (len(sizes) - 1))
     pulls = (centre - without) * (len(groups) - sizes) / sizes

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .._model.text import count, one_line
+from .._report.figures import run_mean
 from .._report.terminal import table
 from .._scoring.lines import outcome_of
-from .._scoring.run import BaseRun, values_of
-from .._scoring.values import set_interval
+from .._scoring.run import BaseRun
 from .._stats.digits import percent
 from .._stats.interval import Interval
 from ._files import RANKING_TASKS, id_map_name
@@ -34,12 +34,7 @@ class MetricSummary:
 
 def metrics_of(run: BaseRun) -> dict[str, MetricSummary]:
     """Each sample has one judgment for each metric."""
-    metrics = {}
-    for name, scores in next(iter(run)).dimensions.items():
-        spec = scores.evaluator.dimension
-        values = values_of(run, spec)
-        metrics[name] = MetricSummary(set_interval(spec, values), len(values) / len(run))
-    return metrics
+    return {name: MetricSummary(run_mean(run, name), run[name].coverage or 0.0) for name in run.dimensions}
 
 
 def table_lines(metrics: Mapping[str, MetricSummary]) -> list[str]:

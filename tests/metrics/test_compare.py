@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from pytest_recjudge import evaluate
+from pytest_recjudge import assert_scores, evaluate
 from pytest_recjudge._engine.tables.table_set import TableSet
 from pytest_recjudge._report import excerpts
 from pytest_recjudge._report.json_report import read_json, write_json
@@ -146,6 +146,7 @@ def test_a_set_and_a_table_sample_the_same_users(project, compare, judge_server)
     assert judged_users(of_set) == judged_users(of_table)
     assert (of_set.dimensions, of_set["quality"].coverage) == (["quality", "hit@1"], 1)
     assert len(of_set["hit@1"].by_case) == USERS
+    assert assert_scores(of_set, {"quality": 0, "hit@1": 1}).passed
 
 
 def test_a_sample_that_moves_is_compared_whole(project, judge_server):

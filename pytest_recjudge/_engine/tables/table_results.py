@@ -19,7 +19,7 @@ from ..._scoring.overview import DimensionOverview, Overview, absence
 from ..._scoring.run import BaseRun, Result, TabularResults, overview_of
 from ..._scoring.to_columns import columns_of
 from .coded_lists import CodedLists, Part
-from .set_figures import SetFigure
+from .set_figures import pseudo_values, replicates
 from .table_set import AT_ONCE, TableSet
 
 #: A query for one result costs as much as making so many, so its neighbours are made too.
@@ -74,11 +74,8 @@ class TableResults(TabularResults):
         listed = np.flatnonzero(~self._set.failed).astype(np.int32)
         columns = {}
         for metric in self._metrics:
-            name, counting = metric.spec.name, metric.formula
+            name = metric.spec.name
             outcome, nothing = outcomes.pop(name)[listed], np.broadcast_to(np.int32(0), len(listed))
-            figure = (
-                SetFigure(metric.spec.statistic, counting, self._set, job) if isinstance(counting, Counting) else None
-            )
             columns[name] = ScoreColumns(
                 spec=metric.spec,
                 request=listed,
@@ -87,9 +84,12 @@ class TableResults(TabularResults):
                 outcome=outcome,
                 score=np.where(outcome == 0, scores.pop(name)[listed], np.nan),
                 raw_score=np.broadcast_to(np.nan, len(listed)),
-                pseudo_values=figure.pseudo_values if figure else None,
+                pseudo_values=self._pseudo_values(metric, [job]),
             )
         return columns
+
+    def _pseudo_values(self, metric: Metric, jobs: Sequence[CodedLists]) -> Callable[[Ints], Sample | None] | None:
+        return partial(pseudo_values, metric, self._set, jobs) if isinstance(metric.formula, Counting) else None
 
     @cached_property
     def columns(self) -> Columns:
@@ -98,8 +98,16 @@ class TableResults(TabularResults):
         runs = [self._columns(*of_job) for of_job in zip(self._set.jobs, self._by_job, alone, strict=True)]
         if len(runs) == 1:
             return runs[0]
-        pooled = {name: _pooled([scores[name] for scores in self._by_job]) for name in self._by_job[0]}
+        pooled = {metric.spec.name: self._pooled(metric) for metric in self._metrics}
         return replace(self._columns(self._set.jobs[0], pooled, judged), training_runs=runs)
+
+    def _pooled(self, metric: Metric) -> ScoreColumns:
+        """The judgments of several training runs, with each request's side by side."""
+        runs = [scores[metric.spec.name] for scores in self._by_job]
+        arrays = {}
+        for field in ("request", "position", "item", "outcome", "score", "raw_score"):
+            arrays[field] = np.stack([getattr(scores, field) for scores in runs], axis=1).ravel()
+        return ScoreColumns(spec=metric.spec, **arrays, pseudo_values=self._pseudo_values(metric, self._set.jobs))
 
     def _columns(self, job: CodedLists, measured: Mapping[str, ScoreColumns], judged: Columns) -> Columns:
         scores = {**measured, **judged.scores}
@@ -133,13 +141,9 @@ class TableResults(TabularResults):
     def _figure(self, name: str) -> float | None:
         runs = [scores[name] for scores in self._by_job]
         metric = next(metric for metric in self._metrics if metric.spec.name == name)
-        if isinstance(metric.formula, Counting):
-            figures = []
-            for job, scores in zip(self._set.jobs, runs, strict=True):
-                of_set = SetFigure(metric.spec.statistic, metric.formula, self._set, job)
-                figures.append(of_set.figure(scores.request[scores.outcome == 0]))
-            return None if None in figures else float(np.mean(np.array(figures)))
         counts = np.sum([scores.outcome == 0 for scores in runs], axis=0)
+        if isinstance(metric.formula, Counting):
+            return replicates(metric, self._set, self._set.jobs, runs[0].request[counts > 0]).figure
         totals = np.nansum([scores.score for scores in runs], axis=0)
         values: Floats = totals[counts > 0] / counts[counts > 0]
         return math.fsum(values) / len(values) if len(values) else None
@@ -214,20 +218,3 @@ class _Parts(Sequence[ListColumns]):
         if isinstance(place, slice):
             return [self[one] for one in range(len(self))[place]]
         return Part(self._job, self._rows[place], self._failed).columns()
-
-
-def _pooled(runs: Sequence[ScoreColumns]) -> ScoreColumns:
-    """The judgments of several training runs, with each request's side by side."""
-
-    def interleaved(field: str) -> Any:
-        return np.stack([getattr(scores, field) for scores in runs], axis=1).ravel()
-
-    arrays = {field: interleaved(field) for field in ("request", "position", "item", "outcome", "score", "raw_score")}
-    return replace(runs[0], **arrays, pseudo_values=runs[0].pseudo_values and partial(_mean_pseudo_values, runs))
-
-
-def _mean_pseudo_values(runs: Sequence[ScoreColumns], rows: Ints) -> Sample | None:
-    samples = [sample for scores in runs if scores.pseudo_values and (sample := scores.pseudo_values(rows))]
-    if len(samples) < len(runs):
-        return None
-    return Sample(np.mean([sample.values for sample in samples], axis=0), samples[0].clusters)

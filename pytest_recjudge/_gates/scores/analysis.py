@@ -9,8 +9,8 @@ from ..._model.errors import InputError
 from ..._model.evaluator import DimensionSpec
 from ..._model.text import count
 from ..._scoring.run import BaseRun
+from ..._scoring.statistic import request_values
 from ..._scoring.statistics import scores_requests, statistic_of
-from ..._scoring.values import request_values
 from ..._stats.digits import decimals
 from ..._stats.interval import TINY
 from .result import DimensionFigures, Entry, Limits, ScoresResult
@@ -57,7 +57,7 @@ def examine(run: BaseRun, limits: Limits) -> ScoresResult:
         found.faults.append(f"the recommender failed on {count(len(found.errors), 'request')}")
     if len(found.errors) == len(run):
         return found
-    columns = {name: _column(run, name, limits.top_k) for name in limits.dimensions}
+    columns = {name: _column(run, name, limits) for name in limits.dimensions}
     answered = 1 - len(found.errors) / len(run)
     for column in columns.values():
         _examine_dimension(column, answered, found)
@@ -66,13 +66,13 @@ def examine(run: BaseRun, limits: Limits) -> ScoresResult:
     return found
 
 
-def _column(run: BaseRun, name: str, top_k: int | None) -> _Column:
-    spec = run.evaluator(name).dimension
+def _column(run: BaseRun, name: str, limits: Limits) -> _Column:
+    spec, top_k = run.evaluator(name).dimension, limits.top_k
     scored: list[Entry] = []
     unscored: list[Entry] = []
     judged = []
     for result in run:
-        if result.error:
+        if result.error or (limits.sampled and name not in result):
             continue
         if top_k and spec.scope == "item" and not result.request.ordered:
             raise InputError(f"Positions mean nothing in {run.set}/{result.request.id} (ordered is false). Drop top_k.")
@@ -81,8 +81,7 @@ def _column(run: BaseRun, name: str, top_k: int | None) -> _Column:
         unscored += [(result, one) for one in kept if one.score is None]
         # A floor is on the rubric's own levels, so unlike a comparison it can use a fallback judge's score.
         judged.append((result.request, [replace(one, fallback=None) if one.fallback else one for one in kept]))
-    statistic = statistic_of(spec)
-    return _Column(spec, statistic.figure(request_values(statistic, judged)), scored, unscored)
+    return _Column(spec, statistic_of(spec).figure(request_values(judged)), scored, unscored)
 
 
 def _examine_dimension(column: _Column, answered: float, found: ScoresResult) -> None:

@@ -20,6 +20,8 @@ class Limits:
     weights: Mapping[str, float]
     composite: float | None
     min_coverage: float
+    #: A judge saw only a sample of the users, and the others lack nothing.
+    sampled: bool = False
 
     @cached_property
     def dimensions(self) -> list[str]:
