@@ -4,24 +4,19 @@ from argparse import ArgumentParser, Namespace
 
 from .._files.config import load_config
 from .._model.text import count, printable
-from .._scoring.pairing import some
 from .._versions.draft import writing_lock
 from .._versions.upkeep import Pruning, plan_pruning
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="only say what would be removed")
-    parser.add_argument(
-        "--dropped", action="store_true", help="also remove the current version's requests that their sets have dropped"
-    )
 
 
 def run(args: Namespace) -> int:
     config = load_config()
-    version = config.settings.version
     with writing_lock(config.golden):
-        plan = plan_pruning(config.golden, version if args.dropped else None)
-        lines = _lines(plan, version)
+        plan = plan_pruning(config.golden)
+        lines = _lines(plan)
         if not lines:
             print("Nothing to remove.")
             return 0
@@ -34,10 +29,8 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _lines(plan: Pruning, version: str) -> list[str]:
+def _lines(plan: Pruning) -> list[str]:
     lines = []
-    for set_name, cases in plan.dropped.items():
-        lines.append(f"{count(len(cases), 'request')} of {set_name} in {version} ({some(cases, 10)})")
     for path, (unneeded, parts) in plan.packs.items():
         lines.append(f"{plan.tree.place(path)}: no version needs {unneeded:,} of its {count(parts, 'part')}")
     lines += [f"{plan.tree.place(path)}: no version reads it" for path in plan.leftovers]

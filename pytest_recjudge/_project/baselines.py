@@ -11,7 +11,7 @@ from .._scoring.run import BaseRun
 from .._versions.acceptances import change_between
 from .._versions.damage import Damaged
 from .._versions.git import Repository, short
-from .._versions.history import Recording, recordings
+from .._versions.history import PastRecording, recordings
 from .._versions.version import Version
 from .._versions.versions import version_at
 from .recorded import repeats
@@ -50,7 +50,7 @@ class GitBaselines:
     def _is_on_base_branch(self) -> bool:
         return self._base == self._repository.commit_of("HEAD")
 
-    def _history(self) -> list[Recording]:
+    def _history(self) -> list[PastRecording]:
         return recordings(self._repository, self._base, self._folder, self._run.set)
 
     def _before_own_recording(self, own: Version) -> Choice:
@@ -67,7 +67,7 @@ class GitBaselines:
             note = "This shallow clone has no earlier recording, so it was compared with itself: git fetch --unshallow"
         return Choice(own, self._read(own), note)
 
-    def _earlier(self, history: list[Recording]) -> Choice | None:
+    def _earlier(self, history: list[PastRecording]) -> Choice | None:
         """The newest sound recording before the last, at the last commit that had it."""
         parents = (recording.commit.parent for recording in reversed(history))
         choices = (self._at(parent) for parent in parents if parent)

@@ -18,7 +18,7 @@ from .._stats.decline import Step
 from .._stats.interval import TINY
 from .._versions.damage import Damaged
 from .._versions.git import Commit, Repository
-from .._versions.history import Overview, Recording, read_overview
+from .._versions.history import PastRecording, RecordedScores, read_scores
 from .._versions.lines import Line, truth_scores
 from .._versions.privacy import concealed
 from .run import ProjectRun
@@ -50,15 +50,15 @@ class Chains:
         self._users: dict[str, str] = {}
         self._user_codes: dict[str, int] = {}
 
-    def follow(self, repository: Repository, history: Sequence[Recording]) -> dict[str, Chain]:
+    def follow(self, repository: Repository, history: Sequence[PastRecording]) -> dict[str, Chain]:
         """Back to each dimension's last acceptance."""
         starts = {name: _last_acceptance(history, check.name) for name, check in self._figures.items()}
         chains: dict[str, Chain] = defaultdict(Chain)
-        later: Overview | None = None
+        later: RecordedScores | None = None
         later_commit = None
         for index in _indexes_to_read(len(history), starts.values(), len(self._run)):
             try:
-                earlier, commit = read_overview(repository, history[index]), history[index].commit
+                earlier, commit = read_scores(repository, history[index]), history[index].commit
             except Damaged:
                 continue
             later = later or self._today(private=earlier.private)
@@ -70,7 +70,7 @@ class Chains:
             later, later_commit = earlier, commit
         return chains
 
-    def _today(self, *, private: bool) -> Overview:
+    def _today(self, *, private: bool) -> RecordedScores:
         results = [result for result in self._run if not result.error]
         truths = truth_scores(results) if TRUTH in self._figures else {}
         lines = {}
@@ -78,9 +78,9 @@ class Chains:
             line = Line.of(concealed(result) if private else result, truth=truths.get(result.request.id))
             lines[line.case] = line
             self._users[line.case] = cluster_of(result.request)
-        return Overview(lines, {name: [self._run.evaluator(name)] for name in self._run.dimensions}, private)
+        return RecordedScores(lines, {name: [self._run.evaluator(name)] for name in self._run.dimensions}, private)
 
-    def _pairs(self, earlier: Overview, later: Overview) -> Iterator[tuple[Line, Line]]:
+    def _pairs(self, earlier: RecordedScores, later: RecordedScores) -> Iterator[tuple[Line, Line]]:
         for case, new in later.lines.items():
             old = earlier.lines.get(case)
             if old is None or old.context is None or old.context != new.context:
@@ -90,7 +90,9 @@ class Chains:
             # What an edit of the catalogue does to the scores of an unchanged list is not the recommender's doing.
             yield (new if self._has_catalog and old.items == new.items else old), new
 
-    def _step(self, name: str, pairs: Sequence[tuple[Line, Line]], earlier: Overview, later: Overview) -> Step | None:
+    def _step(
+        self, name: str, pairs: Sequence[tuple[Line, Line]], earlier: RecordedScores, later: RecordedScores
+    ) -> Step | None:
         """None where it did not move, or too little can be compared."""
         evaluators = earlier.fingerprints(name)
         if name != TRUTH and (len(evaluators) != 1 or evaluators != later.fingerprints(name)):
@@ -110,7 +112,7 @@ class Chains:
         return line.truth if name == TRUTH else line.score(name, self._top_k)
 
 
-def _last_acceptance(history: Sequence[Recording], dimension: str) -> int:
+def _last_acceptance(history: Sequence[PastRecording], dimension: str) -> int:
     """The place of the last recording with which a cost to this dimension was accepted, or else of the first."""
     for index in reversed(range(len(history))):
         if any(cost.dimension == dimension for one in history[index].accepted for cost in one.costs):

@@ -18,7 +18,7 @@ from .version import file_name
 
 
 @dataclass(frozen=True)
-class Recording:
+class PastRecording:
     set: str
     #: The one that changed it.
     commit: Commit
@@ -28,7 +28,7 @@ class Recording:
     accepted: list[Acceptance] = field(default_factory=list)
 
 
-class Overview(NamedTuple):
+class RecordedScores(NamedTuple):
     """A recording without what the store holds."""
 
     lines: Mapping[str, Line]
@@ -40,17 +40,17 @@ class Overview(NamedTuple):
         return [evaluator.fingerprint for evaluator in self.evaluators.get(dimension, ())]
 
 
-def recordings(repository: Repository, start: str, version: str, set_name: str) -> list[Recording]:
+def recordings(repository: Repository, start: str, version: str, set_name: str) -> list[PastRecording]:
     """Up to the commit `start`, oldest first."""
     listing, manifest = f"versions/{version}/{file_name(set_name)}{LINES}", f"versions/{version}/{MANIFEST}"
     commits = repository.log(start, [listing, manifest, f"{ACCEPTED}/"])
-    found: list[Recording] = []
+    found: list[PastRecording] = []
     files: dict[str, str] = {}
     for commit in reversed(commits):
         added = [path for path in commit.files if is_acceptance(path) and path not in files]
         files.update(commit.files)
         if listing in commit.files and manifest in files:
-            found.append(Recording(set_name, commit, (files[listing], files[manifest])))
+            found.append(PastRecording(set_name, commit, (files[listing], files[manifest])))
         # The oldest commit of a shallow clone seems to add every file.
         if found and added and commit.parent:
             found[-1].accepted.extend(_acceptances(repository, [files[path] for path in added], set_name))
@@ -66,7 +66,7 @@ def _acceptances(repository: Repository, objects: list[str], set_name: str) -> l
     return [acceptance for acceptance in found if acceptance.set == set_name]
 
 
-def read_overview(repository: Repository, recording: Recording) -> Overview:
+def read_scores(repository: Repository, recording: PastRecording) -> RecordedScores:
     lines, described = repository.read(recording.objects)
     place, faults = f"{short(recording.commit.hash)}:{recording.set}", Faults(salvage=False)
     listing = parse_listing(lines, place, recording.set, faults)
@@ -76,4 +76,4 @@ def read_overview(repository: Repository, recording: Recording) -> Overview:
     for fingerprint in listing.evaluators:
         if evaluator := manifest.evaluators.get(fingerprint):
             evaluators[evaluator.dimension.name].append(evaluator)
-    return Overview(listing.lines, dict(evaluators), listing.private)
+    return RecordedScores(listing.lines, dict(evaluators), listing.private)

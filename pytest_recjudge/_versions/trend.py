@@ -12,7 +12,7 @@ from .._scoring.run import BaseRun
 from .acceptances import Acceptance
 from .damage import Damaged
 from .git import Commit, Repository, top_folder
-from .history import Overview, Recording, read_overview, recordings
+from .history import PastRecording, RecordedScores, read_scores, recordings
 from .lines import Line
 from .listed import ListedVersion
 from .store import Store
@@ -67,42 +67,38 @@ class _TrendReader:
         self._version = version
         self._store: Store | None = None
 
-    def points(self, history: Sequence[Recording]) -> Iterator[Point]:
-        before: Overview | None = None
+    def points(self, history: Sequence[PastRecording]) -> Iterator[Point]:
+        before: RecordedScores | None = None
         for recording in history:
             try:
-                overview, figures = self._read(recording, history[-1])
+                scores, figures = self._read(recording, history[-1])
             except Damaged:
                 yield Point(recording.commit, 0, {}, False, [], recording.accepted)
                 continue
-            earlier = before or overview
+            earlier = before or scores
             changed = [
-                name
-                for name in earlier.evaluators
-                if overview.fingerprints(name) not in ([], earlier.fingerprints(name))
+                name for name in earlier.evaluators if scores.fingerprints(name) not in ([], earlier.fingerprints(name))
             ]
-            set_changed = _contexts(earlier) != _contexts(overview)
-            yield Point(recording.commit, len(overview.lines), figures, set_changed, changed, recording.accepted)
-            before = overview
+            set_changed = _contexts(earlier) != _contexts(scores)
+            yield Point(recording.commit, len(scores.lines), figures, set_changed, changed, recording.accepted)
+            before = scores
 
-    def _read(self, recording: Recording, newest: Recording) -> tuple[Overview, dict[str, float | None]]:
-        overview = read_overview(self._repository, recording)
-        statistics = {one.dimension.statistic for evaluators in overview.evaluators.values() for one in evaluators}
+    def _read(self, recording: PastRecording, newest: PastRecording) -> tuple[RecordedScores, dict[str, float | None]]:
+        scores = read_scores(self._repository, recording)
+        statistics = {one.dimension.statistic for evaluators in scores.evaluators.values() for one in evaluators}
         # Format 2 does not name its evaluators, and a figure such as coverage is no mean of what the lines show.
         if statistics == {"mean"}:
-            figures = {
-                name: _mean([line.score(name) for line in overview.lines.values()]) for name in overview.evaluators
-            }
+            figures = {name: _mean([line.score(name) for line in scores.lines.values()]) for name in scores.evaluators}
         else:
             run = self._whole(recording, newest)
-            overview = _overview_of(run, overview)
+            scores = _scores_of(run, scores)
             figures = {name: run[name].score for name in run.dimensions}
-        figures |= {name: None for name, evaluators in overview.evaluators.items() if len(evaluators) > 1}
-        if (truth := _mean([line.truth for line in overview.lines.values()])) is not None:
+        figures |= {name: None for name, evaluators in scores.evaluators.items() if len(evaluators) > 1}
+        if (truth := _mean([line.truth for line in scores.lines.values()])) is not None:
             figures[_TRUTH] = truth
-        return overview, dict(sorted(figures.items()))
+        return scores, dict(sorted(figures.items()))
 
-    def _whole(self, recording: Recording, newest: Recording) -> BaseRun:
+    def _whole(self, recording: PastRecording, newest: PastRecording) -> BaseRun:
         """One commit's store serves for all since it was last pruned, and opening each would take much longer."""
         self._store = self._store or self._opened(newest).store
         version = self._opened(recording)
@@ -113,7 +109,7 @@ class _TrendReader:
         self._store = version.store
         return _run_in(version, recording.set)
 
-    def _opened(self, recording: Recording) -> ListedVersion:
+    def _opened(self, recording: PastRecording) -> ListedVersion:
         version = version_at(self._repository, recording.commit.hash, self._version)
         if not isinstance(version, ListedVersion):
             raise Damaged(f"{version.tree.place(version.folder)}: its conversion did not finish.")
@@ -124,18 +120,18 @@ def _run_in(version: ListedVersion, set_name: str) -> BaseRun:
     return BaseRun(set_name, "", {result.request.id: result for result in version.results(set_name)})
 
 
-def _overview_of(run: BaseRun, stored: Overview) -> Overview:
+def _scores_of(run: BaseRun, stored: RecordedScores) -> RecordedScores:
     lines = {case: line if line.context else _line_in(run, line) for case, line in stored.lines.items()}
     evaluators = {name: sorted(run[name].evaluators, key=lambda one: one.fingerprint) for name in run.dimensions}
-    return Overview(lines, evaluators, stored.private)
+    return RecordedScores(lines, evaluators, stored.private)
 
 
 def _line_in(run: BaseRun, stored: Line) -> Line:
     return Line.of(run.results[stored.case]) if stored.record else stored
 
 
-def _contexts(overview: Overview) -> dict[str, str | None]:
-    return {case: line.context for case, line in overview.lines.items()}
+def _contexts(scores: RecordedScores) -> dict[str, str | None]:
+    return {case: line.context for case, line in scores.lines.items()}
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

@@ -1,16 +1,13 @@
 """Converts versions of earlier formats, and removes from the store what no version needs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .._files.sets import read_set, set_files
 from .._files.writing import write_bytes
 from .._model.errors import InputError
 from .damage import VERSION_FORMAT
 from .draft import Draft, remove_files, writing_lock
 from .listed import ListedVersion
-from .privacy import private_id
 from .store import Store
 from .trees import DiskTree
 from .versions import find_version, inspect_versions, list_versions, open_version
@@ -34,9 +31,6 @@ class Pruning:
 
     tree: DiskTree
     store: Store
-    #: The current version without the requests in `dropped`, which are listed by set.
-    draft: Draft | None = None
-    dropped: dict[str, list[str]] = field(default_factory=dict)
     #: Each pack to remove, with the number of its parts that no version needs and the number of all.
     packs: dict[str, tuple[int, int]] = field(default_factory=dict)
     #: The needed parts of those packs, which go into new ones.
@@ -45,18 +39,14 @@ class Pruning:
     leftovers: list[str] = field(default_factory=list)
 
     def apply(self) -> None:
-        if self.draft:
-            self.draft.save()
         self.store.added = {name: self.store.text(name) for name in self.moved}
-        written = set()
-        for path, content in self.store.new_packs():
+        packs = dict(self.store.new_packs())
+        for path, content in packs.items():
             write_bytes(self.tree.root / path, content)
-            written.add(path)
-        remove_files(self.tree, [path for path in [*self.packs, *self.leftovers] if path not in written])
+        remove_files(self.tree, [path for path in [*self.packs, *self.leftovers] if path not in packs])
 
 
-def plan_pruning(golden: Path, drop_from: str | None = None) -> Pruning:
-    """`drop_from` is a version that is to lose the requests that its sets no longer have."""
+def plan_pruning(golden: Path) -> Pruning:
     if problems := inspect_versions(golden).problems:
         raise InputError(*problems, "Nothing was pruned, since what a damaged version needs cannot be known.")
     tree = DiskTree(golden)
@@ -64,16 +54,8 @@ def plan_pruning(golden: Path, drop_from: str | None = None) -> Pruning:
     needed: set[str] = set()
     for name in list_versions(golden):
         version = find_version(tree, name)
-        if not isinstance(version, ListedVersion):
-            if name == drop_from:
-                raise InputError(f"{tree.place(name)} has an earlier format. Run `recjudge migrate` first.")
-            continue
-        if name == drop_from:
-            plan.dropped = dict(_no_longer_in_sets(version))
-            plan.draft = Draft(tree, name, version)
-            for set_name, cases in plan.dropped.items():
-                plan.draft.drop(set_name, cases)
-        needed |= version.parts()
+        if isinstance(version, ListedVersion):
+            needed |= version.parts()
 
     moved: dict[str, None] = {}
     for pack in plan.store.packs:
@@ -85,12 +67,3 @@ def plan_pruning(golden: Path, drop_from: str | None = None) -> Pruning:
     plan.leftovers += plan.store.spoiled
     plan.leftovers += [path.relative_to(tree.root).as_posix() for path in sorted(tree.root.rglob(".*.tmp"))]
     return plan
-
-
-def _no_longer_in_sets(version: ListedVersion) -> Iterator[tuple[str, list[str]]]:
-    for path in set_files(version.tree.golden):
-        if listing := version.listing(path.stem):
-            requests = read_set(path)
-            today = {private_id(request) if listing.private else request.id for request in requests}
-            if cases := [case for case in listing.lines if case not in today]:
-                yield path.stem, cases

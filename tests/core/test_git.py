@@ -86,7 +86,7 @@ def test_one_run_records_and_gates_against_the_merge_base(project, judge_server,
 
 def test_branches_that_change_neighbouring_requests_merge_and_replay(project, judge_server):
     branch(project, "left", [0, 2, 7])
-    assert git("diff", "--numstat", "main", "--", "golden/versions/v1").split()[:2] == ["3", "3"]
+    assert git("diff", "--numstat", "main", "--", "golden/versions/v1/feed.jsonl").split()[:2] == ["3", "3"]
     branch(project, "right", [1, 3, 6])
     git("merge", "left", "--no-edit")
     shutil.rmtree(project.root / ".recjudge")
@@ -106,7 +106,8 @@ def test_one_recording_mends_a_conflict_and_pays_for_nothing(project, judge_serv
     shutil.rmtree(project.root / ".recjudge")
     judge_server.take()
     project.pytest("--snapshot-update").assert_outcomes(passed=2)
-    assert judge_server.take() == []
+    # The gate asks a sample of the baseline's questions again, to see that the judge is the same.
+    assert all("Post" in call.evidence for call in judge_server.take())
     firsts = [result.request.items[0].id for result in load_version("v1", "feed")]
     assert firsts[:4] == ["n0-0", "left1", "right2", "n3-0"]
     project.pytest("--recjudge-mode=replay").assert_outcomes(passed=2)

@@ -14,7 +14,6 @@ from pytest_recjudge._versions.recorder import Recorder
 from pytest_recjudge._versions.versions import read_run, version_sets
 from tests.release.test_promises import FROZEN
 from tests.support import runs
-from tests.support.project import feed
 
 REPLAY = ("golden/frozen_checks.py", "--recjudge-mode=replay")
 
@@ -97,20 +96,17 @@ def test_pruning_says_what_it_removes_and_keeps_what_any_version_needs(project, 
         return runs.result(case, {"user": {"profile": user}}, tone=[2, 1])
 
     record(project, result("r0", "kept by v0"), version="v0")
-    record(project, result("r0", "kept by v0"), result("r1", "replaced"), result("r2", "dropped"))
+    record(project, result("r0", "kept by v0"), result("r1", "replaced"), result("r2", "left alone"))
     record(project, result("r0", "new"), result("r1", "new"))
-    project.set(feed(2))
     before = stored(project)
     assert project.cli("prune", "--dry-run") == 0
     assert re.search(r"To remove:\n  golden/versions/_store/.*: no version needs 2 of", capsys.readouterr().out)
     assert stored(project) == before
 
     assert project.cli("prune") == 0
-    assert [word in stored(project) for word in (b"replaced", b"dropped", b"kept by v0")] == [False, True, True]
-    assert project.cli("prune", "--dropped") == 0
-    assert "1 request of feed in v1 (r2)" in capsys.readouterr().out
-    assert b"dropped" not in stored(project)
-    assert [len(load_version(version, "feed")) for version in ("v0", "v1")] == [1, 2]
+    assert [word in stored(project) for word in (b"replaced", b"left alone", b"kept by v0")] == [False, True, True]
+    assert [len(load_version(version, "feed")) for version in ("v0", "v1")] == [1, 3]
+    capsys.readouterr()
     assert project.cli("prune") == 0
     assert capsys.readouterr().out == "Nothing to remove.\n"
 
