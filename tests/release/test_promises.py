@@ -1,6 +1,6 @@
 """What a release offered stays, and what it stored still opens.
 
-`frozen/1` and `frozen/2` are projects with versions of those formats. Never record them again: a change that they
+`frozen/1` to `frozen/3` are projects with versions of those formats. Never record them again: a change that they
 fail needs a migration.
 """
 
@@ -23,22 +23,26 @@ def frozen(project):
     return project
 
 
-@pytest.fixture
-def frozen_2(project):
-    shutil.copytree(FROZEN.with_name("2"), project.root, dirs_exist_ok=True)
-    return project
-
-
-def test_format_2_replays_and_recording_it_again_changes_no_byte(frozen_2):
+@pytest.mark.parametrize(("number", "tests"), [("2", 5), ("3", 8)])
+def test_a_later_format_replays_and_recording_it_again_changes_no_byte(project, number, tests):
     def contents():
-        return {path: path.read_bytes() for path in frozen_2.golden.glob("versions/**/*") if path.is_file()}
+        return {path: path.read_bytes() for path in project.golden.glob("versions/**/*") if path.is_file()}
 
+    shutil.copytree(FROZEN.with_name(number), project.root, dirs_exist_ok=True)
     before = contents()
     replay = ["golden/frozen_checks.py", "--recjudge-mode=replay"]
-    frozen_2.pytest(*replay).assert_outcomes(passed=5)
-    frozen_2.pytest(*replay, "--snapshot-update").assert_outcomes(passed=5)
+    project.pytest(*replay).assert_outcomes(passed=tests)
+    project.pytest(*replay, "--snapshot-update").assert_outcomes(passed=tests)
     assert contents() == before
-    assert frozen_2.cli("check") == 0
+    assert project.cli("check") == 0
+
+
+def test_a_report_of_format_2_opens(project):
+    shutil.copytree(FROZEN.with_name("3"), project.root, dirs_exist_ok=True)
+    report = read_json(project.root / "report.json")
+    assert [(gate.set, gate.verdict) for gate in report.gates][1] == ("logged", "accepted")
+    assert [len(run.judgments) for run in report.runs] == [6, 9]
+    assert project.cli("report", "report.json") == 0
 
 
 def test_recorded_versions_replay_so_keys_and_fingerprints_are_unchanged(frozen):
