@@ -56,6 +56,16 @@ def test_a_recommenders_own_timeout_is_placed_in_its_code():
     assert f"raised TimeoutError('the index') at {__file__}:" in result.error
 
 
+def test_an_error_inside_a_library_is_placed_at_the_users_call():
+    pandas = pytest.importorskip("pandas")
+
+    def look_up(request):
+        return pandas.Series({"a": 1}).loc["b"]
+
+    [result] = evaluate(REQUESTS, ["hit@1"], recommender=look_up)
+    assert result.error.endswith(f"raised KeyError('b') at {__file__}:{look_up.__code__.co_firstlineno + 1}")
+
+
 @pytest.mark.parametrize("exists", [True, False])
 def test_a_symbolic_link_stays_and_its_target_is_written(tmp_path, exists):
     target, link = tmp_path / "artifacts" / "report.md", tmp_path / "report.md"
