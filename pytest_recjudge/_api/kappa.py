@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import get_args
 
 from .._files.labels import load_labels, read_labels
-from .._files.reading import shown
 from .._gates.agreement.data import as_data
 from .._gates.agreement.floors import shortfall
 from .._gates.agreement.label_study import study_judge
@@ -17,7 +16,7 @@ from .._model.errors import InputError, suggest
 from .._model.gate import GateResult
 from .._model.labels import Label
 from .._model.request import Request
-from .._model.text import count
+from .._model.text import count, shown
 from .._project.run import ProjectRun, project_run
 from .._scoring.labelled import Joined, by_raters, join, of_dimension
 from .._scoring.run import BaseRun

@@ -9,12 +9,11 @@ from typing import NamedTuple
 from .._files.label_columns import NAMES, LabelColumns
 from .._files.label_pairing import require_same_rows, spelt_alike
 from .._files.labels import LabelFile
-from .._files.reading import shown
 from .._gates.agreement.label_study import study_one_file, study_two_files
 from .._gates.agreement.result import LabelStudy
 from .._model.errors import InputError, suggest
 from .._model.labels import Label, LabelSource, spelling_key
-from .._model.text import count
+from .._model.text import count, shown
 from .._scoring.labelled import by_raters
 from .agreement_output import DimensionOutput
 

@@ -10,7 +10,6 @@ from .._api.evaluation import open_project
 from .._api.kappa import STALE_REMEDY, join_labels, labelled_requests
 from .._api.labelled_set import requests_of, usual_evaluator, version_labelled
 from .._files.labels import load_labels
-from .._files.reading import shown
 from .._files.rubrics import rubric_paths
 from .._files.triage import CAUSES, MODEL_ERROR, Row, update_triage
 from .._files.writing import write_text
@@ -18,7 +17,7 @@ from .._gates.agreement.label_study import disagreements, study_judge
 from .._model.errors import InputError, suggest
 from .._model.evaluator import DimensionSpec
 from .._model.labels import Label, spelling_key
-from .._model.text import count, one_line
+from .._model.text import count, one_line, shown
 from .._project.plans import make_plan
 from .._project.project import Project
 from .._rubrics.prompts import prompt_messages

@@ -4,29 +4,27 @@ import argparse
 import re
 from collections import Counter
 from collections.abc import Callable
-from datetime import UTC
 from functools import partial
 from pathlib import Path
 
 from .._files.config import load_config
-from .._files.reading import shown
 from .._files.sets import write_set
 from .._files.spreadsheets import write_csv
-from .._files.writing import write_text
+from .._files.writing import write_text, write_together
 from .._importers.imported import Imported
-from .._importers.interactions import import_interactions, open_interactions
+from .._importers.interactions import import_interactions, open_events
 from .._importers.kept_labels import label_rows
+from .._importers.log_tables import with_joined
 from .._importers.mind import import_mind
 from .._importers.movielens import import_movielens
 from .._importers.options import ImportOptions
-from .._importers.output import check_free, path_beside, set_path, write_catalog, write_together
+from .._importers.output import check_free, path_beside, set_path, write_catalog
 from .._importers.recbole import open_recbole
-from .._importers.sampling import Sampling
 from .._importers.time_split import SplitOptions
-from .._importers.trec import TrecFiles, import_trec
+from .._importers.trec import import_trec
 from .._importers.truth import take_truth
 from .._model.errors import InputError
-from .._model.text import count, printable
+from .._model.text import count, printable, shown
 from .._model.times import read_time
 from .._tables.folders import parts_of
 from .._tables.opening import format_of
@@ -79,6 +77,8 @@ def _history_option(parser: argparse.ArgumentParser) -> None:
 
 
 def _split_options(parser: argparse.ArgumentParser) -> None:
+    # Requests' times have a zone, so all others need one.
+    parser.set_defaults(timezone="UTC")
     parser.add_argument(
         "--at", metavar="TIME", help="one request time for all (default: before each user's last events)"
     )
@@ -136,31 +136,27 @@ def _trec_options(parser: argparse.ArgumentParser) -> None:
     add("--length", type=positive, metavar="N", help="the top documents to keep (default: all)")
 
 
-def _mind(args: argparse.Namespace, _: ImportOptions, sampling: Sampling, read_options: ReadOptions) -> Imported:
+def _mind(args: argparse.Namespace, options: ImportOptions) -> Imported:
     first, *others = args.paths
     if len(others) > 1:
         raise InputError("Give the folder, or behaviors.tsv and then news.tsv.")
     behaviors = first / "behaviors.tsv" if first.is_dir() else first
-    return import_mind(
-        behaviors, others[0] if others else behaviors.parent / "news.tsv", args.history, sampling, read_options
-    )
+    news = others[0] if others else behaviors.parent / "news.tsv"
+    return import_mind(behaviors, news, args.history, options)
 
 
-def _split(args: argparse.Namespace, read_options: ReadOptions) -> SplitOptions:
+def _split(args: argparse.Namespace, reading: ReadOptions) -> SplitOptions:
     try:
-        at = read_options.zoned(read_time(args.at, read_options.date_order)) if args.at else None
+        at = reading.zoned(read_time(args.at, reading.date_order)) if args.at else None
     except ValueError as error:
         raise InputError(f"--at: {error}") from None
-    at = at.replace(tzinfo=UTC) if at and not at.tzinfo else at
     return SplitOptions(args.length, args.history, args.min_history, args.per_user, at, vars(args).get("min_rating"))
 
 
-def _interactions(
-    args: argparse.Namespace, options: ImportOptions, sampling: Sampling, read_options: ReadOptions
-) -> Imported:
+def _interactions(args: argparse.Namespace, options: ImportOptions) -> Imported:
     [items], [users] = args.items or [None], args.users or [None]
-    tables = open_interactions(args.paths[0], items, users, options, read_options)
-    imported = import_interactions(tables, options, _split(args, read_options), sampling, with_lists=False)
+    tables = with_joined(open_events(args.paths[0], options), items, users, options)
+    imported = import_interactions(tables, options, _split(args, options.reading), with_lists=False)
     if args.signal:
         take_truth(imported, args.signal)
     # Behaviour belongs to a list, and these requests have none.
@@ -168,22 +164,21 @@ def _interactions(
     return imported
 
 
-def _movielens(args: argparse.Namespace, _: ImportOptions, sampling: Sampling, read_options: ReadOptions) -> Imported:
-    return import_movielens(args.paths[0], _split(args, read_options), sampling, read_options)
+def _movielens(args: argparse.Namespace, options: ImportOptions) -> Imported:
+    return import_movielens(args.paths[0], options, _split(args, options.reading))
 
 
-def _recbole(
-    args: argparse.Namespace, options: ImportOptions, sampling: Sampling, read_options: ReadOptions
-) -> Imported:
-    tables = open_recbole(args.paths[0], options, read_options)
-    imported = import_interactions(tables, options, _split(args, read_options), sampling, with_lists=True)
+def _recbole(args: argparse.Namespace, options: ImportOptions) -> Imported:
+    tables = open_recbole(args.paths[0], options)
+    imported = import_interactions(tables, options, _split(args, options.reading), with_lists=True)
     imported.notes.append("Each list is the items that the user interacted with next, so positions mean nothing.")
     return imported
 
 
-def _trec(args: argparse.Namespace, options: ImportOptions, sampling: Sampling, read_options: ReadOptions) -> Imported:
-    files = TrecFiles(args.paths[0], (*args.paths[1:], *(args.qrels or ())), args.queries, args.documents)
-    return import_trec(files, args.length, options, sampling, read_options)
+def _trec(args: argparse.Namespace, options: ImportOptions) -> Imported:
+    qrels = args.paths[1:] + (args.qrels or [])
+    texts = {"queries": args.queries, "documents": args.documents}
+    return import_trec(args.paths[0], qrels, texts, args.length, options)
 
 
 def _summary(imported: Imported, target: Path) -> list[str]:

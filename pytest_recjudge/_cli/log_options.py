@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
-from .._files.reading import naming_encoding, with_remedy
+from .._files.reading import naming_encoding, reworded
 from .._importers.imported import Imported
-from .._importers.log import Log, import_logs
+from .._importers.log import import_logs
+from .._importers.log_tables import open_layout, with_joined
 from .._importers.names import FIELDS
 from .._importers.options import ImportOptions
 from .._importers.privacy import KEY_VARIABLE, drop_fields, pseudonymise
@@ -36,9 +37,9 @@ def positive(text: str) -> int:
 
 def log_options(parser: argparse.ArgumentParser) -> None:
     """All that `read_input` needs to read impression logs."""
-    for group in (table_options, map_option, truth_option, input_options):
+    for group in (_table_options, map_option, truth_option, input_options):
         group(parser)
-    parser.set_defaults(importer=read_logs)
+    parser.set_defaults(importer=_impression_logs)
 
 
 def input_options(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +55,7 @@ def input_options(parser: argparse.ArgumentParser) -> None:
     add("--decimal", choices=["point", "comma"], help="for numbers such as 1,234")
 
 
-def table_options(parser: argparse.ArgumentParser) -> None:
+def _table_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     formats = "CSV, TSV, xlsx, Parquet or JSON Lines: a file, compressed or not, or a folder of parts"
     add("paths", nargs="+", type=Path, metavar="LOG", help=formats)
@@ -80,12 +81,9 @@ def read_input(args: argparse.Namespace) -> Imported:
     """The requests that `args.importer` reads, in memory. It needs no project, and writes nothing."""
     given = vars(args)
     options = _options(given)
-    sampling = Sampling(args.sample, args.seed, given.get("stratify"))
-    encoding = text_encoding(args.encoding)
-    read_options = ReadOptions(encoding, given.get("sheet"), args.date_order, _zone(args.timezone), args.decimal)
     decimal_remedy = "Write it as 1234.5, or import it with --decimal point or --decimal comma."
-    with naming_encoding("--encoding gbk, for instance"), with_remedy(DECIMAL_REMEDY, decimal_remedy):
-        imported: Imported = args.importer(args, options, sampling, read_options)
+    with naming_encoding("--encoding gbk, for instance"), reworded(DECIMAL_REMEDY, decimal_remedy):
+        imported: Imported = args.importer(args, options)
     if given.get("truth"):
         take_truth(imported, args.truth)
     if args.pseudonymise:
@@ -96,12 +94,12 @@ def read_input(args: argparse.Namespace) -> Imported:
     return imported
 
 
-def read_logs(
-    args: argparse.Namespace, options: ImportOptions, sampling: Sampling, read_options: ReadOptions
-) -> Imported:
-    beside = [_each(getattr(args, name), f"--{name}", len(args.paths)) for name in ("arm", "items", "users")]
-    logs = [Log(*parts) for parts in zip(args.paths, *beside, strict=True)]
-    return import_logs(logs, options, sampling, read_options)
+def _impression_logs(args: argparse.Namespace, options: ImportOptions) -> Imported:
+    beside = [_each(getattr(args, name), f"--{name}", len(args.paths)) for name in ("items", "users", "arm")]
+    logs = []
+    for path, items, users, arm in zip(args.paths, *beside, strict=True):
+        logs.append(with_joined(open_layout(path, "log", options), items, users, options, arm))
+    return import_logs(logs, options)
 
 
 def _each(values: Sequence[T] | None, option: str, logs: int) -> Sequence[T | None]:
@@ -151,9 +149,16 @@ def _options(given: dict[str, Any]) -> ImportOptions:
         if (score := read_whole(text)) is None:
             raise InputError(f"--levels {name}={text}: give a whole number as the score.")
         levels[name] = score
-    source: Any = given.get("label_source") or "unstated"
+    encoding, zone = text_encoding(given["encoding"]), _zone(given["timezone"])
     return ImportOptions(
-        mapped, _split(given["drop"]), _split(given.get("label")), given.get("dimension"), levels, source
+        mapped=mapped,
+        dropped=_split(given["drop"]),
+        labels=_split(given.get("label")),
+        dimension=given.get("dimension"),
+        levels=levels,
+        source=given.get("label_source") or "unstated",
+        sampling=Sampling(given["sample"], given["seed"], given.get("stratify")),
+        reading=ReadOptions(encoding, given.get("sheet"), given["date_order"], zone, given["decimal"]),
     )
 
 

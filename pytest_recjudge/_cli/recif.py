@@ -10,12 +10,11 @@ from typing import get_args
 
 from .._api.evaluation import show_progress
 from .._files.config import load_config
-from .._files.reading import shown
 from .._gates.arguments import within
 from .._model.collector import collector_paused
 from .._model.errors import FatalError
 from .._model.settings import Mode
-from .._model.text import count, printable
+from .._model.text import count, printable, shown
 from .._project.options import Options
 from .._project.plans import make_plan
 from .._project.project import Project

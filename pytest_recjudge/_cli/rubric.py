@@ -4,11 +4,12 @@ import argparse
 from typing import get_args
 
 from .._files.config import load_config
-from .._files.reading import read_text, shown
+from .._files.reading import read_text
 from .._files.rubrics import built_in_rubrics
 from .._files.writing import write_text
 from .._model.errors import InputError, suggest
 from .._model.rubric import Language
+from .._model.text import shown
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from .._model.errors import InputError, suggest
 from .._model.judge_settings import EMBEDDED, JudgeSettings
 from .._model.settings import Settings
-from .reading import Location, explain, parse_toml, read_text, toml_place
+from .reading import Location, parse_toml, read_text, toml_place, validated
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ def load_config(start: Path | None = None, **overrides: str | None) -> Config:
     given = {key: value for key, value in overrides.items() if value is not None}
     if not given:
         return config
-    return _validated(config.root, {**dict(config.settings), **given}, lambda _: "on the command line")
+    return _checked(config.root, {**dict(config.settings), **given}, lambda _: "on the command line")
 
 
 def _nearest_config(start: Path) -> Config:
@@ -60,18 +58,15 @@ def _nearest_config(start: Path) -> Config:
         text = read_text(path)
         table = parse_toml(path, text).get("tool", {}).get("recjudge")
         if table is not None:
-            return _validated(folder, table, toml_place(path, text, ("recjudge",)))
+            return _checked(folder, table, toml_place(path, text, ("recjudge",)))
         # A project without our table does not borrow the settings of one that happens to hold it.
         if (folder / "golden").is_dir() or (folder / ".git").exists():
             return Config(folder, Settings())
     return Config(start, Settings())
 
 
-def _validated(root: Path, table: object, place: Callable[[Location], str]) -> Config:
-    try:
-        config = Config(root, Settings.model_validate(table))
-    except ValidationError as error:
-        raise InputError(*explain(error, Settings, place)) from None
+def _checked(root: Path, table: object, place: Callable[[Location], str]) -> Config:
+    config = Config(root, validated(Settings, table, place))
     known = config.judges
     fallbacks = [judge.fallback for judge in known.values() if judge.fallback]
     for name in [config.settings.judge, *fallbacks]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from .._model.errors import InputError
 from .._model.growth import check_format
-from .._model.text import one_line
-from .reading import read_text, shown
+from .._model.text import one_line, shown
+from .reading import read_text
 
 
 @contextmanager

@@ -8,13 +8,13 @@ from .._tables.cells import cell_text, name_key
 from .._tables.table import Table
 from .structures import structure_in
 
-Record = Mapping[str, Any]
+ExportedTask = Mapping[str, Any]
 # Where these tools keep what was shown to the rater, and so its ids.
 _SHOWN = ("data", "fields", "metadata")
 _ANSWER_TYPES = ("rating", "choices", "number")
 
 
-class Answer(NamedTuple):
+class Annotation(NamedTuple):
     question: str
     rater: Any
     value: Any
@@ -34,7 +34,7 @@ def chosen(cell: str) -> str:
     return cell_text(value)
 
 
-def _label_studio(record: Record) -> Iterator[Answer]:
+def _label_studio(record: ExportedTask) -> Iterator[Annotation]:
     for annotation in record["annotations"] or ():
         if annotation.get("was_cancelled"):
             continue
@@ -43,26 +43,26 @@ def _label_studio(record: Record) -> Iterator[Answer]:
             rater = rater.get("email") or rater["id"]
         for result in annotation["result"]:
             if result["type"] in _ANSWER_TYPES:
-                yield Answer(result["from_name"], rater, result["value"])
+                yield Annotation(result["from_name"], rater, result["value"])
 
 
-def _argilla(record: Record) -> Iterator[Answer]:
+def _argilla(record: ExportedTask) -> Iterator[Annotation]:
     for question, responses in (record["responses"] or {}).items():
         for response in responses:
             if response.get("status") in (None, "submitted"):
-                yield Answer(question, response["user_id"], response["value"])
+                yield Annotation(question, response["user_id"], response["value"])
 
 
-def _flat_argilla(record: Record) -> Iterator[Answer]:
+def _flat_argilla(record: ExportedTask) -> Iterator[Annotation]:
     for name, values in record.items():
         if name.endswith(".responses") and values:
             statuses = record.get(f"{name}.status") or [None] * len(values)
             for rater, value, status in zip(record[f"{name}.users"], values, statuses, strict=True):
                 if status in (None, "submitted"):
-                    yield Answer(name.removesuffix(".responses"), rater, value)
+                    yield Annotation(name.removesuffix(".responses"), rater, value)
 
 
-def _reader_of(table: Table) -> tuple[str, Callable[[Record], Iterator[Answer]]] | None:
+def _reader_of(table: Table) -> tuple[str, Callable[[ExportedTask], Iterator[Annotation]]] | None:
     if {"annotations", "data"}.issubset(table.names):
         return "Label Studio", _label_studio
     if {"responses", "fields"}.issubset(table.names):
@@ -77,7 +77,7 @@ def with_a_row_for_each_answer(table: Table, is_graded: Callable[[str], bool], h
     if not (reader := _reader_of(table)):
         return table
     tool, answers_of = reader
-    rows: list[tuple[int, dict[str, Any], Answer]] = []
+    rows: list[tuple[int, dict[str, Any], Annotation]] = []
     for line, cells in table.rows():
         record = {name: _value(cell) for name, cell in zip(table.names, cells, strict=True)}
         try:
@@ -96,7 +96,7 @@ def with_a_row_for_each_answer(table: Table, is_graded: Callable[[str], bool], h
         rows = [(line, shown | {"dimension": answer.question}, answer) for line, shown, answer in rows]
         names.append("dimension")
 
-    def cells_of(shown: Record, answer: Answer) -> list[str]:
+    def cells_of(shown: ExportedTask, answer: Annotation) -> list[str]:
         values = [*(shown.get(name) for name in names), answer.rater, answer.value]
         return [cell_text(value) for value in values]
 
@@ -109,7 +109,7 @@ def _value(cell: str) -> Any:
     return cell if structure is None else structure
 
 
-def _shown(record: Record) -> dict[str, Any]:
+def _shown(record: ExportedTask) -> dict[str, Any]:
     """A record's plain values. A `source` or a `score` among them is the document's, and not the label's."""
     values = dict(record)
     for name in _SHOWN:

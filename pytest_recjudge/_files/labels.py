@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from pydantic import Field, StrictInt, ValidationError
+from pydantic import Field, StrictInt
 
 from .._model.errors import InputError
 from .._model.labels import Label, LabelSource
 from .._model.request import Record
+from .._model.text import shown
 from .._tables.cells import TOTALS, holds_no_label, quoted, read_id, read_whole, unguarded
 from .._tables.opening import RECORD_SUFFIXES, TABLE_SUFFIXES, open_table
 from .._tables.table import HEADER, ReadOptions, Table
@@ -21,7 +22,7 @@ from .label_columns import EXPECTED, LabelColumns, find_columns, may_hold_grades
 from .label_pairing import spelt_alike
 from .label_tools import chosen, with_a_row_for_each_answer
 from .problems import Problems
-from .reading import explain, files_in, naming_encoding, parse_toml, read_text, shown, toml_place
+from .reading import files_in, naming_encoding, parse_toml, read_text, toml_place, validated
 from .trec import QRELS, is_qrels, trec_rows
 
 LABEL_SUFFIXES = (*TABLE_SUFFIXES, *RECORD_SUFFIXES, ".qrels", ".txt")
@@ -42,24 +43,15 @@ class LabelSettings(Record):
     encoding: str = "utf-8-sig"
 
 
-def read_labels(
-    path: Path,
-    *,
-    dimension: str | None = None,
-    raters: Sequence[str] | None = None,
-    levels: Mapping[str, int] | None = None,
-    source: LabelSource | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-) -> list[Label]:
-    """The labels of one file. The arguments are `LabelSettings`, and override `NAME.labels.toml` beside it.
+def read_labels(path: Path, **settings: object) -> list[Label]:
+    """The labels of one file. `settings` are `LabelSettings`, and override `NAME.labels.toml` beside it.
 
     A blank score is no label. With no case column, a row's case is the query or user for which its item was graded,
     or else its number under the header, from 1. With no rater column, the rater is the file's stem. Qrels are on
     'relevance' unless `dimension` says otherwise.
     """
-    file = LabelFile(path, dimension=dimension, levels=levels, source=source, sheet=sheet, encoding=encoding)
-    return file.labels(file.columns(raters))
+    file = LabelFile(path, **settings)
+    return file.labels(file.columns())
 
 
 class LabelFile:
@@ -203,11 +195,8 @@ def distinct(labels: Iterable[Label], problems: Problems) -> list[Label]:
 def _settings(beside: Path, path: Path, given: Mapping[str, object]) -> LabelSettings:
     given = {key: value for key, value in given.items() if value}
     text = read_text(beside) if beside.is_file() else ""
-    try:
-        settings = LabelSettings.model_validate({**parse_toml(beside, text), **given})
-    except ValidationError as error:
-        place = toml_place(beside, text) if text else lambda _: shown(path)
-        raise InputError(*explain(error, LabelSettings, place)) from None
+    place = toml_place(beside, text) if text else shown(path)
+    settings = validated(LabelSettings, {**parse_toml(beside, text), **given}, place)
     return settings.model_copy(update={"encoding": text_encoding(settings.encoding)})
 
 

@@ -4,16 +4,16 @@ import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from .._model.errors import InputError, suggest
-from .._model.text import one_line
-from .._model.text import shown as shown
+from .._model.text import one_line, shown
 from .._tables.text_files import ENCODING_REMEDY
 
 Location = Sequence[int | str]
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
@@ -24,8 +24,8 @@ def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
 
 
 @contextmanager
-def with_remedy(usual: str, better: str) -> Iterator[None]:
-    """For a caller whose user has an option that settles a fault: its messages say so, and no others do."""
+def reworded(usual: str, better: str) -> Iterator[None]:
+    """For a caller who can put the block's messages better, as when its user has an option that settles a fault."""
     try:
         yield
     except InputError as error:
@@ -33,15 +33,15 @@ def with_remedy(usual: str, better: str) -> Iterator[None]:
 
 
 def naming_encoding(how: str) -> AbstractContextManager[None]:
-    return with_remedy(ENCODING_REMEDY, f"Save it as UTF-8, or name its encoding: {how}.")
+    return reworded(ENCODING_REMEDY, f"Save it as UTF-8, or name its encoding: {how}.")
 
 
-def read_text(path: Path, encoding: str = "utf-8-sig", remedy: str = "Save it as UTF-8.") -> str:
+def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding=encoding)
+        return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{shown(path)}:{line}: the text is not {error.encoding.upper()}. {remedy}") from None
+        raise InputError(f"{shown(path)}:{line}: the text is not UTF-8. {ENCODING_REMEDY}") from None
     except OSError as error:
         raise InputError(f"{shown(path)}: {error.strerror}. Check the path and its permissions.") from None
 
@@ -80,7 +80,7 @@ def _keys_beside(model: type[BaseModel], location: Location) -> list[str]:
     return list(model.model_fields)
 
 
-def explain(error: ValidationError, model: type[BaseModel], place: Callable[[Location], str]) -> list[str]:
+def explain(error: ValidationError, model: type[BaseModel], place: str | Callable[[Location], str]) -> list[str]:
     """One sentence for each fault: place, field, what is wrong and what to do."""
     problems = []
     for fault in error.errors(include_url=False):
@@ -94,5 +94,14 @@ def explain(error: ValidationError, model: type[BaseModel], place: Callable[[Loc
             message = fault["msg"].removeprefix("Value error, ")
         else:
             message = f"{fault['msg']}, but is {one_line(repr(fault['input']), 60)}. Correct it."
-        problems.append(": ".join(filter(None, [place(location), one_line(field), message])))
+        where = place if isinstance(place, str) else place(location)
+        problems.append(": ".join(filter(None, [where, one_line(field), message])))
     return problems
+
+
+def validated(model: type[Model], given: object, place: str | Callable[[Location], str]) -> Model:
+    """`place` is where `given` was written, or finds that for each of its fields."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise InputError(*explain(error, model, place)) from None

@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import get_args
 
-from pydantic import ValidationError
-
 from .._dimensions.rubric import RubricDimension
 from .._model.errors import InputError, suggest
 from .._model.rubric import Language, Rubric
+from .._model.text import shown
 from .config import Config
 from .functions import load_function
-from .reading import explain, parse_toml, read_text, shown, toml_place
+from .reading import parse_toml, read_text, toml_place, validated
 
 _BUILT_IN = Path(__file__).parents[1] / "rubrics"
 
@@ -31,10 +30,7 @@ def _rubrics_in(folder: Path) -> dict[str, Path]:
 def read_rubric(path: Path, config: Config) -> RubricDimension:
     text = read_text(path)
     place = toml_place(path, text)
-    try:
-        rubric = Rubric.model_validate(parse_toml(path, text))
-    except ValidationError as error:
-        raise InputError(*explain(error, Rubric, place)) from None
+    rubric = validated(Rubric, parse_toml(path, text), place)
     rule, features = (
         load_function(reference, config, f"{place([key])}: {key}", rubric.version) if reference else None
         for key, reference in (("rule", rubric.rule), ("features", rubric.features))

@@ -11,11 +11,12 @@ from pydantic import ValidationError
 from .._model.collector import collector_paused
 from .._model.errors import InputError, suggest
 from .._model.request import Item, Request, sparse
+from .._model.text import shown
 from .._tables.json_text import decode_json, json_entries, syntax_fault
 from .._tables.opening import TABLE_SUFFIXES
 from .._tables.text_files import lines
 from .problems import Problems
-from .reading import explain, files_in, shown
+from .reading import explain, files_in
 from .writing import replacing
 
 SET_SUFFIXES = (".jsonl", ".ndjson", ".json", ".yaml", ".yml")
@@ -145,7 +146,7 @@ def read_set(path: Path) -> list[Request]:
             try:
                 request = pool.validated(entry)
             except ValidationError as error:
-                problems.add(*explain(error, Request, lambda _, line=line: f"{file}:{line}"))  # type: ignore[misc]
+                problems.add(*explain(error, Request, f"{file}:{line}"))
                 continue
             if request.id in first_line:
                 problems.add(

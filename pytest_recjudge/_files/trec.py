@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .._model.errors import InputError
+from .._model.text import shown
 from .._tables.opening import UNREAD_SUFFIXES, format_of
 from .._tables.table import Rows
 from .._tables.text_files import lines
-from .reading import shown
 
 QRELS = ("query", "0", "document", "grade")
 RUN = ("query", "Q0", "document", "rank", "score", "name")

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import InputError, suggest
+from .._model.text import shown
 from .._tables.cells import quoted, read_id, unguarded
 from .._tables.opening import open_table
 from .problems import Problems
-from .reading import shown
 from .spreadsheets import write_csv
 
 MODEL_ERROR = "model error"

@@ -1,18 +1,19 @@
 """Writing a file whole or not at all."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
 from uuid import uuid4
 
 from .._model.errors import InputError
-from .reading import shown
+from .._model.text import shown
+from .reading import reworded
 
 
 @contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
+def _draft_of(path: Path, suffix: str = ".tmp") -> Iterator[Path]:
     """Where to write what takes the place of `path` only if the block finishes."""
     try:
         if path.exists() and not path.is_file():
@@ -22,7 +23,7 @@ def _draft_of(path: Path) -> Iterator[Path]:
         # A symbolic link stays, and the file that it names is replaced.
         target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{uuid4().hex}.tmp")
+        draft = target.with_name(f".{uuid4().hex}{suffix}")
         try:
             yield draft
             os.replace(draft, target)
@@ -48,6 +49,15 @@ def write_text(path: Path, text: str) -> None:
 def write_bytes(path: Path, content: bytes) -> None:
     with _draft_of(path) as draft:
         draft.write_bytes(content)
+
+
+def write_together(writers: Mapping[Path, Callable[[Path], object]]) -> None:
+    """All of the files or none. Each writer is given a draft with its file's suffix."""
+    with ExitStack() as drafts:
+        for path, write in writers.items():
+            draft = drafts.enter_context(_draft_of(path, path.suffix))
+            with reworded(draft.name, path.name):
+                write(draft)
 
 
 def remove(path: Path) -> None:

@@ -9,11 +9,10 @@ import yaml
 
 from .._model.errors import InputError
 from .._model.request import MOST_NESTING
-from .._model.text import one_line
+from .._model.text import one_line, shown
 from .._tables import limits
 from .._tables.cells import quoted
 from .._tables.json_text import whole_text
-from .reading import shown
 
 # Below these keys a value may have any type. Elsewhere the field gives the type, so the text is kept as written.
 _UNTYPED = frozenset({"attributes", "behavior", "truth", "generations"})

@@ -1,6 +1,7 @@
 """A column of a log, an item table or a user table, and the type that it has as an attribute."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Literal
 
@@ -19,9 +20,18 @@ _VERSION = re.compile(r"\b(version|ver|release|build|sdk|os|firmware)\b|版本")
 _DOTTED = re.compile(r"\d+\.(\d+)")
 
 
+def stored_form(name: str) -> str:
+    """'Dwell (s)' is dwell_s, so that another spelling of a header changes no fingerprint."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_") or name
+
+
 class ImportedColumn(Column):
     #: The name that its values are kept under, where that is not made from its own.
     stored_as: str | None = None
+
+    @property
+    def stored_name(self) -> str:
+        return self.stored_as or stored_form(self.name)
 
     def kind(self, cells: Iterable[str]) -> Kind:
         """The one type that all of `cells` have; else text."""
@@ -62,13 +72,10 @@ class ImportedColumn(Column):
 
         return _attribute_text if kind == "text" else typed
 
-    def has_a_number(self) -> bool:
-        some = f"SELECT DISTINCT {self.texts()} AS cell FROM {self.table.sql} WHERE cell IS NOT NULL LIMIT 1000"
-        return self.holds_numbers(cell for (cell,) in self.table.fetch(some))
 
-    def holds_numbers(self, cells: Iterable[str]) -> bool:
-        """Whether any of `cells` does. The others are then faults, and not a reason to lose the column."""
-        return any(cell.strip().casefold() in ANSWERS or is_number(cell) for cell in cells)
+def holds_numbers(cells: Iterable[str]) -> bool:
+    """Whether any of a column's cells does. The others are then faults, and not a reason to lose the column."""
+    return any(cell.strip().casefold() in ANSWERS or is_number(cell) for cell in cells)
 
 
 def _attribute_text(cell: str) -> str | None:

@@ -16,7 +16,6 @@ from .._tables.cells import (
     read_whole,
 )
 from .columns import ImportedColumn
-from .layout import stored_name
 from .names import PLURALS, REQUEST_FIELDS, is_named
 
 _IDS = ("request_id", "user_id", "item_id", "author", "arm")
@@ -56,7 +55,7 @@ def _tags(column: ImportedColumn, cell: str) -> list[str]:
     """Under a name such as is_new, the tag 1 would say nothing, so it is is_new:1."""
     if is_named(column.name, REQUEST_FIELDS["tags"]):
         return read_list(cell)
-    return [f"{stored_name(column)}:{read_id(value)}" for value in read_list(cell, "|")]
+    return [f"{column.stored_name}:{read_id(value)}" for value in read_list(cell, "|")]
 
 
 def _images(cell: str) -> list[str]:

@@ -1,14 +1,9 @@
 """What an importer gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from pydantic import ValidationError
-
-from .._files.reading import explain
-from .._model.errors import InputError
 from .._model.labels import Label
 from .._model.request import Item, Request
 
@@ -28,10 +23,3 @@ class Imported:
     write_training: Callable[[Path, Callable[[str], str] | None], int] | None = None
     #: What stands for a user's id, once the requests are pseudonymised.
     pseudonym: Callable[[str], str] | None = None
-
-
-def build_request(fields: Mapping[str, Any], place: str) -> Request:
-    try:
-        return Request.model_validate({key: value for key, value in fields.items() if value is not None})
-    except ValidationError as error:
-        raise InputError(*explain(error, Request, lambda _: place)) from None

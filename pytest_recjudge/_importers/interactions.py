@@ -2,27 +2,23 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from .._files.problems import Problems
-from .._files.reading import explain
+from .._files.reading import validated
 from .._model.errors import InputError
-from .._model.request import Item
+from .._model.request import Item, Request
 from .._model.text import count, words
 from .._tables.opening import open_table
-from .._tables.table import HEADER, ReadOptions, Table
-from .assembly import item_fields
-from .imported import Imported, build_request
-from .layout import Layout, lay_out, listed, open_layout, refuse_unused
+from .._tables.table import HEADER, Table
+from .imported import Imported
+from .layout import Layout, lay_out, listed, matched
+from .log_tables import LogTables, refuse_unused
 from .names import FIELDS, ITEM_FIELDS, USER_FIELDS
 from .options import ImportOptions
-from .records import Entry, EntryReader, Zones, read_joined
-from .sampling import Sampling
+from .records import ParsedRow, RowParser, item_fields, read_joined
 from .time_split import Holdout, SplitOptions, TimeSplit
 
 # Behaviour here, though not in a log of what was shown.
@@ -33,26 +29,9 @@ _KEYS = ("user_id", "item_id", "time")
 _LIKED_SHARE = 0.8
 
 
-@dataclass(frozen=True)
-class Interactions:
-    """The log, and the tables that describe its items and its users."""
-
-    log: Layout
-    items: Layout | None = None
-    users: Layout | None = None
-
-
-def open_interactions(
-    log: Path, items: Path | None, users: Path | None, options: ImportOptions, read_options: ReadOptions
-) -> Interactions:
+def open_events(path: Path, options: ImportOptions) -> Layout:
     expected = [*(name for field in _KEYS for name in FIELDS[field]), *options.columns]
-    # Requests' times have a zone, so their items' times need one.
-    described = replace(read_options, timezone=read_options.timezone or UTC)
-    return Interactions(
-        lay_out_events(open_table(log, expected, read_options), options),
-        open_layout(items, "items", options, described) if items else None,
-        open_layout(users, "users", options, described) if users else None,
-    )
+    return lay_out_events(open_table(path, expected, options.reading), options)
 
 
 def lay_out_events(table: Table, options: ImportOptions) -> Layout:
@@ -65,21 +44,17 @@ def lay_out_events(table: Table, options: ImportOptions) -> Layout:
     if layout.has_lists:
         raise InputError(f"{table.name}: its rows hold lists of items. Export a row for each user, item and time.")
     for field in _KEYS:
-        if field not in layout.fields:
-            raise InputError(
-                f"{table.place(HEADER)}: no column is the {field}. Name it with --map {field}=COLUMN. "
-                f"The columns are: {listed([name for name in table.names if name])}."
-            )
+        layout.require(field)
     return layout
 
 
 def import_interactions(
-    tables: Interactions, options: ImportOptions, split_options: SplitOptions, sampling: Sampling, *, with_lists: bool
+    tables: LogTables, options: ImportOptions, split_options: SplitOptions, *, with_lists: bool
 ) -> Imported:
     """Without lists, items are bare ids, and what a user did next is only the truth, which no recommender is shown."""
-    refuse_unused([layout for layout in (tables.log, tables.items, tables.users) if layout], options)
+    refuse_unused([tables], options)
     split = TimeSplit(tables.log, split_options)
-    holdouts = split.holdouts(sampling)
+    holdouts = split.holdouts(options.sampling)
     imported = Imported(available=split.requests, write_training=split.write_training)
     imported.notes += _describe(tables.log, split)
     with Problems() as problems:
@@ -97,7 +72,7 @@ def import_interactions(
         fields = {"id": holdout.id, "time": holdout.time, "user": user, "truth": holdout.truth(min_rating)}
         if with_lists:
             fields |= {"items": [items[event.item] for event in holdout.following], "ordered": False}
-        imported.requests.append(build_request(fields | {"behavior": holdout.behavior}, tables.log.table.name))
+        imported.requests.append(validated(Request, fields | {"behavior": holdout.behavior}, tables.log.table.name))
     imported.notes += [*split.notes, _truth_note(split_options, min_rating)]
     if without := sum(request.truth is None for request in imported.requests):
         imported.notes.append(f"With no such item, and so with no ranking metric: {count(without, 'request')}.")
@@ -114,27 +89,25 @@ def _describe(layout: Layout, split: TimeSplit) -> list[str]:
     used = {name: columns for name, columns in layout.fields.items() if name in (*_KEYS, *ITEM_FIELDS, *USER_FIELDS)}
     used |= {name: [column] for name, column in layout.behavior.items()}
     used |= {column.stored_as or column.name: [column] for column in (*layout.asked_for, *layout.user_attributes)}
-    sources = {name: "+".join(column.name for column in columns) for name, columns in used.items()}
     taken = {column.name for columns in used.values() for column in columns}
     others = [name for name in layout.table.names if name and name not in taken]
     return [
         layout.table.name,
         f"  {count(split.size, 'interaction')} by {count(split.users, 'user')}",
-        "  matched: " + ", ".join(name if name == source else f"{name} = {source}" for name, source in sources.items()),
+        f"  matched: {matched(used)}",
         *([f"  left out: {listed(others)}"] if others else []),
     ]
 
 
-def _entries(layout: Layout, wanted: Collection[int], problems: Problems) -> dict[int, Entry]:
+def _parsed(layout: Layout, wanted: Collection[int], problems: Problems) -> dict[int, ParsedRow]:
     """These rows of the log, read for what they say of an item or a user."""
     if not (layout.fields or layout.item_attributes or layout.user_attributes):
         return {}
     rows = list(layout.table.rows(f"row IN (SELECT unnest({sorted(wanted)}))"))
-    reader = EntryReader(layout, rows, Zones(), problems)
-    return {row[0]: reader.read(row) for row in rows}
+    return dict(zip((row for row, _ in rows), RowParser(layout, rows, problems).parsed(), strict=True))
 
 
-def _catalog(tables: Interactions, first_rows: Mapping[str, int], problems: Problems, notes: list[str]) -> list[Item]:
+def _catalog(tables: LogTables, first_rows: Mapping[str, int], problems: Problems, notes: list[str]) -> list[Item]:
     """The item table's items and the log's. Of a log's other columns, most describe the event and not its item."""
     log = tables.log
     of_items = replace(
@@ -144,37 +117,31 @@ def _catalog(tables: Interactions, first_rows: Mapping[str, int], problems: Prob
         user_attributes=[],
         behavior={},
     )
-    logged = _entries(of_items, first_rows.values(), problems)
-    joined = read_joined(tables.items, first_rows, Zones(), problems, notes, whole=True) if tables.items else {}
+    logged = _parsed(of_items, first_rows.values(), problems)
+    joined = read_joined(tables.items, first_rows, problems, notes, whole=True)
     catalog = []
     for item in dict.fromkeys([*joined, *first_rows]):
         fields = item_fields(joined.get(item), logged.get(first_rows.get(item, HEADER)))
-        for name in ("published_at", "expires_at"):
-            if name in fields and not fields[name].tzinfo:
-                fields[name] = fields[name].replace(tzinfo=UTC)
-        try:
-            catalog.append(Item.model_validate(fields | {"id": item}))
-        except ValidationError as error:
-            problems.add(*explain(error, Item, lambda _, item=item: f"the item {item}"))  # type: ignore[misc]
+        catalog.append(validated(Item, fields | {"id": item}, f"the item {item}"))
     return catalog
 
 
 def _users(
-    tables: Interactions, holdouts: Sequence[Holdout], problems: Problems, notes: list[str]
+    tables: LogTables, holdouts: Sequence[Holdout], problems: Problems, notes: list[str]
 ) -> dict[str, dict[str, Any]]:
     """For each request, its user as the user table and their last row before it have them."""
     texts = ("profile", "interests")
     fields = {name: columns for name, columns in tables.log.fields.items() if name in texts}
     of_users = replace(tables.log, fields=fields, item_attributes=[], behavior={})
-    logged = _entries(of_users, {holdout.past[-1].row for holdout in holdouts}, problems)
+    logged = _parsed(of_users, {holdout.past[-1].row for holdout in holdouts}, problems)
     wanted = {holdout.user for holdout in holdouts}
-    joined = read_joined(tables.users, wanted, Zones(), problems, notes) if tables.users else {}
+    joined = read_joined(tables.users, wanted, problems, notes)
     users = {}
     for holdout in holdouts:
         user: dict[str, Any] = {"id": holdout.user, "attributes": {}}
-        for entry in filter(None, (joined.get(holdout.user), logged.get(holdout.past[-1].row))):
-            user |= {name: entry.fields[name] for name in texts if name in entry.fields}
-            user["attributes"] |= entry.user_attributes
+        for row in filter(None, (joined.get(holdout.user), logged.get(holdout.past[-1].row))):
+            user |= {name: row.fields[name] for name in texts if name in row.fields}
+            user["attributes"] |= row.user_attributes
         user["attributes"] |= holdout.attributes
         users[holdout.id] = user
     return users

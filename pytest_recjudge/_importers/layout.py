@@ -1,19 +1,17 @@
 """Deciding what each column of a log, an item table or a user table is."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import cached_property
 from typing import Literal
 
-from .._model.errors import InputError, suggest
+from .._model.errors import InputError
 from .._model.text import words
 from .._tables.cells import TOTALS, name_key
-from .._tables.opening import open_table
-from .._tables.table import HEADER, ReadOptions, Rows, Table
-from .columns import ImportedColumn
+from .._tables.database import literal
+from .._tables.table import HEADER, Table
+from .columns import ImportedColumn, stored_form
 from .names import (
     CLICKS,
     FIELDS,
@@ -41,7 +39,7 @@ _FIELDS_OF: dict[Role, Mapping[str, tuple[str, ...]]] = {
 _INNER_NAMES = {"item_id": ("id",), "user_id": ("id",)}
 
 
-@dataclass
+@dataclass(eq=False)
 class Layout:
     """A field has several columns where they were joined with '+'."""
 
@@ -60,18 +58,30 @@ class Layout:
     #: Columns that are no field, but may tell two lists apart, or may hold the order of one.
     list_makers: list[ImportedColumn] = field(default_factory=list)
     other_scores: list[ImportedColumn] = field(default_factory=list)
-    #: The lines that `rows` has left out as sums.
-    total_lines: set[int] = field(default_factory=set)
 
-    def rows(self, where: str | None = None) -> Rows:
-        """The table's, less any row of sums: one that says so in its first cell, and fills no field but the score."""
+    @cached_property
+    def total_rows(self) -> list[int]:
+        """The rows of sums: each says so in its first cell, and fills no field but the score."""
+        table = self.table
         fields = [columns for name, columns in self.fields.items() if name != "score"]
-        others = [column.index for columns in fields for column in columns if column.index]
-        for line, cells in self.table.rows(where):
-            if cells[0].strip() in TOTALS and others and not any(cells[index].strip() for index in others):
-                self.total_lines.add(line)
-            else:
-                yield line, cells
+        others = ", ".join(column.texts() for columns in fields for column in columns if column.index)
+        if not others or table.types[0] != "VARCHAR":
+            return []
+        is_total = f"trim(c0) IN ({', '.join(map(literal, TOTALS))}) AND trim(concat({others})) = ''"
+        return [row for (row,) in table.fetch(f"SELECT row FROM {table.sql} WHERE {is_total} ORDER BY row")]
+
+    @cached_property
+    def without_totals(self) -> Table:
+        if not self.total_rows:
+            return self.table
+        return replace(self.table, sql=f"(FROM {self.table.sql} WHERE NOT list_contains({self.total_rows}, row))")
+
+    def require(self, name: str) -> None:
+        if name not in self.fields:
+            raise InputError(
+                f"{self.table.place(HEADER)}: no column is the {name}. Name it with --map {name}=COLUMN. "
+                f"The columns are: {listed([*filter(None, self.table.names)])}."
+            )
 
     @property
     def has_order(self) -> bool:
@@ -83,13 +93,10 @@ class Layout:
         return "query" in self.fields or self.table.find("corpus_id") is not None
 
 
-def open_layout(path: Path, role: Role, options: ImportOptions, read_options: ReadOptions) -> Layout:
-    expected = [name for names in _FIELDS_OF[role].values() for name in names]
-    if role == "log":
-        expected += LISTS["item_id"]
-    else:
-        read_options = replace(read_options, sheet=None)
-    return lay_out(open_table(path, [*expected, *options.columns], read_options), role, options)
+def expected_names(role: Role, options: ImportOptions) -> list[str]:
+    """Those by which a table's header is known."""
+    usual = [name for names in _FIELDS_OF[role].values() for name in names]
+    return [*usual, *(LISTS["item_id"] if role == "log" else ()), *options.columns]
 
 
 def lay_out(written: Table, role: Role, options: ImportOptions) -> Layout:
@@ -104,7 +111,8 @@ def lay_out(written: Table, role: Role, options: ImportOptions) -> Layout:
             layout.left_out["as behaviour that is not of one item"].append(free.pop(column.index).name)
         elif column.name not in written.names:
             column.stored_as = _without_owner(column.name)
-    return _assign(layout, free, options)
+    _assign(layout, free, options)
+    return layout
 
 
 def _free_columns(layout: Layout, options: ImportOptions) -> dict[int, ImportedColumn]:
@@ -123,13 +131,13 @@ def _without_owner(name: str) -> str:
     owner, _, inner = name.partition(".")
     last = name.rpartition(".")[2]
     if hidden_as(last) == "behaviour" and not is_users(name):
-        return _plain_name(last)
+        return stored_form(last)
     if owner_of(owner) in ("item", "user") or owner == "attributes":
-        return _plain_name(inner.removeprefix("attributes."))
-    return _plain_name(name)
+        return stored_form(inner.removeprefix("attributes."))
+    return stored_form(name)
 
 
-def _assign(layout: Layout, free: dict[int, ImportedColumn], options: ImportOptions) -> Layout:
+def _assign(layout: Layout, free: dict[int, ImportedColumn], options: ImportOptions) -> None:
     _take_mapped(layout, free, options)
     if layout.role == "log":
         indices = [layout.table.require(name) for name in options.labels]
@@ -144,9 +152,7 @@ def _assign(layout: Layout, free: dict[int, ImportedColumn], options: ImportOpti
         _take_measures(layout, free, options)
     for column in free.values():
         _place_other(layout, column)
-    _require_identity(layout)
     _require_distinct_names(layout)
-    return layout
 
 
 def _take(free: dict[int, ImportedColumn], aliases: Sequence[str]) -> ImportedColumn | None:
@@ -256,7 +262,7 @@ def _place_other(layout: Layout, column: ImportedColumn) -> None:
     if not column.name:
         layout.left_out["with no name"].append(f"column {column.index + 1}")
     elif hidden == "behaviour" and layout.role == "log":
-        signal = stored_name(column)
+        signal = column.stored_name
         layout.behavior[f"{signal}_{column.index + 1}" if signal in layout.behavior else signal] = column
     elif hidden:
         layout.left_out[f"as looking like {hidden}"].append(column.name)
@@ -266,45 +272,21 @@ def _place_other(layout: Layout, column: ImportedColumn) -> None:
         layout.item_attributes.append(column)
 
 
-def stored_name(column: ImportedColumn) -> str:
-    return column.stored_as or _plain_name(column.name)
-
-
-def _plain_name(name: str) -> str:
-    """'Dwell (s)' is dwell_s, so that another spelling of a header changes no fingerprint."""
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_") or name
-
-
-def _require_identity(layout: Layout) -> None:
-    needed = "user_id" if layout.role == "users" else "item_id"
-    enough = {needed, "title", "text"} if layout.role == "log" else {needed}
-    if not enough & layout.fields.keys():
-        table = layout.table
-        raise InputError(
-            f"{table.place(HEADER)}: no column is the {needed}. Name it with --map {needed}=COLUMN. "
-            f"The columns are: {listed([name for name in table.names if name])}."
-        )
-
-
 def _require_distinct_names(layout: Layout) -> None:
     for attributes in (layout.item_attributes, layout.user_attributes):
         seen: dict[str, ImportedColumn] = {}
         for column in attributes:
-            if (first := seen.setdefault(stored_name(column), column)) is not column:
+            if (first := seen.setdefault(column.stored_name, column)) is not column:
                 raise InputError(
                     f"{layout.table.place(HEADER)}: {first.name!r} and {column.name!r} would both "
-                    f"be the attribute {stored_name(column)!r}. Rename one, or leave it out with --drop."
+                    f"be the attribute {column.stored_name!r}. Rename one, or leave it out with --drop."
                 )
 
 
-def refuse_unused(layouts: Sequence[Layout], options: ImportOptions) -> None:
-    names = {name for layout in layouts for name in layout.table.names if name}
-    for name, column in options.mapped.items():
-        if f"{name}={column}" not in options.used:
-            remedy = "It is dropped, or in a table that cannot give that field." if column in names else ""
-            raise InputError(
-                f"--map {name}={column}: there is no such column to use. {remedy or suggest(column, names)}"
-            )
+def matched(fields: Mapping[str, Sequence[ImportedColumn]]) -> str:
+    """Which columns were taken for what: 'title, item_id = shop+sku'."""
+    sources = {name: "+".join(column.name for column in columns) for name, columns in fields.items()}
+    return ", ".join(name if name == source else f"{name} = {source}" for name, source in sources.items())
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -1,64 +1,37 @@
 """An impression log as requests in memory. It is read twice: to choose requests, and for the chosen rows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from operator import itemgetter
-from pathlib import Path
 
 from .._files.problems import Problems
 from .._model.errors import InputError
 from .._model.fingerprint import digest, instant
 from .._model.text import count
 from .._tables import limits
-from .._tables.table import ReadOptions, Table
 from .assembly import Assembly
 from .fields import field_reader
 from .imported import Imported
-from .layout import Layout, lay_out, listed, open_layout, refuse_unused
+from .layout import Layout, listed
+from .log_tables import LogTables, refuse_unused
 from .options import ImportOptions
-from .ordering import LogRow
-from .records import Entry, EntryReader, Row, Zones, read_joined
+from .records import RowParser
 from .sampling import Sampling
 
 
-@dataclass(frozen=True)
-class Log:
-    """One table of impressions, the arm that all of it belongs to, and the tables to join."""
+class _KeyedLog:
+    """A log that knows the request of each row."""
 
-    source: Path | Table
-    arm: str | None = None
-    items: Path | None = None
-    users: Path | None = None
-
-
-class _Source:
-    """An opened log, which knows the request of each row."""
-
-    def __init__(self, log: Log, prefix: str, options: ImportOptions, read_options: ReadOptions) -> None:
-        self.log = log
-        if isinstance(log.source, Table):
-            layout = lay_out(log.source, "log", options)
-        else:
-            layout = open_layout(log.source, "log", options, read_options)
-        self.layout = layout
-        self.items = open_layout(log.items, "items", options, read_options) if log.items else None
-        self.users = open_layout(log.users, "users", options, read_options) if log.users else None
-        for table, key in ((self.items, "item_id"), (self.users, "user_id")):
-            if table and key not in layout.fields:
-                raise InputError(f"{layout.table.name}: no column is the {key} to join on. Give --map {key}=COLUMN.")
-        if log.arm and "arm" in layout.fields:
-            name = layout.fields["arm"][0].name
-            raise InputError(
-                f"{layout.table.name}: the column {name!r} gives the arm. Leave out --arm, or --drop {name}."
-            )
-        self.key_fields = _key_fields(layout)
+    def __init__(self, tables: LogTables, prefix: str) -> None:
+        self.tables, self.layout = tables, tables.log
+        self.key_fields = _key_fields(tables.log)
         #: The rows that sampling has looked at, each with the key of its request.
         self.seen: dict[int, str] = {}
         # Rows are numbered by file, so their numbers need the file's name even where the arm is the same.
-        self._prefix = f"{log.arm}-" if log.arm else ""
+        self._prefix = f"{tables.arm}-" if tables.arm else ""
         self._prefix += "" if self.key_fields else prefix
 
     def _key_reader(self) -> Callable[[list[str]], str]:
@@ -97,7 +70,7 @@ class _Source:
         return f"{key} IN (SELECT {key} FROM {self.layout.table.sql} WHERE row IN (SELECT unnest({list(rows)})))"
 
     def keyed_rows(self, problems: Problems, where: str | None) -> Iterator[tuple[str, int, list[str]]]:
-        table = self.layout.table
+        table = self.layout.without_totals
         if (size := table.count(where)) > limits.LOG_ROWS:
             raise InputError(
                 f"{table.name}: {size:,} rows are past the limit of {limits.LOG_ROWS:,}. "
@@ -108,7 +81,7 @@ class _Source:
         is_line_a_request = self.layout.has_lists and "request_id" not in self.layout.fields
         lists: Counter[str] = Counter()
         number, last_line = 0, None
-        for line, cells in self.layout.rows(where):
+        for line, cells in table.rows(where):
             is_new = line != last_line or not self.layout.has_lists
             number, last_line = number + is_new, line
             try:
@@ -123,8 +96,10 @@ class _Source:
             yield key, line, cells
 
     def stratum_reader(self, sampling: Sampling) -> Callable[[list[str]], str]:
-        if sampling.stratify is None or (sampling.stratify == "arm" and self.log.arm):
-            return lambda _: self.log.arm or "" if sampling.stratify else ""
+        if sampling.stratify is None:
+            return lambda _: ""
+        if sampling.stratify == "arm" and (arm := self.tables.arm):
+            return lambda _: arm
         name = "arm" if sampling.stratify == "arm" else "tags"
         if name not in self.layout.fields:
             raise InputError(
@@ -132,6 +107,18 @@ class _Source:
             )
         read = field_reader(name, self.layout.fields[name])
         return (lambda cells: read(cells) or "") if name == "arm" else (lambda cells: "|".join(sorted(read(cells))))
+
+    def describe(self) -> Iterator[str]:
+        layout = self.layout
+        if lines := [f"line {layout.table.place(row).rpartition(':')[2]}" for row in layout.total_rows]:
+            yield f"  left out as totals: {listed(lines)}"
+        size = layout.without_totals.count()
+        if layout.has_lists:
+            yield f"  {count(size, 'item')}, from a list in each row"
+        elif self.key_fields:
+            yield f"  {count(size, 'row')}, grouped into requests by {' and '.join(self.key_fields)}"
+        else:
+            yield f"  {count(size, 'row')}, each a request: there is no request_id, user_id or query"
 
 
 def _key_fields(layout: Layout) -> list[str]:
@@ -157,7 +144,7 @@ def _key_part(name: str, value: object) -> str:
     return _query_key(str(value)) if name == "query" else str(value)
 
 
-def _choose(sources: Sequence[_Source], sampling: Sampling) -> tuple[set[str] | None, int]:
+def _choose(sources: Sequence[_KeyedLog], sampling: Sampling) -> tuple[set[str] | None, int]:
     """The keys of the sample, or None for all, and how many requests there are."""
     readers = [source.stratum_reader(sampling) for source in sources]
     if sampling.size is None:
@@ -167,7 +154,7 @@ def _choose(sources: Sequence[_Source], sampling: Sampling) -> tuple[set[str] | 
         for source, stratum_of in zip(sources, readers, strict=True):
             for key, line, cells in source.keyed_rows(problems, source.first_rows()):
                 source.seen[line] = key
-                if not (key in strata and (strata[key] or not sampling.stratify)):
+                if not strata.get(key):
                     try:
                         strata[key] = stratum_of(cells)
                     except ValueError as error:
@@ -175,63 +162,33 @@ def _choose(sources: Sequence[_Source], sampling: Sampling) -> tuple[set[str] | 
     return sampling.choose_by_stratum(strata), len(strata)
 
 
-def import_logs(logs: Sequence[Log], options: ImportOptions, sampling: Sampling, read_options: ReadOptions) -> Imported:
+def import_logs(logs: Sequence[LogTables], options: ImportOptions) -> Imported:
     """Needs no project, and writes nothing. A signal whose cell is blank is absent from `behavior`, and not 0."""
-    sources = [
-        _Source(log, f"{n}-" if sum(other.arm == log.arm for other in logs) > 1 else "", options, read_options)
-        for n, log in enumerate(logs, start=1)
-    ]
-    refuse_unused([one for source in sources for one in (source.layout, source.items, source.users) if one], options)
-    chosen, available = _choose(sources, sampling)
-    imported, zones = Imported(), Zones()
+    refuse_unused(logs, options)
+    logs_by_arm = Counter(tables.arm for tables in logs)
+    sources = [_KeyedLog(tables, f"{n}-" if logs_by_arm[tables.arm] > 1 else "") for n, tables in enumerate(logs, 1)]
+    chosen, available = _choose(sources, options.sampling)
+    imported = Imported()
     assembly = Assembly(imported, options)
     with Problems() as problems:
         for source in sources:
-            _gather(source, chosen, assembly, zones, problems)
+            _gather(source, chosen, assembly, problems)
     assembly.finish()
     if not imported.requests:
-        raise InputError(f"{sources[0].layout.table.name}: there are no rows under the header. Check the export.")
+        raise InputError(f"{logs[0].log.table.name}: there are no rows under the header. Check the export.")
     imported.available = available or len(imported.requests)
     return imported
 
 
-def _gather(source: _Source, chosen: set[str] | None, assembly: Assembly, zones: Zones, problems: Problems) -> None:
-    keys: list[str] = []
-    rows: list[Row] = []
+def _gather(source: _KeyedLog, chosen: set[str] | None, assembly: Assembly, problems: Problems) -> None:
+    keys, rows = [], []
     where = None if chosen is None else source.rows_keyed_as(row for row, key in source.seen.items() if key in chosen)
     for key, line, cells in source.keyed_rows(problems, where):
         if chosen is None or key in chosen:
             keys.append(key)
             rows.append((line, cells))
-    notes = assembly.imported.notes
-    reader = EntryReader(source.layout, rows, zones, problems)
-    entries = [reader.read(row) for row in rows]
-    notes += reader.describe()
-    for layout in filter(None, (reader.layout, source.users)):
+    parser = RowParser(source.layout, rows, problems)
+    assembly.imported.notes += [*parser.describe(), *source.describe()]
+    for layout in filter(None, (parser.layout, source.tables.users)):
         assembly.imported.left_out |= {name: why for why, names in layout.left_out.items() for name in names}
-    totals = sorted(source.layout.total_lines)
-    if totals:
-        lines = [f"line {source.layout.table.place(line).rpartition(':')[2]}" for line in totals]
-        notes.append(f"  left out as totals: {listed(lines)}")
-    total = source.layout.table.count() - len(totals)
-    grouping = " and ".join(source.key_fields)
-    if source.layout.has_lists:
-        notes.append(f"  {count(total, 'item')}, from a list in each row")
-    elif grouping:
-        notes.append(f"  {count(total, 'row')}, grouped into requests by {grouping}")
-    else:
-        notes.append(f"  {count(total, 'row')}, each a request: there is no request_id, user_id or query")
-    users: Mapping[str, Entry] = {}
-    items: Mapping[str, Entry] = {}
-    if source.users:
-        wanted = {entry.fields["user_id"] for entry in entries if "user_id" in entry.fields}
-        users = read_joined(source.users, wanted, zones, problems, notes)
-    if source.items:
-        wanted = {entry.fields["item_id"] for entry in entries if "item_id" in entry.fields}
-        wanted.update(item for entry in (*entries, *users.values()) for item in entry.fields.get("history", ()))
-        items = read_joined(source.items, wanted, zones, problems, notes)
-    scores = assembly.scores(source.layout, rows, problems)
-    for key, (_, cells), entry, scored in zip(keys, rows, entries, scores, strict=True):
-        if source.log.arm:
-            entry.fields["arm"] = source.log.arm
-        assembly.add(key, LogRow(entry, cells, scored, reader.layout, items, users))
+    assembly.add(keys, parser.parsed(), replace(source.tables, log=parser.layout), problems)

@@ -3,23 +3,27 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from pydantic import JsonValue
+
 from .._files.problems import Problems
-from .._files.reading import shown
+from .._files.reading import validated
 from .._model.errors import InputError
 from .._model.request import Item, Request
+from .._model.text import shown
 from .._model.times import read_time
 from .._tables.cells import NULL_MARKS, quoted, read_id, read_text_cell
 from .._tables.delimited import DelimitedFile
 from .._tables.table import ReadOptions, Rows
-from .imported import Imported, build_request
+from .imported import Imported
 from .layout import listed
-from .sampling import Sampling
+from .options import ImportOptions
 
 _BEHAVIORS = ("impression id", "user", "time", "history", "impressions")
 _NEWS = ("id", "category", "subcategory", "title", "abstract", "URL", "title entities", "abstract entities")
 
 
-def import_mind(behaviors: Path, news: Path, history: int, sampling: Sampling, read_options: ReadOptions) -> Imported:
+def import_mind(behaviors: Path, news: Path, history: int, options: ImportOptions) -> Imported:
+    read_options = options.reading
     first_line: dict[str, int] = {}
     with Problems() as problems:
         for line, cells in _rows(behaviors, _BEHAVIORS, 5, read_options):
@@ -28,7 +32,7 @@ def import_mind(behaviors: Path, news: Path, history: int, sampling: Sampling, r
                     raise ValueError(f"impression {quoted(cells[0])} is also on line {first}. Make ids unique.")
     if not first_line:
         raise InputError(f"{shown(behaviors)}: the file is empty. Check the download.")
-    chosen = {first_line[key] for key in sampling.choose(first_line)}
+    chosen = {first_line[key] for key in options.sampling.choose(first_line)}
     rows = [(line, cells) for line, cells in _rows(behaviors, _BEHAVIORS, 5, read_options) if line in chosen]
     wanted = {item for _, cells in rows for item in (*cells[3].split()[-history:], *_shown(cells[4])[0])}
     articles = _articles(news, wanted, read_options)
@@ -66,10 +70,8 @@ def _articles(path: Path, wanted: Collection[str], read_options: ReadOptions) ->
     for _, cells in _rows(path, _NEWS, 4, read_options):
         if (key := cells[0].strip()) in wanted:
             category, subcategory, title, text = map(read_text_cell, cells[1:5])
-            article = Item(id=key, title=title, text=text, category=category)
-            articles[key] = article.model_copy(
-                update={"attributes": {"subcategory": subcategory} if subcategory else {}}
-            )
+            attributes: dict[str, JsonValue] = {"subcategory": subcategory} if subcategory else {}
+            articles[key] = Item(id=key, title=title, text=text, category=category, attributes=attributes)
     if wanted and not articles:
         raise InputError(f"{shown(path)}: it has none of the impressions' articles. Use the files of one split.")
     return articles
@@ -107,4 +109,4 @@ def _request(
         "ordered": False,
         "behavior": behavior,
     }
-    return build_request(fields, place)
+    return validated(Request, fields, place)

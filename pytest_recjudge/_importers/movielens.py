@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from .._files.problems import Problems
+from .._files.reading import validated
 from .._files.structures import read_list
 from .._model.errors import InputError
 from .._model.request import Item, Request, User
@@ -17,10 +18,9 @@ from .._tables.json_text import whole_text
 from .._tables.opening import open_table
 from .._tables.table import ReadOptions, Rows, Table
 from .._tables.text_files import lines
-from .imported import Imported, build_request
+from .imported import Imported
 from .interactions import lay_out_events
 from .options import ImportOptions
-from .sampling import Sampling
 from .time_split import Holdout, SplitOptions, TimeSplit
 
 LIKED = 4.0
@@ -37,8 +37,8 @@ _COLUMNS = {
 Tags = Mapping[str, Sequence[tuple[datetime, str]]]
 
 
-def import_movielens(folder: Path, options: SplitOptions, sampling: Sampling, read_options: ReadOptions) -> Imported:
-    movies, ratings, tagged = (_open(folder, name, read_options) for name in _COLUMNS)
+def import_movielens(folder: Path, options: ImportOptions, split_options: SplitOptions) -> Imported:
+    movies, ratings, tagged = (_open(folder, name, options.reading) for name in _COLUMNS)
     if movies is None or ratings is None:
         name = "movies" if movies is None else "ratings"
         raise InputError(
@@ -48,14 +48,15 @@ def import_movielens(folder: Path, options: SplitOptions, sampling: Sampling, re
     tags = _tags(tagged) if tagged else {}
     if blank := next(ratings.rows(f"{ratings.text(ratings.require('rating'))} IS NULL", limit=1), None):
         raise InputError(f"{ratings.place(blank[0])}: the rating is blank. Fill it in, or remove the row.")
-    split = TimeSplit(lay_out_events(ratings, ImportOptions()), options)
+    split = TimeSplit(lay_out_events(ratings, ImportOptions()), split_options)
     for film, row in split.items().items():
         if film not in films:
             raise InputError(
                 f"{ratings.place(row)}: the edition has no film {quoted(film)}. Use the files of one edition."
             )
     imported = Imported(available=split.requests, catalog=list(films.values()), write_training=split.write_training)
-    imported.requests = [_request(one, films, tags, options.history, ratings.name) for one in split.holdouts(sampling)]
+    holdouts = split.holdouts(options.sampling)
+    imported.requests = [_request(one, films, tags, split_options.history, ratings.name) for one in holdouts]
     imported.notes += [
         f"Read {split.size:,} ratings by {split.users:,} users, "
         f"{sum(map(len, tags.values())):,} tags and {len(films):,} films.",
@@ -173,4 +174,4 @@ def _request(holdout: Holdout, films: Mapping[str, Item], tags: Tags, history: i
         "behavior": {film: {"rating": rating, "like": float(rating >= LIKED)} for film, rating in ratings.items()},
         "truth": [film for film, rating in ratings.items() if rating >= LIKED] or None,
     }
-    return build_request(fields, place)
+    return validated(Request, fields, place)

@@ -1,9 +1,11 @@
-"""What the user said about a table's columns."""
+"""What the user said about an import."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .._model.labels import LabelSource
+from .._tables.table import ReadOptions
+from .sampling import Sampling
 
 
 @dataclass
@@ -16,6 +18,8 @@ class ImportOptions:
     dimension: str | None = None
     levels: Mapping[str, int] = field(default_factory=dict)
     source: LabelSource = "unstated"
+    sampling: Sampling = field(default_factory=Sampling)
+    reading: ReadOptions = field(default_factory=ReadOptions)
     used: set[str] = field(default_factory=set)
 
     @property

@@ -1,35 +1,22 @@
 """Whether a request's rows are one list, and in what order."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from .._model.errors import InputError
 from .._model.text import count
 from .._tables.cells import quoted
 from .columns import ImportedColumn
-from .layout import Layout
-from .records import Entry
+from .records import ParsedRow
 
 ONE_REQUEST = "Tell the requests apart with --map request_id=COLUMN+COLUMN"
-
-
-class LogRow(NamedTuple):
-    """A row of a log, its scores by rater, and the tables that its file is joined with."""
-
-    entry: Entry
-    cells: Sequence[str]
-    scores: Mapping[str, int]
-    layout: Layout
-    items: Mapping[str, Entry]
-    users: Mapping[str, Entry]
 
 
 class Ordering:
     """By position; failing that by falling score; failing that as the rows stand."""
 
-    def __init__(self, requests: Collection[Sequence[LogRow]]) -> None:
+    def __init__(self, requests: Collection[Sequence[ParsedRow]]) -> None:
         positions = [_positions(rows) for rows in requests]
         self._first_position = min([1, *(found[0] for found in positions if found)])
         self.has_gaps = any(map(self._has_gaps, positions))
@@ -48,12 +35,12 @@ class Ordering:
     def _has_gaps(self, positions: list[int]) -> bool:
         return positions != list(range(self._first_position, self._first_position + len(positions)))
 
-    def arrange(self, rows: Sequence[LogRow]) -> tuple[Sequence[LogRow], bool]:
+    def arrange(self, rows: Sequence[ParsedRow]) -> tuple[Sequence[ParsedRow], bool]:
         """The rows from the top, and whether that order means anything."""
         layout = rows[0].layout
-        if all("position" in row.entry.fields for row in rows):
+        if all("position" in row.fields for row in rows):
             return self._by_position(rows), True
-        has_query = any("query" in row.entry.fields for row in rows) or "query" not in layout.fields
+        has_query = any("query" in row.fields for row in rows) or "query" not in layout.fields
         if layout.is_search and has_query and not layout.has_order:
             note = "had a query and no position column; the set says that positions mean nothing"
             if layout.other_scores:
@@ -61,7 +48,7 @@ class Ordering:
             self._seen[note] += 1
             return rows, False
         _require_one_maker(rows)
-        if len({row.entry.place.rpartition(":")[0] for row in rows}) > 1:
+        if len({row.place.rpartition(":")[0] for row in rows}) > 1:
             self._seen["had rows in several files. If each file is one model's, give an --arm for each"] += 1
         if layout.has_lists:
             return rows, True
@@ -77,9 +64,9 @@ class Ordering:
         self._seen["had no position column; the items are in the order of the rows"] += 1
         return rows, True
 
-    def _by_position(self, rows: Sequence[LogRow]) -> Sequence[LogRow]:
-        rows = sorted(rows, key=lambda row: row.entry.fields["position"])
-        for before, after in pairwise(row.entry for row in rows):
+    def _by_position(self, rows: Sequence[ParsedRow]) -> Sequence[ParsedRow]:
+        rows = sorted(rows, key=lambda row: row.fields["position"])
+        for before, after in pairwise(rows):
             if before.fields["position"] == after.fields["position"]:
                 _require_one_maker(rows)
                 raise InputError(
@@ -92,31 +79,30 @@ class Ordering:
             ] += 1
         return rows
 
-    def _by_score(self, rows: Sequence[LogRow]) -> Sequence[LogRow]:
-        first_seen: dict[str, Entry] = {}
+    def _by_score(self, rows: Sequence[ParsedRow]) -> Sequence[ParsedRow]:
+        first_seen: dict[str, ParsedRow] = {}
         for row in rows:
-            entry = row.entry
-            if "score" not in entry.fields:
+            if "score" not in row.fields:
                 raise InputError(
-                    f"{entry.place}: the score is blank, so the item has no place in its list. Fill it in, "
+                    f"{row.place}: the score is blank, so the item has no place in its list. Fill it in, "
                     "or keep the order of the rows by leaving the column out with --drop."
                 )
-            first = first_seen.setdefault(entry.fields.get("item_id", entry.place), entry)
-            if first is not entry:
+            first = first_seen.setdefault(row.fields.get("item_id", row.place), row)
+            if first is not row:
                 raise InputError(
-                    f"{entry.place}: this request has a score for the same item at {first.place}, as if two lists "
+                    f"{row.place}: this request has a score for the same item at {first.place}, as if two lists "
                     f"were mixed. {ONE_REQUEST}, or remove the repeated row."
                 )
         name = rows[0].layout.fields["score"][0].name
         self._seen[f"had no position column; the items are in the order of falling {name}"] += 1
-        return sorted(rows, key=lambda row: -row.entry.fields["score"])
+        return sorted(rows, key=lambda row: -row.fields["score"])
 
 
-def _positions(rows: Sequence[LogRow]) -> list[int]:
-    return sorted(row.entry.fields["position"] for row in rows if "position" in row.entry.fields)
+def _positions(rows: Sequence[ParsedRow]) -> list[int]:
+    return sorted(row.fields["position"] for row in rows if "position" in row.fields)
 
 
-def _follow(rows: Sequence[LogRow], column: ImportedColumn) -> bool:
+def _follow(rows: Sequence[ParsedRow], column: ImportedColumn) -> bool:
     """Whether the rows are in the order of this score, best first. A column of text is no score."""
     try:
         values = [column.number(row.cells[column.index]) for row in rows if row.layout is rows[0].layout]
@@ -126,17 +112,15 @@ def _follow(rows: Sequence[LogRow], column: ImportedColumn) -> bool:
     return known == sorted(known, reverse="distance" not in column.name.lower())
 
 
-def _require_one_maker(rows: Sequence[LogRow]) -> None:
+def _require_one_maker(rows: Sequence[ParsedRow]) -> None:
     first = rows[0]
     for column in first.layout.list_makers:
         maker = first.cells[column.index].strip()
         for row in rows:
             if row.layout is first.layout and (other := row.cells[column.index].strip()) != maker:
                 name = column.name
-                remedy = (
-                    f"{ONE_REQUEST}" if {"arm", "request_id"} & first.layout.fields.keys() else f"Give --map arm={name}"
-                )
+                remedy = ONE_REQUEST if {"arm", "request_id"} & first.layout.fields.keys() else f"Give --map arm={name}"
                 raise InputError(
-                    f"{row.entry.place}: {name} is {quoted(other)}, but {quoted(maker)} at {first.entry.place}, so "
+                    f"{row.place}: {name} is {quoted(other)}, but {quoted(maker)} at {first.place}, so "
                     f"two lists would become one. {remedy}, or --drop {name} if the rows are one list."
                 )

@@ -1,17 +1,14 @@
-"""Where an import goes. Its files are written together or not at all."""
+"""Where an import goes."""
 
 import json
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from uuid import uuid4
 
-from .._files.reading import shown
 from .._files.sets import SET_SUFFIXES
 from .._files.writing import write_text
 from .._model.errors import InputError
 from .._model.request import Item, sparse
+from .._model.text import shown
 
 
 def set_path(out: Path | None, golden: Path, name: str) -> Path:
@@ -42,22 +39,3 @@ def check_free(path: Path, force: bool, inputs: Sequence[Path]) -> None:
 
 def write_catalog(path: Path, items: Iterable[Item]) -> None:
     write_text(path, "".join(json.dumps(sparse(item), ensure_ascii=False) + "\n" for item in items))
-
-
-def write_together(writers: Mapping[Path, Callable[[Path], object]]) -> None:
-    """Each writer is given a draft with its file's suffix."""
-    drafts: dict[Path, Path] = {}
-    try:
-        for path, write in writers.items():
-            # A symbolic link stays, and the file that it names is replaced.
-            target = Path(os.path.realpath(path))
-            drafts[target] = draft = target.with_name(f".{uuid4().hex}{path.suffix}")
-            write(draft)
-        for path, draft in drafts.items():
-            os.replace(draft, path)
-    except InputError as error:
-        raise InputError(*(problem.replace(draft.name, path.name) for problem in error.problems)) from None
-    finally:
-        for written in drafts.values():
-            with suppress(OSError):
-                written.unlink()

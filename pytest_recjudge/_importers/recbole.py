@@ -1,7 +1,6 @@
 """RecBole's atomic files: NAME.inter, with NAME.item and NAME.user if they are there."""
 
 from dataclasses import replace
-from datetime import UTC
 from pathlib import Path
 
 from .._files.structures import structure_in
@@ -9,9 +8,10 @@ from .._model.errors import InputError
 from .._model.text import shown
 from .._tables.cells import cell_text, name_key
 from .._tables.opening import open_table
-from .._tables.table import ReadOptions, Table
-from .interactions import Interactions, lay_out_events
+from .._tables.table import Table
+from .interactions import lay_out_events
 from .layout import Layout, Role, lay_out
+from .log_tables import LogTables
 from .options import ImportOptions
 
 _HEADERS = ("user_id:token", "item_id:token", "timestamp:float")
@@ -21,29 +21,25 @@ _ITEM_NAMES = {"title": ("movie_name",), "category": ("class", "categories", "ge
 _PROSE = ("title", "name", "text", "abstract", "description", "summary", "body", "content", "profile", "headline")
 
 
-def open_recbole(path: Path, options: ImportOptions, read_options: ReadOptions) -> Interactions:
+def open_recbole(path: Path, options: ImportOptions) -> LogTables:
     found = sorted(path.glob("*.inter")) if path.is_dir() else [path]
     if len(found) != 1:
         raise InputError(f"{shown(path)}: it holds {len(found)} .inter files. Give the path of one.")
-    log = open_table(found[0], _HEADERS, read_options)
-    described = replace(read_options, timezone=read_options.timezone or UTC)
-    return Interactions(
-        lay_out_events(replace(log, names=_without_types(log)), options),
-        _open_beside(found[0], "items", options, described),
-        _open_beside(found[0], "users", options, described),
-    )
+    log = open_table(found[0], _HEADERS, options.reading)
+    events = lay_out_events(replace(log, names=_without_types(log)), options)
+    return LogTables(events, _open_beside(found[0], "items", options), _open_beside(found[0], "users", options))
 
 
 def _without_types(table: Table) -> list[str]:
     return [name.partition(":")[0].strip() for name in table.names]
 
 
-def _open_beside(inter: Path, role: Role, options: ImportOptions, read_options: ReadOptions) -> Layout | None:
+def _open_beside(inter: Path, role: Role, options: ImportOptions) -> Layout | None:
     # A split data set is NAME.train.inter beside NAME.item.
     paths = [inter.with_name(f"{stem}.{role[:-1]}") for stem in (inter.stem, inter.name.partition(".")[0])]
     if not (path := next(filter(Path.is_file, paths), None)):
         return None
-    table = _with_lists(open_table(path, _HEADERS, read_options), options)
+    table = _with_lists(open_table(path, _HEADERS, options.reading), options)
     usual = {}
     for name, aliases in _ITEM_NAMES.items():
         index = table.find(name, *aliases)

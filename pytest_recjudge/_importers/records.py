@@ -3,19 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any
 
 from .._files.problems import Problems
 from .._files.structures import keys_in, structure_in
+from .._model.errors import InputError
 from .._tables.cells import NULL_WORDS, has_no_value, quoted, read_id
-from .columns import ImportedColumn, Kind
+from .._tables.table import TextRow
+from .columns import ImportedColumn, Kind, holds_numbers
 from .fields import TIMES, field_reader, of_cell
-from .layout import Layout, listed, stored_name
-from .names import Hidden, hidden_as
+from .layout import Layout, listed, matched
+from .names import ITEM_FIELDS, Hidden, hidden_as
 
-Row = tuple[int, list[str]]
 _KEY = re.compile(r"""[{,]\s*["']?(\w+)["']?\s*(?::|=|->)""")
 _PATH = re.compile(r"/|\.[A-Za-z]")
 _NEVER_TEXT = ("user_id", "author", "history", "score", *TIMES)
@@ -23,33 +24,47 @@ _TEXTS = ("query", "profile", "title", "text", "category")
 
 
 @dataclass(slots=True)
-class Entry:
-    """One row. Blank cells are left out of each mapping."""
+class ParsedRow:
+    """Blank cells are left out of each mapping."""
 
+    layout: Layout
     place: str
+    cells: Sequence[str]
     fields: dict[str, Any]
     item_attributes: dict[str, Any]
     user_attributes: dict[str, Any]
     behavior: dict[str, Any]
+    #: Of a row of grades, each rater's score.
+    scores: dict[str, int] = field(default_factory=dict)
 
 
-class Zones:
-    """Times with and without a zone cannot be compared, so an import holds only one kind."""
-
-    def __init__(self) -> None:
-        self._first: dict[bool, str] = {}
-
-    def see(self, moment: datetime, place: str, problems: Problems) -> None:
-        if (zoned := moment.tzinfo is not None) not in self._first:
-            self._first[zoned] = place
-            if len(self._first) == 2:
-                problems.add(
-                    f"{self._first[False]}: this time has no zone, and the one at {self._first[True]} has. "
-                    "Say where such times are, as in --timezone Asia/Shanghai or --timezone UTC."
-                )
+def item_fields(*rows: ParsedRow | None) -> dict[str, Any]:
+    """An item from its rows. A later row's values replace an earlier one's."""
+    item: dict[str, Any] = {"attributes": {}}
+    for row in filter(None, rows):
+        for name, value in row.fields.items():
+            # A title that may be an export's word for none replaces no other.
+            if name in ITEM_FIELDS and not (name in item and str(value) in NULL_WORDS):
+                item[name.removeprefix("item_")] = value
+        item["attributes"] |= row.item_attributes
+    return item
 
 
-def _tells_the_arm(column: ImportedColumn, layout: Layout, rows: Sequence[Row]) -> bool:
+def require_comparable_times(rows: Iterable[ParsedRow]) -> None:
+    places: dict[bool, str] = {}
+    for row in rows:
+        for name in TIMES:
+            if name in row.fields:
+                has_zone = row.fields[name].tzinfo is not None
+                places.setdefault(has_zone, f"{row.place}: {row.layout.fields[name][0].name}")
+    if len(places) == 2:
+        raise InputError(
+            f"{places[False]}: this time has no zone, and the one at {places[True]} has. "
+            "Say where such times are, as in --timezone Asia/Shanghai or --timezone UTC."
+        )
+
+
+def _tells_the_arm(column: ImportedColumn, layout: Layout, rows: Sequence[TextRow]) -> bool:
     """Whatever its name: its values name arms, or over many rows it has one value for each arm."""
     values = {cells[column.index].strip().casefold() for _, cells in rows}
     if "control" in values and values & {"treatment", "test", "variant", "experiment"}:
@@ -84,7 +99,7 @@ def _may_be_paths(cells: Iterable[str]) -> bool:
     return not filled or any(_PATH.search(cell) for cell in filled)
 
 
-def _cells(column: ImportedColumn, rows: Sequence[Row]) -> set[str]:
+def _cells(column: ImportedColumn, rows: Sequence[TextRow]) -> set[str]:
     return {cells[column.index] for _, cells in rows}
 
 
@@ -92,13 +107,13 @@ def _field_columns(layout: Layout, names: Iterable[str]) -> list[ImportedColumn]
     return [column for name in names for column in layout.fields.get(name, [])]
 
 
-def _checked_by_values(layout: Layout, rows: Sequence[Row]) -> Layout:
+def _checked_by_values(layout: Layout, rows: Sequence[TextRow]) -> Layout:
     """A copy, without the signals and attributes that these rows show to be something else."""
     left_out = defaultdict(list, {why: list(names) for why, names in layout.left_out.items()})
     behavior = {}
     for signal, column in layout.behavior.items():
         held = _cells(column, rows)
-        if column.holds_numbers(held) or all(map(has_no_value, held)):
+        if holds_numbers(held) or all(map(has_no_value, held)):
             behavior[signal] = column
         else:
             left_out["as behaviour that is not a number"].append(column.name)
@@ -131,12 +146,12 @@ def _checked_by_values(layout: Layout, rows: Sequence[Row]) -> Layout:
     )
 
 
-class EntryReader:
+class RowParser:
     """Reads the chosen rows of one table. An attribute takes the type that all of its cells there have."""
 
-    def __init__(self, layout: Layout, rows: Sequence[Row], zones: Zones, problems: Problems) -> None:
+    def __init__(self, layout: Layout, rows: Sequence[TextRow], problems: Problems) -> None:
         self.layout = layout = _checked_by_values(layout, rows)
-        self._rows, self._zones, self._problems = rows, zones, problems
+        self._rows, self._problems = rows, problems
         for column in _field_columns(layout, ("user_id", "item_id")):
             if _were_rounded(_cells(column, rows)):
                 problems.add(
@@ -144,7 +159,7 @@ class EntryReader:
                     "as when a spreadsheet has rounded it. Export the column again as text."
                 )
         self._kinds: dict[ImportedColumn, Kind] = {
-            column: "text" if stored_name(column).endswith("_id") else column.kind(_cells(column, rows))
+            column: "text" if column.stored_name.endswith("_id") else column.kind(_cells(column, rows))
             for column in (*layout.item_attributes, *layout.user_attributes)
         }
         self._null_words = self._find_null_words()
@@ -163,41 +178,35 @@ class EntryReader:
         return NULL_WORDS.intersection(cell for column in never_text for cell in _cells(column, self._rows))
 
     def _attribute(self, column: ImportedColumn) -> tuple[str, ImportedColumn, Callable[[list[str]], Any]]:
-        name = stored_name(column)
+        name = column.stored_name
         read = (lambda cell: read_id(cell) or None) if name.endswith("_id") else column.reader(self._kinds[column])
         return name, column, of_cell(column, read)
 
-    def read(self, row: Row) -> Entry:
-        line, cells = row
-        place = self.layout.table.place(line)
+    def parsed(self) -> list[ParsedRow]:
+        return [self._parsed(line, cells) for line, cells in self._rows]
+
+    def _parsed(self, line: int, written: list[str]) -> ParsedRow:
+        place, cells = self.layout.table.place(line), written
         if not self._null_words.isdisjoint(cells):
             cells = ["" if cell in self._null_words and n not in self._spared else cell for n, cell in enumerate(cells)]
-        values: list[dict[str, Any]] = [{}, {}, {}, {}]
+        values: tuple[dict[str, Any], dict[str, Any], dict[str, Any], dict[str, Any]] = ({}, {}, {}, {})
         for found, part in zip(values, self._parts, strict=True):
             for name, column, read in part:
                 try:
-                    value = read(cells)
+                    if (value := read(cells)) is not None:
+                        found[name] = value
                 except ValueError as error:
                     self._problems.add(f"{place}: {column.name}: {error}")
-                    continue
-                if isinstance(value, datetime):
-                    self._zones.see(value, f"{place}: {column.name}", self._problems)
-                if value is not None:
-                    found[name] = value
-        return Entry(place, *values)
+        return ParsedRow(self.layout, place, written, *values)
 
     def describe(self) -> list[str]:
         layout = self.layout
-
-        def matched(name: str, columns: Sequence[ImportedColumn]) -> str:
-            source = "+".join(column.name for column in columns)
-            return name if source == name else f"{name} = {source}"
 
         def typed(column: ImportedColumn) -> str:
             kind = self._kinds[column]
             odd = column.odd_one_out(_cells(column, self._rows)) if kind == "text" else None
             reason = f", because of {quoted(odd)}" if odd else ""
-            return f"{stored_name(column)} ({kind}{reason})"
+            return f"{column.stored_name} ({kind}{reason})"
 
         doubtful = [
             f"{quoted(word)} in {column.name}"
@@ -205,8 +214,8 @@ class EntryReader:
             for word in sorted(_cells(column, self._rows) & (NULL_WORDS - self._null_words))
         ]
         lines = {
-            "matched": ", ".join(matched(name, columns) for name, columns in layout.fields.items()),
-            "behavior": ", ".join(matched(name, [column]) for name, column in layout.behavior.items()),
+            "matched": matched(layout.fields),
+            "behavior": matched({name: [column] for name, column in layout.behavior.items()}),
             "labels": ", ".join(column.name for column in layout.labels),
             # In full: these are what a judge may be shown.
             "item attributes": ", ".join(map(typed, layout.item_attributes)),
@@ -220,32 +229,35 @@ class EntryReader:
 
 
 def read_joined(
-    layout: Layout, wanted: Collection[str], zones: Zones, problems: Problems, notes: list[str], *, whole: bool = False
-) -> Mapping[str, Entry]:
+    layout: Layout | None, wanted: Collection[str], problems: Problems, notes: list[str], *, whole: bool = False
+) -> Mapping[str, ParsedRow]:
     """The wanted rows of an item or a user table, by id; or with `whole` every row."""
-    key, noun = ("item_id", "items") if layout.role == "items" else ("user_id", "users")
+    if layout is None:
+        return {}
+    key = "item_id" if layout.role == "items" else "user_id"
     id_of = field_reader(key, layout.fields[key])
     rows = []
-    for line, cells in layout.rows():
+    for line, cells in layout.without_totals.rows():
         try:
             if (found := id_of(cells)) in wanted or (whole and found):
                 rows.append((line, cells))
         except ValueError as error:
             problems.add(f"{layout.table.place(line)}: {error}")
-    reader = EntryReader(layout, rows, zones, problems)
-    entries: dict[str, Entry] = {}
-    for entry in map(reader.read, rows):
-        first = entries.setdefault(entry.fields[key], entry)
-        if any(
-            getattr(first, part) != getattr(entry, part) for part in ("fields", "item_attributes", "user_attributes")
-        ):
-            problems.add(f"{entry.place}: {quoted(entry.fields[key])} differs from its row at {first.place}. Keep one.")
-    notes += reader.describe()
-    if missing := sorted(set(wanted) - entries.keys()):
+    parser = RowParser(layout, rows, problems)
+    contents = attrgetter("fields", "item_attributes", "user_attributes")
+    by_id: dict[str, ParsedRow] = {}
+    for row in parser.parsed():
+        first = by_id.setdefault(row.fields[key], row)
+        if contents(first) != contents(row):
+            problems.add(f"{row.place}: {quoted(row.fields[key])} differs from its row at {first.place}. Keep one.")
+    notes += parser.describe()
+    if missing := sorted(set(wanted) - by_id.keys()):
         if len(missing) == len(wanted):
             problems.add(
-                f"{layout.table.name}: it has none of the log's {noun}, such as {quoted(missing[0])}. "
+                f"{layout.table.name}: it has none of the log's {layout.role}, such as {quoted(missing[0])}. "
                 f"Check that its {key} column holds the same ids, leading zeros included."
             )
-        notes.append(f"  {len(missing):,} of the log's {len(wanted):,} {noun} are not in it: {listed(missing, 3)}")
-    return entries
+        notes.append(
+            f"  {len(missing):,} of the log's {len(wanted):,} {layout.role} are not in it: {listed(missing, 3)}"
+        )
+    return by_id

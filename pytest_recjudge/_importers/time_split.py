@@ -14,6 +14,7 @@ from .._model.errors import InputError
 from .._model.text import count
 from .._tables.cells import TOTALS
 from .._tables.database import connect, identifier, literal, save
+from .columns import holds_numbers
 from .layout import Layout, listed
 from .names import CLICKS, is_named
 from .sampling import Sampling
@@ -81,7 +82,9 @@ class TimeSplit:
     def __init__(self, layout: Layout, options: SplitOptions) -> None:
         self._layout, self._options = layout, options
         self._user, self._item, self._time = (layout.fields[name][0] for name in ("user_id", "item_id", "time"))
-        self._signals = {name: column for name, column in layout.behavior.items() if column.has_a_number()}
+        self._signals = {
+            name: column for name, column in layout.behavior.items() if holds_numbers(column.some_values())
+        }
         self._database = connect()
         self.notes: list[str] = []
         self._load_events()

@@ -2,76 +2,59 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._files.labels import read_labels
 from .._files.problems import Problems
-from .._files.reading import shown
+from .._files.reading import validated
 from .._files.trec import RUN, is_qrels, trec_rows
 from .._model.errors import InputError
 from .._model.labels import Label
-from .._model.text import count
+from .._model.request import Request
+from .._model.text import count, shown
 from .._tables.cells import cell_text, name_key, quoted, read_id, read_text_cell
 from .._tables.json_text import decode_json
-from .._tables.table import ReadOptions
 from .._tables.text_files import lines
-from .imported import Imported, build_request
+from .imported import Imported
 from .layout import listed
 from .options import ImportOptions
-from .sampling import Sampling
 
 _JSON_IDS = ("id", "_id", "docid", "doc_id", "pid", "qid", "query_id")
 _JSON_TEXTS = ("text", "contents", "passage", "body", "query")
 
 
-@dataclass(frozen=True)
-class TrecFiles:
-    """`run` may itself be qrels, whose graded documents are then the lists."""
-
-    run: Path
-    qrels: tuple[Path, ...] = ()
-    queries: Path | None = None
-    documents: Path | None = None
-
-
 def import_trec(
-    files: TrecFiles, depth: int | None, options: ImportOptions, sampling: Sampling, read_options: ReadOptions
+    run: Path, qrels: Sequence[Path], texts: Mapping[str, Path | None], depth: int | None, options: ImportOptions
 ) -> Imported:
-    pooled = _holds_grades(files.run, read_options)
-    dimension = options.dimension or "relevance"
-    graded = [
-        read_labels(
-            path, dimension=dimension, levels=options.levels, source=options.source, encoding=read_options.encoding
-        )
-        for path in ((files.run, *files.qrels) if pooled else files.qrels)
-    ]
+    """`run` may itself be qrels, whose graded documents are then the lists. `texts` are of queries and documents."""
+    encoding = options.reading.encoding
+    pooled = _holds_grades(run, encoding)
+    settings = {"dimension": options.dimension or "relevance", "levels": options.levels, "source": options.source}
+    graded = [read_labels(path, encoding=encoding, **settings) for path in ([run, *qrels] if pooled else qrels)]
     gains = _by_query(graded[0]) if graded else {}
-    lists = {query: list(pool) for query, pool in gains.items()} if pooled else _ranked(files.run, read_options)
+    lists = {query: list(pool) for query, pool in gains.items()} if pooled else _ranked(run, encoding)
     if not lists:
-        raise InputError(f"{shown(files.run)}: the file is empty. Check the path.")
+        raise InputError(f"{shown(run)}: the file is empty. Check the path.")
     if graded and not gains.keys() & lists.keys():
-        raise InputError(
-            f"{shown(files.qrels[0])}: it grades none of the run's queries. Use the files of one collection."
-        )
+        raise InputError(f"{shown(qrels[0])}: it grades none of the run's queries. Use the files of one collection.")
     imported = Imported(available=len(lists))
-    chosen = sampling.choose(lists)
+    chosen = options.sampling.choose(lists)
     lists = {query: documents[:depth] for query, documents in lists.items() if query in chosen}
-    queries = _texts(files.queries, lists, "queries", read_options, imported.notes)
+    queries = _texts(texts["queries"], lists, "queries", encoding, imported.notes)
     wanted = {document for documents in lists.values() for document in documents}
-    texts = _texts(files.documents, wanted, "documents", read_options, imported.notes)
+    described = _texts(texts["documents"], wanted, "documents", encoding, imported.notes)
     for query, documents in lists.items():
         fields = {
             "id": query,
             "query": queries.get(query, {}).get("text"),
-            "items": [{"id": document, **texts.get(document, {})} for document in documents],
+            "items": [{"id": document, **described.get(document, {})} for document in documents],
             "ordered": not pooled,
             # TREC grades junk below 0, and gives it no gain.
             "truth": {document: max(gain, 0) for document, gain in gains.get(query, {}).items()} or None,
         }
-        imported.requests.append(build_request(fields, shown(files.run)))
+        imported.requests.append(validated(Request, fields, shown(run)))
     pairs = {(query, document) for query, documents in lists.items() for document in documents}
     imported.labels = [label for labels in graded for label in labels if (label.case, label.item) in pairs]
     if pooled:
@@ -81,10 +64,10 @@ def import_trec(
     return imported
 
 
-def _holds_grades(path: Path, read_options: ReadOptions) -> bool:
+def _holds_grades(path: Path, encoding: str) -> bool:
     """TREC's qrels, or BEIR's, which have a header."""
-    first_line = next(lines(path, read_options.encoding), "")
-    return is_qrels(path, read_options.encoding) or "corpusid" in name_key(first_line)
+    first_line = next(lines(path, encoding), "")
+    return is_qrels(path, encoding) or "corpusid" in name_key(first_line)
 
 
 def _by_query(labels: list[Label]) -> dict[str, dict[str, int]]:
@@ -95,12 +78,12 @@ def _by_query(labels: list[Label]) -> dict[str, dict[str, int]]:
     return gains
 
 
-def _ranked(path: Path, read_options: ReadOptions) -> dict[str, list[str]]:
+def _ranked(path: Path, encoding: str) -> dict[str, list[str]]:
     """As trec_eval orders a run: by falling score, and ties by falling document id. The rank column is ignored."""
     runs: dict[str, dict[str, float]] = defaultdict(dict)
     file = shown(path)
     with Problems() as problems:
-        for line, (query, _, document, _, score, _) in trec_rows(path, RUN, read_options.encoding):
+        for line, (query, _, document, _, score, _) in trec_rows(path, RUN, encoding):
             try:
                 scores = runs[read_id(query)]
                 document = read_id(document)
@@ -127,12 +110,12 @@ def _best_first(scores: Mapping[str, float]) -> list[str]:
 
 
 def _texts(
-    path: Path | None, wanted: Collection[str], noun: str, read_options: ReadOptions, notes: list[str]
+    path: Path | None, wanted: Collection[str], noun: str, encoding: str, notes: list[str]
 ) -> Mapping[str, Mapping[str, Any]]:
     if path is None:
         notes.append(f"The {noun} have no text, which a judge needs. Give it with --{noun} FILE.")
         return {}
-    texts = {key: fields for key, fields in _text_lines(path, read_options) if key in wanted}
+    texts = {key: fields for key, fields in _text_lines(path, encoding) if key in wanted}
     if missing := sorted(set(wanted) - texts.keys()):
         if not texts:
             raise InputError(f"{shown(path)}: it has none of the {noun}, such as {quoted(missing[0])}. Check the file.")
@@ -147,8 +130,8 @@ def _first_of(record: Mapping[str, Any], names: tuple[str, ...]) -> Any:
     raise ValueError(f"it has no {names[0]}")
 
 
-def _text_lines(path: Path, read_options: ReadOptions) -> Iterator[tuple[str, dict[str, str | None]]]:
-    for number, line in enumerate(lines(path, read_options.encoding), start=1):
+def _text_lines(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, str | None]]]:
+    for number, line in enumerate(lines(path, encoding), start=1):
         if not line.strip():
             continue
         try:

@@ -7,10 +7,9 @@ from typing import Any
 
 import pytest
 
-from .._files.reading import shown
 from .._model.errors import RecjudgeError
 from .._model.evaluator import Evaluator
-from .._model.text import count, one_line
+from .._model.text import count, one_line, shown
 from .._project.last_run import forget
 from .._report import terminal
 from .._report.gathering import Finding, Gathering

@@ -1,57 +1,50 @@
 """A table of items, which says what an id stands for. Only the rows in use become items."""
 
+import json
 import re
+import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from pydantic import ValidationError
+from typing import Any
 
 from .._files.problems import Problems
-from .._files.reading import explain
-from .._importers.assembly import item_fields
+from .._files.reading import validated
 from .._importers.fields import field_reader
-from .._importers.layout import Layout, lay_out, listed, stored_name
-from .._importers.names import ITEM_FIELDS, OTHER_ITEM_IDS
+from .._importers.layout import Layout, expected_names, lay_out, listed, matched
+from .._importers.names import ITEM_FIELDS
 from .._importers.options import ImportOptions
-from .._importers.records import Entry, EntryReader, Row, Zones
+from .._importers.records import RowParser, item_fields, require_comparable_times
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.mapped_table import MappedTable, located
 from .._model.request import Item, Request, sparse
 from .._model.text import printable, shown
 from .._recommenders.filling import Catalog, CatalogRow, fill, is_bare
-from .._recommenders.written import is_among, item_ids
-from .._tables.cells import TOTALS, quoted
-from .._tables.database import connect, literal
+from .._recommenders.written import item_ids
+from .._tables.cells import quoted
 from .._tables.folders import parts_of
 from .._tables.opening import open_table
-from .._tables.table import HEADER, Table
+from .._tables.table import HEADER, TextRow
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-_EXPECTED = [*(name for aliases in ITEM_FIELDS.values() for name in aliases), "id", *OTHER_ITEM_IDS]
-# Up to so many ids are looked up in the index, and more in one pass over the table.
-_MOST_LOOKUPS = 500
 # The importer's messages may name its options, and a catalogue takes none of them.
 _AN_OPTION = re.compile(r",? or [^.]* --[^.]*")
 _told: set[str] = set()
 
 
 class TableCatalog:
-    def __init__(self, table: Table, mapped: Mapping[str, str]) -> None:
-        self.name = table.name
-        self._layout = _laid_out(table, mapped)
-        self._table = self._layout.table
-        self._id = " || '-' || ".join(item_ids(column) for column in self._layout.fields["item_id"])
-        self._rows = f"(SELECT *, {self._id} AS id FROM {self._table.sql} WHERE {_holds_an_item(self._layout)})"
-        counts = f"SELECT count(DISTINCT id), min(row) FILTER (id IS NULL) FROM {self._rows}"
-        [(self.size, without_id)] = self._table.fetch(counts)
-        if without_id is not None:
-            raise InputError(f"{self._table.place(without_id)}: the row has no id. Fill it in, or remove the row.")
+    def __init__(self, source: Any, mapped: Mapping[str, str]) -> None:
+        self._layout = _laid_out(source, ImportOptions(mapped=mapped))
+        self._table = self._layout.without_totals
+        self.name = self._table.name
+        # A temporary file: an index of DuckDB's would hold the whole table in memory.
+        self._index = sqlite3.connect("", check_same_thread=False)
+        weakref.finalize(self, self._index.close)
+        self._fill_index()
+        [(self.size,)] = self._index.execute("SELECT count(DISTINCT id) FROM items")
         if not self.size:
             raise InputError(f"{self.name}: the catalogue has no items. Check the export.")
         self._stray_text = self._find_stray_text()
@@ -59,19 +52,35 @@ class TableCatalog:
         # Tests read it while the engine's thread does.
         self._reading = threading.Lock()
 
+    def _fill_index(self) -> None:
+        table = self._table
+        item_id = " || '-' || ".join(map(item_ids, self._layout.fields["item_id"]))
+        cells = ", ".join(f"coalesce({table.text(n)}, '')" for n in range(len(table.names)))
+        rows = table.fetch(
+            f"SELECT {item_id}, row, to_json([{cells}]) FROM {table.sql} WHERE trim(concat({cells})) <> ''"
+        )
+        with self._index:
+            self._index.execute("CREATE TABLE items (id TEXT, row INTEGER, cells TEXT)")
+            self._index.executemany("INSERT INTO items VALUES (?, ?, ?)", rows)
+            self._index.execute("CREATE INDEX by_id ON items (id)")
+        for (row,) in self._index.execute("SELECT row FROM items WHERE id IS NULL ORDER BY row LIMIT 1"):
+            raise InputError(f"{table.place(row)}: the row has no id. Fill it in, or remove the row.")
+
     def _find_stray_text(self) -> list[str]:
         """A cell such as 1.2k among numbers is text, and a metric that reads it would lose those lists' scores."""
         strays = []
         for column in self._layout.item_attributes:
-            if column.type != "VARCHAR" or stored_name(column).endswith("_id"):
+            if column.type != "VARCHAR" or column.stored_name.endswith("_id"):
                 continue
-            counts = f"SELECT count(try_cast({column.texts()} AS DOUBLE)), count({column.texts()}) FROM {self._rows}"
+            counts = (
+                f"SELECT count(try_cast({column.texts()} AS DOUBLE)), count({column.texts()}) FROM {self._table.sql}"
+            )
             [(numbers, filled)] = self._table.fetch(counts)
             try:
                 if filled / 2 <= numbers < filled:
                     column.numbers()
             except InputError as error:
-                if stored_name(column) == "popularity":
+                if column.stored_name == "popularity":
                     raise
                 strays.append(error.problems[0])
         return strays
@@ -79,10 +88,9 @@ class TableCatalog:
     def describe(self) -> str:
         """Which columns were taken for what."""
         layout = self._layout
-        sources = {field: "+".join(column.name for column in columns) for field, columns in layout.fields.items()}
-        parts = [", ".join(field if name == field else f"{field} = {name}" for field, name in sources.items())]
+        parts = [matched(layout.fields)]
         if layout.item_attributes:
-            parts.append(f"attributes: {listed([stored_name(column) for column in layout.item_attributes])}")
+            parts.append(f"attributes: {listed([column.stored_name for column in layout.item_attributes])}")
         parts += [f"left out {why}: {listed(names)}" for why, names in layout.left_out.items()]
         parts += [f"text among numbers at {stray}" for stray in self._stray_text]
         return printable(f"catalogue {self.name}: {'; '.join(parts)}")
@@ -96,56 +104,46 @@ class TableCatalog:
         distinct = ", ".join(column.sql for column in columns)
         authors = set()
         with Problems() as problems:
-            for row, cells in self._table.rows(f"row IN (SELECT min(row) FROM {self._rows} GROUP BY {distinct})"):
+            for row, cells in self._table.rows(f"row IN (SELECT min(row) FROM {self._table.sql} GROUP BY {distinct})"):
                 try:
                     authors.add(author_of(cells))
                 except ValueError as error:
                     problems.add(f"{self._table.place(row)}: {error}")
         return len(authors - {None})
 
-    @cached_property
-    def _index(self) -> "DuckDBPyConnection":
-        cells = ", ".join(f"coalesce({self._table.text(n)}, '')" for n in range(len(self._table.names)))
-        connection = connect()
-        connection.execute(f"CREATE TEMP TABLE items AS SELECT id, row, [{cells}] AS cells FROM {self._rows}")
-        connection.execute("CREATE INDEX by_id ON items (id)")
-        return connection
-
     def find(self, ids: Iterable[str]) -> Mapping[str, CatalogRow]:
         wanted = list(ids)
         with self._reading:
-            if new := {item for item in wanted if item not in self._used}:
-                self._used |= dict.fromkeys(new) | self._read(new)
-            return {item: row for item in wanted if (row := self._used[item])}
+            for item_id in wanted:
+                if item_id not in self._used:
+                    self._used[item_id] = self._read(item_id)
+            return {item_id: row for item_id in wanted if (row := self._used[item_id])}
 
-    def _read(self, ids: set[str]) -> dict[str, CatalogRow]:
-        among = f"id IN ({', '.join(map(literal, ids))})" if len(ids) <= _MOST_LOOKUPS else is_among("id", ids)
-        firsts: dict[str, tuple[int, Item]] = {}
-        for item_id, row, cells in sorted(self._index.execute(f"FROM items WHERE {among}").fetchall()):
-            # A row is read by itself, so that an item is the same whichever others a run uses.
-            [item] = read_items(self._layout, [(row, cells)])
-            first_row, first = firsts.setdefault(item_id, (row, item))
-            if item != first:
+    def _read(self, item_id: str) -> CatalogRow | None:
+        rows = self._index.execute("SELECT row, cells FROM items WHERE id = ? ORDER BY row", [item_id]).fetchall()
+        # A row is read by itself, so that an item is the same whichever others a run uses.
+        items = {row: read_items(self._layout, [(row, json.loads(cells))])[0] for row, cells in rows}
+        if not items:
+            return None
+        first = min(items)
+        for row, item in items.items():
+            if item != items[first]:
                 raise InputError(
                     f"{self._table.place(row)}: the item {quoted(item_id)} differs from its row at "
-                    f"{self._table.place(first_row)}. Keep one."
+                    f"{self._table.place(first)}. Keep one."
                 )
-        return {item_id: CatalogRow(item, fingerprint(sparse(item))[:8]) for item_id, (_, item) in firsts.items()}
+        return CatalogRow(items[first], fingerprint(sparse(items[first]))[:8])
 
 
-def _laid_out(table: Table, mapped: Mapping[str, str]) -> Layout:
-    options = ImportOptions(mapped=mapped)
-    try:
+def _laid_out(source: Any, options: ImportOptions) -> Layout:
+    table = open_table(source, expected_names("items", options), name="catalog frame")
+    with _naming_no_options():
         layout = lay_out(table, "items", options)
-    except InputError as error:
-        if "--map item_id=" not in str(error):
-            raise _without_options(error) from None
-        layout = None
-    for field, column in mapped.items():
+    for field, column in options.mapped.items():
         if f"{field}={column}" not in options.used:
             for name in column.split("+"):
                 table.require(name)
-    if layout is None:
+    if "item_id" not in layout.fields:
         raise InputError(
             f"{table.place(HEADER)}: no column of the catalogue holds the items' ids. Name it, as in "
             f'catalog=MappedTable(path, item_id="COLUMN"). The columns are: {listed([*filter(None, table.names)])}.'
@@ -153,37 +151,19 @@ def _laid_out(table: Table, mapped: Mapping[str, str]) -> Layout:
     return layout
 
 
-def _without_options(error: InputError) -> InputError:
-    return InputError(*(_AN_OPTION.sub("", problem) for problem in error.problems))
-
-
-def _holds_an_item(layout: Layout) -> str:
-    """An SQL condition: the row is neither blank nor a row of sums."""
-
-    def any_filled(indices: Iterable[int]) -> str:
-        return f"trim(concat({', '.join(map(layout.table.text, indices))})) <> ''"
-
-    condition = any_filled(range(len(layout.table.names)))
-    if fields := [column.index for columns in layout.fields.values() for column in columns if column.index]:
-        says_total = f"trim({layout.table.text(0)}) IN ({', '.join(map(literal, sorted(TOTALS)))})"
-        condition += f" AND (({says_total}) IS NOT TRUE OR {any_filled(fields)})"
-    return condition
-
-
-def read_items(layout: Layout, rows: Sequence[Row]) -> list[Item]:
+@contextmanager
+def _naming_no_options() -> Iterator[None]:
     try:
-        with Problems() as problems:
-            entries = list(map(EntryReader(layout, rows, Zones(), problems).read, rows))
+        yield
     except InputError as error:
-        raise _without_options(error) from None
-    return list(map(_item, entries))
+        raise InputError(*(_AN_OPTION.sub("", problem) for problem in error.problems)) from None
 
 
-def _item(entry: Entry) -> Item:
-    try:
-        return Item.model_validate(item_fields(entry))
-    except ValidationError as error:
-        raise InputError(*explain(error, Item, lambda _: entry.place)) from None
+def read_items(layout: Layout, rows: Sequence[TextRow]) -> list[Item]:
+    with _naming_no_options(), Problems() as problems:
+        parsed = RowParser(layout, rows, problems).parsed()
+        require_comparable_times(parsed)
+    return [validated(Item, item_fields(row), row.place) for row in parsed]
 
 
 def open_catalog(source: Any, root: Path = Path(), tell: Callable[[str], None] | None = None) -> TableCatalog:
@@ -191,7 +171,7 @@ def open_catalog(source: Any, root: Path = Path(), tell: Callable[[str], None] |
     if isinstance(source, str | Path | MappedTable):
         catalog = _of_file(located(root.resolve(), source))
     else:
-        catalog = TableCatalog(open_table(source, _EXPECTED, name="catalog frame"), {})
+        catalog = TableCatalog(source, {})
     if tell and (description := catalog.describe()) not in _told:
         _told.add(description)
         tell(description)
@@ -209,15 +189,12 @@ def _of_file(source: MappedTable) -> TableCatalog:
 
 @lru_cache(maxsize=8)
 def _opened(source: MappedTable, state_of_files: object) -> TableCatalog:
-    mapped = dict(source.columns)
-    return TableCatalog(open_table(source.path, [*_EXPECTED, *mapped.values()]), mapped)
+    return TableCatalog(source.path, dict(source.columns))
 
 
 def filled_set(requests: Sequence[Request], catalog: Catalog) -> list[Request]:
     """With the fields that their items and histories lack. A history may hold items that have left the catalogue."""
     history = [item for request in requests if request.user for item in request.user.history or ()]
-    # Each is one query, whose rows the catalogue keeps for the requests.
-    catalog.find(item.id for request in requests for item in request.items)
     found = catalog.find(item.id for item in history)
     if history and not found and all(map(is_bare, history)):
         raise InputError(
@@ -234,7 +211,4 @@ def _filled(request: Request, catalog: Catalog) -> Request:
         fields["user"] = request.user.model_copy(update={"history": fill(request.user.history, catalog, used)})
     if not used:
         return request
-    try:
-        return Request.model_validate({**fields, "catalog_rows": used})
-    except ValidationError as error:
-        raise InputError(*explain(error, Request, lambda _: f"{request.id}, filled in from {catalog.name}")) from None
+    return validated(Request, {**fields, "catalog_rows": used}, f"{request.id}, filled in from {catalog.name}")

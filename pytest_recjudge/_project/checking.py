@@ -9,7 +9,7 @@ from pathlib import Path
 from .._files.config import Config, load_config
 from .._files.labels import distinct, label_files_by_set, read_labels
 from .._files.problems import Problems
-from .._files.reading import files_in, parse_toml, read_text, shown
+from .._files.reading import files_in, parse_toml, read_text
 from .._files.reviews import read_reviews, review_files
 from .._files.rubrics import read_rubric, rubric_paths
 from .._files.sets import find_set, read_set, set_files
@@ -20,7 +20,7 @@ from .._model.labels import Label, spelling_key
 from .._model.request import Request
 from .._model.rubric import Rubric
 from .._model.settings import Settings
-from .._model.text import count
+from .._model.text import count, shown
 from .._rubrics.evidence import subjects
 from .._tables.cells import quoted
 from .._tables.opening import TABLE_SUFFIXES

@@ -32,7 +32,7 @@ class _TimedOut(_Failed):
     pass
 
 
-class Caller:
+class RecommenderCalls:
     """The calls of one recommender. A caller holds one of `places`."""
 
     def __init__(

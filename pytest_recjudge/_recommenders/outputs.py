@@ -13,7 +13,16 @@ from .entries import as_id, as_item, brief
 from .list_columns import find_columns
 from .ordering import Candidate, in_order
 from .returned_rows import Row, columns_of, frame_rows, from_dict, from_frame, holds_a_list, list_in
-from .unnamed_values import Scored, from_rows, from_scores, from_series, is_number, is_row, numbers_its_rows, values_of
+from .unnamed_values import (
+    IdsWithScores,
+    from_rows,
+    from_scores,
+    from_series,
+    is_number,
+    is_row,
+    numbers_its_rows,
+    values_of,
+)
 
 
 class Frame(Protocol):
@@ -91,13 +100,13 @@ def _candidates(output: Any, request: Request) -> list[Candidate]:
     return [Candidate(one.entry, score) for one, score in zip(candidates, scores, strict=True)]
 
 
-def _scored(output: Any) -> Scored:
+def _scored(output: Any) -> IdsWithScores:
     if _is_series(output):
         return from_series(output)
     if isinstance(output, Mapping):
         return from_scores(output)
     given = values_of(output)
-    return from_rows(output, given) if all(map(is_row, given)) else Scored(given)
+    return from_rows(output, given) if all(map(is_row, given)) else IdsWithScores(given)
 
 
 def _of_frame(rows: Sequence[Row], request: Request) -> list[Candidate]:

@@ -8,7 +8,7 @@ from .._concurrency.sharing import RUN_SECONDS, Sharing
 from .._concurrency.worker import Worker
 from .._model.fingerprint import fingerprint
 from .._model.request import Item, Request, sparse
-from .calling import Caller, Outcome
+from .calling import Outcome, RecommenderCalls
 from .settings import LiveRecommender as LiveRecommender
 from .settings import Recommender as Recommender
 
@@ -19,7 +19,7 @@ class Recommending:
         # One thread for all that ask for no more, since they need not be safe to call from several.
         self._common_thread = Worker("recommender")
         self._common_turn = asyncio.Lock()
-        self._callers: dict[str, Caller] = {}
+        self._callers: dict[str, RecommenderCalls] = {}
         #: By a list's name in the run: the task that gets it, perhaps with others.
         self._lists: dict[str, asyncio.Task[Mapping[str, Outcome]]] = {}
 
@@ -38,7 +38,7 @@ class Recommending:
     def _begin(self, recommender: LiveRecommender, batch: Sequence[Request]) -> None:
         if recommender.key not in self._callers:
             common = self._common_thread, self._common_turn
-            self._callers[recommender.key] = Caller(recommender, self._sharing, *common)
+            self._callers[recommender.key] = RecommenderCalls(recommender, self._sharing, *common)
         caller = self._callers[recommender.key]
         get = self._get_with_others if self._sharing.distributed else self._get_alone
         names_by_draw = zip(*(self._names(recommender, request) for request in batch), strict=True)
@@ -48,12 +48,12 @@ class Recommending:
                 task = asyncio.create_task(get(caller, wanted))
                 self._lists.update(dict.fromkeys(wanted, task))
 
-    async def _get_alone(self, caller: Caller, wanted: Mapping[str, Request]) -> Mapping[str, Outcome]:
+    async def _get_alone(self, caller: RecommenderCalls, wanted: Mapping[str, Request]) -> Mapping[str, Outcome]:
         async with caller.places:
             outcomes = await caller.call(list(wanted.values()))
         return dict(zip(wanted, outcomes, strict=True))
 
-    async def _get_with_others(self, caller: Caller, wanted: Mapping[str, Request]) -> Mapping[str, Outcome]:
+    async def _get_with_others(self, caller: RecommenderCalls, wanted: Mapping[str, Request]) -> Mapping[str, Outcome]:
         """Whichever process leases a list calls for it, and all of them read it from the store."""
         sharing = self._sharing
         while len(stored := sharing.store.get(wanted)) < len(wanted):
@@ -64,7 +64,7 @@ class Recommending:
                 await sharing.wait_for(missing)
         return {name: _decoded(entry) for name, entry in stored.items()}
 
-    async def _call_for_leased(self, caller: Caller, missing: Mapping[str, Request]) -> bool:
+    async def _call_for_leased(self, caller: RecommenderCalls, missing: Mapping[str, Request]) -> bool:
         sharing = self._sharing
         leases = {}
         try:

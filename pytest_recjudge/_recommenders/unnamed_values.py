@@ -12,7 +12,7 @@ from .list_columns import NAMES, find_columns, is_named, names_items
 from .ordering import FEWEST_RISING, FILLER_IDS, MASKED_SCORE, MAY_BE_DISTANCES
 
 
-class Scored(NamedTuple):
+class IdsWithScores(NamedTuple):
     """Ids or items as they were given, and a score for each if they have any."""
 
     ids: Sequence[Any]
@@ -98,21 +98,21 @@ def _only_rise(values: Sequence[float]) -> bool:
     return len(set(values)) > 1 and values == sorted(values)
 
 
-def _scored(ids: Sequence[Any], values: Sequence[Any]) -> Scored:
+def _scored(ids: Sequence[Any], values: Sequence[Any]) -> IdsWithScores:
     """Whole numbers that rise are counts, unless they are 1, 2, 3."""
     real = _real_values(ids, values)
     like_distances = len(real) >= FEWEST_RISING and _only_rise(real) and _kind(values) > _Kind.INTEGERS
     if like_distances or _count_up(real):
         raise BadList(MAY_BE_DISTANCES)
-    return Scored(ids, [float(value) for value in values])
+    return IdsWithScores(ids, [float(value) for value in values])
 
 
-def _from_arrays(first: Sequence[Any], second: Sequence[Any]) -> Scored:
+def _from_arrays(first: Sequence[Any], second: Sequence[Any]) -> IdsWithScores:
     if _holds_ids(first, second):
         return _scored(first, second)
     # Values before ids are what a search gives, best first. So those that rise are distances, as in faiss's L2.
     sign = -1 if _only_rise(_real_values(second, first)) else 1
-    return Scored(second, [sign * float(value) for value in first])
+    return IdsWithScores(second, [sign * float(value) for value in first])
 
 
 def flat_values(value: Any) -> list[Any]:
@@ -121,7 +121,7 @@ def flat_values(value: Any) -> list[Any]:
     return values_of(row[0]) if len(row) == 1 and is_row(row[0]) else row
 
 
-def from_rows(output: Any, given: Sequence[Any]) -> Scored:
+def from_rows(output: Any, given: Sequence[Any]) -> IdsWithScores:
     """`given` are the lists, tuples or arrays that `output` consists of."""
     rows = [flat_values(row) for row in given]
     widths = set(map(len, rows))
@@ -138,15 +138,15 @@ def from_rows(output: Any, given: Sequence[Any]) -> Scored:
     if are_arrays:
         return _from_arrays(*rows)
     if len(rows) == 1 and (widths != {2} or _kind(rows[0]) is _Kind.NO_NUMBERS):
-        return Scored(rows[0])
+        return IdsWithScores(rows[0])
     if widths == {0} or (widths == {1} and not is_couple):
-        return Scored([value for row in rows for value in row])
+        return IdsWithScores([value for row in rows for value in row])
     if len(widths) == 1 and (is_couple or widths == {2}):
         raise _ambiguous(output)
     raise BadList(f"returned {brief(output)}, which is not one list. Return ids, (id, score) pairs or (ids, scores)")
 
 
-def _from_pairs(first: Sequence[Any], second: Sequence[Any], *, are_tuples: bool) -> Scored | None:
+def _from_pairs(first: Sequence[Any], second: Sequence[Any], *, are_tuples: bool) -> IdsWithScores | None:
     """A list of tuples, such as Counter.most_common gives, is (id, score) also where both are integers."""
     if _holds_ids(first, second):
         return _scored(first, second)
@@ -157,7 +157,7 @@ def _from_pairs(first: Sequence[Any], second: Sequence[Any], *, are_tuples: bool
     return None
 
 
-def from_scores(by_id: Mapping[Any, Any]) -> Scored:
+def from_scores(by_id: Mapping[Any, Any]) -> IdsWithScores:
     """A dict of numbers is of id to score, unless either side counts up as ranks do."""
     ids, scores = list(by_id), values_of(by_id.values())
     if "id" in by_id or "item_id" in by_id:
@@ -165,7 +165,7 @@ def from_scores(by_id: Mapping[Any, Any]) -> Scored:
     may_hold_ranks = _kind(scores) is _Kind.INTEGERS and not isinstance(by_id, Counter)
     if may_hold_ranks and (_count_up(scores) or _count_up(ids)):
         raise _ambiguous(by_id)
-    return Scored(ids, [float(score) for score in scores])
+    return IdsWithScores(ids, [float(score) for score in scores])
 
 
 def numbers_its_rows(series: Any) -> bool:
@@ -174,26 +174,26 @@ def numbers_its_rows(series: Any) -> bool:
     return index.name is None and getattr(index, "start", None) == 0 and index.step == 1
 
 
-def from_series(series: Any) -> Scored:
+def from_series(series: Any) -> IdsWithScores:
     """A pandas Series holds the ids in its values or in its index. The names say which, or else the values do."""
     index, values = values_of(series.index), values_of(series)
     in_index = names_items(series.index.name)
     kind = _kind(values)
     if names_items(series.name) and not in_index:
-        return Scored(values)
+        return IdsWithScores(values)
     numbers_rows = numbers_its_rows(series)
     if kind is _Kind.NO_NUMBERS and not in_index:
-        return Scored(values)
+        return IdsWithScores(values)
     named = find_columns(["item_id", str(series.name)])
     are_scores = named.has_order or is_named(series.name, ["count", "proportion", "size"])
     are_scores = are_scores or (in_index and kind is _Kind.INTEGERS)
     if numbers_rows and kind is not _Kind.FRACTIONS and not are_scores:
-        return Scored(values)
+        return IdsWithScores(values)
     if numbers_rows or kind is _Kind.NO_NUMBERS or names_items(series.name):
         raise _ambiguous(series.head(3).to_dict())
     if are_scores:
         sign = -1 if named.distances or is_named(series.name, NAMES["rank"]) else 1
-        return Scored(index, [sign * float(value) for value in values])
+        return IdsWithScores(index, [sign * float(value) for value in values])
     if in_index or kind is _Kind.FRACTIONS:
         return _scored(index, values)
     raise _ambiguous(series.head(3).to_dict())

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from .._importers.names import ITEM_FIELDS
 from .._model.errors import InputError
@@ -12,15 +12,12 @@ from .._model.mapped_table import MappedTable, located
 from .._model.text import one_line, shown
 from .._tables.cells import quoted
 from .._tables.column import Column
-from .._tables.database import literal, query
+from .._tables.database import literal
 from .._tables.opening import open_table
 from .._tables.table import HEADER
 from . import ordering
 from .list_columns import NAMES, is_named
 from .long_table import LongTable, column_of, long_table
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyRelation
 
 _DESCRIPTIONS = (*ITEM_FIELDS["title"], *ITEM_FIELDS["text"], *ITEM_FIELDS["images"])
 _FAULTS = (ordering.BLANK_ID, ordering.BLANK_PLACE, ordering.ALL_TIED, ordering.MAY_BE_DISTANCES)
@@ -46,7 +43,7 @@ def open_lists(source: Any) -> "JobLists":
 
 
 class JobLists:
-    """Keep it for as long as its relations are used."""
+    """Keep it for as long as its SQL is used."""
 
     def __init__(self, long: LongTable) -> None:
         self.table, self.columns, self._entry, self._has_pairs = long
@@ -89,13 +86,12 @@ class JobLists:
             WHERE key IS NOT NULL AND (item IN ({filler}) OR score <= {ordering.MASKED_SCORE}) IS NOT TRUE
         )"""
 
-    @property
-    def rows(self) -> "DuckDBPyRelation":
-        """Each key's items come best first by `place` and then by `row`. Those of a key with a fault mean nothing."""
-        return query(f"SELECT key::VARCHAR AS key, item::VARCHAR AS item, place, entry AS row FROM {self.sql}")
-
     def sql_of(self, keys: Collection[str] | None) -> str:
-        return self.sql if keys is None else f"(FROM {self.sql} WHERE {is_among('key::VARCHAR', keys)})"
+        if keys is None:
+            return self.sql
+        # As one piece of JSON, 100,000 ids are parsed in a moment.
+        wanted = f"SELECT unnest(from_json({literal(json.dumps(list(keys)))}, '[\"VARCHAR\"]'))"
+        return f"(FROM {self.sql} WHERE key::VARCHAR IN ({wanted}))"
 
     def missing(self, key: str) -> str:
         return f"has no rows for the {self.owner} {quoted(key)}"
@@ -152,11 +148,6 @@ class JobLists:
             f"{self.table.place(row)}: the table holds several lists for the {self.owner} {quoted(key)}: {why}. "
             "Give the part that holds one model's lists of one day, or add a request_id column."
         )
-
-
-def is_among(cell: str, ids: Collection[str]) -> str:
-    """An SQL condition. As one piece of JSON, 100,000 ids are parsed in a moment."""
-    return f"{cell} IN (SELECT unnest(from_json({literal(json.dumps(list(ids)))}, '[\"VARCHAR\"]')))"
 
 
 def _holds_integers(column: Column) -> bool:

@@ -71,6 +71,11 @@ class Column:
         """The cells as a CSV file would hold them, so that every format gives one result. No value is NULL."""
         return self.table.text(self.index)
 
+    def some_values(self) -> list[str]:
+        """Enough of the distinct cells to tell what the column holds."""
+        some = f"SELECT DISTINCT {self.texts()} AS cell FROM {self.table.sql} WHERE cell IS NOT NULL LIMIT 1000"
+        return [cell for (cell,) in self.table.fetch(some)]
+
     @property
     def _written(self) -> str:
         """As `texts`, but quicker: marks for no value are still there."""
@@ -93,12 +98,12 @@ class Column:
 
     def times(self) -> str:
         """TIMESTAMPTZ. A time that has no zone, and is given none, is in UTC. A small number is Unix seconds."""
-        zone = self.table.options.timezone
-        if self.type == "TIMESTAMP WITH TIME ZONE" or (self.type.startswith(("TIMESTAMP", "DATE")) and not zone):
+        is_local = self.table.options.timezone not in (None, UTC)
+        if self.type == "TIMESTAMP WITH TIME ZONE" or (self.type.startswith(("TIMESTAMP", "DATE")) and not is_local):
             return f"{self.sql}::TIMESTAMPTZ"
         text = self._written
-        offset = r"(Z|[+-]\d\d(:\d\d)?)" + ("" if zone else "?")
-        iso = r"\d{4}-\d\d-\d\d" + rf"([T ]\d\d:\d\d:\d\d(\.\d+)?{offset})" + ("" if zone else "?")
+        offset = r"(Z|[+-]\d\d(:\d\d)?)" + ("" if is_local else "?")
+        iso = r"\d{4}-\d\d-\d\d" + rf"([T ]\d\d:\d\d:\d\d(\.\d+)?{offset})" + ("" if is_local else "?")
         conversion = rf"""CASE
             WHEN {self._matches(_UNIX_SECONDS)} THEN to_timestamp(try_cast({text} AS DOUBLE))
             WHEN {self._matches(_UNIX_MILLISECONDS)} THEN to_timestamp(try_cast({text} AS DOUBLE) / 1000)

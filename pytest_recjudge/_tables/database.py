@@ -1,6 +1,7 @@
 """The process's one DuckDB database, in which any two tables can be joined."""
 
 import atexit
+import errno
 import glob
 import os
 import shutil
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from .._model.errors import InputError
-from .._model.text import one_line, shown
+from .._model.text import one_line
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
@@ -95,15 +96,11 @@ def save(connection: "DuckDBPyConnection", select: str, path: Path) -> int:
     """Writes the result as Parquet or CSV, as the suffix says, and gives its number of rows."""
     import duckdb
 
-    file = ScratchFile()
     form = "parquet" if path.suffix.lower() == ".parquet" else "csv"
     try:
-        [(rows,)] = connection.execute(f"COPY ({select}) TO {literal(str(file.path))} (FORMAT {form})").fetchall()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(file.path, path)
-    except (OSError, duckdb.IOException) as error:
-        cause = getattr(error, "strerror", None) or one_line(str(error))
-        raise InputError(f"{shown(path)}: cannot write it: {cause}. Check the path and the disk.") from None
+        [(rows,)] = connection.execute(f"COPY ({select}) TO {literal(str(path))} (FORMAT {form})").fetchall()
+    except duckdb.IOException as error:
+        raise OSError(errno.EIO, one_line(str(error))) from None
     return int(rows)
 
 

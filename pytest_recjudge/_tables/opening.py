@@ -28,11 +28,6 @@ UNREAD_SUFFIXES = {
 }
 
 
-def is_frame(value: object) -> bool:
-    """Whether it is a data frame of pandas or Polars, or an Arrow table."""
-    return hasattr(value, "columns") and hasattr(value, "shape")
-
-
 def open_table(
     source: Any, expected: Iterable[str] = (), options: ReadOptions | None = None, *, name: str = "frame"
 ) -> Table:

@@ -17,8 +17,9 @@ from .database import ScratchFile, connect, file_literal, literal, parquet_scan,
 DecimalMark = Literal["point", "comma"]
 #: The `row` whose place is the header's.
 HEADER = 0
-#: Each `row`, with its cells as text.
-Rows = Iterator[tuple[int, list[str]]]
+#: A `row`, with its cells as text.
+TextRow = tuple[int, list[str]]
+Rows = Iterator[TextRow]
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Table:
         [(rows,)] = self.fetch(f"SELECT count(*) FROM {self.sql} WHERE {where or 'true'}")
         return int(rows)
 
-    def with_rows(self, names: list[str], rows: Iterable[tuple[int, list[str]]]) -> "Table":
+    def with_rows(self, names: list[str], rows: Iterable[TextRow]) -> "Table":
         """A table that was made from this one's rows. Each keeps the `row` that it came from, and so its place."""
         text = ScratchFile()
         with text.path.open("w", encoding="utf-8") as file:

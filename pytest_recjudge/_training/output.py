@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from .._files.reading import shown
 from .._gates.agreement.data import agreement_data, ends
 from .._gates.agreement.text import matrix_lines, signed, with_interval
-from .._model.text import count
+from .._model.text import count, shown
 from .training import Training
 from .validation import Validation
 

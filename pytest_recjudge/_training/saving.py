@@ -5,12 +5,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from uuid import uuid4
 
-from .._files.reading import shown
 from .._judges.embedded.folders import content_fingerprint
 from .._judges.trained.cross_encoder import CrossEncoder
 from .._judges.trained.stored import JUDGE_FILE, TUNED_FOLDER, StoredJudge
 from .._model.errors import InputError
-from .._model.text import one_line
+from .._model.text import one_line, shown
 
 
 def save_judge(folder: Path, judge: StoredJudge, tuned: CrossEncoder | None) -> StoredJudge:

@@ -8,9 +8,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from .._files.reading import shown
 from .._model.errors import InputError, suggest
-from .._model.text import one_line
+from .._model.text import one_line, shown
 from ._streaming import check_ended, reading
 
 RANKING_TASKS = ("video", "ad", "product", "interactive", "label_cond")

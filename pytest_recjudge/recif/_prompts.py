@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._files.reading import read_text, shown
+from .._files.reading import read_text
 from .._model.errors import InputError, suggest
 from .._model.fingerprint import digest
+from .._model.text import shown
 
 REASON_LEVELS = {
     1: "Another motive and another kind of content, or no reasoning at all.",

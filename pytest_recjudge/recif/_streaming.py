@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from .._files.reading import shown
 from .._model.errors import InputError
+from .._model.text import shown
 
 _CHUNK = 2**20
 #: Characters in one value, such as one sample.

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .._files.reading import read_text, shown
+from .._files.reading import read_text
 from .._model.errors import InputError
+from .._model.text import shown
 from ._blocks import Block, Document, looks_like_a_title, paragraphs, table_row, unwrapped
 
 _MARKDOWN = (".md", ".markdown")

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from .._files.reading import explain, parse_toml, read_text, shown, toml_place
+from .._files.reading import parse_toml, read_text, toml_place, validated
 from .._model.errors import InputError, suggest
 from .._model.request import Record
+from .._model.text import shown
 from .._tables.opening import TABLE_SUFFIXES, open_table
 
 _PACKS = Path(__file__).parent / "packs"
@@ -40,10 +41,7 @@ def read_pack(name: str) -> Pack:
     if name not in built_in and not name.endswith(".toml"):
         raise InputError(f"There is no pack {name!r}. {suggest(name, built_in)} Or give the path of a .toml file.")
     text = read_text(path := built_in.get(name, Path(name)))
-    try:
-        return Pack.model_validate(parse_toml(path, text))
-    except ValidationError as error:
-        raise InputError(*explain(error, Pack, toml_place(path, text))) from None
+    return validated(Pack, parse_toml(path, text), toml_place(path, text))
 
 
 def read_questions(path: Path) -> list[ScanQuestion]:

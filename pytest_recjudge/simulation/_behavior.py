@@ -11,7 +11,7 @@ from typing import Self
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from .._files.formats import read_stored
-from .._files.reading import explain, shown
+from .._files.reading import explain
 from .._files.writing import write_text
 from .._gates.arguments import known, within
 from .._model.errors import InputError
@@ -19,7 +19,7 @@ from .._model.evaluator import Evaluator
 from .._model.fingerprint import digest
 from .._model.judgment import Judgment
 from .._model.request import Item, Record, Request, cluster_of
-from .._model.text import count
+from .._model.text import count, shown
 from .._scoring.run import Scores
 from ._state import Action, Features, State
 
@@ -177,7 +177,7 @@ class BehaviorModel(Record):
         try:
             return cls.model_validate(stored, extra="ignore")
         except ValidationError as error:
-            raise InputError(*explain(error, cls, lambda _: place)) from None
+            raise InputError(*explain(error, cls, place)) from None
         except InputError as error:
             raise InputError(*(f"{place}: {problem}" for problem in error.problems)) from None
 

@@ -13,8 +13,8 @@ from pdfminer.layout import LTImage
 from pdfplumber.page import Page
 from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 
-from ..._files.reading import shown
 from ..._model.errors import InputError
+from ..._model.text import shown
 from .._blocks import Block, Document, paragraphs
 from .geometry import Box
 from .hyphens import Dehyphenator
