@@ -125,7 +125,8 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
     baselines = [project.version(old, name) for name in ([args.set] if args.set else version_sets(golden, old))]
     judged = [name for baseline in baselines for name in baseline.dimensions]
     names = known("--dimension", args.dimension or judged, set(judged), f"a dimension of {old}")
-    is_recorded = new.startswith(GIT) or new in list_versions(golden)
+    # A failed run does not replace its own baseline, so then its answers are only in the cache.
+    is_recorded = new != old and (new.startswith(GIT) or new in list_versions(golden))
     recorded = version_sets(golden, new) if is_recorded else []
     found = []
     for baseline in baselines:
@@ -135,7 +136,7 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
                 found += _changes(baseline, later, name, args.judge)
     if not found and not recorded:
         raise InputError(
-            f"Version {new!r} is not recorded, and no answer in the cache moves a score of {old}. "
+            f"Today's run is not recorded as {new!r}, and no answer in the cache moves a score of {old}. "
             "Check the name, or run pytest first; if it ran with another judge, name that with --judge."
         )
     if not found:

@@ -4,6 +4,8 @@ import tomllib
 
 import pytest
 
+from tests.support.project import feed
+
 from .repository import USERS, commit, git, request, ruined
 
 pytestmark = pytest.mark.slow
@@ -158,3 +160,24 @@ def test_without_git_a_red_run_keeps_its_baseline_until_it_is_accepted(repositor
     assert repository.gate()["verdict"] == "held"
     repository.model(ruined(range(40)))
     assert repository.record()["verdict"] == "regressed"
+
+
+def test_without_git_a_changed_rubric_can_be_reviewed_before_it_is_recorded(project, judge_server, capsys):
+    project.use(judge_server, {"baseline": "v1"})
+    project.set(feed())
+    project.rubric("tone")
+    project.tests(
+        """
+        @pytest.mark.recjudge("feed", ["tone"])
+        def test_gate(rec_run, rec_snapshot):
+            assert rec_run == rec_snapshot
+            assert_no_regression(rec_run)
+        """
+    )
+    project.pytest("--snapshot-update")
+    project.rubric("tone", guidance="Stricter.")
+    judge_server.reply = lambda call: 0 if "Post 1-" in call.evidence else 2
+    project.pytest("--snapshot-update").stdout.fnmatch_lines(["*recjudge review v1 v1*"])
+    capsys.readouterr()
+    assert project.cli("review", "v1", "v1") == 0
+    assert "3 moved scores to mark" in capsys.readouterr().out
