@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import get_args
 
 from .._gates.agreement.data import as_data
-from .._gates.agreement.judges import JudgedRuns, Limits, compare
+from .._gates.agreement.judges import AgreementLimits, JudgedRuns, compare
 from .._gates.agreement.result import Bound, JudgesResult
 from .._gates.agreement.text import NAMES, judges_lines, judges_notes, judges_summary
 from .._gates.arguments import check_choice, judged_dimensions, need_run, optional, within
@@ -45,7 +45,7 @@ def assert_judges_agree(
     within("min_coverage", min_coverage, 0, 1, ends="[]")
     check_choice("weights", weights, KAPPAS)
     check_choice("bound", bound, get_args(Bound))
-    limits = Limits(at_least, max_drift, weights, bound, min_pairs, min_coverage)
+    limits = AgreementLimits(at_least, max_drift, weights, bound, min_pairs, min_coverage)
     given = list(run) if isinstance(run, Sequence) else [run]
     for one in given:
         need_run("assert_judges_agree", one)

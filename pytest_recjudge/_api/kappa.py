@@ -9,7 +9,7 @@ from .._files.labels import load_labels, read_labels
 from .._gates.agreement.data import as_data
 from .._gates.agreement.floors import shortfall
 from .._gates.agreement.label_study import study_judge
-from .._gates.agreement.result import Bound, Gap, JudgeStudy, KappaResult
+from .._gates.agreement.result import Bound, EvidenceGap, JudgeStudy, KappaResult
 from .._gates.agreement.text import NAMES, kappa_lines, kappa_summary
 from .._gates.arguments import check_choice, need_run, optional, within
 from .._model.errors import InputError, suggest
@@ -77,13 +77,13 @@ def assert_kappa(
     gaps = _gaps(study, name, min_labels, min_coverage)
     only_ruled = all(labelled.judgment.source == "rule" for labelled in joined.scored)
     if joined.trained_on and joined.scored and only_ruled:
-        gaps.append(Gap("the judge was trained on every label that a rule does not settle", _LABEL_MORE))
+        gaps.append(EvidenceGap("the judge was trained on every label that a rule does not settle", _LABEL_MORE))
     kappa_floors = [] if at_least is None else [at_least]
     if of_ceiling is not None:
         ceiling = _ceiling(study, name, min_labels)
         if ceiling is None:
             finding = f"of_ceiling needs {min_labels} pairs of labels by two raters who agree better than chance"
-            gaps.append(Gap(finding, "Have a second rater label the same sample, or give at_least."))
+            gaps.append(EvidenceGap(finding, "Have a second rater label the same sample, or give at_least."))
         else:
             kappa_floors.append(of_ceiling * ceiling)
     floors = {}
@@ -178,19 +178,19 @@ def _ceiling(study: JudgeStudy, name: str, min_labels: int) -> float | None:
     return kappa
 
 
-def _gaps(study: JudgeStudy, name: str, min_labels: int, min_coverage: float) -> list[Gap]:
+def _gaps(study: JudgeStudy, name: str, min_labels: int, min_coverage: float) -> list[EvidenceGap]:
     gaps = []
     labelled = study.subjects + study.unscored
     if study.stale:
-        gaps.append(Gap(f"{count(study.stale, 'label')} may be for input that has since changed", STALE_REMEDY))
+        gaps.append(EvidenceGap(f"{count(study.stale, 'label')} may be for input that has since changed", STALE_REMEDY))
     if study.subjects < labelled * min_coverage - TINY:
         finding = f"no score for {study.unscored:,} of {count(labelled, 'labelled judgment')}"
-        gaps.append(Gap(finding, "Mend what kept the judge from scoring them, and run again."))
+        gaps.append(EvidenceGap(finding, "Mend what kept the judge from scoring them, and run again."))
     if study.subjects < max(1, min_labels):
         which = "labels that the judge was not trained on" if study.trained_on else "labels"
         finding = f"too few {which}, on {count(study.subjects, 'judgment')} where min_labels is {min_labels}"
-        gaps.append(Gap(finding, _LABEL_MORE))
+        gaps.append(EvidenceGap(finding, _LABEL_MORE))
     elif study.agreement.figure(name).value is None:
         finding = f"{NAMES[name]} is undefined, since judge and labels give one and the same level throughout"
-        gaps.append(Gap(finding, "Label some that belong at another level."))
+        gaps.append(EvidenceGap(finding, "Label some that belong at another level."))
     return gaps

@@ -12,7 +12,7 @@ from .._versions.versions import read_history
 
 
 @dataclass(frozen=True)
-class Usual:
+class UsualEvaluator:
     """How a set is judged on one dimension. `version` is where that was read, if anywhere."""
 
     #: With the rubric's language where that is known, as in 'diversity:zh'.
@@ -45,21 +45,21 @@ def version_labelled(project: Project, set_name: str, labels: Sequence[Label]) -
     return best
 
 
-def usual_evaluator(project: Project, set_name: str, dimension: str) -> Usual:
+def usual_evaluator(project: Project, set_name: str, dimension: str) -> UsualEvaluator:
     """As the current version recorded it or, failing that, the newest. With no record, the project's defaults."""
     config = project.config
     name = dimension.partition(":")[0]
     recordings = [recorded for recorded in _newest_first(project, set_name) if name in recorded]
     if not recordings:
-        return Usual(dimension, config.settings.judge)
+        return UsualEvaluator(dimension, config.settings.judge)
     current = [recorded for recorded in recordings if recorded.label == config.settings.version]
     recorded = (current or recordings)[0]
     # The first request's, since a version that was recorded again in part has several.
     evaluator = next(iter(recorded[name].by_case.values())).evaluator
     dimension = in_recorded_language(dimension, evaluator)
     if evaluator.judge and evaluator.judge.name in config.judges:
-        return Usual(dimension, evaluator.judge.name, recorded.label)
-    return Usual(dimension, config.settings.judge)
+        return UsualEvaluator(dimension, evaluator.judge.name, recorded.label)
+    return UsualEvaluator(dimension, config.settings.judge)
 
 
 def in_recorded_language(dimension: str, evaluator: Evaluator) -> str:

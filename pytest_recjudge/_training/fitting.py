@@ -113,7 +113,7 @@ def _search(blocks: Mapping[str, Floats], examples: Sequence[TrainingExample]) -
 
 
 def _cluster_numbers(examples: Sequence[TrainingExample]) -> NDArray[np.intp]:
-    return np.unique_inverse([example.cluster for example in examples]).inverse_indices
+    return np.unique([example.cluster for example in examples], return_inverse=True)[1]
 
 
 def _decorrelated(rows: Floats, clusters: NDArray[np.intp]) -> Floats:

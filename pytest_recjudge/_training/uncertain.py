@@ -8,8 +8,8 @@ from .._model.errors import InputError
 from .._model.judgment import Judgment
 from .._scoring.run import BaseRun
 
-#: What a judgment's detail may hold that is finer than its level, the most telling first.
-_FINER_VALUES = ("expected", "similarity", "confidence")
+#: What a judgment's detail may hold beside its level, the most telling first.
+_CONTINUOUS_SCORES = ("expected", "similarity", "confidence")
 
 
 def most_uncertain(
@@ -20,7 +20,7 @@ def most_uncertain(
     asked = [judgment for judgment in judgments if judgment.value is not None and judgment.source != "rule"]
     if not asked:
         return []
-    name = _finer_value(asked, dimension)
+    name = _continuous_score(asked, dimension)
     measured = [(judgment.detail[name], judgment) for judgment in asked if judgment.detail and name in judgment.detail]
     borders = _borders(measured)
 
@@ -37,8 +37,8 @@ def most_uncertain(
     return picked[:size]
 
 
-def _finer_value(judgments: Sequence[Judgment], dimension: str) -> str:
-    for name in _FINER_VALUES:
+def _continuous_score(judgments: Sequence[Judgment], dimension: str) -> str:
+    for name in _CONTINUOUS_SCORES:
         if any(name in (judgment.detail or {}) for judgment in judgments):
             return name
     raise InputError(

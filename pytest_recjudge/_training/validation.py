@@ -21,7 +21,7 @@ class OtherJudge:
 
 
 @dataclass(frozen=True)
-class JudgeComparison:
+class OtherJudgeResult:
     """On the examples that both it and the new judge scored."""
 
     name: str
@@ -36,10 +36,10 @@ class Validation:
     #: What the judges are measured against, such as 'labels by people'.
     reference: str
     agreement: Agreement
-    comparisons: Sequence[JudgeComparison]
+    comparisons: Sequence[OtherJudgeResult]
 
     @property
-    def strongest(self) -> JudgeComparison | None:
+    def strongest(self) -> OtherJudgeResult | None:
         """Of those that answer most of what the new judge does."""
         serious = [comparison for comparison in self.comparisons if 2 * comparison.agreement.n >= self.agreement.n]
         return min(serious, key=lambda comparison: comparison.lead.value or 0, default=None)
@@ -78,7 +78,7 @@ class Reference:
             theirs = self._pairs(other.levels, shared)
             if theirs:
                 lead = kappa_difference(theirs, self._pairs(ours, shared), self.scale)
-                comparisons.append(JudgeComparison(other.name, other.advice, measure(theirs, self.scale), lead))
+                comparisons.append(OtherJudgeResult(other.name, other.advice, measure(theirs, self.scale), lead))
         return Validation(self.name, measure(self._pairs(ours, list(ours)), self.scale), comparisons)
 
     def _pairs(self, levels: Levels, indexes: Sequence[int]) -> list[Pair]:

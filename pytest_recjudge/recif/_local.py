@@ -153,7 +153,7 @@ def _probability(generation: str) -> float | None:
     return None
 
 
-class Auc:
+class LabelAuc:
     @cached_property
     def spec(self) -> DimensionSpec:
         question = "Is 是 given more probability where it is true? A sample shows the probability of its true label."

@@ -11,7 +11,7 @@ from .._model.request import Request
 from .._project.project import Project
 from ._bertscore import BertScore
 from ._files import RANKING_TASKS, check_task, find_generations, find_id_map, read_id_map
-from ._local import Auc, Selection, ranking_metrics
+from ._local import LabelAuc, Selection, ranking_metrics
 from ._prompts import load_prompts
 from ._reason import Reasoning
 from ._samples import read_requests
@@ -54,7 +54,7 @@ class Task:
             id_map = find_id_map(self.task, self._file(project), self.id_map and root / self.id_map)
             return ranking_metrics(self.k, self.selection, read_id_map(id_map) if id_map else None)
         if self.task == "label_pred":
-            return [Auc()]
+            return [LabelAuc()]
         prompts = load_prompts(self.prompts and root / self.prompts)
         if self.task == "rec_reason":
             return [Reasoning(prompts["rec_reason"])]

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from .._model.fingerprint import digest
+from .._stats.cuts import deal_folds
 from .._stats.interval import TINY, Interval
 from .._stats.means import mean
 
-_FOLDS = 5
 
-
-class Sample(NamedTuple):
+class WeightedLabel(NamedTuple):
     """One label, and the weight that the judge gave its passage."""
 
     weight: float
@@ -36,7 +34,7 @@ def _point(threshold: float, hits: int, kept: int, relevant: int) -> OperatingPo
     return OperatingPoint(threshold, precision, recall, 2 * hits / (kept + relevant) if relevant else None, kept)
 
 
-def curve(samples: Sequence[Sample]) -> list[OperatingPoint]:
+def curve(samples: Sequence[WeightedLabel]) -> list[OperatingPoint]:
     """From the highest threshold down. Each lies midway between two weights, so that none is on its edge."""
     ranked = sorted(samples, reverse=True)
     groups = [(weight, [s.relevant for s in tied]) for weight, tied in groupby(ranked, lambda s: s.weight)]
@@ -63,10 +61,9 @@ def _meets(value: float | None, target: float | None) -> bool:
     return target is None or (value is not None and value >= target - TINY)
 
 
-def kept_when_held_out(samples: Sequence[Sample], precision: float | None, recall: float | None) -> list[bool]:
+def kept_when_held_out(samples: Sequence[WeightedLabel], precision: float | None, recall: float | None) -> list[bool]:
     """Whether each is kept by a threshold chosen without its query. Where none meets the targets, it is not."""
-    queries = sorted({sample.query for sample in samples}, key=digest)
-    fold_of = {query: position % _FOLDS for position, query in enumerate(queries)}
+    fold_of = deal_folds(sample.query for sample in samples)
     chosen = {
         fold: choose(curve([sample for sample in samples if fold_of[sample.query] != fold]), precision, recall)
         for fold in set(fold_of.values())
@@ -78,7 +75,7 @@ def kept_when_held_out(samples: Sequence[Sample], precision: float | None, recal
     return kept
 
 
-def precision_and_recall(samples: Sequence[Sample], kept: Sequence[bool]) -> tuple[Interval, Interval]:
+def precision_and_recall(samples: Sequence[WeightedLabel], kept: Sequence[bool]) -> tuple[Interval, Interval]:
     """With intervals that treat the passages of one query as one cluster."""
     taken = [sample for sample, keep in zip(samples, kept, strict=True) if keep]
     wanted = [(sample, keep) for sample, keep in zip(samples, kept, strict=True) if sample.relevant]

@@ -72,7 +72,7 @@ class Rejection:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PassageEvidence:
     """`strength` is one of STRENGTHS, 'unverified' where its quotes do not bear it out, or 'failed'."""
 
     strength: str
@@ -107,10 +107,10 @@ async def ask_for_evidence(judge: Judge, question: str, guidance: str, passage: 
     return (await judge.ask([Question(instructions, fence(body), _SCHEMA, _parse)], inquiry))[0]
 
 
-def checked(answer: Answer, passage: Passage) -> Evidence:
+def checked(answer: Answer, passage: Passage) -> PassageEvidence:
     """What is left of the answer once all that the passage does not hold is rejected."""
     if (value := answer.value) is None:
-        return Evidence("failed", f"{answer.message} ({answer.cause})")
+        return PassageEvidence("failed", f"{answer.message} ({answer.cause})")
     faults = {quote: quote_fault(quote, passage.text) for quote in value["quotes"]}
     quotes = [quote for quote, fault in faults.items() if not fault]
     rejected = [Rejection(quote, fault) for quote, fault in faults.items() if fault]
@@ -123,7 +123,7 @@ def checked(answer: Answer, passage: Passage) -> Evidence:
     # The level may rest on the very words that were made up.
     borne_out = value["score"] == 0 or ((quotes or points) and not rejected)
     strength = STRENGTHS[value["score"]] if borne_out else "unverified"
-    return Evidence(strength, value["reason"], quotes, list(dict.fromkeys(points)), rejected)
+    return PassageEvidence(strength, value["reason"], quotes, list(dict.fromkeys(points)), rejected)
 
 
 def _point_fault(point: Mapping[str, Any], passage: Passage) -> str | None:

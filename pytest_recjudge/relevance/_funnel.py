@@ -14,7 +14,7 @@ from .._model.rubric import Limits, Rubric
 from .._model.text import count, one_line
 from .._project.project import Project
 from ._blocks import Document
-from ._evidence import Evidence, ask_for_evidence, checked
+from ._evidence import PassageEvidence, ask_for_evidence, checked
 from ._keywords import KeywordIndex
 from ._passages import LONGEST_SENTENCE, Passage, passages
 from ._questions import ScanQuestion
@@ -50,7 +50,7 @@ class RankedPassage:
     reason: str = ""
     #: Those that the encoder found closest to the question, best first.
     sentences: Sequence[str] = ()
-    evidence: Evidence | None = None
+    evidence: PassageEvidence | None = None
 
 
 @dataclass(kw_only=True)

@@ -21,7 +21,7 @@ class Topic(Record):
     exclusions: list[str] = Field(default_factory=list)
 
 
-class Pack(Record):
+class TopicPack(Record):
     guidance: str = ""
     topics: dict[str, Topic] = Field(min_length=1)
 
@@ -35,13 +35,13 @@ class ScanQuestion:
     definition: str = ""
 
 
-def read_pack(name: str) -> Pack:
+def read_pack(name: str) -> TopicPack:
     """A built-in pack by name, or a TOML file."""
     built_in = {path.stem: path for path in _PACKS.glob("*.toml")}
     if name not in built_in and not name.endswith(".toml"):
         raise InputError(f"There is no pack {name!r}. {suggest(name, built_in)} Or give the path of a .toml file.")
     text = read_text(path := built_in.get(name, Path(name)))
-    return validated(Pack, parse_toml(path, text), toml_place(path, text))
+    return validated(TopicPack, parse_toml(path, text), toml_place(path, text))
 
 
 def read_questions(path: Path) -> list[ScanQuestion]:
@@ -69,7 +69,7 @@ def _from_table(path: Path) -> list[ScanQuestion]:
     return [ScanQuestion(cells[question], definition=cells[definition].strip()) for _, cells in table.rows()]
 
 
-def _guidance(pack: Pack, names: Sequence[str]) -> str:
+def _guidance(pack: TopicPack, names: Sequence[str]) -> str:
     lines = [pack.guidance.strip(), "Use these definitions where the question touches them:"]
     for name in names:
         topic = pack.topics[name]
@@ -80,7 +80,7 @@ def _guidance(pack: Pack, names: Sequence[str]) -> str:
     return "\n".join(lines).strip()
 
 
-def to_ask(questions: Sequence[ScanQuestion], pack: Pack | None, topics: Sequence[str]) -> list[ScanQuestion]:
+def to_ask(questions: Sequence[ScanQuestion], pack: TopicPack | None, topics: Sequence[str]) -> list[ScanQuestion]:
     """Without questions, those of the pack's topics, each with its own definition."""
     definitions: dict[str, str] = {}
     for asked in questions:

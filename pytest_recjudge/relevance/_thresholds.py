@@ -16,7 +16,7 @@ from .._report.terminal import table
 from .._scoring.labelled import Joined, Labelled, left_out, provenance
 from .._scoring.run import BaseRun
 from .._stats.interval import TINY, Interval
-from ._curve import OperatingPoint, Sample, choose, curve, kept_when_held_out, precision_and_recall
+from ._curve import OperatingPoint, WeightedLabel, choose, curve, kept_when_held_out, precision_and_recall
 from ._verdicts import weight_of
 
 _SHOWN_POINTS = 12
@@ -134,13 +134,13 @@ def _targets(precision: float | None, recall: float | None) -> dict[str, float]:
     return {name: within(name, value, 0, 1, ends="(]") for name, value in given.items() if value is not None}
 
 
-def _samples(run: BaseRun, labels: str | PathLike[str] | None) -> tuple[Joined, list[Sample]]:
+def _samples(run: BaseRun, labels: str | PathLike[str] | None) -> tuple[Joined, list[WeightedLabel]]:
     _, joined = join_labels(run, "relevance", labels_of(run, "relevance", labels), None)
     spec = run.evaluator("relevance").dimension
     samples = []
     for weight, entry in _weighed(joined, spec):
         query = (entry.request.query or entry.cluster).casefold()
-        samples += [Sample(weight, label.score > spec.low, query) for label in entry.labels]
+        samples += [WeightedLabel(weight, label.score > spec.low, query) for label in entry.labels]
     return joined, samples
 
 
@@ -149,7 +149,7 @@ def _weighed(joined: Joined, spec: DimensionSpec) -> list[tuple[float, Labelled]
     return [(weight, entry) for weight, entry in weighed if weight is not None]
 
 
-def _gaps(run: BaseRun, joined: Joined, samples: Sequence[Sample], min_labels: int) -> list[str]:
+def _gaps(run: BaseRun, joined: Joined, samples: Sequence[WeightedLabel], min_labels: int) -> list[str]:
     """What keeps the figures from being trusted, however high they are."""
     gaps = []
     broken = sum(result.error is not None for result in run)
@@ -166,7 +166,7 @@ def _gaps(run: BaseRun, joined: Joined, samples: Sequence[Sample], min_labels: i
     return gaps
 
 
-def _by_name(samples: Sequence[Sample], kept: Sequence[bool]) -> dict[str, Interval]:
+def _by_name(samples: Sequence[WeightedLabel], kept: Sequence[bool]) -> dict[str, Interval]:
     return dict(zip(("precision", "recall"), precision_and_recall(samples, kept), strict=True))
 
 

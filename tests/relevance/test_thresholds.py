@@ -5,7 +5,7 @@ from sklearn.metrics import precision_recall_curve
 
 from pytest_recjudge import RecjudgeError, evaluate
 from pytest_recjudge.relevance import assert_threshold, tune_threshold
-from pytest_recjudge.relevance._curve import Sample, curve
+from pytest_recjudge.relevance._curve import WeightedLabel, curve
 
 USUAL = [("2 0.9", 2), ("1 0.7", 0), ("1 0.6", 1), ("0 0.2", 0)]
 
@@ -33,7 +33,7 @@ def labelled(project, llm):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_curve_is_scikit_learns(seed):
     rng = random.Random(seed)
-    samples = [Sample(round(rng.random(), 1), rng.random() < 0.4, "q") for _ in range(60)]
+    samples = [WeightedLabel(round(rng.random(), 1), rng.random() < 0.4, "q") for _ in range(60)]
     precision, recall, _ = precision_recall_curve([s.relevant for s in samples], [s.weight for s in samples])
     points = curve(samples)[::-1]
     assert [point.precision for point in points] == pytest.approx(precision[:-1])

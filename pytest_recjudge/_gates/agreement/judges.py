@@ -23,7 +23,7 @@ _DEFAULT_DRIFT = 0.1
 
 
 @dataclass(frozen=True)
-class Limits:
+class AgreementLimits:
     at_least: float | None
     max_drift: float | None
     weights: Weights
@@ -60,7 +60,7 @@ class _Matched:
         return len(self.first)
 
 
-def compare(first: JudgedRuns, second: JudgedRuns, dimension: str, limits: Limits) -> JudgeComparison:
+def compare(first: JudgedRuns, second: JudgedRuns, dimension: str, limits: AgreementLimits) -> JudgeComparison:
     spec = first.run.evaluator(dimension).dimension
     other = second.run.evaluator(dimension).dimension
     if (spec.low, spec.high, list(spec.levels)) != (other.low, other.high, list(other.levels)):
@@ -186,14 +186,14 @@ def _is_clear(change: Interval) -> bool:
     return change.tail is not None and change.tail < 0.025
 
 
-def _lost(matched: _Matched, limits: Limits) -> list[str]:
+def _lost(matched: _Matched, limits: AgreementLimits) -> list[str]:
     asked = matched.n + matched.failed
     if matched.n >= asked * limits.min_coverage - TINY:
         return []
     return [f"one judge or both gave no score for {matched.failed:,} of {count(asked, 'judgment')}"]
 
 
-def _gaps(matched: _Matched, limits: Limits) -> list[str]:
+def _gaps(matched: _Matched, limits: AgreementLimits) -> list[str]:
     gaps = _lost(matched, limits)
     if matched.different:
         gaps.append(f"the runs hold different input for {count(matched.different, 'judgment')}")
@@ -202,7 +202,7 @@ def _gaps(matched: _Matched, limits: Limits) -> list[str]:
     return gaps
 
 
-def _misses(comparison: JudgeComparison, spec: DimensionSpec, limits: Limits) -> list[str]:
+def _misses(comparison: JudgeComparison, spec: DimensionSpec, limits: AgreementLimits) -> list[str]:
     name, figure = comparison.tested, comparison.figure
     misses = []
     max_drift = limits.max_drift

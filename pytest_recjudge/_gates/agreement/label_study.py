@@ -10,7 +10,7 @@ from ..._model.labels import Label, spelling_key
 from ..._model.text import count, one_line
 from ..._scoring.labelled import Joined, Labelled, Subject, left_out, one_for_each_rater, provenance
 from ..._stats.agreement import Pair, measure
-from .result import Cell, FilesStudy, JudgeStudy, LabelledScore, RatersStudy
+from .result import ConfusionCell, FilesStudy, JudgeStudy, LabelledScore, RatersStudy
 
 #: The labels of one subject, one for each rater, and the subject's cluster.
 Rated = tuple[Sequence[Label], str]
@@ -170,7 +170,7 @@ def _listed(labelled: Labelled) -> LabelledScore:
     )
 
 
-def _cells(joined: Joined) -> list[Cell]:
+def _cells(joined: Joined) -> list[ConfusionCell]:
     behind = defaultdict(list)
     for labelled in joined.scored:
         for score in {label.score for label in labelled.labels}:
@@ -179,7 +179,7 @@ def _cells(joined: Joined) -> list[Cell]:
     for label, judge in sorted(behind):
         found = behind[label, judge]
         listed = [_listed(labelled) for labelled in found[:_KEPT_IN_A_CELL]]
-        cells.append(Cell(label, judge, len(found), listed))
+        cells.append(ConfusionCell(label, judge, len(found), listed))
     return cells
 
 

@@ -37,7 +37,7 @@ class LabelledScore:
 
 
 @dataclass(frozen=True)
-class Cell:
+class ConfusionCell:
     """The judgments behind one cell of the confusion matrix. `listed` holds the first of `total`."""
 
     label: int
@@ -61,7 +61,7 @@ class JudgeStudy(LabelStudy):
     #: The widest of `disagreement_count`.
     disagreements: Sequence[LabelledScore]
     disagreement_count: int
-    cells: Sequence[Cell]
+    cells: Sequence[ConfusionCell]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +88,7 @@ class RatersStudy(LabelStudy):
 
 
 @dataclass(frozen=True)
-class Gap:
+class EvidenceGap:
     """What keeps the figures from being trusted, however high they are."""
 
     finding: str
@@ -108,7 +108,7 @@ class KappaResult:
     bound: Bound
     #: By the name of the figure that each applies to.
     floors: Mapping[str, float]
-    gaps: Sequence[Gap]
+    gaps: Sequence[EvidenceGap]
     #: The floors that were not met.
     misses: Sequence[str]
 

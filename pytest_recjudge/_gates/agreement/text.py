@@ -1,8 +1,6 @@
 """The results as plain text."""
 
-from collections.abc import Sequence
-
-from ..._model.text import count, number, one_line
+from ..._model.text import aligned, count, number, one_line
 from ..._stats.agreement import Agreement
 from ..._stats.interval import Interval
 from .result import JudgeComparison, JudgesResult, JudgeStudy, KappaResult, LabelStudy
@@ -58,7 +56,7 @@ def matrix_lines(agreement: Agreement, rows: str, columns: str) -> list[str]:
         cells = [f"{n:,}" for n in counts]
         shares = [number(level.precision), number(level.recall), number(level.f1)]
         table.append([str(level.level), *cells, *shares])
-    return _aligned(table)
+    return [line.removeprefix("  ") for line in aligned(table, ">" * len(table[0]))]
 
 
 def rater_lines(study: LabelStudy, name: str = "kappa_quadratic") -> list[str]:
@@ -85,15 +83,6 @@ def disagreement_lines(study: JudgeStudy) -> list[str]:
         scores = f"judge {found.score:g}, {one_line(labels, 60)}"
         title = f"“{one_line(found.title, 50)}”"
         lines.append(f"  {one_line(subject, 60)}: {scores} on {title}. {one_line(found.reason, 80)}".rstrip())
-    return lines
-
-
-def _aligned(table: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = []
-    for row in table:
-        cells = [cell.rjust(width) for cell, width in zip(row, widths, strict=True)]
-        lines.append("  ".join(cells))
     return lines
 
 

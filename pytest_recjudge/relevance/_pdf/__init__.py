@@ -18,7 +18,7 @@ from ..._model.text import shown
 from .._blocks import Block, Document, paragraphs
 from .geometry import Box
 from .hyphens import Dehyphenator
-from .lines import Line, PageCharacters, drawn_on
+from .lines import PageCharacters, TextLine, drawn_on
 from .margins import running_lines
 from .prose import HEADING_SIZE, BodyStyle, page_blocks
 from .tables import PrintedTable, find_tables
@@ -36,16 +36,16 @@ class _PageLayout:
     """One page's layout."""
 
     box: Box
-    paragraphs: list[list[Line]]
+    paragraphs: list[list[TextLine]]
     tables: list[PrintedTable]
-    sideways: list[Line]
+    sideways: list[TextLine]
     has_picture: bool
     garbled: bool
     #: The running lines that first appear here, which are read last.
     running: list[str] = field(default_factory=list)
 
     @property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[TextLine]:
         return [line for paragraph in self.paragraphs for line in paragraph]
 
     @property

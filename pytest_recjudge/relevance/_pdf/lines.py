@@ -31,7 +31,7 @@ _UNMAPPED = "(cid:"
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class TextLine:
     """Or a part of one. `bold` is whether all of it is."""
 
     text: str
@@ -56,9 +56,9 @@ class PageCharacters:
         shown = [character for character in _once_each(readable) if page_box.holds_middle_of(self._box(character))]
         self._sideways = [character for character in shown if not character.upright]
         self._unclaimed = [character for character in shown if character.upright]
-        self._characters_of: dict[Line, Sequence[LTChar]] = {}
+        self._characters_of: dict[TextLine, Sequence[LTChar]] = {}
 
-    def phrases(self) -> list[Line]:
+    def phrases(self) -> list[TextLine]:
         """Lines cut at every gap that is wider than a space, as between the cells of a table."""
         phrases = []
         for line in self._lines():
@@ -68,12 +68,12 @@ class PageCharacters:
                 phrases.append(phrase)
         return [phrase for phrase in phrases if phrase.text]
 
-    def claim(self, phrases: Iterable[Line]) -> None:
+    def claim(self, phrases: Iterable[TextLine]) -> None:
         """Keeps these out of the paragraphs."""
         claimed = {id(character) for phrase in phrases for character in self._characters_of[phrase]}
         self._unclaimed = [character for character in self._unclaimed if id(character) not in claimed]
 
-    def paragraphs(self) -> list[list[Line]]:
+    def paragraphs(self) -> list[list[TextLine]]:
         lines = _rejoined([line for line in self._lines() if not line.is_empty()])
         paragraphs = []
         for group in self._container.group_textlines(_LAYOUT, lines):
@@ -81,7 +81,7 @@ class PageCharacters:
             paragraphs.append(_in_rows([line for line in own if line.text]))
         return [paragraph for paragraph in paragraphs if paragraph]
 
-    def sideways_lines(self) -> list[Line]:
+    def sideways_lines(self) -> list[TextLine]:
         """Such as a chart's axis, or a table that is turned to fit. They are in the order of drawing."""
         runs: list[list[LTChar]] = []
         for character in self._sideways:
@@ -89,7 +89,7 @@ class PageCharacters:
                 runs[-1].append(character)
             else:
                 runs.append([character])
-        lines = [Line(_sideways_text(run), around(map(self._box, run)), run[0].width, bold=False) for run in runs]
+        lines = [TextLine(_sideways_text(run), around(map(self._box, run)), run[0].width, bold=False) for run in runs]
         return [line for line in lines if line.text]
 
     def _lines(self) -> Iterable[LTTextLine]:
@@ -100,7 +100,7 @@ class PageCharacters:
     def _box(self, thing: LTComponent) -> Box:
         return Box(self._left + thing.x0, self._bottom - thing.y1, self._left + thing.x1, self._bottom - thing.y0)
 
-    def _line(self, characters: Sequence[LTChar]) -> Line:
+    def _line(self, characters: Sequence[LTChar]) -> TextLine:
         inked = [character for character in characters if character.get_text().strip()] or characters
         sizes = Counter(round(character.size, 1) for character in inked)
         # A short figure may have fewer digits than its footnote marks.
@@ -111,7 +111,7 @@ class PageCharacters:
         across = around(map(self._box, inked))
         down = around(map(self._box, ordinary))
         box = Box(across.left, down.top, across.right, down.bottom)
-        return Line(_text(characters, ordinary[0]), box, size, bold)
+        return TextLine(_text(characters, ordinary[0]), box, size, bold)
 
 
 def drawn_on(container: Iterable[LTComponent]) -> Iterator[LTComponent]:
@@ -218,14 +218,14 @@ def _cleaned(text: str) -> str:
     return re.sub(r"[ \t\x00]+", " ", _PRIVATE.sub(" ", text)).strip()
 
 
-def _in_rows(lines: Iterable[Line]) -> list[Line]:
+def _in_rows(lines: Iterable[TextLine]) -> list[TextLine]:
     """From top to bottom, with the pieces of one line joined."""
     return [joined(row) for row in level_groups(lines)]
 
 
-def level_groups(lines: Iterable[Line]) -> list[list[Line]]:
+def level_groups(lines: Iterable[TextLine]) -> list[list[TextLine]]:
     """Those that stand side by side, from top to bottom, and each group from left to right."""
-    groups: list[list[Line]] = []
+    groups: list[list[TextLine]] = []
     for line in sorted(lines, key=lambda line: line.box.middle):
         if groups and groups[-1][0].box.is_level_with(line.box):
             groups[-1].append(line)
@@ -234,7 +234,7 @@ def level_groups(lines: Iterable[Line]) -> list[list[Line]]:
     return [sorted(group, key=lambda line: line.box.left) for group in groups]
 
 
-def joined(pieces: Sequence[Line]) -> Line:
+def joined(pieces: Sequence[TextLine]) -> TextLine:
     longest = max(pieces, key=lambda piece: len(piece.text))
     text = " ".join(piece.text for piece in pieces)
-    return Line(text, around(piece.box for piece in pieces), longest.size, all(piece.bold for piece in pieces))
+    return TextLine(text, around(piece.box for piece in pieces), longest.size, all(piece.bold for piece in pieces))

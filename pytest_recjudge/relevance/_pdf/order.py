@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .._blocks import ends_a_sentence
 from .geometry import Box, around
-from .lines import Line
+from .lines import TextLine
 from .tables import PrintedTable
 
 # These are multiples of the size of running text.
@@ -18,7 +18,7 @@ class LayoutBox:
     """A table, or lines in one style."""
 
     box: Box
-    lines: Sequence[Line] = ()
+    lines: Sequence[TextLine] = ()
     heading: bool = False
     table: PrintedTable | None = None
 

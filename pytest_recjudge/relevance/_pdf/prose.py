@@ -10,7 +10,7 @@ from itertools import groupby, takewhile
 from .._blocks import Block, begins_an_item, ends_a_sentence, looks_like_a_title, paragraphs, table_row, unwrapped
 from .geometry import around
 from .hyphens import Dehyphenator
-from .lines import Line
+from .lines import TextLine
 from .order import TITLE_SIZE, LayoutBox, in_reading_order
 from .tables import PrintedTable
 
@@ -38,9 +38,9 @@ class BodyStyle:
 
 def page_blocks(
     number: int,
-    texts: Sequence[Sequence[Line]],
+    texts: Sequence[Sequence[TextLine]],
     tables: Sequence[PrintedTable],
-    sideways: Sequence[Line],
+    sideways: Sequence[TextLine],
     body: BodyStyle,
 ) -> list[Block]:
     pieces = [LayoutBox(table.box, table=table) for table in tables]
@@ -64,7 +64,9 @@ def page_blocks(
     return blocks
 
 
-def _under_their_headings(sideways: Sequence[Line], ordered: Sequence[LayoutBox]) -> defaultdict[int | None, list[str]]:
+def _under_their_headings(
+    sideways: Sequence[TextLine], ordered: Sequence[LayoutBox]
+) -> defaultdict[int | None, list[str]]:
     """By the index of the heading over the nearest upright text. A unit then comes before the chart's figures."""
     labels: defaultdict[int | None, list[str]] = defaultdict(list)
     for line in sideways:
@@ -105,21 +107,21 @@ def _rank_left_behind(piece: LayoutBox, earlier: Sequence[LayoutBox], body: Body
     return min(map(_rank, left_behind), default=None)
 
 
-def _text(lines: Sequence[Line], body: BodyStyle) -> str:
+def _text(lines: Sequence[TextLine], body: BodyStyle) -> str:
     return unwrapped("\n".join(body.dehyphenator.mended(line.text for line in lines)))
 
 
-def _pieces(lines: Sequence[Line], body: BodyStyle) -> Iterator[LayoutBox]:
+def _pieces(lines: Sequence[TextLine], body: BodyStyle) -> Iterator[LayoutBox]:
     """A heading may stand so close to its text that pdfminer takes them for one paragraph."""
 
-    def style(line: Line) -> tuple[float, bool] | None:
+    def style(line: TextLine) -> tuple[float, bool] | None:
         is_large = line.size >= HEADING_SIZE * body.size
         is_emphatic = line.bold and not body.bold and line.size >= body.size
         if is_large or is_emphatic:
             return line.size, line.bold
         return None
 
-    prose: list[Line] = []
+    prose: list[TextLine] = []
     for prominent, group in groupby(lines, style):
         run = list(group)
         # A link in bold may fill a line in the middle of a sentence.
@@ -136,7 +138,7 @@ def _pieces(lines: Sequence[Line], body: BodyStyle) -> Iterator[LayoutBox]:
         yield _piece(prose)
 
 
-def _is_title(lines: Sequence[Line], body: BodyStyle) -> bool:
+def _is_title(lines: Sequence[TextLine], body: BodyStyle) -> bool:
     text = _text(lines, body)
     # A key figure is set large, and so are the words that go with it.
     if (text[0].islower() and text.islower()) or _KEY_FIGURE.match(text):
@@ -149,7 +151,7 @@ def _is_title(lines: Sequence[Line], body: BodyStyle) -> bool:
     return looks_like_a_title(title)
 
 
-def _piece(lines: Sequence[Line]) -> LayoutBox:
+def _piece(lines: Sequence[TextLine]) -> LayoutBox:
     return LayoutBox(around(line.box for line in lines), lines)
 
 

@@ -9,7 +9,7 @@ from statistics import median_low
 from pdfplumber.page import Page
 
 from .geometry import Box, around
-from .lines import Line, joined, level_groups
+from .lines import TextLine, joined, level_groups
 from .rules import Rule, drawn_rules, ladders
 
 _FIGURE = re.compile(r"[-–−+<>~(]*[$€£¥]? ?\d[\d.,'’\s]*[%)kmx]*[*†⁰¹²³⁴-⁹˒]*|n/?a|n\.a\.|[-–—]", re.IGNORECASE)
@@ -28,11 +28,11 @@ _LONGEST_UNIT = 16
 class PrintedTable:
     """The first row is the head, if it `has_head`. A cell is the pieces of text that stand in it."""
 
-    rows: Sequence[Sequence[Sequence[Line]]]
+    rows: Sequence[Sequence[Sequence[TextLine]]]
     has_head: bool
 
     @property
-    def phrases(self) -> set[Line]:
+    def phrases(self) -> set[TextLine]:
         return {phrase for row in self.rows for cell in row for phrase in cell}
 
     @property
@@ -40,7 +40,7 @@ class PrintedTable:
         return around(phrase.box for phrase in self.phrases)
 
 
-def find_tables(page: Page, phrases: Sequence[Line]) -> list[PrintedTable]:
+def find_tables(page: Page, phrases: Sequence[TextLine]) -> list[PrintedTable]:
     rules = drawn_rules(page)
     tables = list(_ruled_tables(page, rules, phrases))
     for bands in ladders(rules):
@@ -58,12 +58,12 @@ def find_tables(page: Page, phrases: Sequence[Line]) -> list[PrintedTable]:
     return tables
 
 
-def _outside(tables: Iterable[PrintedTable], phrases: Iterable[Line]) -> list[Line]:
+def _outside(tables: Iterable[PrintedTable], phrases: Iterable[TextLine]) -> list[TextLine]:
     taken = {phrase for table in tables for phrase in table.phrases}
     return [phrase for phrase in phrases if phrase not in taken]
 
 
-def _ruled_tables(page: Page, rules: Sequence[Rule], phrases: Sequence[Line]) -> Iterator[PrintedTable]:
+def _ruled_tables(page: Page, rules: Sequence[Rule], phrases: Sequence[TextLine]) -> Iterator[PrintedTable]:
     if len(rules) < _FEWEST_GRID_ROWS:
         return
     settings = {
@@ -85,7 +85,7 @@ def _ruled_tables(page: Page, rules: Sequence[Rule], phrases: Sequence[Line]) ->
             yield table
 
 
-def _runs_of_rows(bands: Iterable[Box], free: Sequence[Line]) -> Iterator[list[Box]]:
+def _runs_of_rows(bands: Iterable[Box], free: Sequence[TextLine]) -> Iterator[list[Box]]:
     """Rules of one width may belong to several tables, or part the sections of a page."""
     contents = {band: _within(band, free) for band in bands}
     sizes = [phrase.size for phrases in contents.values() for phrase in phrases]
@@ -97,7 +97,7 @@ def _runs_of_rows(bands: Iterable[Box], free: Sequence[Line]) -> Iterator[list[B
             yield list(run)
 
 
-def _may_be_a_row(band: Box, phrases: Sequence[Line], size: float) -> bool:
+def _may_be_a_row(band: Box, phrases: Sequence[TextLine], size: float) -> bool:
     """A row is low, its text fills it, and none of that is a title."""
     if not phrases:
         return band.height < _ROW_GAP * size
@@ -108,7 +108,7 @@ def _may_be_a_row(band: Box, phrases: Sequence[Line], size: float) -> bool:
     return band.height < _TALLEST_ROW * size and is_filled and not has_gap and not has_title
 
 
-def _lined_table(bands: Sequence[Box], free: Sequence[Line]) -> PrintedTable | None:
+def _lined_table(bands: Sequence[Box], free: Sequence[TextLine]) -> PrintedTable | None:
     """Each of the `bands` between two rules is a row, whose cells may run over several lines."""
     contents = {band: _within(band, free) for band in bands}
     body = [band for band in bands if contents[band]]
@@ -133,7 +133,7 @@ def _lined_table(bands: Sequence[Box], free: Sequence[Line]) -> PrintedTable | N
     return PrintedTable(rows, has_head=not _is_data(rows[0]))
 
 
-def _runs_across(row: Sequence[Sequence[Line]]) -> bool:
+def _runs_across(row: Sequence[Sequence[TextLine]]) -> bool:
     """Whether a sentence goes on from one cell to the next, as it does in columns of running text."""
     for cell, following in pairwise(row):
         are_paragraphs = min(len(level_groups(cell)), len(level_groups(following))) > 2
@@ -142,10 +142,10 @@ def _runs_across(row: Sequence[Sequence[Line]]) -> bool:
     return False
 
 
-def _last_row(frame: Box, columns: Sequence[Box], free: Iterable[Line], size: float) -> list[list[list[Line]]]:
+def _last_row(frame: Box, columns: Sequence[Box], free: Iterable[TextLine], size: float) -> list[list[list[TextLine]]]:
     """The row under the last rule, if there is one: it stands close, and keeps to the columns."""
     below = [phrase for phrase in free if phrase.box.middle >= frame.bottom and phrase.box.shares_column_with(frame)]
-    row: list[Line] = []
+    row: list[TextLine] = []
     bottom = frame.bottom
     for level in level_groups(below):
         whole = joined(level)
@@ -160,44 +160,44 @@ def _last_row(frame: Box, columns: Sequence[Box], free: Iterable[Line], size: fl
     return []
 
 
-def _cells(row: Iterable[Line], columns: Sequence[Box]) -> list[list[Line]]:
-    cells: list[list[Line]] = [[] for _ in columns]
+def _cells(row: Iterable[TextLine], columns: Sequence[Box]) -> list[list[TextLine]]:
+    cells: list[list[TextLine]] = [[] for _ in columns]
     for phrase in row:
         cells[_nearest(phrase, columns)].append(phrase)
     return cells
 
 
-def _within(cell: tuple[float, float, float, float] | None, phrases: Iterable[Line]) -> list[Line]:
+def _within(cell: tuple[float, float, float, float] | None, phrases: Iterable[TextLine]) -> list[TextLine]:
     if cell is None:
         return []
     inside = [phrase for phrase in phrases if Box(*cell).holds_middle_of(phrase.box)]
     return [phrase for level in level_groups(inside) for phrase in level]
 
 
-def _rows_share_cells(rows: Sequence[Sequence[Sequence[Line]]]) -> bool:
+def _rows_share_cells(rows: Sequence[Sequence[Sequence[TextLine]]]) -> bool:
     """Whether the rules only frame groups of rows or columns, so that one cell holds several figures."""
     return any(sum(map(_is_figure, cell)) > 1 for row in rows for cell in row)
 
 
-def _without_empty_columns(rows: Sequence[Sequence[list[Line]]]) -> list[list[list[Line]]]:
+def _without_empty_columns(rows: Sequence[Sequence[list[TextLine]]]) -> list[list[list[TextLine]]]:
     used = [any(column) for column in zip(*rows, strict=True)]
     return [[cell for cell, is_used in zip(row, used, strict=True) if is_used] for row in rows]
 
 
-def _is_figure(phrase: Line) -> bool:
+def _is_figure(phrase: TextLine) -> bool:
     return _FIGURE.fullmatch(phrase.text) is not None
 
 
-def _is_data(row: Iterable[Sequence[Line]]) -> bool:
+def _is_data(row: Iterable[Sequence[TextLine]]) -> bool:
     """Years head columns, and other figures do not."""
     return any(_is_figure(phrase) and not _YEAR.fullmatch(phrase.text) for cell in row for phrase in cell)
 
 
-def _figure_rows(phrases: Iterable[Line]) -> Iterator[list[Line]]:
+def _figure_rows(phrases: Iterable[TextLine]) -> Iterator[list[TextLine]]:
     """Each is a label, perhaps a unit, and the figures to their right. A further label begins another table's row."""
     for level in level_groups(phrases):
-        words: list[Line] = []
-        figures: list[Line] = []
+        words: list[TextLine] = []
+        figures: list[TextLine] = []
         for phrase in level:
             if not _is_figure(phrase):
                 if figures:
@@ -210,7 +210,7 @@ def _figure_rows(phrases: Iterable[Line]) -> Iterator[list[Line]]:
             yield [*_label(words), *figures]
 
 
-def _label(words: Sequence[Line]) -> Sequence[Line]:
+def _label(words: Sequence[TextLine]) -> Sequence[TextLine]:
     """What stands further to the left may be another column of the page."""
     has_unit = len(words) > 1 and len(words[-1].text) <= _LONGEST_UNIT and words[-2].size == words[-1].size
     if has_unit and len(words[-2].text.split()) < 8:
@@ -218,9 +218,9 @@ def _label(words: Sequence[Line]) -> Sequence[Line]:
     return words[-1:]
 
 
-def _stacks(rows: Iterable[list[Line]]) -> list[list[list[Line]]]:
+def _stacks(rows: Iterable[list[TextLine]]) -> list[list[list[TextLine]]]:
     """Rows that follow each other closely, with their figures in the same columns."""
-    stacks: list[list[list[Line]]] = []
+    stacks: list[list[list[TextLine]]] = []
     for row in rows:
         # A row of years is a head, and is found as one.
         if not _is_data([row]):
@@ -233,17 +233,17 @@ def _stacks(rows: Iterable[list[Line]]) -> list[list[list[Line]]]:
     return [stack for stack in stacks if len(stack) > 1 and len(_figures(stack)) >= _FEWEST_FIGURES]
 
 
-def _figures(rows: Iterable[Sequence[Line]]) -> list[Line]:
+def _figures(rows: Iterable[Sequence[TextLine]]) -> list[TextLine]:
     return [phrase for row in rows for phrase in row if _is_figure(phrase)]
 
 
-def _follows(row: Sequence[Line], above: Sequence[Line]) -> bool:
+def _follows(row: Sequence[TextLine], above: Sequence[TextLine]) -> bool:
     if not 0 < row[0].box.middle - above[0].box.middle < (1 + _ROW_GAP) * row[0].size:
         return False
     return any(figure.box.shares_column_with(other.box) for figure in _figures([row]) for other in _figures([above]))
 
 
-def _figure_table(body: Sequence[Sequence[Line]], free: Sequence[Line]) -> PrintedTable:
+def _figure_table(body: Sequence[Sequence[TextLine]], free: Sequence[TextLine]) -> PrintedTable:
     """`free` holds what may be its head, or a row with no figures."""
     frame = around(phrase.box for row in body for phrase in row)
     columns = _columns(_figures(body))
@@ -257,9 +257,9 @@ def _figure_table(body: Sequence[Sequence[Line]], free: Sequence[Line]) -> Print
     return PrintedTable(rows, has_head=False)
 
 
-def _with_whole_labels(lines: Iterable[list[list[Line]]]) -> list[list[list[Line]]]:
+def _with_whole_labels(lines: Iterable[list[list[TextLine]]]) -> list[list[list[TextLine]]]:
     """A label that wraps goes on in lower case, and has its figures on only one of its lines."""
-    rows: list[list[list[Line]]] = []
+    rows: list[list[list[TextLine]]] = []
     for cells in lines:
         goes_on = bool(rows and cells[0]) and cells[0][0].text[0].islower()
         if goes_on and not (any(cells[1:]) and any(rows[-1][1:])):
@@ -269,7 +269,7 @@ def _with_whole_labels(lines: Iterable[list[list[Line]]]) -> list[list[list[Line
     return rows
 
 
-def _columns(phrases: Iterable[Line]) -> list[Box]:
+def _columns(phrases: Iterable[TextLine]) -> list[Box]:
     columns: list[Box] = []
     for box in sorted(phrase.box for phrase in phrases):
         if columns and box.shares_column_with(columns[-1]):
@@ -279,7 +279,7 @@ def _columns(phrases: Iterable[Line]) -> list[Box]:
     return columns
 
 
-def _nearest(phrase: Line, columns: Sequence[Box]) -> int:
+def _nearest(phrase: TextLine, columns: Sequence[Box]) -> int:
     """The first column is the labels', and reaches as far as the figures. A head may be wider than its figures."""
     if phrase.box.right <= columns[1].left or phrase.box.left <= columns[0].left + phrase.size:
         return 0
@@ -288,10 +288,10 @@ def _nearest(phrase: Line, columns: Sequence[Box]) -> int:
     return min(overlapped or indexes, key=lambda index: abs(columns[index].centre - phrase.box.centre))
 
 
-def _head(frame: Box, columns: Sequence[Box], free: Iterable[Line], size: float) -> list[list[Line]]:
+def _head(frame: Box, columns: Sequence[Box], free: Iterable[TextLine], size: float) -> list[list[TextLine]]:
     """Each column's head, from the lines above it. These end at a gap, a title or running text."""
     above = [phrase for phrase in free if phrase.box.middle < frame.top and phrase.box.shares_column_with(frame)]
-    head: list[list[Line]] = [[] for _ in columns]
+    head: list[list[TextLine]] = [[] for _ in columns]
     top = frame.top
     for level in reversed(level_groups(above)):
         whole = joined(level)
@@ -304,7 +304,7 @@ def _head(frame: Box, columns: Sequence[Box], free: Iterable[Line], size: float)
     return head
 
 
-def _spread(level: Sequence[Line], columns: Sequence[Box]) -> list[list[Line]]:
+def _spread(level: Sequence[TextLine], columns: Sequence[Box]) -> list[list[TextLine]]:
     """One line of a head, by column. Where 3 years stand over 9 columns, each heads the 3 that it stands among."""
     cells = _cells(level, columns)
     filled = [index for index in range(1, len(columns)) if cells[index]]
