@@ -14,7 +14,7 @@ from .._judges.judge import Judge
 from .._model.evaluator import Evaluator
 from .._model.request import Request, cluster_of
 from .._recommenders.filling import Catalog
-from .._recommenders.recommenders import LiveRecommender
+from .._recommenders.settings import LiveRecommender
 from .._scoring.run import Result
 
 if TYPE_CHECKING:

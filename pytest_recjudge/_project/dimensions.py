@@ -6,12 +6,12 @@ from difflib import get_close_matches
 from .._dimensions.dimension import Dimension
 from .._engine.plan import LargeSet
 from .._files.config import Config
-from .._files.reading import shown
 from .._files.rubrics import load_dimension, rubric_paths
 from .._metrics.graded_ranking import graded_dimension
 from .._metrics.names import OF_SET, RANKING, WITHOUT_TRUTH, split_metric
 from .._model.errors import InputError
 from .._model.request import Request
+from .._model.text import shown
 from .._recommenders.filling import Catalog
 
 _FORMULAS = (*RANKING, "judged_ndcg", *WITHOUT_TRUTH)

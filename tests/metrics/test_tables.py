@@ -152,6 +152,17 @@ def test_a_truth_that_cannot_be_read_is_refused(header, row, message):
         evaluate(truth, ["hit@1"], recommender=write("job.csv", "user_id item_id rank", [("u0", "b", 1)]))
 
 
+def test_a_list_with_a_fault_fails_alone_and_two_lists_for_a_user_are_refused():
+    truth = write("truth.csv", "user_id item_id", [(user, "a") for user in ("sound", "tied", "blank", "unscored")])
+    rows = [("sound", "b", 1), ("sound", "a", 2), ("sound", "c", 1), ("tied", "a", 1), ("tied", "b", 1)]
+    rows += [("blank", "a", 2), ("blank", "", 1), ("unscored", "a", 1), ("unscored", "b", "")]
+    run = evaluate(truth, ["hit@1"], recommender=write("job.csv", "user_id item_id score", rows))
+    assert [case for case, result in run.results.items() if not result.error] == ["sound"]
+    assert [item.id for item in run.results["sound"].request.items] == ["a", "b", "c"]
+    with pytest.raises(RecjudgeError, match="several lists"):
+        evaluate(truth, ["hit@1"], recommender=write("two.csv", "user_id item_id score", [*rows, ("sound", "a", 3)]))
+
+
 def test_ids_that_never_meet_give_no_score():
     truth = write("truth.csv", "user_id item_id", [("u1", "007")])
     run = evaluate(truth, ["hit@1"], recommender=write("job.csv", "user_id item_id rank", [("u1", "7", 1)]))

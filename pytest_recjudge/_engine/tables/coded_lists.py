@@ -7,22 +7,23 @@ import numpy as np
 
 from ..._model.errors import InputError
 from ..._model.request import MOST_ITEMS, Item
+from ..._recommenders.entries import Entry
 from ..._recommenders.filling import Catalog, CatalogRow
 from ..._recommenders.known_ids import unknown_ids
-from ..._recommenders.outputs import Entry
 from ..._recommenders.written import JobLists
 from ..._scoring.columns import Ints, Mask
 from ..._scoring.item_fields import ItemFields
 from ..._scoring.lists import Entries, Lists, Truth
 from ..._tables.cells import quoted
 from ..._tables.database import query, unreadable_as
-from .storage import ItemCodes, Rows, Stored, by_user, coded
+from .storage import ItemCodes, Rows, by_user
 from .truth_set import TruthSet
 
 #: Stands for every item of which only the id is known.
 _BARE = Item(id="?")
 #: An odd number that spreads a product over all 64 bits.
 _SPREAD = 0x2545F4914F6CDD1D
+_MOST_SUSPECTS = 50_000
 
 
 class CodedLists:
@@ -34,19 +35,28 @@ class CodedLists:
         rows = f"FROM {written.sql}"
         with unreadable_as(written.name, "a table"):
             self.items = ItemCodes([rows], truth.items)
-            self.shown = Stored(f"SELECT n, code FROM {coded(rows, truth.users, self.items)} ORDER BY n, place, entry")
-        self._faults = written.faults()
-        self.lengths = truth.lengths_in(self.shown)
+            self.shown = truth.sequences(rows, self.items)
+        self.lengths = self.shown.lengths
+        self._faults = self._find_faults()
         if not self.lengths.any() and not self._rows_with_faults():
             raise InputError(
                 f"{written.name}: it has none of the users of {truth.name}, such as {quoted(truth.ids[0].decode())}. "
                 "Check that both spell ids alike, leading zeros included."
             )
-        if catalog and truth.history and not self.records[0][_codes_in(truth.history)].any():
+        if catalog and truth.history and not self.records[0][truth.history.codes].any():
             raise InputError(
                 f"{catalog.name}: the catalogue has none of the ids in the histories. Check that both spell ids alike, "
                 "leading zeros included."
             )
+
+    def _find_faults(self) -> dict[str, str]:
+        """A pass over all rows costs as much as reading them, so only the lists that may have one are looked at."""
+        written = self._written
+        suspects = np.flatnonzero(self.shown.is_irregular | (self.shown.has_repeat & (not written.columns.rank)))
+        is_plain = written.columns.has_order and not (written._entry or written.columns.makers)
+        if not is_plain or len(suspects) > _MOST_SUSPECTS:
+            return written.faults()
+        return written.faults([key.decode() for key in self.truth.ids[suspects]]) if len(suspects) else {}
 
     @property
     def usual_length(self) -> int:
@@ -57,22 +67,18 @@ class CodedLists:
         """For each item's code, its place among the fields. 0 is that of an item which no catalogue holds."""
         found: Mapping[str, CatalogRow] = {}
         if self._catalog:
-            in_histories = _codes_in(self.truth.history) if self.truth.history else self._shown_items
-            found = self._catalog.find(self.items.of(np.union1d(self._shown_items, in_histories)))
+            in_histories = self.truth.history.codes if self.truth.history else self.shown.codes
+            found = self._catalog.find(self.items.of(np.union1d(self.shown.codes, in_histories)))
         is_known = np.array([item in found for item in self.items.ids], dtype=bool)
         items = [found[item].item for item in self.items.ids if item in found]
         return np.cumsum(is_known) * is_known, ItemFields([_BARE, *items])
 
     @cached_property
-    def _shown_items(self) -> Ints:
-        return _codes_in(self.shown)
-
-    @cached_property
     def _meets_nothing(self) -> str | None:
         record_of, _ = self.records
         in_catalog = self.items.of(np.flatnonzero(record_of))
-        true_ids = self.items.of(_codes_in(self.truth.truth))
-        return unknown_ids(self.items.of(self._shown_items), true_ids, [*self.truth.items.ids, *in_catalog])
+        true_ids = self.items.of(query(f"SELECT DISTINCT code FROM {self.truth.truth.sql}").fetchnumpy()["code"])
+        return unknown_ids(self.items.of(self.shown.codes), true_ids, [*self.truth.items.ids, *in_catalog])
 
     def _rows_with_faults(self) -> list[int]:
         return [row for row in map(self.truth.row_of, self._faults) if row is not None]
@@ -83,9 +89,9 @@ class CodedLists:
         failed: Mask = (self.lengths == 0) | (self.lengths > MOST_ITEMS) | bool(self._meets_nothing)
         failed[self._rows_with_faults()] = True
         record_of, _ = self.records
-        if self._catalog and not record_of[self._shown_items].all():
+        if self._catalog and not record_of[self.shown.codes].all():
             for rows in self.parts():
-                users, codes = self.shown.read("code", rows)
+                users, codes = self.shown.read(rows)
                 failed[rows.start + users[record_of[codes] == 0]] = True
         return failed
 
@@ -94,17 +100,12 @@ class CodedLists:
 
     def lists(self, rows: Rows) -> list[list[Item]]:
         """Of bare ids."""
-        users, codes = self.shown.read("code", rows)
+        users, codes = self.shown.read(rows)
         return by_user(users, self.items.bare(codes), len(rows))
 
     def outcome(self, user: str, items: list[Item]) -> list[Entry] | str:
         """A user's list or, in words that follow the job's name, why they have none."""
         return self._meets_nothing or self._faults.get(user) or [*items] or self._written.missing(user)
-
-
-def _codes_in(stored: Stored) -> Ints:
-    codes: Ints = query(f"SELECT DISTINCT code FROM {stored.sql}").fetchnumpy()["code"]
-    return codes
 
 
 class Part(Lists):
@@ -117,14 +118,14 @@ class Part(Lists):
 
     @cached_property
     def shown(self) -> Entries:
-        users, codes = self._job.shown.read("code", self.rows)
-        kept = ~self._failed[users]
+        users, codes = self._job.shown.read(self.rows)
+        kept = ~self._failed[users] if self._failed.any() else slice(None)
         return self._entries(users[kept], codes[kept])
 
     @cached_property
     def history(self) -> Entries:
         history, nothing = self._job.truth.history, np.zeros(0, dtype=np.int32)
-        return self._entries(*(history.read("code", self.rows) if history else (nothing, nothing)))
+        return self._entries(*(history.read(self.rows) if history else (nothing, nothing)))
 
     @cached_property
     def truth(self) -> Truth:

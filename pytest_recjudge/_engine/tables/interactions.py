@@ -65,14 +65,14 @@ def truth_rows(table: Table) -> tuple[str, str]:
 
 
 def history_rows(table: Table) -> str:
-    """A query for key, item, and the place and row that put a history in order."""
+    """A query for key, item, and the place and entry that put a history in order."""
     index = table.find(*FIELDS["time"])
     place = "0" if index is None else _moments(Column(table, index))
-    return f"SELECT {_pairs(table)}, {place} AS place, row FROM {table.sql}"
+    return f"SELECT {_pairs(table)}, {place}::DOUBLE AS place, row AS entry FROM {table.sql}"
 
 
 def _moments(time: Column) -> str:
-    return time.sql if time.is_numeric else time.times()
+    return time.sql if time.is_numeric else f"epoch({time.times()})"
 
 
 def _pairs(table: Table) -> str:

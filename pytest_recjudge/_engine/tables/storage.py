@@ -86,7 +86,7 @@ def coded(select: str, users: Stored, items: ItemCodes) -> str:
     key_type, item_type = query(f"SELECT key, item FROM ({select})").types
     return f"""({select})
         JOIN {_as_type(users.sql, "n", "key", str(key_type))} USING (key)
-        JOIN {_as_type(items.sql, "code", "item", str(item_type))} USING (item)"""
+        LEFT JOIN {_as_type(items.sql, "code", "item", str(item_type))} USING (item)"""
 
 
 def _as_type(table: str, code: str, column: str, kind: str) -> str:

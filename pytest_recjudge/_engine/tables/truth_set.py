@@ -14,6 +14,7 @@ from ..._scoring.traits import HISTORY, OF_USER, TAGS
 from ..._tables.database import query, unreadable_as
 from ..._tables.table import Table
 from .interactions import history_rows, truth_rows
+from .sequences import Sequences
 from .storage import ItemCodes, Rows, Stored, by_user, coded, distinct
 from .user_table import UserTable
 
@@ -48,7 +49,7 @@ class TruthSet:
         self.truth = Stored(f"SELECT n, code, gain FROM {true} WHERE gain > 0 ORDER BY n, code, gain DESC")
         self.history = None
         if past:
-            self.history = Stored(f"SELECT n, code FROM {coded(past, self.users, self.items)} ORDER BY n, place, row")
+            self.history = self.sequences(past, self.items)
         self._user_table = UserTable(users, self.users.sql, len(self)) if users else None
         if history:
             self._check_histories(history.name)
@@ -74,14 +75,12 @@ class TruthSet:
 
     @cached_property
     def history_lengths(self) -> Ints:
-        return self.lengths_in(self.history) if self.history else np.zeros(len(self), dtype=np.int32)
+        return self.history.lengths if self.history else np.zeros(len(self), dtype=np.int32)
 
-    def lengths_in(self, stored: Stored) -> Ints:
-        """How many rows each user has."""
-        counted = query(f"SELECT n, count(*)::INTEGER AS length FROM {stored.sql} GROUP BY n").fetchnumpy()
-        lengths = np.zeros(len(self), dtype=np.int32)
-        lengths[counted["n"]] = counted["length"]
-        return lengths
+    def sequences(self, select: str, items: ItemCodes) -> Sequences:
+        """Of a query for key, item, place and entry."""
+        [(rows,)] = query(f"SELECT count(*) FROM ({select})").fetchall()
+        return Sequences(coded(select, self.users, items), self.parts(rows / len(self)), items)
 
     def parts(self, items_a_user: float = 1) -> list[range]:
         size = max(1, min(_USERS_IN_A_PART, int(_ITEMS_IN_A_PART / max(1, items_a_user))))
@@ -95,7 +94,7 @@ class TruthSet:
     @cached_property
     def checksum(self) -> object:
         """Equal for sets with the same users, truth, histories and attributes."""
-        history = self.history and self.history.checksum("n, code")
+        history = self.history and self.history.checksum()
         users = self._user_table and self._user_table.checksum()
         return self.users.checksum("n, key"), self.items.ids, self.truth.checksum("n, code, gain"), history, users
 
@@ -128,7 +127,7 @@ class TruthSet:
     def _histories(self, rows: Rows) -> Sequence[list[Item] | None]:
         if self.history is None:
             return [None] * len(rows)
-        users, codes = self.history.read("code", rows)
+        users, codes = self.history.read(rows)
         return by_user(users, self.items.bare(codes), len(rows))
 
     @cached_property
