@@ -136,11 +136,15 @@ def peers(root, args):
     print(f"  RecTools, the metrics alone: {rectools}")
     target("time / RecTools'", ours.seconds / rectools.seconds, 1)
     target("MB", ours.megabytes, 2000)
-    ranx = run(folder, args.peers, HERE / "million_peers.py", "ranx")
-    print(f"  ranx, the candidate's metrics alone: {ranx}")
-    for peer, cost in (("RecTools", rectools), ("ranx", ranx)):
-        theirs = json.loads(cost.output)
-        target(f"difference from {peer}", max(abs(figures[name] - theirs[name]) for name in METRICS), 1e-9)
+    _agree("RecTools", figures, rectools)
+    print("A tenth of them, since ranx takes minutes on all.")
+    tenth = tables_of(root, args.users // 10)
+    _agree("ranx", our_figures(tenth), run(tenth, args.peers, HERE / "million_peers.py", "ranx"))
+
+
+def _agree(peer, figures, cost):
+    theirs = json.loads(cost.output)
+    target(f"difference from {peer}", max(abs(figures[name] - theirs[name]) for name in METRICS), 1e-9)
 
 
 def growth(root, args):

@@ -132,7 +132,7 @@ class Engine:
                 plan.finish([self._pinned(plan, _at_hand(plan, request)) for request in due])
             show(self._status(plan))
         results = [plan.finished[request.id] for request in plan.requests]
-        return with_ids_checked(plan, results) if plan.recommender and plan.is_as_asked else results
+        return with_ids_checked(plan, results) if plan.is_as_asked else results
 
     async def judge_request(self, plan: Plan, request: Request) -> Result:
         """With all but the built-in metrics. It runs on the engine's loop, perhaps as a round of a longer exchange."""

@@ -58,14 +58,22 @@ def with_ids_checked(plan: Plan, results: list[Result]) -> list[Result]:
     """Every request fails where no id that a recommender gave is known, since both sides would then score 0."""
     truth = {item for request in plan.requests for item in _ids_in(request.truth)}
     listed = [result.request for result in results if not result.error]
+    if truth and not plan.recommender:
+        # A log's ids are items' own, so only their spelling can be wrong.
+        logged = {item.id for request in listed for item in request.items}
+        fault = unknown_ids(logged, truth, logged)
+        return _failed(results, f"the recommender {fault}") if fault else results
     recommenders = [one for one in (plan.recommender, *plan.retrains) if one and truth]
     for number, recommender in enumerate(recommenders):
         place = number * recommender.settings.samples
         given = [item for request in listed for item in [request.items, *request.draws][place]]
         if fault := unknown_ids({item.id for item in given}, truth, _other_ids(plan, given)):
-            error = f"the recommender {recommender.name} {fault}"
-            return [Result(plan.set, result.request, {}, result.error or error) for result in results]
+            return _failed(results, f"the recommender {recommender.name} {fault}")
     return results
+
+
+def _failed(results: Sequence[Result], error: str) -> list[Result]:
+    return [Result(result.set, result.request, {}, result.error or error) for result in results]
 
 
 def _other_ids(plan: Plan, given: Sequence[Item]) -> Iterator[str]:

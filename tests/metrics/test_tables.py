@@ -168,5 +168,6 @@ def test_ids_that_never_meet_give_no_score():
     run = evaluate(truth, ["hit@1"], recommender=write("job.csv", "user_id item_id rank", [("u1", "7", 1)]))
     assert "leading zeros" in run.results["u1"].error
     assert run.dimensions == []
+    assert "leading zeros" in evaluate([{"id": "r", "items": ["7"], "truth": ["007"]}], ["hit@1"]).results["r"].error
     with pytest.raises(RecjudgeError, match="none of the users"):
         evaluate(truth, ["hit@1"], recommender=write("other.csv", "user_id item_id rank", [("1", "007", 1)]))
