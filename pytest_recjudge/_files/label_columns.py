@@ -80,7 +80,9 @@ def may_hold_grades(name: str) -> bool:
     return bool(name) and not any(kind.search(text) for kind in (ABOUT_SUBJECT, ABOUT_GRADING, _OTHER_FACT))
 
 
-def find_columns(table: Table, raters: Sequence[str] | None, read_score: ScoreReader, remedy: str) -> LabelColumns:
+def find_label_columns(
+    table: Table, raters: Sequence[str] | None, read_score: ScoreReader, remedy: str
+) -> LabelColumns:
     """`remedy` says how to name the raters' columns."""
     fields = {field: column for field, names in NAMES.items() if (column := table.find(*names)) is not None}
     case = _case_columns(table, fields)

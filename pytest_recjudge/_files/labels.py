@@ -18,7 +18,7 @@ from .._tables.cells import TOTALS, holds_no_label, quoted, read_id, read_whole,
 from .._tables.opening import RECORD_SUFFIXES, TABLE_SUFFIXES, open_table
 from .._tables.table import HEADER, ReadOptions, Table
 from .._tables.text_files import COMPRESSED_SUFFIXES, plain_name, text_encoding
-from .label_columns import EXPECTED, LabelColumns, find_columns, may_hold_grades
+from .label_columns import EXPECTED, LabelColumns, find_label_columns, may_hold_grades
 from .label_pairing import spelt_alike
 from .label_tools import chosen, with_a_row_for_each_answer
 from .problems import Problems
@@ -87,7 +87,7 @@ class LabelFile:
             return None
         remedy = f"List the columns of scores as `raters` in {self._beside} beside the file."
         read = partial(read_score, levels=self._levels, remedy="")
-        return find_columns(table, raters or self._settings.raters, read, remedy)
+        return find_label_columns(table, raters or self._settings.raters, read, remedy)
 
     def labels(self, columns: LabelColumns | None) -> list[Label]:
         with self._naming_encoding(), Problems() as problems:

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from .._files.structures import structure_in
 from .._model.text import words
 from .._tables.cells import NULL_WORDS, has_no_value, read_text_cell
-from .._tables.column import ANSWERS, Column, is_number
+from .._tables.column import ANSWERS, Column, reads_as_number
 
 Kind = Literal["number", "true/false", "list", "text"]
 
@@ -46,7 +46,7 @@ class ImportedColumn(Column):
 
     def _odd_ones(self, values: set[str]) -> list[str]:
         """Those that cannot be kept as numbers. Whatever writes numbers does not write 5.10 beside 5.9."""
-        if others := [value for value in values if not is_number(value) or _CODE.fullmatch(value)]:
+        if others := [value for value in values if not reads_as_number(value) or _CODE.fullmatch(value)]:
             return others
         if _VERSION.search(words(self.name)):
             return [value for value in values if not value.isdecimal()]
@@ -75,7 +75,7 @@ class ImportedColumn(Column):
 
 def holds_numbers(cells: Iterable[str]) -> bool:
     """Whether any of a column's cells does. The others are then faults, and not a reason to lose the column."""
-    return any(cell.strip().casefold() in ANSWERS or is_number(cell) for cell in cells)
+    return any(cell.strip().casefold() in ANSWERS or reads_as_number(cell) for cell in cells)
 
 
 def _attribute_text(cell: str) -> str | None:

@@ -13,7 +13,7 @@ from .._model.errors import InputError
 from .._model.request import Item, Request, User
 from .._model.text import shown
 from .._tables.cells import quoted, read_id, read_text_cell
-from .._tables.column import Column
+from .._tables.column import column_of
 from .._tables.json_text import whole_text
 from .._tables.opening import open_table
 from .._tables.table import ReadOptions, Rows, Table
@@ -130,7 +130,7 @@ def _films(table: Table) -> dict[str, Item]:
 
 
 def _tags(table: Table) -> Tags:
-    film, tag, time = (Column(table, table.require(name)) for name in _COLUMNS["tags"][1:])
+    film, tag, time = (column_of(table, name) for name in _COLUMNS["tags"][1:])
     tags = defaultdict(list)
     select = f"SELECT {film.ids()}, {tag.texts()}, {time.times()} AS time FROM {table.sql} WHERE time IS NOT NULL"
     for tagged, cell, moment in table.fetch(select):

@@ -24,7 +24,6 @@ from .._model.mapped_table import MappedTable, located
 from .._model.request import Item, Request, sparse
 from .._model.text import printable, shown
 from .._recommenders.filling import Catalog, CatalogRow, fill, is_bare
-from .._recommenders.written import item_ids
 from .._tables.cells import quoted
 from .._tables.folders import parts_of
 from .._tables.opening import open_table
@@ -54,7 +53,7 @@ class TableCatalog:
 
     def _fill_index(self) -> None:
         table = self._table
-        item_id = " || '-' || ".join(map(item_ids, self._layout.fields["item_id"]))
+        item_id = " || '-' || ".join(column.item_ids() for column in self._layout.fields["item_id"])
         cells = ", ".join(f"coalesce({table.text(n)}, '')" for n in range(len(table.names)))
         rows = table.fetch(
             f"SELECT {item_id}, row, to_json([{cells}]) FROM {table.sql} WHERE trim(concat({cells})) <> ''"

@@ -11,10 +11,10 @@ from .._model.mapped_table import MappedTable
 from .._model.request import Request
 from .._recommenders.entries import BadList, Entry
 from .._recommenders.filling import is_bare
-from .._recommenders.long_table import column_of
 from .._recommenders.outputs import Frame
 from .._recommenders.written import JobLists, open_lists
 from .._tables.cells import quoted
+from .._tables.column import column_of
 from .catalog import read_items
 
 

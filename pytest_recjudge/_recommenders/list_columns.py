@@ -26,7 +26,7 @@ _NUMBERED_ITEMS = ("rec", "reco", "recommendation", "recommendeditem", "top", "r
 
 
 @dataclass(frozen=True)
-class ListColumns:
+class OutputColumns:
     """Names of columns. A wide table has a column for each place, and so several `items`, `scores` or `distances`."""
 
     request: str | None
@@ -56,15 +56,16 @@ def _key(name: str) -> str:
     return name_key(name.removesuffix(".id").rpartition(".")[2])
 
 
-def is_named(name: object, aliases: Sequence[str]) -> bool:
+def is_key_named(name: object, aliases: Sequence[str]) -> bool:
+    """As `is_named`, but of a column such as output.scores only the key counts."""
     return _key(str(name)) in map(name_key, aliases)
 
 
 def names_items(name: object) -> bool:
     """Whether a column, a Series or an index of this name holds items' ids."""
-    if is_named(name, [*NAMES["request_id"], *NAMES["user_id"]]):
+    if is_key_named(name, [*NAMES["request_id"], *NAMES["user_id"]]):
         return False
-    return is_named(name, [*NAMES["item_id"], *OTHER_ITEM_IDS]) or words(str(name)).split()[-1:] == ["id"]
+    return is_key_named(name, [*NAMES["item_id"], *OTHER_ITEM_IDS]) or words(str(name)).split()[-1:] == ["id"]
 
 
 def _take(free: list[str], aliases: Sequence[str]) -> str | None:
@@ -79,7 +80,7 @@ def _take_items(free: list[str]) -> str | None:
     """Where two columns could hold the ids, neither is taken."""
     if name := _take(free, ["item_id", "item"]):
         return name
-    usual = [name for name in free if is_named(name, [*NAMES["item_id"], "id"])]
+    usual = [name for name in free if is_key_named(name, [*NAMES["item_id"], "id"])]
     candidates = usual or [name for name in free if names_items(name)]
     if len(candidates) != 1:
         return None
@@ -99,13 +100,13 @@ def _take_numbered(free: list[str], stems: Sequence[str]) -> tuple[str, ...]:
     return tuple(series[number] for number in sorted(series))
 
 
-def find_columns(names: Sequence[str], mapped: Mapping[str, str] | None = None) -> ListColumns:
+def find_columns(names: Sequence[str], mapped: Mapping[str, str] | None = None) -> OutputColumns:
     """`mapped` gives, for some of `NAMES`, the column that the user means."""
     return _found(tuple(names), tuple((mapped or {}).items()))
 
 
 @lru_cache(maxsize=256)
-def _found(names: tuple[str, ...], mapped: tuple[tuple[str, str], ...]) -> ListColumns:
+def _found(names: tuple[str, ...], mapped: tuple[tuple[str, str], ...]) -> OutputColumns:
     taken: dict[str, str | None] = dict(mapped)
     free = [name for name in names if name and name not in taken.values()]
     for alternatives in (("request_id", "user_id"), ("rank", "score", "distance")):
@@ -126,7 +127,7 @@ def _found(names: tuple[str, ...], mapped: tuple[tuple[str, str], ...]) -> ListC
         free.remove(only)
         scores, distances = ((), (only,)) if "distance" in words(only) else ((only,), ())
     owners = taken.get("request_id"), taken.get("user_id")
-    return ListColumns(*owners, items, taken.get("rank"), scores, distances, tuple(free))
+    return OutputColumns(*owners, items, taken.get("rank"), scores, distances, tuple(free))
 
 
 def _one(name: str | None) -> tuple[str, ...]:
@@ -134,12 +135,14 @@ def _one(name: str | None) -> tuple[str, ...]:
 
 
 def _tells_lists_apart(name: str) -> bool:
-    return is_named(name, [*FIELDS["time"], *FIELDS["query"], *FIELDS["arm"]]) or bool(LIST_MAKER.search(words(name)))
+    return is_key_named(name, [*FIELDS["time"], *FIELDS["query"], *FIELDS["arm"]]) or bool(
+        LIST_MAKER.search(words(name))
+    )
 
 
 def _only_score(free: Sequence[str]) -> str | None:
     """Where nothing else is said of the items, als_score is no attribute of theirs. Spark's ALS calls it a rating."""
     match [name for name in free if not _tells_lists_apart(name)]:
-        case [name] if is_named(name, ["rating", "ratings"]) or MODEL_SCORE.search(words(name)):
+        case [name] if is_key_named(name, ["rating", "ratings"]) or MODEL_SCORE.search(words(name)):
             return name
     return None

@@ -10,10 +10,10 @@ from .._files.structures import ID_SEPARATORS, read_structure, structure_in
 from .._importers.names import ITEM_FIELDS, LISTS
 from .._model.errors import InputError
 from .._tables.cells import has_no_value, quoted
-from .._tables.column import Column
-from .._tables.database import connect, literal, parquet_scan, query, store
+from .._tables.column import Column, column_of
+from .._tables.database import connect, json_pointer, literal, parquet_scan, query, store
 from .._tables.table import Table
-from .list_columns import LIST_NAMES, ListColumns, find_columns, is_named, names_items
+from .list_columns import LIST_NAMES, OutputColumns, find_columns, is_key_named, names_items
 from .ordering import FILLER_IDS
 from .unnamed_values import is_number
 
@@ -27,15 +27,11 @@ Selected = dict[str, str]
 
 class LongTable(NamedTuple):
     table: Table
-    columns: ListColumns
+    columns: OutputColumns
     #: Where each row held a whole list: the SQL for an item's number in it. The rows of one list share their `row`.
     entry: str | None = None
     #: The scores are the second halves of pairs, and nothing says that they are scores.
     has_pairs: bool = False
-
-
-def column_of(table: Table, name: str) -> Column:
-    return Column(table, table.require(name))
 
 
 def long_table(table: Table, mapped: Mapping[str, str]) -> LongTable:
@@ -56,7 +52,7 @@ def long_table(table: Table, mapped: Mapping[str, str]) -> LongTable:
     return LongTable(table, columns)
 
 
-def select(table: Table, names: Iterable[str], cells: Iterable[str]) -> Table:
+def _select(table: Table, names: Iterable[str], cells: Iterable[str]) -> Table:
     """A table of these SQL expressions, whose rows keep their places."""
     listed = list(cells)
     numbered = ", ".join(f"c{number}" for number in range(len(listed)))
@@ -78,12 +74,11 @@ def _keys_of(column: Column) -> Selected:
         return {}
     as_json = f"try_cast({column.sql} AS JSON)"
     sql = f"SELECT DISTINCT unnest(json_keys({as_json})) FROM {column.table.sql} ORDER BY 1 LIMIT {_MOST_KEYS}"
-    pointers = {key: "/" + key.replace("~", "~0").replace("/", "~1") for (key,) in column.table.fetch(sql)}
-    return {key: f"json_extract_string({as_json}, {literal(pointer)})" for key, pointer in pointers.items()}
+    return {key: f"json_extract_string({as_json}, {json_pointer(key)})" for (key,) in column.table.fetch(sql)}
 
 
 def _holds_scores_by_id(column: Column) -> bool:
-    if not is_named(column.name, LIST_NAMES) or column.type.startswith("STRUCT"):
+    if not is_key_named(column.name, LIST_NAMES) or column.type.startswith("STRUCT"):
         return False
     first = structure_in(next(iter(_first_cells(column)), ""))
     return isinstance(first, dict) and all(map(is_number, first.values())) and not any(map(names_items, first))
@@ -99,7 +94,7 @@ def _with_objects_opened(table: Table, mapped: Mapping[str, str]) -> Table:
         column = Column(table, index)
         keys = _keys_of(column) if name in needed and not _holds_scores_by_id(column) else {}
         selected |= {f"{name}.{key}": sql for key, sql in keys.items()} or {name: f"c{index}"}
-    return table if list(selected) == table.names else select(table, selected, selected.values())
+    return table if list(selected) == table.names else _select(table, selected, selected.values())
 
 
 def _separator(cells: Sequence[str]) -> str | None:
@@ -111,11 +106,11 @@ def _is_bracketed(column: Column) -> bool:
     return any(map(_BRACKETED.match, cells))
 
 
-def _holds_lists(items: Column, columns: ListColumns) -> bool:
+def _holds_lists(items: Column, columns: OutputColumns) -> bool:
     """Text such as 5 1 7 is a list under a list's name, or where nothing else orders the rows."""
     if items.is_numeric:
         return False
-    may_be_separated = not columns.has_order or is_named(items.name, LIST_NAMES)
+    may_be_separated = not columns.has_order or is_key_named(items.name, LIST_NAMES)
     return _is_bracketed(items) or (may_be_separated and _separator(_first_cells(items)) is not None)
 
 
@@ -147,13 +142,13 @@ def _lists(column: Column) -> str | None:
     return f"json_extract_string({column.converted(is_json, printed, _as_json, 'VARCHAR')}, '$[*]')"
 
 
-def _unnested(table: Table, columns: ListColumns, items: str, beside: Selected) -> tuple[Table, Selected]:
+def _unnested(table: Table, columns: OutputColumns, items: str, beside: Selected) -> tuple[Table, Selected]:
     """The table has the items first, and each one's number last. With it comes what else it holds, by name."""
     owners = {name: column_of(table, name).sql for name in (columns.request, columns.user) if name}
     names = [columns.items[0], *beside, *owners]
-    lists = select(table, names, [items, *beside.values(), *owners.values()])
+    lists = _select(table, names, [items, *beside.values(), *owners.values()])
     cells = [f"unnest(c{n})" if n <= len(beside) else f"c{n}" for n in range(len(lists.names))]
-    flat = select(lists, [*names, ""], [*cells, "generate_subscripts(c0, 1)"])
+    flat = _select(lists, [*names, ""], [*cells, "generate_subscripts(c0, 1)"])
     if "VARCHAR[]" in lists.types:
         # Text is parsed once.
         stored = store(connect(), f"FROM {flat.sql}")
@@ -161,7 +156,7 @@ def _unnested(table: Table, columns: ListColumns, items: str, beside: Selected) 
     return flat, {name: f"c{n}" for n, name in enumerate([*beside, *owners], start=1)}
 
 
-def _from_wide(table: Table, columns: ListColumns) -> LongTable:
+def _from_wide(table: Table, columns: OutputColumns) -> LongTable:
     def as_list(names: Sequence[str]) -> str:
         return f"[{', '.join(column_of(table, name).texts() for name in names)}]"
 
@@ -172,9 +167,11 @@ def _from_wide(table: Table, columns: ListColumns) -> LongTable:
     return _named(flat, {"item_id": f"coalesce({Column(flat, 0).ids()}, '-1')"} | others, columns, {})
 
 
-def _from_nested(table: Table, columns: ListColumns, mapped: Mapping[str, str]) -> LongTable:
+def _from_nested(table: Table, columns: OutputColumns, mapped: Mapping[str, str]) -> LongTable:
     [holder] = columns.items
-    fields = {name: field for field in ITEM_FIELDS for name in columns.others if is_named(name, LISTS.get(field, ()))}
+    fields = {
+        name: field for field in ITEM_FIELDS for name in columns.others if is_key_named(name, LISTS.get(field, ()))
+    }
     names = [*filter(None, [columns.rank]), *columns.scores, *columns.distances, *fields]
     beside = {fields.get(name, name): lists for name in names if (lists := _lists(column_of(table, name)))}
     flat, others = _unnested(table, columns, _lists(column_of(table, holder)) or "NULL", beside)
@@ -191,8 +188,8 @@ def _from_nested(table: Table, columns: ListColumns, mapped: Mapping[str, str]) 
     return _named(flat, {"item_id": halves[0], "score": halves[1]} | others, columns, inner)._replace(has_pairs=True)
 
 
-def _named(flat: Table, selected: Selected, outer: ListColumns, mapped: Mapping[str, str]) -> LongTable:
-    table = select(flat, [*selected, ""], [*selected.values(), f"c{len(flat.names) - 1}"])
+def _named(flat: Table, selected: Selected, outer: OutputColumns, mapped: Mapping[str, str]) -> LongTable:
+    table = _select(flat, [*selected, ""], [*selected.values(), f"c{len(flat.names) - 1}"])
     owners = {field: name for field, name in (("request_id", outer.request), ("user_id", outer.user)) if name}
     named = {field: column_of(table, name).name for field, name in mapped.items()}
     return LongTable(table, find_columns(table.names, named | owners), entry=f"c{len(selected)}")

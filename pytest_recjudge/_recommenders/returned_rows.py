@@ -9,7 +9,7 @@ from .._files.structures import read_ids
 from .._importers.names import ITEM_FIELDS, hidden_as, is_users
 from .._model.request import Item
 from .entries import BadList, Entry, as_id, as_item, brief, plain
-from .list_columns import LIST_NAMES, ListColumns, find_columns, is_named
+from .list_columns import LIST_NAMES, OutputColumns, find_columns, is_key_named
 from .ordering import BLANK_ID, Candidate
 from .unnamed_values import flat_values, is_number, is_row, values_of
 
@@ -31,20 +31,22 @@ def frame_rows(frame: Any) -> list[dict[str, Any]]:
     return [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
 
 
-def columns_of(row: Row) -> ListColumns:
+def columns_of(row: Row) -> OutputColumns:
     columns = find_columns(list(row))
     if not columns.items:
         raise BadList(f"returned the columns {brief(list(row))}; name the one with the ids item_id")
     return columns
 
 
-def holds_a_list(row: Row, columns: ListColumns) -> bool:
+def holds_a_list(row: Row, columns: OutputColumns) -> bool:
     first, *more = columns.items
-    is_printed = isinstance(row[first], str) and not columns.has_order and is_named(first, [*LIST_NAMES, "prediction"])
+    is_printed = (
+        isinstance(row[first], str) and not columns.has_order and is_key_named(first, [*LIST_NAMES, "prediction"])
+    )
     return bool(more) or is_row(row[first]) or is_printed
 
 
-def list_in(row: Row, columns: ListColumns) -> list[Any]:
+def list_in(row: Row, columns: OutputColumns) -> list[Any]:
     """The entries of a row that holds a whole list: as they stand, or as dicts with the values that order them."""
     named = {"id": columns.items, "score": columns.scores, "distance": columns.distances}
     if len(columns.items) > 1:
@@ -66,7 +68,7 @@ def list_in(row: Row, columns: ListColumns) -> list[Any]:
     return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
 
 
-def from_frame(rows: Sequence[Row], columns: ListColumns) -> list[Candidate]:
+def from_frame(rows: Sequence[Row], columns: OutputColumns) -> list[Candidate]:
     """Rows of one item each. Other columns are fields or attributes, but for those that no judge may see."""
     for name in columns.possible_scores if not columns.has_order else ():
         values = [row[name] for row in rows]
@@ -89,14 +91,14 @@ def from_frame(rows: Sequence[Row], columns: ListColumns) -> list[Candidate]:
 
 
 @lru_cache(maxsize=256)
-def _described_by(columns: ListColumns) -> tuple[dict[str, str], list[str]]:
+def _described_by(columns: OutputColumns) -> tuple[dict[str, str], list[str]]:
     """The column of each field, and the columns that are attributes."""
     fields = {name: name for name in columns.others if name in Item.model_fields and name != "id"}
     # LensKit adds the numbers that one training run gave to the items.
     free = [name for name in columns.others if name not in (*fields, "id", "item_num")]
     for field in _FIELDS_WITH_OTHER_NAMES:
         for name in free:
-            if is_named(name, ITEM_FIELDS[field]):
+            if is_key_named(name, ITEM_FIELDS[field]):
                 fields.setdefault(field, name)
     return fields, [name for name in free if name not in fields.values() and not (hidden_as(name) or is_users(name))]
 
@@ -114,7 +116,7 @@ def from_dict(given: Mapping[Any, Any], place: int) -> Candidate:
     return _candidate(entry, row, columns, blank=None)
 
 
-def _candidate(entry: Entry, row: Row, columns: ListColumns, blank: float | None) -> Candidate:
+def _candidate(entry: Entry, row: Row, columns: OutputColumns, blank: float | None) -> Candidate:
     def number(name: str, sign: int = 1) -> float | None:
         if row[name] is None:
             return blank

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from .entries import BadList, brief
-from .list_columns import NAMES, find_columns, is_named, names_items
+from .list_columns import NAMES, find_columns, is_key_named, names_items
 from .ordering import FEWEST_RISING, FILLER_IDS, MASKED_SCORE, MAY_BE_DISTANCES
 
 
@@ -185,14 +185,14 @@ def from_series(series: Any) -> IdsWithScores:
     if kind is _Kind.NO_NUMBERS and not in_index:
         return IdsWithScores(values)
     named = find_columns(["item_id", str(series.name)])
-    are_scores = named.has_order or is_named(series.name, ["count", "proportion", "size"])
+    are_scores = named.has_order or is_key_named(series.name, ["count", "proportion", "size"])
     are_scores = are_scores or (in_index and kind is _Kind.INTEGERS)
     if numbers_rows and kind is not _Kind.FRACTIONS and not are_scores:
         return IdsWithScores(values)
     if numbers_rows or kind is _Kind.NO_NUMBERS or names_items(series.name):
         raise _ambiguous(series.head(3).to_dict())
     if are_scores:
-        sign = -1 if named.distances or is_named(series.name, NAMES["rank"]) else 1
+        sign = -1 if named.distances or is_key_named(series.name, NAMES["rank"]) else 1
         return IdsWithScores(index, [sign * float(value) for value in values])
     if in_index or kind is _Kind.FRACTIONS:
         return _scored(index, values)

@@ -11,13 +11,13 @@ from .._model.errors import InputError
 from .._model.mapped_table import MappedTable, located
 from .._model.text import one_line, shown
 from .._tables.cells import quoted
-from .._tables.column import Column
+from .._tables.column import Column, column_of
 from .._tables.database import literal
 from .._tables.opening import open_table
 from .._tables.table import HEADER
 from . import ordering
-from .list_columns import NAMES, is_named
-from .long_table import LongTable, column_of, long_table
+from .list_columns import NAMES, is_key_named
+from .long_table import LongTable, long_table
 
 _DESCRIPTIONS = (*ITEM_FIELDS["title"], *ITEM_FIELDS["text"], *ITEM_FIELDS["images"])
 _FAULTS = (ordering.BLANK_ID, ordering.BLANK_PLACE, ordering.ALL_TIED, ordering.MAY_BE_DISTANCES)
@@ -54,7 +54,7 @@ class JobLists:
             raise self._lacking("no column says whose list a row is", "user_id")
         if not self.columns.items:
             raise self._lacking("no one column holds the items", "item_id")
-        self.describes_items = any(is_named(name, _DESCRIPTIONS) for name in self.columns.others)
+        self.describes_items = any(is_key_named(name, _DESCRIPTIONS) for name in self.columns.others)
 
     def _lacking(self, what: str, field: str) -> InputError:
         names = one_line(", ".join(filter(None, self.table.names)), 300)
@@ -78,13 +78,18 @@ class JobLists:
         owners, items = column_of(self.table, self.owner_column), column_of(self.table, columns.items[0])
         # Integers are grouped several times faster than their text.
         key = owners.sql if _holds_integers(owners) else owners.ids()
-        item = items.sql if _holds_integers(items) else item_ids(items)
+        item = items.sql if _holds_integers(items) else items.item_ids()
         filler = "-1" if _holds_integers(items) else ", ".join(map(literal, ordering.FILLER_IDS))
         return f"""(
             SELECT *, {place} AS place, {self._entry or "row"} AS entry
             FROM (SELECT *, {key} AS key, {item} AS item, {score} AS score FROM {self.table.sql})
             WHERE key IS NOT NULL AND (item IN ({filler}) OR score <= {ordering.MASKED_SCORE}) IS NOT TRUE
         )"""
+
+    @property
+    def faults_show_in_rows(self) -> bool:
+        """Whether a list has no fault if its places and items are all there, and all differ."""
+        return self.columns.has_order and not (self._entry or self.columns.makers)
 
     def sql_of(self, keys: Collection[str] | None) -> str:
         if keys is None:
@@ -152,13 +157,6 @@ class JobLists:
 
 def _holds_integers(column: Column) -> bool:
     return column.type in ("INTEGER", "BIGINT")
-
-
-def item_ids(column: Column) -> str:
-    """NA is no user, but may be an item."""
-    if column.type != "VARCHAR":
-        return column.ids()
-    return f"coalesce({column.ids()}, CASE WHEN {column.sql} = 'NA' THEN 'NA' END)"
 
 
 def _values(column: Column) -> str:

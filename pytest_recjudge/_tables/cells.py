@@ -163,17 +163,15 @@ def cell_text(value: object) -> str:
     if isinstance(value, float):
         if math.isnan(value):
             return ""
-        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else format(value, _float_spec(value))
+        # A whole number this large has lost digits, and the exponent lets the reader of ids see that.
+        if abs(value) >= 1e15:
+            return format(value, ".16E")
+        return str(int(value)) if value.is_integer() else format(value)
     if isinstance(value, datetime | date | time):
         return value.isoformat()
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=cell_text)
     return value.decode() if isinstance(value, bytes) else str(value)
-
-
-def _float_spec(value: float) -> str:
-    # A whole number this large has lost digits, and the exponent lets the reader of ids see that.
-    return ".16E" if abs(value) >= 1e15 else ""
 
 
 def name_key(name: str) -> str:

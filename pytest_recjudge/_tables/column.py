@@ -46,7 +46,7 @@ def _marks(cell: str) -> list[DecimalMark]:
     return [mark for mark, form in _FORMS.items() if form.fullmatch(cell)]
 
 
-def is_number(cell: str) -> bool:
+def reads_as_number(cell: str) -> bool:
     return bool(_marks(_plain(cell)))
 
 
@@ -86,6 +86,12 @@ class Column:
         if self.is_whole:
             return self.texts()
         return self.converted(self._matches(_PLAIN_ID), self._written, _read_id, "VARCHAR")
+
+    def item_ids(self) -> str:
+        """NA is no user, but may be an item."""
+        if self.type != "VARCHAR":
+            return self.ids()
+        return f"coalesce({self.ids()}, CASE WHEN {self.sql} = 'NA' THEN 'NA' END)"
 
     def numbers(self) -> str:
         """DOUBLE, and always finite."""
@@ -202,6 +208,11 @@ class Column:
         if mark := stated or self._decimal_mark or (self._usual_mark if "." in cell else None):
             return mark
         raise ValueError(f"{quoted(cell)} could be a fraction or thousands. {DECIMAL_REMEDY}")
+
+
+def column_of(table: Table, *names: str) -> Column:
+    """The one with the first of these names that the table has."""
+    return Column(table, table.require(*names))
 
 
 def _read_id(cell: str) -> str | None:

@@ -72,6 +72,11 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def json_pointer(key: str) -> str:
+    """As an SQL string, the path to this key of an object."""
+    return literal("/" + key.replace("~", "~0").replace("/", "~1"))
+
+
 def file_literal(path: Path) -> str:
     """This one local file, whatever its name: DuckDB would take it for a pattern or a URL."""
     return literal(glob.escape(str(path.absolute())))

@@ -22,8 +22,8 @@ from .text_files import blocks, plain_name
 Quoting = Literal["doubled", "backslash", "none"]
 _ESCAPE = re.compile(r'\\([\\"])')
 # One thread reads the file, so its rows stay in order; asking for that would hold them all in memory. Large
-# dictionaries and Bloom filters cost more to write than they save on a few scans.
-_QUICK_COPY = ("PRESERVE_ORDER false", "DICTIONARY_SIZE_LIMIT 1000", "WRITE_BLOOM_FILTER false")
+# dictionaries and Bloom filters cost more to write than they save on a few scans, and large row groups cost memory.
+_QUICK_COPY = ("PRESERVE_ORDER false", "DICTIONARY_SIZE_LIMIT 1000", "WRITE_BLOOM_FILTER false", "ROW_GROUP_SIZE 20480")
 _UNESCAPED = {'"': '""', "\\": "\\"}
 
 

@@ -9,7 +9,7 @@ from typing import TextIO
 from .._model.errors import InputError
 from .._model.text import shown
 from . import limits
-from .database import ScratchFile, connect, file_literal, literal, parquet_scan, query, store
+from .database import ScratchFile, connect, file_literal, json_pointer, parquet_scan, query, store
 from .header import column_names
 from .json_text import json_entries
 from .table import HEADER, Table
@@ -65,7 +65,7 @@ def open_records(path: Path, encoding: str) -> Table | None:
     names = list(dict.fromkeys(key for _, keys, _ in shapes for key in keys))
     if not names:
         return None
-    pointers = ", ".join(literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in names)
+    pointers = ", ".join(map(json_pointer, names))
     columns = ", ".join(f"nullif(cells[{n + 1}], '') AS c{n}" for n in range(len(names)))
     cells = f"SELECT ordinality AS row, json_extract_string(json, [{pointers}]) AS cells FROM {objects}"
     stored = store(connect(), f"SELECT row, {columns} FROM ({cells})")

@@ -96,7 +96,8 @@ class BertScore:
                 self._loaded = load(self._source, self._layer, self._contents)
             except ImportError as error:
                 remedy = "pip install 'pytest-recjudge[bertscore]'"
-                self._loaded = Fault("unsupported", f"BERTScore needs {remedy} ({one_line(str(error), 120)})")
+                why = one_line(blank_secrets(str(error)), 120)
+                self._loaded = Fault("unsupported", f"BERTScore needs {remedy} ({why})")
             except Exception as error:
                 why = one_line(blank_secrets(str(error)), 200)
                 self._loaded = Fault("unavailable", f"the BERTScore model {self._name} cannot be loaded: {why}")
