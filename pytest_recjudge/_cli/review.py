@@ -136,7 +136,8 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
                 found += _changes(baseline, later, name, args.judge)
     if not found and not recorded:
         raise InputError(
-            f"Today's run is not recorded as {new!r}, and no answer in the cache moves a score of {old}. "
+            f"Version {new!r} is not recorded{' anew' if new == old else ''}, and no answer in the cache moves a "
+            f"score of {old}. "
             "Check the name, or run pytest first; if it ran with another judge, name that with --judge."
         )
     if not found:

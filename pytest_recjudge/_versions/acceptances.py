@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
-from .._files.reading import explain, read_text
+from .._files.reading import read_text, validated
 from .._files.writing import write_text
 from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
@@ -75,15 +75,12 @@ def read_acceptances(golden: Path) -> dict[str, Acceptance]:
 
 
 def parse_acceptance(text: str, place: str) -> Acceptance:
-    remedy = "Delete the file, run the tests, and run `recjudge accept` again."
     try:
         data = tomllib.loads(text)
         check_format(int(data.get("format", _FORMAT)), _FORMAT, place)
-        return Acceptance.model_validate(data)
-    except ValidationError as error:
-        raise InputError(*explain(error, Acceptance, lambda _: place), remedy) from None
     except (ValueError, TypeError) as error:
-        raise InputError(f"{place}: the file is damaged: {error}. {remedy}") from None
+        raise InputError(f"{place}: the file is damaged: {error}. Delete it, and accept the cost again.") from None
+    return validated(Acceptance, data, place)
 
 
 def write_acceptance(golden: Path, acceptance: Acceptance) -> Path:

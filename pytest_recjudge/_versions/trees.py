@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Protocol
 
-from .._files.reading import shown
 from .._model.errors import InputError
+from .._model.text import shown
 
 
 class Tree(Protocol):

@@ -181,3 +181,16 @@ def test_without_git_a_changed_rubric_can_be_reviewed_before_it_is_recorded(proj
     capsys.readouterr()
     assert project.cli("review", "v1", "v1") == 0
     assert "3 moved scores to mark" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("<<<<<<< ours", "is damaged"), ('reason = "Why"', "this is required"), ("format = 2", "Upgrade pytest-recjudge")],
+)
+def test_a_damaged_acceptance_is_named(project, capsys, text, message):
+    project.set(feed())
+    project.write("golden/accepted/feed-1.toml", text)
+    assert project.cli("check") != 0
+    said = "".join(capsys.readouterr())
+    assert "accepted/feed-1.toml" in said
+    assert message in said
