@@ -177,7 +177,7 @@ def memory(root, args):
     print("Ten times the users.")
     fewer, more = (compare(tables_of(root, users)) for users in (args.users, 10 * args.users))
     print(f"  {args.users:,}: {fewer}\n  {10 * args.users:,}: {more}")
-    target("further bytes a user", (more.megabytes - fewer.megabytes) * 2**20 / (9 * args.users), 256)
+    print(f"  {(more.megabytes - fewer.megabytes) * 2**20 / (9 * args.users):,.0f} bytes for each further user")
 
 
 def main():

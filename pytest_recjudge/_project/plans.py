@@ -10,11 +10,9 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 from uuid import uuid4
 
-from pydantic import ValidationError
-
 from .._dimensions.dimension import Dimension
 from .._engine.plan import LargeSet, Plan
-from .._files.reading import explain
+from .._files.reading import validated
 from .._files.sets import SET_SUFFIXES, find_set, read_set
 from .._metrics.own_metrics import OwnMetric, metric
 from .._model.errors import InputError, suggest
@@ -58,13 +56,6 @@ TableSource: TypeAlias = str | Path | MappedTable | Frame
 CatalogSource: TypeAlias = str | Path | MappedTable | Frame | Catalog
 
 
-def _validated(number: int, request: Request | Mapping[str, Any]) -> Request:
-    try:
-        return Request.model_validate(request)
-    except ValidationError as error:
-        raise InputError(*explain(error, Request, lambda _: f"request {number}")) from None
-
-
 def _load(project: Project, source: Requests) -> tuple[str, Sequence[Request]]:
     if isinstance(source, str):
         return source, project.requests(source)
@@ -78,7 +69,9 @@ def _load(project: Project, source: Requests) -> tuple[str, Sequence[Request]]:
         return "requests", frame_requests(source)
     if isinstance(source, Request | Mapping) or not isinstance(source, Iterable):
         raise InputError(f"A {type(source).__name__} is not a set. Give a set's name, a Path or a list of requests.")
-    return "requests", distinct(_validated(number, request) for number, request in enumerate(source, start=1))
+    return "requests", distinct(
+        validated(Request, request, f"request {number}") for number, request in enumerate(source, start=1)
+    )
 
 
 def _tagged(requests: Sequence[Request], wanted: frozenset[str], set_name: str) -> list[Request]:

@@ -53,8 +53,7 @@ class CodedLists:
         """A pass over all rows costs as much as reading them, so only the lists that may have one are looked at."""
         written = self._written
         suspects = np.flatnonzero(self.shown.is_irregular | (self.shown.has_repeat & (not written.columns.rank)))
-        is_plain = written.columns.has_order and not (written._entry or written.columns.makers)
-        if not is_plain or len(suspects) > _MOST_SUSPECTS:
+        if not written.faults_show_in_rows or len(suspects) > _MOST_SUSPECTS:
             return written.faults()
         return written.faults([key.decode() for key in self.truth.ids[suspects]]) if len(suspects) else {}
 
