@@ -13,13 +13,17 @@ from .._gates.regression.options import GateOptions
 from .._gates.regression.runs import Runs
 from .._metrics.builtin import against_truth, with_metrics
 from .._metrics.metrics import Metric
+from .._model.errors import InputError
 from .._model.evaluator import Drift
 from .._model.settings import GIT
+from .._model.text import count
+from .._project.asking_again import as_asked, served_again, with_wider_sample
 from .._project.drift import same_fingerprint, stale_dimensions
 from .._project.project import RecordedRun
-from .._project.refreshing import common_ground, has_live_recommender, lists_of_a_job, served_again
+from .._project.refreshing import common_ground, has_live_recommender, lists_of_a_job
 from .._project.run import ProjectRun
 from .._scoring.columns import Mask
+from .._scoring.pairing import some
 from .._scoring.pairs import Ids, Pairing, pair
 from .._scoring.run import BaseRun, Result, results_of, same_inputs
 from .._scoring.to_columns import columns_of
@@ -30,8 +34,12 @@ def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
     pairing = pair(baseline, run)
     anonymous = baseline.anonymous if isinstance(baseline, RecordedRun) else ()
     unpaired = [case for case in [*pairing.dropped, *pairing.resampled] if case not in anonymous]
+    again = None
     if unpaired and isinstance(run, ProjectRun) and has_live_recommender(run):
-        run = _with(run, served_again(run, [baseline.results[case].request for case in unpaired]))
+        asked = as_asked(baseline, unpaired)
+        run = with_wider_sample(run, asked)
+        again = served_again(run, asked)
+        run = _with(run, [result for result in again if not result.error])
         pairing = pair(baseline, run)
 
     # A built-in metric is no judge. Where today's set defines it otherwise, it is simply computed again.
@@ -47,7 +55,9 @@ def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
     rejudged = under_todays_evaluator(baseline, run, pairing, rejudgeable) if rejudgeable else None
     rescored = _with(baseline, _merged(baseline, rejudged or ()))
     edited: set[str] = set()
-    if isinstance(run, ProjectRun) and not same_inputs(run, baseline):
+    if not (isinstance(run, ProjectRun) and run.plan):
+        _check_same_context(run, pairing)
+    elif not same_inputs(run, baseline):
         old, new, edited = common_ground(baseline, run, pairing)
         rescored, run = _with(rescored, old), _with(run, new)
     # A run whose every request failed has no dimensions.
@@ -62,12 +72,23 @@ def comparable(baseline: BaseRun, run: BaseRun, options: GateOptions) -> Runs:
         pairing=pairing,
         rescored=rescored,
         edited=edited,
+        served_again=again,
         from_job=isinstance(run, ProjectRun) and lists_of_a_job(run),
         sampled=isinstance(run, ProjectRun) and bool(run.plan and run.plan.sample),
         stale=stale,
         rejudged=rejudged,
     )
     return with_truth(_with_labels(runs), options)
+
+
+def _check_same_context(run: BaseRun, pairing: Pairing) -> None:
+    """A run that was loaded or unpickled holds scores, and not what gave them."""
+    if differing := pairing.cases.where(pairing.context_differs):
+        raise InputError(
+            f"The truth or the items of the history changed in {count(len(differing), 'request')} ({some(differing)}), "
+            f"so the baseline must be scored again, which a loaded or pickled run cannot do. In place of {run.label}, "
+            "pass the run that rec_run or evaluate() gives."
+        )
 
 
 def _judged(cases: Ids, name: str) -> Mask:
@@ -102,14 +123,25 @@ def with_truth(runs: Runs, options: GateOptions) -> Runs:
         return replace(runs, truth_metric=named[0])
     if TRUTH in options.tolerance.allowed or TRUTH in options.dimensions or not _has_truth(run, runs.pairing):
         return runs
-    length = usual_length(columns_of(runs.baseline))
-    if not length:
+    metric = _metric_of_lists(runs, options.top_k)
+    if metric is None:
         return runs
-    is_ordered = all(part.ordered.all() for side in (run, runs.baseline) for part in columns_of(side).parts)
-    metric = f"{'ndcg' if is_ordered else 'recall'}@{min(length, options.top_k or length)}"
-    old, new = with_metrics(runs.rescored, [metric]), with_metrics(run, [metric])
-    baseline = old if runs.rescored is runs.baseline else runs.baseline
-    return replace(runs, baseline=baseline, rescored=old, run=new, truth_metric=metric, adds_truth=True)
+    baseline = with_metrics(runs.baseline, [metric])
+    rescored = baseline if runs.rescored is runs.baseline else with_metrics(runs.rescored, [metric])
+    run = with_metrics(run, [metric])
+    return replace(runs, baseline=baseline, rescored=rescored, run=run, truth_metric=metric, adds_truth=True)
+
+
+def _metric_of_lists(runs: Runs, top_k: int | None) -> str | None:
+    old, new = columns_of(runs.baseline), columns_of(runs.run)
+    length = usual_length(old)
+    if not length:
+        return None
+    if all(part.ordered.all() for side in (old, new) for part in side.parts):
+        return f"ndcg@{min(length, top_k or length)}"
+    # A list with no order has no first items, so it has a score only where all of it counts.
+    longest = max(np.bincount(part.request).max(initial=0) for side in (old, new) for part in side.parts)
+    return f"recall@{longest}"
 
 
 def _has_truth(run: BaseRun, pairing: Pairing) -> bool:

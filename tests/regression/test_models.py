@@ -121,3 +121,11 @@ def test_a_worse_recipe_fails_through_the_spread_of_its_training_runs():
 def test_a_bug_in_any_training_run_is_red():
     broken = model(range(30), filler=lambda user, place: f"old{user}" if place == 1 else "other")
     assert "what users have seen" in gate(BASE, [model(range(30)), broken]).summary
+
+
+@pytest.mark.parametrize("old", [(0.5,), (0.52, 0.48, 0.5)])
+def test_a_training_run_that_failed_cannot_hide_in_the_spread_that_it_makes(old):
+    found = gate(trained(*old), trained(0.51, 0.02, 0.49), users=500)
+    assert found.verdict == "regressed"
+    assert "hit@3 in the worst training run fell from" in found.summary
+    assert gate(trained(0.51, 0.02, 0.49), trained(*old), users=500).passed

@@ -52,13 +52,13 @@ class Gaps:
         return failed & ~had_failed
 
     @cached_property
-    def _lost_all(self) -> Mask:
+    def lost_all(self) -> Mask:
         return self.applies & (self.scored_before > 0) & (self.scored_after == 0)
 
     @cached_property
     def lost(self) -> Floats:
         """The share that a fault has taken since the baseline."""
-        return np.where(self._lost_all, 1.0, self.new.share(self._newly_failed))
+        return np.where(self.lost_all, 1.0, self.new.share(self._newly_failed))
 
     @cached_property
     def unseen(self) -> Floats:
@@ -78,7 +78,7 @@ class Gaps:
                 f"{self.name} has no score on either side: no request holds its evidence. Add that, or leave it out."
             ]
         if self.lost.sum() > max_lost * requests:
-            causes = self.new.causes(self._newly_failed | (self._lost_all[self.new.place] & ~self.new.is_scored))
+            causes = self.new.causes(self._newly_failed | (self.lost_all[self.new.place] & ~self.new.is_scored))
             return [
                 f"{self.name} lost scores on {self.named(self.lost > 0)}, to {tally(causes) or 'an empty list'}. What "
                 f"has no score may be what got worse. Put that right and run again, or raise max_lost ({max_lost:g})."

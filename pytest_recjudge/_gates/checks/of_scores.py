@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .check import Check, Role
 from .scored import Scored
-from .scores import bad_lists, changed_lists, crowd, mean, order, zeros
+from .scores import bad_lists, changed_lists, crowd, mean, order, worst_run, zeros
 from .scores.raw_score import raw
 from .slices import Slice
 
@@ -20,7 +20,7 @@ def score_checks(scored: Scored, slices: Sequence[Slice] = ()) -> list[Check]:
     checks = mean.checks(scored)
     if not checks:
         return []
-    checks += zeros.checks(scored)
+    checks += zeros.checks(scored) + worst_run.checks(scored)
     for one in slices:
         checks += _in_slice(scored, one)
     if not scored.per_request:

@@ -100,18 +100,16 @@ def _as_primary(change: DimensionChange) -> DimensionChange:
 
 def _decided(checks: Sequence[Check], runs: Runs, options: GateOptions) -> list[Check]:
     """The primary measure outranks any proxy. Beside its gain a style is a trade-off; beside its fall none gains."""
-    decided = decide(checks, options.tolerance.alpha)
+    alpha = options.tolerance.alpha
+    decided = decide(checks, alpha)
     primary = next((check for check in decided if check.role == "primary"), None)
     if primary is None:
         return decided
     # A list that is cut short or repeats its best item scores higher, and is no better.
     is_broken = any(check.kind == "lists" and check.is_flaw and check.verdict == "regressed" for check in decided)
-    if is_broken:
+    if is_broken or primary.harm > TINY:
         decided = [replace(check, gained=False) for check in decided]
-    if primary.harm > TINY:
-        return [replace(check, gained=False) for check in decided]
     if primary.name in (TRUTH, runs.truth_metric) and probably_better(primary):
-        alpha = options.tolerance.alpha
         return [
             replace(one, verdict="trade_off") if one.role == "style" and counts(one, alpha) else one for one in decided
         ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._metrics.names import against_truth
 from ..._model.text import count
 from ..._scoring.columns import Mask
 from ..._scoring.rescoring import same_scale
@@ -16,6 +17,7 @@ from ..checks.of_scores import TRUTH, score_checks
 from ..checks.scored import Scored, scored_on
 from ..checks.scores import mean
 from ..checks.slices import Slice
+from ..checks.thresholds import ENOUGH_PAIRS
 from .evaluator_change import examine
 from .options import GateOptions
 from .result import DimensionChange
@@ -26,14 +28,25 @@ _SATURATED = 0.85
 
 def measure_truth(metric: str, runs: Runs, options: GateOptions, slices: Sequence[Slice]) -> DimensionChange | None:
     """The check that the gate adds by itself. None where the truth has nothing to say of these lists."""
+    gaps = gaps_on(runs.rescoring, metric)
+    if gaps.lost_all.any():
+        problem = f"The truth of {gaps.named(gaps.lost_all)} can no longer be read. Give item ids, or item id to gain."
+        return DimensionChange(dimension=TRUTH, problems=[problem])
     scored = scored_on(runs.sides, metric, options.tolerance, changed=runs.pairing.list_differs)
     scored = replace(scored, spec=replace(scored.spec, name=TRUTH))
     checks = score_checks(scored, [one._replace(required=False) for one in slices])
-    if not checks or checks[0].difference.se is None or checks[0].before == checks[0].after == 0:
+    if not checks or _is_blind(checks[0]):
         return None
     # One user's lost hit must not fail a request that was named for its other scores.
     figure, *others = (replace(check, holds_each=False) for check in checks)
+    if figure.difference.clusters == 1 and figure.difference.n < ENOUGH_PAIRS:
+        return None
     return DimensionChange(dimension=TRUTH, before=figure.before, checks=[replace(figure, words=metric), *others])
+
+
+def _is_blind(figure: Check) -> bool:
+    """No list holds a true item."""
+    return figure.before == figure.after == 0
 
 
 def measure_dimension(
@@ -56,6 +69,11 @@ def measure_dimension(
         problems += _untested(scored, checks, slices)
     if not checks:
         return replace(change, problems=problems)
+    if name == runs.truth_metric and _is_blind(checks[0]):
+        problems.append(
+            f"{name} is 0 for every request on both sides, so it cannot fall. Check that the lists and the truth "
+            "spell ids alike, or add users."
+        )
     return replace(
         change,
         before=checks[0].before if change.before is None else change.before,
@@ -143,6 +161,10 @@ def _catalog_checks(scored: Scored, runs: Runs) -> list[Check]:
     """Both sides are scored under today's catalogue, so the harm that it does to the same lists has its own check."""
     if not (runs.edited and scored.per_request):
         return []
+    # These read only ids, and move with a new truth or with what has become popular.
+    is_redefined = runs.baseline.evaluator(scored.spec.name).dimension.fingerprint != scored.spec.fingerprint
+    if against_truth(scored.spec) or is_redefined:
+        return []
     is_edited = np.array([case in runs.edited for case in runs.pairing.cases])
     values = replace(scored.means, new=np.where(is_edited, scored.means.new, scored.means.old))
     measure = replace(scored.measure("catalog"), among="of the same lists", meaning="the catalogue's edits do harm")
@@ -152,6 +174,12 @@ def _catalog_checks(scored: Scored, runs: Runs) -> list[Check]:
 def _unscored_must_pass(gaps: Gaps, must_pass: Mask) -> list[str]:
     if not must_pass.any():
         return []
+    unsampled = must_pass & ((gaps.old.count() == 0) | (gaps.new.count() == 0))
+    if unsampled.any():
+        return [
+            f"{gaps.name} was not judged on must-pass {gaps.named(unsampled)}, which sample= left out. Gate them in a "
+            "test of their own, with tags= and no sample=."
+        ]
     lacking = must_pass & ((gaps.unseen > 0) | (gaps.scored_after < gaps.scored_before))
     if not lacking.any():
         return []

@@ -55,10 +55,18 @@ def unpaired(runs: Runs, options: GateOptions, slices: Sequence[Slice]) -> Itera
     is_excused = runs.from_job and len(pairing.never_listed) <= len(pairing.cases)
     unknown = pairing.never_listed.rows if is_excused else np.array([], dtype=int)
     errors = pairing.errors.where(~np.isin(pairing.errors.rows, unknown))
-    if len(errors) > options.max_lost * len(run):
+    has_failed = len(errors) > options.max_lost * len(run)
+    if has_failed:
         yield problem(recommender_errors(run, errors, len(run)))
 
     paired = len(pairing.cases)
+    baseline_has_failed = paired < options.enough * (paired + len(pairing.baseline_errors))
+    if baseline_has_failed:
+        yield problem(
+            f"Too few pairs: {baseline.label} has no list for {count(len(pairing.baseline_errors), 'request')} "
+            f"({some(pairing.baseline_errors)}). Record it again, or lower min_paired ({options.enough:g})."
+        )
+
     left = [*pairing.dropped[:_EXAMPLES], *pairing.resampled[:_EXAMPLES]]
     gone = len(pairing.dropped) + len(pairing.resampled)
     if gone and (options.min_paired is None or paired < options.min_paired * len(baseline)):
@@ -67,16 +75,11 @@ def unpaired(runs: Runs, options: GateOptions, slices: Sequence[Slice]) -> Itera
             "the set, or have another user state, time or query, and today's lists for them are not known"
         )
         yield Failure(key="requests that left", verdict="incomplete", text=text, size=gone, examples=left)
-    elif paired < FEWEST_PAIRS and len(errors) <= options.max_lost * len(run):
+    elif paired < FEWEST_PAIRS and not (has_failed or baseline_has_failed):
         yield problem(f"Too few pairs: {count(paired, 'request')} cannot show that nothing regressed. Add more.")
     elif paired < min(ENOUGH_PAIRS, len(pairing.added)):
         text = f"only {paired:,} of today's {len(run):,} requests are in {baseline.label}, too few to speak for all"
         yield Failure(key="requests that came", verdict="incomplete", text=text, size=len(pairing.added))
-    if paired < options.enough * (paired + len(pairing.baseline_errors)):
-        yield problem(
-            f"Too few pairs: {baseline.label} has no list for {count(len(pairing.baseline_errors), 'request')} "
-            f"({some(pairing.baseline_errors)}). Record it again, or lower min_paired ({options.enough:g})."
-        )
     for one in slices:
         if one.required and one.part.new.sum() < FEWEST_PAIRS:
             yield problem(f"Too few pairs in the slice {one.name!r}: {int(one.part.new.sum()):,}.")
@@ -118,10 +121,8 @@ def changed_evaluator(change: DimensionChange, must_pass: Sequence[str]) -> Iter
         yield Failure(key=f"{name}: judge", verdict="unreviewed", text=text)
     if evaluator is None:
         return
-    key, is_told = (
-        f"{name}: evaluator",
-        any(one.kind == "labels" and one.verdict == "regressed" for one in change.checks),
-    )
+    key = f"{name}: evaluator"
+    is_told = any(one.kind == "labels" and one.verdict == "regressed" for one in change.checks)
     broken = [case for case in evaluator.worse_cases if case in must_pass]
     if broken:
         text = f"the new evaluator of {name} is worse on must-pass {some(broken)}"

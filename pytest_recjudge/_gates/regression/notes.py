@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
+from ..._model.text import count
 from ..._scoring.catalog_edits import CatalogEdit, catalog_edits, describe_edits
 from ..._scoring.pairing import some
 from ..._scoring.pairs import Pairing
 from ..checks.check import Check
+from ..checks.of_scores import TRUTH
 from ..checks.text import change, figure, harm_done, undecided
 from .evaluator_text import accepted
+from .failures import recommender_errors
 from .result import Comparison
 from .runs import Runs
 from .text import broken_lists
@@ -22,7 +25,7 @@ def notes(found: Comparison, runs: Runs) -> list[str]:
     passing = not found.open_failures
     told = _unsettled(found, runs) if passing else []
     told += [f"A trade-off: {harm_done(check)}." for check in found.lists if check.verdict == "trade_off"]
-    told += [*found.remarks, *not_compared(found.pairing), *_catalog(runs)]
+    told += [*found.remarks, *not_compared(found.pairing), *_served_again(runs), *_catalog(runs)]
     for dimension in found.dimensions:
         told += dimension.caveats
         if dimension.evaluator:
@@ -31,6 +34,8 @@ def notes(found: Comparison, runs: Runs) -> list[str]:
                 told.append(accepted(dimension, dimension.evaluator))
     if passing:
         told += _saturated(found)
+    if runs.adds_truth and all(one.dimension != TRUTH for one in found.dimensions):
+        told.append("The truth was not checked: it names no item of these lists, or only one user has it.")
     if found.off:
         told.append(f"These checks are switched off: {', '.join(found.off)}.")
     return told
@@ -76,6 +81,18 @@ def not_compared(pairing: Pairing) -> list[str]:
     }
     phrases = [f"{len(cases):,} {kind} ({some(cases)})" for kind, cases in kinds.items() if cases]
     return [f"Not compared: {'; '.join(phrases)}."] if phrases else []
+
+
+def _served_again(runs: Runs) -> list[str]:
+    again = runs.served_again
+    if again is None:
+        return []
+    told = (
+        f"Today's set has changed or dropped {count(len(again), 'request')} ({some(list(again.results))}), so the "
+        f"recommender was asked as in {runs.baseline.label}."
+    )
+    failed = [case for case, result in again.results.items() if result.error]
+    return [f"{told} {recommender_errors(again, failed, len(again))}" if failed else told]
 
 
 def _catalog(runs: Runs) -> list[str]:

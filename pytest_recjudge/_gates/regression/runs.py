@@ -23,6 +23,8 @@ class Runs:
     rescored: BaseRun
     #: The pairs in whose baseline list the catalogue has since changed an item.
     edited: Collection[str] = ()
+    #: Today's recommender on the baseline's own requests, where today's differ or are gone.
+    served_again: BaseRun | None = None
     #: The first dimension that is a metric against truth or, where `adds_truth`, the one that the gate added.
     truth_metric: str | None = None
     adds_truth: bool = False

@@ -71,7 +71,9 @@ def _causes(primary: Check | None, lead: str | None, failures: Sequence[Failure]
     texts = [failure.text for failure in by_name.values() if failure.text != own]
     shown = 1 if failures[0].size is None else _CAUSES
     causes = "; ".join(texts[:shown])
-    if len(texts) > shown:
+    # A problem is told in whole sentences, and the lines below hold the others.
+    is_problem = failures[0].size is None and failures[0].verdict == "incomplete"
+    if len(texts) > shown and not is_problem:
         causes = f"{causes.removesuffix('.')}, and {len(texts) - shown} more"
     if primary is None or lead is None:
         return causes
@@ -79,7 +81,7 @@ def _causes(primary: Check | None, lead: str | None, failures: Sequence[Failure]
         lead += ", which is probably a real drop past the margin"
     if not texts:
         return lead
-    if failures[0].size is None and failures[0].verdict == "incomplete":
+    if is_problem:
         return f"{lead}. {causes}"
     return f"{lead}{'; ' if primary.harm > primary.margin else ', but '}{causes}"
 
