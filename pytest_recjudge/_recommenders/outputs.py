@@ -7,8 +7,7 @@ from typing import Any, Protocol, TypeGuard
 
 from .._model.request import MOST_ITEMS, Item, Request
 from .._model.text import count
-from .entries import BadList, as_id, as_item, brief
-from .entries import Entry as Entry
+from .entries import BadList, Entry, as_id, as_item, brief
 from .list_columns import find_columns
 from .ordering import Candidate, in_order
 from .returned_rows import Row, columns_of, frame_rows, from_dict, from_frame, holds_a_list, list_in

@@ -9,8 +9,7 @@ from .._concurrency.worker import Worker
 from .._model.fingerprint import fingerprint
 from .._model.request import Item, Request, sparse
 from .calling import Outcome, RecommenderCalls
-from .settings import LiveRecommender as LiveRecommender
-from .settings import Recommender as Recommender
+from .settings import LiveRecommender
 
 
 class Recommending:
