@@ -26,7 +26,7 @@ MAY_BE_DISTANCES = (
 FEWEST_RISING = 3
 
 
-class Candidate(NamedTuple):
+class RankedEntry(NamedTuple):
     """A distance is a negative score. None is a value that was not given, and NaN one that is blank."""
 
     entry: Entry
@@ -38,15 +38,15 @@ class Candidate(NamedTuple):
         return id_of(self.entry) in FILLER_IDS or (self.score is not None and self.score <= MASKED_SCORE)
 
 
-def in_order(given: Sequence[Candidate]) -> list[Entry]:
+def in_order(given: Sequence[RankedEntry]) -> list[Entry]:
     """By rank; failing that by falling score; failing that, and among ties, as they were given."""
-    candidates = [one for one in given if not one.is_filler]
-    if not candidates:
+    entries = [one for one in given if not one.is_filler]
+    if not entries:
         raise BadList("returned an empty list" + (", but for filler such as -1" if given else ""))
-    if any(one.rank is not None for one in candidates):
-        places = [one.rank for one in candidates]
+    if any(one.rank is not None for one in entries):
+        places = [one.rank for one in entries]
     else:
-        places = [None if one.score is None else -one.score for one in candidates]
+        places = [None if one.score is None else -one.score for one in entries]
     known = [place for place in places if place is not None]
     is_partial = len(known) < len(places)
     # An advert with no score may stand among items that are in order already.
@@ -55,15 +55,15 @@ def in_order(given: Sequence[Candidate]) -> list[Entry]:
     if len(known) > 1 and min(known) == max(known):
         raise BadList(ALL_TIED)
     if is_partial:
-        return [one.entry for one in candidates]
-    if candidates[0].rank is not None and _are_two_lists(candidates, known):
+        return [one.entry for one in entries]
+    if entries[0].rank is not None and _are_two_lists(entries, known):
         raise BadList(TWO_LISTS)
-    return [candidates[index].entry for index in sorted(range(len(known)), key=known.__getitem__)]
+    return [entries[index].entry for index in sorted(range(len(known)), key=known.__getitem__)]
 
 
-def _are_two_lists(candidates: Sequence[Candidate], ranks: Sequence[float]) -> bool:
+def _are_two_lists(entries: Sequence[RankedEntry], ranks: Sequence[float]) -> bool:
     first = min(ranks)
-    leaders = [one for one in candidates if one.rank == first]
+    leaders = [one for one in entries if one.rank == first]
     # Ranks such as 1, 1, 3 leave room for their ties.
     if len(leaders) == 1 or len(ranks) <= max(ranks) - first + 1:
         return False

@@ -9,7 +9,7 @@ from .._model.request import MOST_ITEMS, Item, Request
 from .._model.text import count
 from .entries import BadList, Entry, as_id, as_item, brief
 from .list_columns import find_columns
-from .ordering import Candidate, in_order
+from .ordering import RankedEntry, in_order
 from .returned_rows import Row, columns_of, frame_rows, from_dict, from_frame, holds_a_list, list_in
 from .unnamed_values import (
     IdsWithScores,
@@ -55,7 +55,7 @@ def copied(entry: Any) -> Any:
 
 
 def read_list(output: Any, request: Request) -> list[Entry]:
-    return in_order(_candidates(_unwrapped(output), request))
+    return in_order(_ranked_entries(_unwrapped(output), request))
 
 
 def _unwrapped(output: Any) -> Any:
@@ -78,7 +78,7 @@ def _is_ordered(output: object) -> bool:
     return isinstance(output, Iterable) and not isinstance(output, str | bytes | Mapping | set | frozenset)
 
 
-def _candidates(output: Any, request: Request) -> list[Candidate]:
+def _ranked_entries(output: Any, request: Request) -> list[RankedEntry]:
     if not (_is_ordered(output) or isinstance(output, Mapping)):
         raise BadList(f"returned {brief(output)}; return an ordered list of items")
     if isinstance(output, Iterator) or not hasattr(output, "__len__"):
@@ -92,10 +92,10 @@ def _candidates(output: Any, request: Request) -> list[Candidate]:
     if isinstance(output, Mapping) and not all(map(is_number, values_of(output.values()))):
         return _of_reply(output, request)
     ids, scores = _scored(output)
-    candidates = [_candidate(given, place, request) for place, given in enumerate(ids)]
+    entries = [_ranked_entry(given, place, request) for place, given in enumerate(ids)]
     if scores is None:
-        return candidates
-    return [Candidate(one.entry, score) for one, score in zip(candidates, scores, strict=True)]
+        return entries
+    return [RankedEntry(one.entry, score) for one, score in zip(entries, scores, strict=True)]
 
 
 def _scored(output: Any) -> IdsWithScores:
@@ -107,44 +107,44 @@ def _scored(output: Any) -> IdsWithScores:
     return from_rows(output, given) if all(map(is_row, given)) else IdsWithScores(given)
 
 
-def _of_frame(rows: Sequence[Row], request: Request) -> list[Candidate]:
+def _of_frame(rows: Sequence[Row], request: Request) -> list[RankedEntry]:
     columns = columns_of(rows[0])
     if columns.user and len({str(row[columns.user]) for row in rows}) > 1:
         raise BadList("returned a frame with the rows of several users as one list; return only the request's")
     if len(rows) == 1 and holds_a_list(rows[0], columns):
-        return _candidates(list_in(rows[0], columns), request)
+        return _ranked_entries(list_in(rows[0], columns), request)
     if len(columns.items) > 1:
         raise BadList(f"returned a frame with the columns {brief(list(rows[0]))}; name the one with the ids item_id")
     return from_frame(rows, columns)
 
 
-def _of_reply(reply: Mapping[Any, Any], request: Request) -> list[Candidate]:
+def _of_reply(reply: Mapping[Any, Any], request: Request) -> list[RankedEntry]:
     """A service's reply, such as {"items": […], "scores": […]}."""
     lists = {str(key): value for key, value in reply.items() if is_row(value)}
     columns = find_columns(list(lists))
     if len(columns.items) != 1:
         raise BadList(f"returned {brief(reply)}; return an ordered list of items, or a dict of id to score")
-    return _candidates(list_in(lists, columns), request)
+    return _ranked_entries(list_in(lists, columns), request)
 
 
-def _candidate(given: Any, place: int, request: Request) -> Candidate:
+def _ranked_entry(given: Any, place: int, request: Request) -> RankedEntry:
     if isinstance(given, str | int):
-        return Candidate(as_id(given))
+        return RankedEntry(as_id(given))
     if isinstance(given, Item):
-        return Candidate(as_item(dict(given), place))
+        return RankedEntry(as_item(dict(given), place))
     for method in ("asDict", "_asdict"):
         if hasattr(given, method):
             return from_dict(getattr(given, method)(), place)
     if isinstance(given, Mapping):
         return from_dict(given, place)
     if isinstance(given, tuple) and len(given) == 2 and is_number(given[1]):
-        return Candidate(_candidate(given[0], place, request).entry, float(given[1]))
+        return RankedEntry(_ranked_entry(given[0], place, request).entry, float(given[1]))
     try:
-        return Candidate(as_id(given))
+        return RankedEntry(as_id(given))
     except BadList:
         # An id of the user's own type is known by how it prints.
         if any(item.id == str(given) for item in request.items):
-            return Candidate(str(given))
+            return RankedEntry(str(given))
         raise
 
 

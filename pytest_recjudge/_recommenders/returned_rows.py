@@ -10,7 +10,7 @@ from .._importers.names import ITEM_FIELDS, hidden_as, is_users
 from .._model.request import Item
 from .entries import BadList, Entry, as_id, as_item, brief, plain
 from .list_columns import LIST_NAMES, OutputColumns, find_columns, is_key_named
-from .ordering import BLANK_ID, Candidate
+from .ordering import BLANK_ID, RankedEntry
 from .unnamed_values import flat_values, is_number, is_row, values_of
 
 Row = Mapping[str, Any]
@@ -68,7 +68,7 @@ def list_in(row: Row, columns: OutputColumns) -> list[Any]:
     return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
 
 
-def from_frame(rows: Sequence[Row], columns: OutputColumns) -> list[Candidate]:
+def from_frame(rows: Sequence[Row], columns: OutputColumns) -> list[RankedEntry]:
     """Rows of one item each. Other columns are fields or attributes, but for those that no judge may see."""
     for name in columns.possible_scores if not columns.has_order else ():
         values = [row[name] for row in rows]
@@ -77,7 +77,7 @@ def from_frame(rows: Sequence[Row], columns: OutputColumns) -> list[Candidate]:
                 f"returned rows that are not in the order of {name!r}. Name it score to order by it, or add a rank"
             )
     fields, attributes = _described_by(columns)
-    candidates = []
+    entries = []
     for place, row in enumerate(rows):
         if plain(given := row[columns.items[0]]) is None:
             raise BadList(BLANK_ID)
@@ -86,8 +86,8 @@ def from_frame(rows: Sequence[Row], columns: OutputColumns) -> list[Candidate]:
             item = {field: row[name] for field, name in fields.items()}
             item["attributes"] = (plain(item.get("attributes")) or {}) | {name: row[name] for name in attributes}
             entry = as_item({**item, "id": entry}, place)
-        candidates.append(_candidate(entry, row, columns, blank=math.nan))
-    return candidates
+        entries.append(_ranked_entry(entry, row, columns, blank=math.nan))
+    return entries
 
 
 @lru_cache(maxsize=256)
@@ -103,7 +103,7 @@ def _described_by(columns: OutputColumns) -> tuple[dict[str, str], list[str]]:
     return fields, [name for name in free if name not in fields.values() and not (hidden_as(name) or is_users(name))]
 
 
-def from_dict(given: Mapping[Any, Any], place: int) -> Candidate:
+def from_dict(given: Mapping[Any, Any], place: int) -> RankedEntry:
     """Unlike a frame's columns, its keys were typed one by one, so one that is no field is taken for a slip."""
     row = {str(key): value for key, value in given.items()}
     columns = find_columns(list(row), {"item_id": "id"} if "id" in row else None)
@@ -113,10 +113,10 @@ def from_dict(given: Mapping[Any, Any], place: int) -> Candidate:
         fields["id"] = row[columns.items[0]]
     is_bare = fields.keys() == {"id"} and row.keys() != {"id"}
     entry = as_id(fields["id"]) if is_bare else as_item(fields, place)
-    return _candidate(entry, row, columns, blank=None)
+    return _ranked_entry(entry, row, columns, blank=None)
 
 
-def _candidate(entry: Entry, row: Row, columns: OutputColumns, blank: float | None) -> Candidate:
+def _ranked_entry(entry: Entry, row: Row, columns: OutputColumns, blank: float | None) -> RankedEntry:
     def number(name: str, sign: int = 1) -> float | None:
         if row[name] is None:
             return blank
@@ -127,5 +127,5 @@ def _candidate(entry: Entry, row: Row, columns: OutputColumns, blank: float | No
 
     rank = number(columns.rank) if columns.rank else None
     if columns.scores:
-        return Candidate(entry, number(columns.scores[0]), rank)
-    return Candidate(entry, number(columns.distances[0], -1) if columns.distances else None, rank)
+        return RankedEntry(entry, number(columns.scores[0]), rank)
+    return RankedEntry(entry, number(columns.distances[0], -1) if columns.distances else None, rank)
