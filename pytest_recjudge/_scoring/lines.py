@@ -26,7 +26,8 @@ def subject_of(result: Result, judgment: Judgment) -> str:
     """The request, and the position and title of the item."""
     case = one_line(result.request.id, 60)
     if judgment.draw:
-        case += f" (draw {judgment.draw})"
+        is_retrain = result.request.training_runs > len(result.request.draws)
+        case += f" ({'training run' if is_retrain else 'draw'} {judgment.draw})"
     if judgment.position is None:
         return case
     item = as_drawn(result.request, judgment.draw).items[judgment.position - 1]
@@ -43,7 +44,8 @@ def outcome_of(judgment: Judgment) -> str:
 
 def judgment_line(result: Result, judgment: Judgment) -> str:
     reason = one_line(judgment.reason, 140 if judgment.score is not None else 300)
-    return f"  {subject_of(result, judgment)}  {judgment.dimension} = {outcome_of(judgment)}: {reason}"
+    line = f"  {subject_of(result, judgment)}  {judgment.dimension} = {outcome_of(judgment)}"
+    return f"{line}: {reason}" if reason else line
 
 
 def cut_to_screen(lines: Sequence[str], most: int = SCREEN) -> list[str]:

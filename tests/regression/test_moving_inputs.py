@@ -153,3 +153,14 @@ def test_a_must_pass_request_outside_the_sample_has_not_passed(sampled):
     found = outcome(assert_no_regression, sampled(USERS, [outside]), old, must_pass=f"r{outside}")
     assert found.verdict == "incomplete"
     assert "which sample= left out" in found.summary
+
+
+def test_a_job_that_now_serves_new_users_is_not_failed_for_it(project):
+    def job(users):
+        rows = "".join(f"u{n},{item},{rank}\n" for n in users for rank, item in enumerate(listed(n), 1))
+        lists = project.write(f"lists{len(users)}.csv", f"user_id,item_id,rank\n{rows}")
+        return evaluate(logged(), ["ndcg@3"], recommender=lists)
+
+    assert assert_no_regression(job(USERS), job(USERS[:28])).passed
+    assert not outcome(assert_no_regression, job(USERS[:28]), job(USERS)).passed
+    assert not outcome(assert_no_regression, job(USERS), job(USERS[:10])).passed

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_recjudge import assert_experiment, assert_no_regression, evaluate
+from pytest_recjudge import assert_experiment, assert_no_regression, evaluate, metric
 
 from .runs import evaluator, gather, outcome, run, text
 
@@ -149,3 +149,14 @@ def test_a_crowd_is_seen_on_a_small_measure_too():
     old = [[0.2], [0], [0], [0]] * 50
     found = gate(old, [[0]] * 100 + old[100:], recall, lambda n: {"user": "guest" if n < 100 else None})
     assert found.verdict == "regressed"
+
+
+def test_a_sparse_metric_with_no_bounds_cannot_lose_a_third(project):
+    @metric
+    def revenue(request):
+        return 50.0 * (request.items[0].id == "bought")
+
+    def shop(buyers):
+        return evaluate([{"id": n, "items": ["bought" if n < buyers else "left"]} for n in range(1000)], [revenue])
+
+    assert outcome(assert_no_regression, shop(20), shop(30)).verdict == "regressed"

@@ -1,5 +1,6 @@
 """One dimension on both sides, and what every check of it needs to know."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -68,7 +69,11 @@ class Scored:
 
     @cached_property
     def margin(self) -> float:
-        return self.tolerance.margin(self.spec, self.baseline, self.scale)
+        spec = self.spec
+        # A sum of money or of time has a bottom, though none was given. Its spread alone would let it halve.
+        if spec.low == -math.inf and self.per_request and not (self.old.score < 0).any():
+            spec = replace(spec, low=0)
+        return self.tolerance.margin(spec, self.baseline, self.scale)
 
     @property
     def margin_share(self) -> float:

@@ -189,12 +189,12 @@ def _unscored_must_pass(gaps: Gaps, must_pass: Mask) -> list[str]:
 def _untested(scored: Scored, checks: Sequence[Check], slices: Sequence[Slice]) -> list[str]:
     name, needs = scored.spec.name, statistic_of(scored.spec).needs
     if not checks:
-        return [f"{name} {needs} on both sides. Add samples."]
+        return [f"{name} is undefined on at least one side: it {needs}."]
     tested = {check.slice for check in checks}
     untested = [one for one in slices if one.required and one.name not in tested]
     # A dimension may have no evidence in a slice, as one about histories has none among new users.
     applying = [one for one in untested if (one.part.new & scored.means.known.new).any()]
-    return [f"In the slice {one.name!r}, {name} {needs}. Add samples." for one in applying]
+    return [f"In the slice {one.name!r}, {name} is undefined: it {needs}." for one in applying]
 
 
 def _caveats(scored: Scored, gaps: Gaps, runs: Runs) -> list[str]:

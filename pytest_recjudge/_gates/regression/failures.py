@@ -51,16 +51,16 @@ def problem(text: str) -> Failure:
 
 def unpaired(runs: Runs, options: GateOptions, slices: Sequence[Slice]) -> Iterator[Failure]:
     pairing, baseline, run = runs.pairing, runs.baseline, runs.run
-    # A job writes no list for a user that it does not know, and did not before either. That is never most users.
-    is_excused = runs.from_job and len(pairing.never_listed) <= len(pairing.cases)
+    paired = len(pairing.cases)
+    # The baseline's job wrote no list for a user that it did not know, and today's need not. That is never most users.
+    is_excused = runs.from_job and len(pairing.never_listed) + len(pairing.baseline_errors) <= paired
     unknown = pairing.never_listed.rows if is_excused else np.array([], dtype=int)
     errors = pairing.errors.where(~np.isin(pairing.errors.rows, unknown))
     has_failed = len(errors) > options.max_lost * len(run)
     if has_failed:
         yield problem(recommender_errors(run, errors, len(run)))
 
-    paired = len(pairing.cases)
-    baseline_has_failed = paired < options.enough * (paired + len(pairing.baseline_errors))
+    baseline_has_failed = not is_excused and paired < options.enough * (paired + len(pairing.baseline_errors))
     if baseline_has_failed:
         yield problem(
             f"Too few pairs: {baseline.label} has no list for {count(len(pairing.baseline_errors), 'request')} "
