@@ -20,7 +20,9 @@ def by_ranx():
 
     def read(name):
         table = pd.read_parquet(f"{name}.parquet")
-        return table.assign(q_id=table.user_id.astype(str).astype(object), doc_id=table.item_id.astype(str).astype(object))
+        return table.assign(
+            q_id=table.user_id.astype(str).astype(object), doc_id=table.item_id.astype(str).astype(object)
+        )
 
     truth = Qrels.from_df(read("truth").assign(score=1))
     lists = Run.from_df(read("new").assign(score=lambda table: 1 / table["rank"]))

@@ -1,13 +1,12 @@
 """Keeps a baseline's requests in the comparison when the set or the catalogue has moved on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .._engine.plan import LargeSet
-from .._model.request import Item, Request, is_empty, same_context, same_list
+from .._model.request import Request, is_empty, same_context, same_list
 from .._recommenders.filling import Catalog, is_bare
 from .._scoring.catalog_edits import CatalogEdit, catalog_edits, with_edits
+from .._scoring.lists import RequestLists
 from .._scoring.pairs import Pairing
 from .._scoring.run import BaseRun, Result
 from .run import ProjectRun
@@ -23,25 +22,11 @@ class CommonGround(NamedTuple):
 
 
 def lists_of_a_job(run: ProjectRun) -> bool:
-    if run.plan and isinstance(run.plan.requests, LargeSet):
-        return True
-    if not (run.plan and run.plan.recommender):
-        return False
-    from .written_lists import WrittenLists
-
-    return isinstance(run.plan.recommender.settings.function, WrittenLists)
+    return bool(run.plan and run.plan.is_written)
 
 
 def has_live_recommender(run: ProjectRun) -> bool:
     return bool(run.plan and run.plan.recommender) and not lists_of_a_job(run)
-
-
-def served_again(run: ProjectRun, requests: Sequence[Request]) -> list[Result]:
-    """Today's recommender on the baseline's requests. Those that it can no longer serve are left out."""
-    assert run.plan
-    blank = {"logged_items": [], "draws": [], "training_runs": 1, "behavior": {}}
-    asked = [request.model_copy(update={**blank, "items": request.logged_items}) for request in requests]
-    return [result for result in run.project.evaluate(replace(run.plan, requests=asked)) if not result.error]
 
 
 def common_ground(baseline: BaseRun, run: ProjectRun, pairing: Pairing) -> CommonGround:
@@ -86,13 +71,12 @@ def _context(then: Request, now: Request) -> Mapping[str, Any]:
     """Today's truth and history. What today lacks of them is the baseline's, or the request would go unscored."""
     user = now.user
     if user and user.history and then.user and then.user.history:
-        history = [_fuller(old, new) for old, new in zip(then.user.history, user.history, strict=True)]
+        retired = then.catalog_rows.keys() - now.catalog_rows.keys()
+        items = zip(then.user.history, user.history, strict=True)
+        history = [old if new.id in retired or (is_bare(new) and not is_bare(old)) else new for old, new in items]
         user = user.model_copy(update={"history": history})
-    return {"truth": then.truth if is_empty(now.truth) else now.truth, "user": user}
-
-
-def _fuller(old: Item, new: Item) -> Item:
-    return old if is_bare(new) and not is_bare(old) else new
+    lacks_truth = is_empty(now.truth) or RequestLists([now]).gains == [{}]
+    return {"truth": then.truth if lacks_truth else now.truth, "user": user}
 
 
 def _scored(run: ProjectRun, requests: Sequence[Request]) -> list[Result]:

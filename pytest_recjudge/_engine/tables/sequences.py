@@ -53,7 +53,7 @@ class Sequences:
         self.has_repeat[part.start + (keys[1:][keys[1:] == keys[:-1]] >> 32)] = True
         self.lengths[part.start : part.stop] = np.bincount(in_order, minlength=len(part))
         self._is_used[codes] = True
-        return codes.astype(np.int32, copy=False)
+        return np.asarray(codes, dtype=np.int32)
 
     @property
     def codes(self) -> Ints:

@@ -53,7 +53,8 @@ class Gaps:
 
     @cached_property
     def lost_all(self) -> Mask:
-        return self.applies & (self.scored_before > 0) & (self.scored_after == 0)
+        lost: Mask = self.applies & (self.scored_before > 0) & (self.scored_after == 0)
+        return lost
 
     @cached_property
     def lost(self) -> Floats:
