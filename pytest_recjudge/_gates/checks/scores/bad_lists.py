@@ -37,15 +37,14 @@ def _far_worse(scored: Scored) -> list[Check]:
         return []
     means = scored.means
     if scored.sides.paired:
-        words, against = "share of lists far worse than the other side's", (means.after, means.before)
+        words = "share of lists far worse than the other side's"
+        old, new = means.old - means.after, means.new - means.before
     else:
+        words = "share of lists far worse than the median"
         middle = np.median(np.concatenate([means.before[means.known.old], means.after[means.known.new]]))
-        words, against = "share of lists far worse than the median", (middle, middle)
+        old, new = means.old - middle, means.new - middle
     far = max(scored.scale / 4 - TINY, scored.margin_for_a_few + TINY)
-    old, new = (
-        (side - other) * scored.worse > far for side, other in zip((means.old, means.new), against, strict=True)
-    )
-    values = _shares(means, old, new)
+    values = _shares(means, old * scored.worse > far, new * scored.worse > far)
     # Scores near the top of a scale can fall further than they can rise, so some excess is no sign of harm.
     margin = max(_MARGIN, float(values.before[values.known.old].mean()) / 2)
     return scored.check(_measure(scored, words, margin), values)
