@@ -46,7 +46,7 @@ def catalog(project, name, without=(), **fields):
     return project.write(f"{name}.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
 
 
-@pytest.mark.parametrize("truth", [None, []])
+@pytest.mark.parametrize("truth", [None, [], {"other": 0}])
 @pytest.mark.parametrize("dimension", [size, "ndcg@3"], ids=str)
 def test_a_truth_with_no_item_is_taken_from_the_baseline(truth, dimension):
     def emptied(n):
@@ -95,6 +95,11 @@ def test_a_new_truth_is_not_put_down_to_the_catalogue(project):
     catalogs = catalog(project, "old", title="Old"), catalog(project, "new", title="New")
     refreshed = logged(each=lambda n: {"truth": [f"third{n}"]})
     assert gate(logged(), refreshed, ["ndcg@3"], catalogs).verdict == "held"
+
+
+def test_a_retired_row_of_a_catalogue_with_no_titles_is_taken_from_the_baseline(project):
+    catalogs = catalog(project, "old"), catalog(project, "new", without=["seen0"])
+    assert gate(logged(), logged(), ["calibration"], catalogs).verdict == "held"
 
 
 def test_a_reranker_is_given_the_items_of_requests_that_left_an_unrecorded_baseline():
