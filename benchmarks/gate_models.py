@@ -4,7 +4,7 @@ Each user's later likes are dealt into the set's truth and a hidden half, which 
 than another where its nDCG@10 on the hidden half is 15% to 45% lower, with a paired p below 0.001, since some
 hundreds of pairs are tried.
 
-    python benchmarks/gate_models.py [--deals 3] [--seeds 6] [--clear 0.001] [--data FOLDER]
+    python benchmarks/gate_models.py [--deals 3] [--seeds 12] [--clear 0.001] [--only-retrains] [--data FOLDER]
 """
 
 import argparse
@@ -56,7 +56,7 @@ def pairs_of(split, root, models, retrains, clear):
             yield "Clearly worse", dimensions, runs[old], runs[new]
             yield "Clearly better", dimensions, runs[new], runs[old]
     for seeds in retrains:
-        singles = [run(ON_TRUTH, lists) for lists in seeds]
+        singles = [run(ON_TRUTH, lists) for lists in seeds[:6]]
         triples = [run(ON_TRUTH, *seeds[start : start + 3]) for start in range(0, len(seeds) - 2, 3)]
         for old, new in combinations(singles, 2):
             yield "Another seed, one run a side", ON_TRUTH, old, new
@@ -68,12 +68,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared/data/movielens")
     parser.add_argument("--deals", type=int, default=3, help="how often the later likes are dealt")
-    parser.add_argument("--seeds", type=int, default=6, help="training runs of each random recipe")
+    parser.add_argument("--seeds", type=int, default=12, help="training runs of each random recipe")
     parser.add_argument("--clear", type=float, default=0.001, help="the p below which a model is clearly worse")
+    parser.add_argument("--only-retrains", action="store_true")
     args = parser.parse_args()
     splits = [read_split(args.data / "ratings.csv", deal) for deal in range(args.deals)]
     first = splits[0]
-    models = all_models(first)
+    models = {} if args.only_retrains else all_models(first)
     retrains = [[first.top(train(first.likes, seed)) for seed in range(args.seeds)] for train in SEEDED.values()]
     print(f"{len(models)} models, {len(first.users)} users, {args.deals} deals.")
 
@@ -92,6 +93,8 @@ def main():
     missed = False
     for kind, (least, most) in TARGETS.items():
         counts = verdicts[kind]
+        if not counts:
+            continue
         failed = 1 - (counts["held"] + counts["inconclusive"]) / counts.total()
         missed |= not least <= failed <= most
         tallies = (", ".join(f"{n} {name}" for name, n in one.most_common()) for one in (counts, causes[kind]))

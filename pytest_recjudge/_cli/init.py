@@ -7,10 +7,11 @@ from pathlib import Path
 from string import Template
 
 from .._files.config import load_config
-from .._files.reading import parse_toml, read_text, shown
+from .._files.reading import parse_toml, read_text
 from .._files.writing import write_text
 from .._model.errors import InputError
 from .._model.settings import GIT
+from .._model.text import shown
 from .._versions.git import main_branch
 from .pipelines import SERVICES, pipeline
 

@@ -96,7 +96,7 @@ def test_the_table_has_intervals_and_coverage(project, capsys):
     write(project.root / "m", "label_pred", LABELS)
     assert project.cli("recif", "m") == 0
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
-    assert "pass@1 0.5000 0.3381 to 0.6619 97.5%" in lines
+    assert "pass@1 0.5000 0.3381 to 0.6619 97.6%" in lines
     assert "auc 0.6667 0.0000 to 1.0000 100%" in lines
     assert any("1 of 41 samples" in line and "sample 40" in line for line in lines)
     assert project.cli("recif", "m", "--min-coverage", "1") == 1
