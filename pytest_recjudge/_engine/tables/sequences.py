@@ -1,6 +1,7 @@
 """Each user's items in their order, in a temporary file. DuckDB deals the rows into parts, and numpy sorts each."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,12 +30,20 @@ class Sequences:
             options = "FORMAT parquet, PARTITION_BY (part), DICTIONARY_SIZE_LIMIT 0, COMPRESSION lz4"
             select = f"SELECT {columns}, n // {len(parts[0])} AS part FROM {rows}"
             connect().execute(f"COPY ({select}) TO {literal(folder)} ({options})")
-            for number, part in enumerate(parts):
-                if paths := sorted(Path(folder).glob(f"part={number}/*")):
-                    scan = f"read_parquet([{', '.join(map(file_literal, paths))}], hive_partitioning = false)"
-                    dealt = query(f"SELECT n - {part.start}, code, place, entry FROM {scan}").fetchnumpy()
-                    self._sorted(part, *dealt.values()).tofile(file)
+            folders = [Path(folder, f"part={number}") for number in range(len(parts))]
+            # numpy lets go of the interpreter while it sorts. Each thread holds one part in memory.
+            with ThreadPoolExecutor(2) as threads:
+                for codes in threads.map(self._read_part, parts, folders):
+                    codes.tofile(file)
         self._ends = np.cumsum(self.lengths, dtype=np.int64)
+
+    def _read_part(self, part: range, folder: Path) -> Ints:
+        paths = sorted(folder.glob("*"))
+        if not paths:
+            return np.array([], dtype=np.int32)
+        scan = f"read_parquet([{', '.join(map(file_literal, paths))}], hive_partitioning = false)"
+        dealt = query(f"SELECT n - {part.start}, code, place, entry FROM {scan}").fetchnumpy()
+        return self._sorted(part, *dealt.values())
 
     def _sorted(self, part: range, users: Ints, codes: Ints, places: Floats, entries: Ints) -> Ints:
         # A user's rows are mostly in order already, and a plain sort of one number keeps them so.
