@@ -13,8 +13,7 @@ from .._gates.regression.summary import summary
 from .._model.fingerprint import digest, fingerprint
 from .._model.text import printable, shown
 from .._project.last_run import FailedGate, remember
-from .._project.project import RecordedRun
-from .._project.run import ProjectRun
+from .._project.project import ProjectRun, RecordedRun
 from .._scoring.run import BaseRun
 from .._stats.interval import TINY
 from .._versions.acceptances import ACCEPTED, Acceptance, Cost, change_between, read_acceptances

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from .._model.errors import InputError
-from .._project.project import RecordedRun
-from .._project.run import ProjectRun, project_run
+from .._project.project import ProjectRun, RecordedRun, project_run
 from .._scoring.pairs import Pairing
 from .._scoring.run import BaseRun, Result
 from .._versions.privacy import private_id

@@ -11,17 +11,17 @@ from .._gates.checks.of_lists import usual_length
 from .._gates.checks.of_scores import TRUTH
 from .._gates.regression.options import GateOptions
 from .._gates.regression.runs import Runs
-from .._metrics.builtin import against_truth, with_metrics
+from .._metrics.builtin import with_metrics
 from .._metrics.metrics import Metric
+from .._metrics.names import against_truth
 from .._model.errors import InputError
 from .._model.evaluator import Drift
 from .._model.settings import GIT
 from .._model.text import count
 from .._project.asking_again import as_asked, served_again, with_wider_sample
 from .._project.drift import same_fingerprint, stale_dimensions
-from .._project.project import RecordedRun
+from .._project.project import ProjectRun, RecordedRun
 from .._project.refreshing import common_ground, has_live_recommender, lists_of_a_job
-from .._project.run import ProjectRun
 from .._scoring.columns import Mask
 from .._scoring.pairing import some
 from .._scoring.pairs import Ids, Pairing, pair

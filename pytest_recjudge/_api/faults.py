@@ -14,7 +14,7 @@ from .._gates.regression.options import checked_options
 from .._gates.regression.runs import Runs
 from .._model.errors import InputError
 from .._model.gate import GateResult
-from .._project.run import ProjectRun, project_run
+from .._project.project import ProjectRun, project_run
 from .._scoring.pairs import pair
 from .._scoring.run import BaseRun
 from .comparable import with_truth

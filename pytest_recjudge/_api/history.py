@@ -13,9 +13,8 @@ from .._gates.regression.summary import NOT_RECORDED
 from .._model.settings import GIT
 from .._model.text import count, one_line
 from .._project.decline import Chain, Chains
-from .._project.project import RecordedRun
+from .._project.project import ProjectRun, RecordedRun
 from .._project.recorded import lists_not_recorded
-from .._project.run import ProjectRun
 from .._scoring.pairing import some
 from .._stats.decline import Decline, clear_decline
 from .._versions.git import Repository, short

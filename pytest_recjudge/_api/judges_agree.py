@@ -12,7 +12,7 @@ from .._gates.agreement.text import NAMES, judges_lines, judges_notes, judges_su
 from .._gates.arguments import check_choice, judged_dimensions, need_run, optional, within
 from .._model.errors import InputError
 from .._model.gate import GateResult
-from .._project.run import project_run
+from .._project.project import project_run
 from .._scoring.run import BaseRun
 from .._stats.agreement import KAPPAS, Weights
 from .gate import Gate

@@ -17,7 +17,7 @@ from .._model.gate import GateResult
 from .._model.labels import Label
 from .._model.request import Request
 from .._model.text import count, shown
-from .._project.run import ProjectRun, project_run
+from .._project.project import ProjectRun, project_run
 from .._scoring.labelled import Joined, by_raters, join, of_dimension
 from .._scoring.run import BaseRun
 from .._stats.agreement import KAPPAS, Weights

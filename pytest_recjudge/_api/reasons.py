@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from .._model.judgment import Judgment
+from .._project.project import ProjectRun
 from .._project.reasons import with_reasons
-from .._project.run import ProjectRun
 from .._scoring.run import BaseRun, Result
 from .evaluation import sessions
 

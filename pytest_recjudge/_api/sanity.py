@@ -12,7 +12,7 @@ from .._model.errors import InputError
 from .._model.evaluator import DimensionSpec
 from .._model.fingerprint import digest
 from .._model.gate import GateResult
-from .._project.run import ProjectRun, project_run
+from .._project.project import ProjectRun, project_run
 from .._scoring.pairing import was_asked
 from .._scoring.run import BaseRun, Result
 from .gate import Gate

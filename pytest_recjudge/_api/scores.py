@@ -6,11 +6,11 @@ from functools import partial
 
 from .._gates.scores import text
 from .._gates.scores.analysis import examine
-from .._gates.scores.result import Limits
+from .._gates.scores.result import ScoreLimits
 from .._model.errors import InputError
 from .._model.gate import GateResult
 from .._model.text import one_line
-from .._project.run import ProjectRun
+from .._project.project import ProjectRun
 from .._scoring.run import BaseRun, Result
 from .gate import Gate
 from .outcome import conclude
@@ -39,7 +39,7 @@ def assert_scores(
         raise InputError(f"assert_scores takes rec_result or rec_run, not {one_line(repr(subject), 60)}.")
     if not isinstance(veto, Collection):
         raise InputError(f"veto is {veto!r}. Name the dimensions, such as veto=['diversity'].")
-    limits = Limits(
+    limits = ScoreLimits(
         sampled=isinstance(subject, ProjectRun) and bool(subject.plan and subject.plan.sample),
         floors=_by_dimension("floors", floors),
         vetoed=[veto] if isinstance(veto, str) else list(veto),
@@ -78,7 +78,7 @@ def _by_dimension(argument: str, given: Mapping[str, float] | None) -> dict[str,
     return dict(given or {})
 
 
-def _check_limits(limits: Limits) -> None:
+def _check_limits(limits: ScoreLimits) -> None:
     if not limits.dimensions:
         raise InputError("assert_scores has nothing to check. Give floors, such as {'diversity': 1.0}, or a veto.")
     if bool(limits.weights) != (limits.composite is not None):

@@ -8,12 +8,12 @@ from .._gates.agreement.result import JudgeStudy, LabelStudy
 from .._gates.agreement.text import disagreement_lines, figure_lines, matrix_lines, rater_lines
 from .._model.text import count
 from .._stats.agreement import Agreement
-from .._stats.cuts import Fit
+from .._stats.cuts import CutPoints
 
 
 @dataclass(frozen=True)
 class FittedCuts:
-    fit: Fit
+    fit: CutPoints
     #: The judge's table, to paste into pyproject.toml.
     toml: str
 

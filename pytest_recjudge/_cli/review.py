@@ -16,10 +16,9 @@ from .._model.settings import GIT, review_stem
 from .._model.text import count, printable
 from .._project.drift import stale_dimensions
 from .._project.options import Options
-from .._project.project import Project
-from .._project.run import ProjectRun
+from .._project.project import Project, ProjectRun
 from .._report.json_report import read_json
-from .._report.review import Change, changes, stratified_sample, write_changes_page, write_labelling_page
+from .._report.review import MovedScore, changes, stratified_sample, write_changes_page, write_labelling_page
 from .._scoring.pairs import pair
 from .._scoring.run import BaseRun
 from .._versions.versions import list_versions, read_run, version_sets
@@ -156,12 +155,12 @@ def _mark(project: Project, old: str, new: str, args: Namespace) -> str:
     )
 
 
-def _judge_name(change: Change) -> str:
+def _judge_name(change: MovedScore) -> str:
     judge = change.new_evaluator.judge
     return judge.name if judge else "rules"
 
 
-def _changes(baseline: ProjectRun, later: ProjectRun | None, dimension: str, judge: str | None) -> list[Change]:
+def _changes(baseline: ProjectRun, later: ProjectRun | None, dimension: str, judge: str | None) -> list[MovedScore]:
     for rejudged in _rejudgments(baseline, later, dimension, judge):
         found = list(changes(baseline, rejudged, dimension))
         if found:

@@ -12,7 +12,7 @@ from .._model.evaluator import Evaluator
 from .._model.growth import known_fields
 from .._model.ports import Recordings, Value
 from .._model.settings import Mode
-from .caller import Failure
+from .caller import FailedCall
 
 _REMEMBERED_EVALUATORS = 8
 _DAMAGED = "An entry of the cache is damaged. The cache is disposable: `recjudge cache clear`."
@@ -28,9 +28,9 @@ class AnswerBook:
         self._ttl = ttl
         self._changes: dict[tuple[str, str], str] = {}
 
-    def look_up(self, keys: Collection[str]) -> dict[str, Value | Failure]:
+    def look_up(self, keys: Collection[str]) -> dict[str, Value | FailedCall]:
         """The current version and the baseline come first, so that a run repeats what was recorded."""
-        found: dict[str, Value | Failure] = {}
+        found: dict[str, Value | FailedCall] = {}
         if self.mode != "refresh":
             found.update(self.recordings.find(keys, everywhere=False))
         missing = [key for key in keys if key not in found]
@@ -43,7 +43,7 @@ class AnswerBook:
 
     def kept(self, key: str) -> Value | None:
         found = self.look_up([key]).get(key)
-        return None if isinstance(found, Failure) else found
+        return None if isinstance(found, FailedCall) else found
 
     def refreshing(self) -> "AnswerBook":
         """The same, for a judge that takes no answer from an earlier run."""
@@ -54,7 +54,7 @@ class AnswerBook:
         kept = [] if self.mode == "refresh" else [f"answer:{key}"]
         return [*kept, self.sharing.in_run(key)] if self.sharing.distributed else kept
 
-    def cached(self, keys: Collection[str]) -> dict[str, Value | Failure]:
+    def cached(self, keys: Collection[str]) -> dict[str, Value | FailedCall]:
         names = {name: key for key in keys for name in self.entry_names(key)}
         entries = self.sharing.store.get(names) if names else {}
         since = time.time() - self._ttl if self._ttl else 0.0
@@ -66,9 +66,9 @@ class AnswerBook:
                 found[key] = outcome
         return found
 
-    def save(self, outcomes: Mapping[str, Value | Failure]) -> None:
+    def save(self, outcomes: Mapping[str, Value | FailedCall]) -> None:
         store = self.sharing.store
-        answers = {key: value for key, value in outcomes.items() if not isinstance(value, Failure)}
+        answers = {key: value for key, value in outcomes.items() if not isinstance(value, FailedCall)}
         if answers:
             store.put({f"answer:{key}": _encode(value) for key, value in answers.items()}, self._ttl)
         if self.sharing.distributed and (self.mode == "refresh" or not answers):
@@ -82,7 +82,7 @@ class AnswerBook:
         name = f"parameters:{identity}"
         text = self.sharing.store.get([name]).get(name)
         kept = _decode(text) if text else None
-        return None if isinstance(kept, Failure) else kept
+        return None if isinstance(kept, FailedCall) else kept
 
     def what_changed(self, set_name: str, evaluator: Evaluator, *, remember: bool) -> str:
         """Why an answer has to be asked for, judging by the evaluators that came before."""
@@ -115,18 +115,18 @@ def _least_change(evaluator: Evaluator, earlier: Sequence[Evaluator]) -> str:
     return f"{' and '.join(changes or ['input'])} changed"
 
 
-def _encode(outcome: Value | Failure) -> str:
-    if isinstance(outcome, Failure):
+def _encode(outcome: Value | FailedCall) -> str:
+    if isinstance(outcome, FailedCall):
         return json.dumps({"failure": asdict(outcome)})
     return json.dumps({"answer": outcome, "at": round(time.time(), 3)})
 
 
-def _decode(text: str, since: float = 0.0) -> Value | Failure | None:
+def _decode(text: str, since: float = 0.0) -> Value | FailedCall | None:
     """None for an answer from before `since`."""
     try:
         entry = json.loads(text)
         if "failure" in entry:
-            return Failure(**known_fields(Failure, entry["failure"]))
+            return FailedCall(**known_fields(FailedCall, entry["failure"]))
         return dict(entry["answer"]) if not since or entry["at"] >= since else None
     except (ValueError, TypeError, KeyError):
         raise FatalError(_DAMAGED) from None

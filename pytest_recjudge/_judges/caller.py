@@ -42,7 +42,7 @@ _FLAWS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class FailedCall:
     """`fatal`: it stopped the judge."""
 
     cause: Cause
@@ -68,7 +68,7 @@ class Caller:
         #: One for each question that is being worked on.
         self.places = asyncio.Semaphore(self.concurrency)
         #: Set by a fault that every later call would meet too.
-        self.stopped: Failure | None = None
+        self.stopped: FailedCall | None = None
         #: Set when the run is ending: calls in flight finish, and none begins.
         self.draining = False
         #: What was sent besides the prompt, in the last call that was answered.
@@ -87,7 +87,7 @@ class Caller:
         #: Clear while a run of refusals is looked into, which new questions wait for.
         self._not_in_doubt = _set_event()
 
-    async def answer(self, question: Question) -> Value | Failure:
+    async def answer(self, question: Question) -> Value | FailedCall:
         """Tries until the answer is valid or the retries are used up, and stops a judge that answers nothing."""
         await self._not_in_doubt.wait()
         replies_before = self._replies
@@ -100,12 +100,12 @@ class Caller:
             await self._count_refusal(question, fault)
         elif fault.retry and self._replies == replies_before:
             self._count_silence(fault)
-        return self.stopped or Failure(fault.cause, str(fault), attempt.reply.text if attempt.reply else None)
+        return self.stopped or FailedCall(fault.cause, str(fault), attempt.reply.text if attempt.reply else None)
 
-    async def answer_aside(self, question: Question) -> Value | Failure:
+    async def answer_aside(self, question: Question) -> Value | FailedCall:
         """The same, where a failure has no bearing on other questions."""
         outcome = (await self._with_retries(self.attempt_aside, question)).outcome
-        return Failure(outcome.cause, str(outcome)) if isinstance(outcome, Fault) else outcome
+        return FailedCall(outcome.cause, str(outcome)) if isinstance(outcome, Fault) else outcome
 
     async def _with_retries(self, one_try: Callable[[Question], Awaitable[Attempt]], question: Question) -> Attempt:
         retries = 0
@@ -194,7 +194,7 @@ class Caller:
     def _stop(self, cause: Cause, why: str) -> Fault:
         if not self.stopped:
             self._stopped_at = time.monotonic()
-            self.stopped = Failure(cause, f"judge {self._name!r} cannot be used: {why}", fatal=True)
+            self.stopped = FailedCall(cause, f"judge {self._name!r} cannot be used: {why}", fatal=True)
             if self._sharing.distributed:
                 self._sharing.store.put({self._stop_entry: json.dumps(asdict(self.stopped))}, RUN_SECONDS)
         return Fault(self.stopped.cause, self.stopped.message)
@@ -239,7 +239,7 @@ class Caller:
         """Another worker may have met the fault already."""
         stop = self._sharing.store.get([self._stop_entry]).get(self._stop_entry)
         if stop and not self.stopped:
-            self.stopped = Failure(**known_fields(Failure, json.loads(stop)))
+            self.stopped = FailedCall(**known_fields(FailedCall, json.loads(stop)))
 
     def _check_open(self) -> None:
         if self.draining:

@@ -9,7 +9,7 @@ from .._model.evaluator import SERVED_MODEL, Evaluator
 from .._model.judgment import Cause, Source
 from .._model.ports import Fault, Question, Value
 from .answers import AnswerBook
-from .caller import Caller, Failure
+from .caller import Caller, FailedCall
 
 #: From the indexes of several questions to one that asks them all, and whose value is {"answers": [...]}.
 Packer = Callable[[Sequence[int]], Question]
@@ -64,7 +64,7 @@ class Judge:
         self._book = book
         self._fallback = fallback
         self._dry_run = dry_run
-        self._known: dict[str, Value | Failure] = {}
+        self._known: dict[str, Value | FailedCall] = {}
         self._pending: dict[str, asyncio.Task[None]] = {}
         self._kept_parameters: Value | None = None
         # A version that is recorded from the cache says what its answers were asked with, too.
@@ -81,12 +81,12 @@ class Judge:
     ) -> list[Answer]:
         """An answer, or the cause of having none, for each question in order."""
         keys = [self._backend.key(question, repeat) for question in questions]
-        outcomes: dict[str, Value | Failure] = {}
+        outcomes: dict[str, Value | FailedCall] = {}
         new: dict[str, int] = {}
         for index, key in enumerate(keys):
             obstacle = self.obstacle(questions[index])
             if obstacle:
-                outcomes[key] = Failure("unsupported", obstacle)
+                outcomes[key] = FailedCall("unsupported", obstacle)
             elif key in inquiry.recorded:
                 outcomes[key] = inquiry.recorded[key]
                 self.found.add(key)
@@ -109,7 +109,7 @@ class Judge:
         key = self._backend.key(question, 0)
         kept = self._known.get(key) or self._book.cached([key]).get(key)
         if kept:
-            return None if isinstance(kept, Failure) else kept
+            return None if isinstance(kept, FailedCall) else kept
         async with self.caller.places:
             outcome = (await self.caller.attempt_aside(question)).outcome
         if isinstance(outcome, Fault):
@@ -128,7 +128,7 @@ class Judge:
     def has_just_given(self, key: str, answer: Value) -> bool:
         """Whether this process paid for that very answer."""
         known = self._known.get(key)
-        if key not in self.paid or known is None or isinstance(known, Failure):
+        if key not in self.paid or known is None or isinstance(known, FailedCall):
             return False
         return known.items() <= answer.items()
 
@@ -141,9 +141,9 @@ class Judge:
             return f"the judge {self.spec.name} cannot see pictures; name a vision model with judge="
         return self._backend.obstacle(question)
 
-    def _answer(self, key: str, question: Question, outcome: Value | Failure) -> Answer:
+    def _answer(self, key: str, question: Question, outcome: Value | FailedCall) -> Answer:
         source = self.abilities.source
-        if isinstance(outcome, Failure):
+        if isinstance(outcome, FailedCall):
             return Answer(key, source, cause=outcome.cause, message=outcome.message, reply=outcome.reply)
         value = self.interpret(question, outcome)
         if self.journal is not None:
@@ -184,10 +184,10 @@ class Judge:
         size = self.spec.pack if packer else 1
         return (keys[start : start + size] for start in range(0, len(keys), size))
 
-    def _remember(self, outcomes: Mapping[str, Value | Failure]) -> None:
+    def _remember(self, outcomes: Mapping[str, Value | FailedCall]) -> None:
         self._known.update(outcomes)
         for key, outcome in outcomes.items():
-            if not isinstance(outcome, Failure):
+            if not isinstance(outcome, FailedCall):
                 self.found.add(key)
             elif outcome.fatal:
                 self.caller.stopped = outcome
@@ -208,7 +208,7 @@ class Judge:
             estimate = self.caller.backend.estimate(question)
             self.caller.usage.calls += 1
             self.caller.usage.spend(estimate.prompt_tokens, estimate.completion_tokens, estimate.cost)
-        self._known.update(dict.fromkeys(keys, Failure("not_recorded", message)))
+        self._known.update(dict.fromkeys(keys, FailedCall("not_recorded", message)))
 
     async def _obtain(self, group: list[str], question_for: QuestionMaker, inquiry: Inquiry) -> None:
         """Makes every key of `group` known, and pays for each at most once over all processes that share the store.
@@ -293,8 +293,8 @@ def one_question(
     return questions[indexes[keys[0]]]
 
 
-def unpacked(keys: Sequence[str], outcome: Value | Failure) -> dict[str, Value | Failure]:
-    if len(keys) > 1 and not isinstance(outcome, Failure):
+def unpacked(keys: Sequence[str], outcome: Value | FailedCall) -> dict[str, Value | FailedCall]:
+    if len(keys) > 1 and not isinstance(outcome, FailedCall):
         return {key: answer | _served_model(outcome) for key, answer in zip(keys, outcome["answers"], strict=True)}
     return dict.fromkeys(keys, outcome)
 

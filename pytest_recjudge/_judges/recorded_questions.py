@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .._model.ports import Question, Value
-from .caller import Failure
+from .caller import FailedCall
 from .judge import Answer, Inquiry, Judge, Packer, unpacked
 
-_UNRECORDED = Failure("not_recorded", "the baseline holds no answer to this")
+_UNRECORDED = FailedCall("not_recorded", "the baseline holds no answer to this")
 
 
 @dataclass
@@ -21,7 +21,7 @@ class RecordedQuestion:
     index: int
     packer: Packer | None
     #: Why it last got no answer.
-    failure: Failure | None = None
+    failure: FailedCall | None = None
     _times_asked: int = 0
 
     @property
@@ -40,7 +40,7 @@ class RecordedQuestion:
         async with self.judge.caller.places:
             outcomes = unpacked(list(map(str, indexes)), await self.judge.caller.answer_aside(question))
         outcome = outcomes[str(self.index)]
-        if isinstance(outcome, Failure):
+        if isinstance(outcome, FailedCall):
             self.failure = outcome
             return None
         answer = self.judge.interpret(self.question, outcome)

@@ -7,7 +7,7 @@ from functools import partial
 
 from .._model.ports import Question, Value
 from .answers import AnswerBook
-from .caller import Caller, Failure
+from .caller import Caller, FailedCall
 from .consistency import gap, repeats_itself
 from .judge import Answer, Inquiry, Judge, Packer
 
@@ -45,13 +45,13 @@ class RerunJudge(Judge):
         """In the place of the question that waits for it, since others that wait too may hold all the rest."""
         async with turn:
             outcome = await self.caller.answer_aside(question)
-        return None if isinstance(outcome, Failure) else outcome
+        return None if isinstance(outcome, FailedCall) else outcome
 
     async def _pay(self, keys: Sequence[str], question: Question) -> None:
         [key] = keys
         kept = self._earlier.kept(key)
         outcome = kept if kept and self.is_repeatable is False else await self.caller.answer(question)
-        if kept and not isinstance(outcome, Failure):
+        if kept and not isinstance(outcome, FailedCall):
             has_changed = gap(kept, outcome) and await self.check_repeatable(question, outcome)
             outcome = outcome if has_changed else kept
         self._book.save({key: outcome})

@@ -14,10 +14,10 @@ from .._model.evaluator import JudgeSpec
 from .._model.ports import Fault, Question
 from .._scoring.report import Usage
 from .._stats.percentile import percentile
-from .caller import Attempt, Caller, Failure
+from .caller import Attempt, Caller, FailedCall
 from .judge import Answer, Inquiry, Judge, Packer, one_question, unpacked
 
-_NOT_TIMED = Failure("budget", "not among the calls that were timed")
+_NOT_TIMED = FailedCall("budget", "not among the calls that were timed")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

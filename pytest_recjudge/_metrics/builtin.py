@@ -10,7 +10,6 @@ from .._scoring.run import BaseRun, TabularResults
 from . import list_metrics
 from .metrics import Metric, measured_results
 from .names import OF_SET, RANKING, WITHOUT_TRUTH, split_metric
-from .names import against_truth as against_truth
 from .ranking import auc_metric, ranking_metric
 from .set_metrics import set_metric
 

@@ -10,8 +10,7 @@ from typing import Any, Literal
 from .._engine.engine import Plan
 from .._engine.plan import LargeSet
 from .._model.request import Item, Request
-from .._project.project import Project
-from .._project.run import ProjectRun
+from .._project.project import Project, ProjectRun
 from .._report.diff import result_diff
 from .._scoring.run import BaseRun, Result, Scores
 from .._scoring.stored import judgments_to_json
@@ -22,7 +21,7 @@ from .._versions.version import Version
 from .._versions.versions import find_current
 from .outbox import Outbox
 
-Standing = Literal["same", "differs", "new"]
+Match = Literal["same", "differs", "new"]
 
 
 class CurrentVersion:
@@ -38,8 +37,8 @@ class CurrentVersion:
         self._private: dict[str, bool] = {}
         #: By set and request, where a live recommender has replaced them.
         self._logged_items: dict[str, dict[str, list[Item]]] = {}
-        #: What syrupy is being asked about: results that all have this standing.
-        self.standing: Standing = "new"
+        #: What syrupy is being asked about: results that all match alike.
+        self.match: Match = "new"
         self.results: Sequence[Result] = ()
 
     @cached_property
@@ -64,7 +63,7 @@ class CurrentVersion:
             return replace(result, request=result.request.model_copy(update={"logged_items": logged}))
         return result
 
-    def compare(self, result: Result) -> tuple[Standing, list[str]]:
+    def compare(self, result: Result) -> tuple[Match, list[str]]:
         """With the differences, unless it is to be replaced anyway."""
         version, case = self._version, result.request.id
         line = version.lines(result.set).get(case) if version else None

@@ -7,7 +7,7 @@ from typing import Self
 
 from .._model.evaluator import Evaluator
 from .._model.gate import GateResult
-from .._report.gathering import Finding, RunName
+from .._report.gathering import GateWithRuns, RunName
 from .._scoring.excerpt import excerpt_from_json, excerpt_to_json, is_large
 from .._scoring.report import Report
 from .._scoring.run import BaseRun, Result
@@ -24,7 +24,7 @@ class WorkerMessage:
     runs: list[tuple[RunName, BaseRun]] = field(default_factory=list)
     #: To be written into the current version.
     records: list[Result] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[GateWithRuns] = field(default_factory=list)
     expected: list[Expected] = field(default_factory=list)
 
     def __bool__(self) -> bool:
@@ -56,7 +56,9 @@ class WorkerMessage:
             evaluators.setdefault(fingerprint, evaluator)
         results = [(RunName(*name), result_from_json(result, evaluators, shared)) for name, result in data["results"]]
         records = [result_from_json(result, evaluators, shared) for result in data["records"]]
-        findings = [Finding(GateResult(**gate), [RunName(*name) for name in runs]) for gate, runs in data["findings"]]
+        findings = [
+            GateWithRuns(GateResult(**gate), [RunName(*name) for name in runs]) for gate, runs in data["findings"]
+        ]
         expected = [Expected(*entry) for entry in data["expected"]]
         runs = []
         for parts, excerpt, stored in data["runs"]:
@@ -112,7 +114,7 @@ class Outbox:
         names = [name for name, _ in _named(runs, baselines)]
         if marked:
             names.append(marked)
-        self.message.findings.append(Finding(gate, names))
+        self.message.findings.append(GateWithRuns(gate, names))
 
     def take(self) -> WorkerMessage:
         message, self.message = self.message, WorkerMessage()

@@ -20,7 +20,7 @@ from .._model.request import Request
 from .._model.text import number, printable
 from .._project.options import Options
 from .._project.project import Project
-from .._report.gathering import Finding, RunName
+from .._report.gathering import GateWithRuns, RunName
 from .._report.json_report import usage_to_json
 from .._scoring.run import BaseRun, Result
 from .collection import JUDGED_FIXTURES, Collection, case_of, fixtures_of, uses_our_fixtures
@@ -176,7 +176,7 @@ class Runner:
         if report.when == "call" and not report.failed:
             for place, (gate, runs) in enumerate(message.findings):
                 if not gate.passed:
-                    message.findings[place] = Finding(replace(gate, expected=True), runs)
+                    message.findings[place] = GateWithRuns(replace(gate, expected=True), runs)
         # A test that a mark skips unless it is recording holds no gate. One that skips itself may have.
         only_records = "rec_snapshot" in fixtures_of(item) and report.when == "setup"
         if report.skipped and uses_our_fixtures(item) and not only_records:

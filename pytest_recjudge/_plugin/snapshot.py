@@ -23,7 +23,7 @@ from .._model.text import count, one_line, printable
 from .._scoring.lines import cut_to_screen, unscored_lines
 from .._scoring.run import BaseRun, Result
 from .._versions.version import file_name
-from .current_version import CurrentVersion, Standing
+from .current_version import CurrentVersion, Match
 
 
 class VersionExtension(AbstractSyrupyExtension):
@@ -54,10 +54,10 @@ class VersionExtension(AbstractSyrupyExtension):
         return repr(data)
 
     def read_snapshot_data_from_location(self, **_: Any) -> str | None:
-        return f"<version {self.current.name}>" if self.current.standing != "new" else None
+        return f"<version {self.current.name}>" if self.current.match != "new" else None
 
     def matches(self, **_: Any) -> bool:
-        return self.current.standing == "same"
+        return self.current.match == "same"
 
     @classmethod
     def write_snapshot_collection(cls, **_: Any) -> None:
@@ -102,26 +102,26 @@ class VersionSnapshot(SnapshotAssertion):
     def _compare(self, results: Sequence[Result]) -> dict[str, list[str]]:
         """Gives the differences of each request that does not match."""
         current = self._current
-        by_standing: dict[Standing, dict[str, Result]] = defaultdict(dict)
+        by_match: dict[Match, dict[str, Result]] = defaultdict(dict)
         differences = {}
         with collector_paused():
             for result in results:
                 case = result.request.id
                 stored = current.as_stored(result)
-                standing, differences[case] = current.compare(stored)
-                by_standing[standing][case] = stored
+                match, differences[case] = current.compare(stored)
+                by_match[match][case] = stored
         unmatched = {}
-        for standing, alike in by_standing.items():
-            if self._matches(standing, list(alike.values())):
+        for match, alike in by_match.items():
+            if self._matches(match, list(alike.values())):
                 continue
-            what = "is not recorded in" if standing == "new" else "differs from"
+            what = "is not recorded in" if match == "new" else "differs from"
             for case, result in alike.items():
                 unmatched[case] = [f"{result.set}/{case} {what} {current.name}", *differences[case]]
         return unmatched
 
-    def _matches(self, standing: Standing, results: Sequence[Result]) -> bool:
+    def _matches(self, match: Match, results: Sequence[Result]) -> bool:
         """syrupy's options decide whether these are recorded. It is asked once for all, since that is slow."""
-        self._current.standing, self._current.results = standing, results
+        self._current.match, self._current.results = match, results
         self(name=f"{file_name(results[0].set)} {file_name(results[0].request.id)}")
         if super().__eq__(results[0]):
             return True

@@ -12,7 +12,7 @@ from .._model.evaluator import Evaluator
 from .._model.text import count, one_line, shown
 from .._project.last_run import forget
 from .._report import terminal
-from .._report.gathering import Finding, Gathering
+from .._report.gathering import GateWithRuns, Gathering
 from .._report.json_report import usage_from_json, write_json
 from .._scoring.report import Report, Usage
 from .._scoring.stored import SharedItems
@@ -30,7 +30,7 @@ class Summary:
         self._project = runner.project
         self._gathering = Gathering()
         #: By test, each with the test's place in the collection.
-        self._findings: dict[str, list[tuple[int, Finding]]] = {}
+        self._findings: dict[str, list[tuple[int, GateWithRuns]]] = {}
         self._failures: dict[str, str] = {}
         self._skipped: dict[str, str] = {}
         self._evaluators: dict[str, Evaluator] = {}

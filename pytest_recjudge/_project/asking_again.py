@@ -7,7 +7,7 @@ from .._engine.plan import LargeSet
 from .._model.fingerprint import digest
 from .._model.request import Request, cluster_of
 from .._scoring.run import BaseRun, results_of
-from .run import ProjectRun
+from .project import ProjectRun
 
 
 def as_asked(baseline: BaseRun, cases: Sequence[str]) -> list[Request]:

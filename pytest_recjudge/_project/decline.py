@@ -21,7 +21,7 @@ from .._versions.git import Commit, Repository
 from .._versions.history import PastRecording, RecordedScores, read_scores
 from .._versions.lines import Line, truth_scores
 from .._versions.privacy import concealed
-from .run import ProjectRun
+from .project import ProjectRun
 
 #: Of a longer history, recordings are read at even intervals.
 _MOST_LINES = 200_000

@@ -12,7 +12,7 @@ from .._scoring.pairs import Pairing
 from .._scoring.run import BaseRun
 from ..rubrics._functions import VERSIONS as BUILT_IN_FUNCTIONS
 from .judge_drift import judge_drift
-from .run import ProjectRun
+from .project import ProjectRun
 
 
 @runtime_checkable

@@ -16,7 +16,7 @@ from .._model.request import Request
 from .._model.text import one_line
 from .._scoring.pairing import judgments_of
 from .._scoring.run import BaseRun, Result
-from .run import ProjectRun
+from .project import ProjectRun
 
 Answers = Mapping[str, Value]
 

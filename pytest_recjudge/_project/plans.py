@@ -24,8 +24,7 @@ from .._recommenders.filling import Catalog
 from .._recommenders.outputs import Frame, is_frame
 from .._tables.text_files import lines
 from .dimensions import depends_on_set, find_dimension
-from .project import Project
-from .run import distinct
+from .project import Project, distinct
 from .training_runs import are_written, recommenders, training_runs
 
 

@@ -231,3 +231,9 @@ def distinct(requests: Iterable[Request]) -> list[Request]:
             raise InputError(f"Two requests have the id {request.id!r}. Make ids unique.")
         by_id[request.id] = request
     return list(by_id.values())
+
+
+def project_run(run: BaseRun, why: str) -> ProjectRun:
+    if not isinstance(run, ProjectRun):
+        raise InputError(f"This needs a run from rec_run, evaluate() or load_version() ({why}), but was given {run!r}.")
+    return run

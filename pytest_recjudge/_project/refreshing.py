@@ -9,7 +9,7 @@ from .._scoring.catalog_edits import CatalogEdit, catalog_edits, with_edits
 from .._scoring.lists import RequestLists
 from .._scoring.pairs import Pairing
 from .._scoring.run import BaseRun, Result
-from .run import ProjectRun
+from .project import ProjectRun
 
 
 class CommonGround(NamedTuple):

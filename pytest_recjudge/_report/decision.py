@@ -12,7 +12,7 @@ from .._scoring.run import BaseRun, overview_of
 from .gate_groups import GateGroup, Statement, Tone, gate_groups
 
 
-class Caveat(NamedTuple):
+class RunCaveat(NamedTuple):
     text: str
     #: The run that it is about, and the filter of the requests' table that lists the cases.
     run: BaseRun | None = None
@@ -29,7 +29,7 @@ class Decision:
     #: The gate whose statements those are, and the others.
     lead: GateGroup | None
     others: Sequence[GateGroup]
-    caveats: Sequence[Caveat]
+    caveats: Sequence[RunCaveat]
 
     @property
     def groups(self) -> list[GateGroup]:
@@ -38,7 +38,7 @@ class Decision:
 
 def decide(report: Report) -> Decision:
     groups, missing = gate_groups(report), gaps(report)
-    caveats = [*missing, *(Caveat(f"Skipped: {test}") for test in report.skipped)]
+    caveats = [*missing, *(RunCaveat(f"Skipped: {test}") for test in report.skipped)]
     if report.problems and not any(group.blocks for group in groups):
         reason = Statement(report.problems[0], "bad", "Put that right, and run again.")
         headline = f"Do not merge: the run had {count(len(report.problems), 'problem')}"
@@ -73,7 +73,7 @@ def _headline(groups: Sequence[GateGroup], lacks_scores: bool, skipped: int) -> 
     return f"OK to merge: {gates} passed" if len(groups) > 1 else "OK to merge"
 
 
-def gaps(report: Report) -> list[Caveat]:
+def gaps(report: Report) -> list[RunCaveat]:
     found = []
     for run in report.runs:
         overview = overview_of(run)
@@ -82,8 +82,8 @@ def gaps(report: Report) -> list[Caveat]:
             faults.update(dimension.faults)
         if faults:
             text = f"{run.set}, {run.label}: {count(faults.total(), 'judgment')} failed: {tally(faults)}."
-            found.append(Caveat(text, run, "faults"))
+            found.append(RunCaveat(text, run, "faults"))
         if overview.errors:
             text = f"{run.set}, {run.label}: the recommender gave no list for {count(overview.errors, 'request')}."
-            found.append(Caveat(text, run, "errors"))
+            found.append(RunCaveat(text, run, "errors"))
     return found

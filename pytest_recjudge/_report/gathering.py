@@ -22,7 +22,7 @@ class RunName(NamedTuple):
         return cls(run.set, run.label, run.key, is_baseline)
 
 
-class Finding(NamedTuple):
+class GateWithRuns(NamedTuple):
     """A gate, and the runs that its labels mean."""
 
     gate: GateResult
@@ -51,7 +51,7 @@ class Gathering:
         self._large[name] = joined(self._large[name], run) if name in self._large else run
         self._first_test[name] = min(order, self._first_test.get(name, order))
 
-    def finish(self, findings: Sequence[Finding]) -> tuple[list[BaseRun], list[BaseRun], list[GateResult]]:
+    def finish(self, findings: Sequence[GateWithRuns]) -> tuple[list[BaseRun], list[BaseRun], list[GateResult]]:
         """The runs, the baselines and the gates.
 
         Runs of one label that contradict each other nowhere are shown as one. Any other is numbered: 'v1 #2'.
@@ -114,7 +114,7 @@ def _in_order(result: Result) -> Result:
     return replace(result, dimensions=dict(sorted(result.dimensions.items())))
 
 
-def _relabelled(finding: Finding, labels: Mapping[RunName, str]) -> GateResult:
+def _relabelled(finding: GateWithRuns, labels: Mapping[RunName, str]) -> GateResult:
     def shown(label: str, *, is_baseline: bool) -> str:
         for name in finding.runs:
             if (name.label, name.is_baseline) == (label, is_baseline):

@@ -12,7 +12,7 @@ from .._scoring.run import BaseRun
 from .._stats.digits import percent
 from .._stats.interval import Interval
 from .gate_groups import GateGroup
-from .gathering import Finding, Gathering, RunName
+from .gathering import GateWithRuns, Gathering, RunName
 
 _COLOURS = {"good": "#1a7f37", "warn": "#bf8700", "bad": "#cf222e"}
 _LEFT = 'style="text-align:left"'
@@ -41,7 +41,7 @@ def report_of(gate: GateResult, runs: Sequence[BaseRun], baselines: Sequence[Bas
     gathering = Gathering()
     for order, (name, run) in enumerate(named):
         gathering.add_run(name, run, order)
-    return Report(*gathering.finish([Finding(gate, [name for name, _ in named])]))
+    return Report(*gathering.finish([GateWithRuns(gate, [name for name, _ in named])]))
 
 
 def _write(path: str | PathLike[str], report: Report, runs: Sequence[BaseRun]) -> None:

@@ -36,7 +36,7 @@ Subject = tuple[str, str | None]
 
 
 @dataclass(frozen=True)
-class Change:
+class MovedScore:
     """One subject of `request` under two evaluators."""
 
     request: Request
@@ -79,11 +79,11 @@ def _one_of_each_input(judgments: Sequence[Judgment], skip: Collection[Subject])
     return found
 
 
-def changes(baseline: BaseRun, rejudged: BaseRun, dimension: str) -> Iterator[Change]:
+def changes(baseline: BaseRun, rejudged: BaseRun, dimension: str) -> Iterator[MovedScore]:
     """The moves that the regression gate asks a reviewer about."""
     evaluators = baseline.evaluator(dimension), rejudged.evaluator(dimension)
     for old, new in moved_judgments(dimension, baseline, rejudged):
-        yield Change(rejudged.results[new.case].request, old, new, *evaluators)
+        yield MovedScore(rejudged.results[new.case].request, old, new, *evaluators)
 
 
 def write_labelling_page(
@@ -134,7 +134,7 @@ def write_changes_page(
     path: Path,
     old: str,
     new: str,
-    found: Sequence[Change],
+    found: Sequence[MovedScore],
     marks: Sequence[Review],
     *,
     folder: str,
@@ -189,7 +189,7 @@ def _write(
     write_text(path, page)
 
 
-def _change_card(maker: Cards, change: Change, move: DistinctMove, old: str, new: str) -> dict[str, Any]:
+def _change_card(maker: Cards, change: MovedScore, move: DistinctMove, old: str, new: str) -> dict[str, Any]:
     binding = {"judgment": change_fingerprint(change.old, change.new)}
     card = maker.card(change.new_evaluator.dimension, change.request, change.new, binding)
     card["sides"] = [_side(old, change.old, change.old_evaluator), _side(new, change.new, change.new_evaluator)]
@@ -208,7 +208,7 @@ def _filed(person: str, answer: str | int, note: str, place: str) -> dict[str, A
     return {"person": person, "answer": answer, "note": note, "file": Path(place.rpartition(":")[0]).name}
 
 
-def _scores_marked(mark: Review, change: Change) -> tuple[int, int] | None:
+def _scores_marked(mark: Review, change: MovedScore) -> tuple[int, int] | None:
     """The old and new level that a lapsed mark was about. None where no levels fit it, as after a change of input."""
     for before, after in product(change.old_evaluator.dimension.levels, change.new_evaluator.dimension.levels):
         if mark.judgment == change_fingerprint(replace(change.old, score=before), replace(change.new, score=after)):

@@ -1,4 +1,4 @@
-"""Cut points that turn a finer value, such as a similarity, into a level, fitted to labels."""
+"""Cut points that turn a raw score, such as a similarity, into a level, fitted to labels."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ _MAX_STEPS = 50
 
 
 class Graded(NamedTuple):
-    """A judge's finer value for a subject, and the level that a label gives it."""
+    """A judge's raw score for a subject, and the level that a label gives it."""
 
     value: float
     score: int
@@ -23,7 +23,7 @@ class Graded(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fit:
+class CutPoints:
     """`cuts` are fitted to every label. `held_out` grades each cluster with cuts that never saw it."""
 
     cuts: list[float]
@@ -41,7 +41,7 @@ def deal_folds(clusters: Iterable[str]) -> dict[str, int]:
     return {cluster: position % _FOLDS for position, cluster in enumerate(shuffled)}
 
 
-def fit_and_test(graded: Sequence[Graded], levels: Iterable[int]) -> Fit | None:
+def fit_and_test(graded: Sequence[Graded], levels: Iterable[int]) -> CutPoints | None:
     """None unless there are two levels to part, and two clusters so that one can be held out."""
     scale = sorted(levels)
     fold_of = deal_folds(one.cluster for one in graded)
@@ -57,17 +57,17 @@ def fit_and_test(graded: Sequence[Graded], levels: Iterable[int]) -> Fit | None:
     for value, score, cluster in graded:
         cuts = cuts_without[fold_of[cluster]]
         pairs.append(Pair(score, grade(value, cuts, scale), cluster))
-    return Fit(fitted(None), measure(pairs, scale), len(cuts_without))
+    return CutPoints(fitted(None), measure(pairs, scale), len(cuts_without))
 
 
-def fit_cuts(finer_values: Sequence[float], scores: Sequence[int], levels: Iterable[int]) -> list[float]:
+def fit_cuts(raw_scores: Sequence[float], scores: Sequence[int], levels: Iterable[int]) -> list[float]:
     """The ascending cut points, one fewer than the levels, that give the highest quadratic kappa.
 
     1 - kappa is a ratio of two sums over the labels, so Dinkelbach's method reaches its exact minimum in a few
     steps, each of which is a shortest path.
     """
     scale = np.array(sorted(levels), dtype=float)
-    values, group = np.unique(finer_values, return_inverse=True)
+    values, group = np.unique(raw_scores, return_inverse=True)
     errors = np.subtract.outer(scale, scores) ** 2
     # For each level, the cost of giving it to the labels at each distinct value: as it is, and by chance.
     observed = np.array([np.bincount(group, weights=row) for row in errors])

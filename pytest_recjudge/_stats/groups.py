@@ -39,7 +39,7 @@ class Hit:
     p: float
 
 
-class Candidates:
+class CandidateGroups:
     """Each condition and each pair that has enough users, with its share of alpha.
 
     `holds` has a row for each request and a column for each condition. Conditions of one `trait` are never paired,
@@ -100,7 +100,7 @@ def _normalised(weights: Floats) -> Floats:
     return weights / total if total else weights
 
 
-def search(candidates: Candidates, changes: Sequence[Change], alpha: float) -> list[Hit]:
+def search(candidates: CandidateGroups, changes: Sequence[Change], alpha: float) -> list[Hit]:
     """The clearest group first. Each later one is looked for among the rows that are left."""
     if not (changes and len(candidates)):
         return []
@@ -125,7 +125,7 @@ def _shares_of_changes(changes: Sequence[Change], rows: Mask) -> Floats:
     return _normalised(np.exp(np.clip(scores, 0, _MOST_HARM_SCORE)))
 
 
-def _clearest(candidates: Candidates, changes: Sequence[Change], alphas: Floats, left: Mask) -> Hit | None:
+def _clearest(candidates: CandidateGroups, changes: Sequence[Change], alphas: Floats, left: Mask) -> Hit | None:
     ranked = []
     for index, change in enumerate(changes):
         scores = _quick_scores(candidates, change, left)
@@ -145,7 +145,7 @@ def _clearest(candidates: Candidates, changes: Sequence[Change], alphas: Floats,
     return None
 
 
-def _quick_scores(candidates: Candidates, change: Change, left: Mask) -> Floats:
+def _quick_scores(candidates: CandidateGroups, change: Change, left: Mask) -> Floats:
     """Each candidate's harm beyond the others', in the standard errors that it would have if all were alike."""
     scores = np.zeros(len(candidates.shares))
     wholes = cells(change, left)

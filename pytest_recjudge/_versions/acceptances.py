@@ -23,11 +23,11 @@ _FORMAT = 1
 _PREFACE = "# Written by `recjudge accept`. It holds for one change of the lists, and up to these sizes."
 
 
-class _Stored(BaseModel):
+class _AcceptanceModel(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Cost(_Stored):
+class Cost(_AcceptanceModel):
     #: In the gate's words.
     what: str
     #: The failure's key.
@@ -36,7 +36,7 @@ class Cost(_Stored):
     size: float
 
 
-class Acceptance(_Stored):
+class Acceptance(_AcceptanceModel):
     reason: str
     set: str
     baseline: str

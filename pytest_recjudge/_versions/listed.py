@@ -10,14 +10,14 @@ from .damage import MISSHAPEN, Damaged, misshapen
 from .lines import Line, item_ids
 from .listing import IDS, LINES, Listing, read_listing, set_name_in
 from .records import RecordReader, RecordWriter
-from .store import Store
+from .store import PartStore
 from .version import Version, answers_in, file_name
 
 
 class ListedVersion(Version):
     @cached_property
-    def store(self) -> Store:
-        return Store(self.tree)
+    def store(self) -> PartStore:
+        return PartStore(self.tree)
 
     @cached_property
     def listings(self) -> dict[str, Listing | None]:
@@ -157,7 +157,7 @@ def _records(lines: Iterable[Line]) -> Iterator[str]:
     return (line.record for line in lines if line.record)
 
 
-def stored_answers(store: Store) -> dict[str, Value]:
+def stored_answers(store: PartStore) -> dict[str, Value]:
     """Every answer in the store, also those of lines that a merge or a later recording replaced."""
     answers = {entry["key"]: entry["answer"] for entry in map(store.get, store.starting_with("key"))}
     reader = RecordReader(store, {})

@@ -10,7 +10,7 @@ from .._model.evaluator import Evaluator, JudgeSpec
 from .._model.ports import Value
 from .._model.request import Request
 from .listed import stored_answers
-from .store import Store
+from .store import PartStore
 from .trees import DiskTree
 from .version import Version
 from .versions import find_current, list_versions, open_version
@@ -96,7 +96,7 @@ class RecordedAnswers:
     @cached_property
     def _other_answers(self) -> dict[str, Value]:
         # What either side of a merge judged, however their conflict was resolved. No replay may lean on it.
-        answers = stored_answers(Store(DiskTree(self._golden))) if self._recording else {}
+        answers = stored_answers(PartStore(DiskTree(self._golden))) if self._recording else {}
         for version in self._others():
             with suppress(InputError):
                 answers.update(_all_answers(version))

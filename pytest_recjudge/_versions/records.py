@@ -17,7 +17,7 @@ from .._model.evaluator import Evaluator
 from .._model.request import Item, Record, Request, User
 from .._scoring.run import Result
 from .._scoring.stored import judgments_to_json, request_from_json, scores_from_json
-from .store import Parts, Store, put
+from .store import Parts, PartStore, put
 
 
 @cache
@@ -104,7 +104,7 @@ class RecordWriter:
 class RecordReader:
     """Results that it reads share their equal items and users."""
 
-    def __init__(self, store: Store, evaluators: Mapping[str, Evaluator]) -> None:
+    def __init__(self, store: PartStore, evaluators: Mapping[str, Evaluator]) -> None:
         self._store = store
         self._evaluators = evaluators
         self._items: dict[str, Item] = {}

@@ -66,7 +66,7 @@ class Pack:
     content: bytes
 
 
-class Store:
+class PartStore:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         #: Parts for the next packs. They can be read at once.

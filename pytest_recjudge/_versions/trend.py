@@ -15,7 +15,7 @@ from .git import Commit, Repository, top_folder
 from .history import PastRecording, RecordedScores, read_scores, recordings
 from .lines import Line
 from .listed import ListedVersion
-from .store import Store
+from .store import PartStore
 from .versions import version_at
 
 #: The nDCG that the gate measures by itself, where no dimension reads the truth.
@@ -65,7 +65,7 @@ class _TrendReader:
     def __init__(self, repository: Repository, version: str) -> None:
         self._repository = repository
         self._version = version
-        self._store: Store | None = None
+        self._store: PartStore | None = None
 
     def points(self, history: Sequence[PastRecording]) -> Iterator[Point]:
         before: RecordedScores | None = None

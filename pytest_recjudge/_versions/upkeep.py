@@ -8,7 +8,7 @@ from .._model.errors import InputError
 from .damage import VERSION_FORMAT
 from .draft import Draft, remove_files, writing_lock
 from .listed import ListedVersion
-from .store import Store
+from .store import PartStore
 from .trees import DiskTree
 from .versions import find_version, inspect_versions, list_versions, open_version
 
@@ -30,7 +30,7 @@ class Pruning:
     """What pruning would do. Make and apply it under `writing_lock`."""
 
     tree: DiskTree
-    store: Store
+    store: PartStore
     #: Each pack to remove, with the number of its parts that no version needs and the number of all.
     packs: dict[str, tuple[int, int]] = field(default_factory=dict)
     #: The needed parts of those packs, which go into new ones.
@@ -50,7 +50,7 @@ def plan_pruning(golden: Path) -> Pruning:
     if problems := inspect_versions(golden).problems:
         raise InputError(*problems, "Nothing was pruned, since what a damaged version needs cannot be known.")
     tree = DiskTree(golden)
-    plan = Pruning(tree, Store(tree))
+    plan = Pruning(tree, PartStore(tree))
     needed: set[str] = set()
     for name in list_versions(golden):
         version = find_version(tree, name)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._concurrency.worker import Worker
 from .._dimensions.dimension import Grading
-from .._judges.caller import Failure
+from .._judges.caller import FailedCall
 from .._model.fingerprint import canonical, digest, fingerprint
 from .._model.ports import Fault, Value
 from .._model.secrets import blank_secrets
@@ -55,7 +55,7 @@ class BertScore:
 
     def _kept(self, grading: Grading, key: str) -> Value | None:
         found = grading.inquiry.recorded.get(key) or self._project.book.look_up([key]).get(key)
-        return None if isinstance(found, Failure) else found
+        return None if isinstance(found, FailedCall) else found
 
     async def _compute(self, grading: Grading, key: str, pairs: Sequence[tuple[str, str]]) -> Value:
         options = self._project.options

@@ -15,8 +15,7 @@ from .._model.errors import InputError
 from .._model.judge_settings import EMBEDDED
 from .._model.request import Item
 from .._model.text import count
-from .._project.project import Project
-from .._project.run import project_run
+from .._project.project import Project, project_run
 from .._scoring.labelled import left_out
 from .._scoring.run import BaseRun, Result
 from ._keywords import KeywordIndex

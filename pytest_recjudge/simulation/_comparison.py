@@ -30,7 +30,7 @@ class Contrast:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class SessionComparison:
     """`totals` are of whole sessions. A user whose session was lost on either side is in `lost`, and in no figure."""
 
     #: The candidate's name, then the baseline's.
@@ -89,7 +89,7 @@ def _contrast(measure: Measure, sessions: Sequence[Sequence[Session]]) -> Contra
     return Contrast(candidate, baseline, difference)
 
 
-def compare(candidate: Simulation, baseline: Simulation | str | None = None) -> Comparison:
+def compare(candidate: Simulation, baseline: Simulation | str | None = None) -> SessionComparison:
     """The figures behind `assert_no_worse`, with no verdict. `baseline` may name a version that recorded it."""
     __tracebackhide__ = True
     return describe(sides_of(candidate, baseline))
@@ -126,7 +126,7 @@ def lined_up(sides: Sequence[Simulation]) -> list[list[Session]]:
     return [[sessions[start] for sessions in by_start] for start in sorted(by_start[0])]
 
 
-def describe(sides: Sequence[Simulation]) -> Comparison:
+def describe(sides: Sequence[Simulation]) -> SessionComparison:
     """Of a candidate and its baseline, or of one simulation alone."""
     names = [side.recommender for side in sides]
     if len(set(names)) < len(names):
@@ -153,7 +153,7 @@ def describe(sides: Sequence[Simulation]) -> Comparison:
     notes = [*model_notes(sides[0].model), *_list_notes(names, sides)]
     if lost:
         notes.append(f"{len(lost):,} of {count(len(everyone), 'session')} broke off, and no figure includes them.")
-    return Comparison(names, len({cluster_of(own[0].start) for own in whole}), totals, by_round, lost, notes)
+    return SessionComparison(names, len({cluster_of(own[0].start) for own in whole}), totals, by_round, lost, notes)
 
 
 def _list_notes(names: Sequence[str], sides: Sequence[Simulation]) -> list[str]:
@@ -176,7 +176,7 @@ def with_interval(estimate: Interval, spec: str = ".2f") -> str:
     return number(estimate.value, spec) + reach
 
 
-def comparison_lines(comparison: Comparison) -> list[str]:
+def comparison_lines(comparison: SessionComparison) -> list[str]:
     paired = len(comparison.names) > 1
 
     def cells(contrast: Contrast) -> list[str]:

@@ -20,7 +20,7 @@ from ._simulation import Model, appeal_plan, project_of
 
 
 @dataclass
-class Check:
+class HeldOutCheck:
     """One check at work. `plan` holds only the requests of users that were not used for the fit."""
 
     name: str
@@ -68,14 +68,16 @@ class Check:
         return conclude(gate)
 
 
-def begin(name: str, model: Model, source: Requests | BaseRun, judge: str | None, root: str | Path | None) -> Check:
+def begin(
+    name: str, model: Model, source: Requests | BaseRun, judge: str | None, root: str | Path | None
+) -> HeldOutCheck:
     __tracebackhide__ = True
     project = project_of(source, root)
     behavior = as_model(model, project.config.root)
     plan = appeal_plan(project, source, behavior, judge)
     fitted = set(behavior.fit.users if behavior.fit else ())
     held_out = [request for request in plan.requests if user_key(request) not in fitted]
-    check = Check(name, project, behavior, replace(plan, requests=held_out))
+    check = HeldOutCheck(name, project, behavior, replace(plan, requests=held_out))
     if used := len({user_key(request) for request in plan.requests} & fitted):
         check.notes.append(f"Left out {count(used, 'user')} that the model was fitted to.")
     if anonymous := sum(not (request.user and request.user.id) for request in held_out):

@@ -19,7 +19,7 @@ from .._scoring.stored import natural_order
 from .._stats.interval import Interval
 from .._stats.means import jackknife, mean
 from ._comparison import with_interval
-from ._held_out import Check, begin
+from ._held_out import HeldOutCheck, begin
 from ._logs import LoggedList, logged_sessions
 from ._sessions import Session, next_request, play
 from ._simulation import Model
@@ -145,7 +145,7 @@ def _is_clear(estimate: Interval) -> bool:
     return estimate.tail is not None and estimate.tail < 0.005
 
 
-def _replay(check: Check, logged: Mapping[str, Sequence[LoggedList]], seed: int) -> list[Session]:
+def _replay(check: HeldOutCheck, logged: Mapping[str, Sequence[LoggedList]], seed: int) -> list[Session]:
     """Each session runs for as long as the logged one did, since there are no lists to show after that."""
 
     def ask(session: Session) -> Request | None:

@@ -14,7 +14,7 @@ from .._model.gate import GateResult
 from .._model.text import count, one_line
 from .._scoring.lines import cut_to_screen
 from .._stats.interval import with_least_spread
-from ._comparison import Comparison, Contrast, comparison_lines, describe, lined_up, sides_of, with_interval
+from ._comparison import Contrast, SessionComparison, comparison_lines, describe, lined_up, sides_of, with_interval
 from ._sessions import Round, Session
 from ._simulation import Simulation
 
@@ -111,7 +111,7 @@ def screen(
     )
 
 
-def _verdicts(found: Comparison, metrics: Sequence[str], margin: float) -> dict[str, str]:
+def _verdicts(found: SessionComparison, metrics: Sequence[str], margin: float) -> dict[str, str]:
     checks = {name: _check(name, found.totals[name], margin) for name in metrics}
     decided = decide([check for check in checks.values() if check], _ALPHA)
     return dict.fromkeys(metrics, "undefined") | {check.name: check.verdict for check in decided}
@@ -136,7 +136,7 @@ def _check(name: str, contrast: Contrast, margin: float) -> Check | None:
     )
 
 
-def _obstacle(found: Comparison, sessions: int, max_lost: float, verdicts: dict[str, str]) -> str | None:
+def _obstacle(found: SessionComparison, sessions: int, max_lost: float, verdicts: dict[str, str]) -> str | None:
     if len(found.lost) > max_lost * sessions:
         return f"{len(found.lost):,} of {count(sessions, 'session')} broke off"
     if not verdicts:

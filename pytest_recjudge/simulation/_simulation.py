@@ -14,8 +14,7 @@ from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.request import Request, context_fingerprint
 from .._project.plans import Requests, make_plan
-from .._project.project import Project
-from .._project.run import ProjectRun
+from .._project.project import Project, ProjectRun
 from .._project.training_runs import as_recommender
 from .._scoring.run import BaseRun, Result
 from ._behavior import BehaviorModel, as_model, check_evaluator

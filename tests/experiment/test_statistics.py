@@ -6,7 +6,7 @@ from scipy import stats
 
 from pytest_recjudge._stats.balance import balance_p, split_p
 from pytest_recjudge._stats.contrast import Change, Ratio, gap
-from pytest_recjudge._stats.groups import Candidates, search
+from pytest_recjudge._stats.groups import CandidateGroups, search
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,7 @@ def test_a_fall_that_is_the_same_for_all_seldom_names_a_group():
     users = np.repeat(np.arange(200), 2)
     treated = users % 2 == 1
     holds = (rng.random((200, 12)) < np.linspace(0.1, 0.6, 12))[users]
-    candidates = Candidates(holds, range(12), np.ones(12), users, [~treated, treated])
+    candidates = CandidateGroups(holds, range(12), np.ones(12), users, [~treated, treated])
     assert candidates.shares.sum() == pytest.approx(1)
     named = 0
     for _ in range(300):

@@ -107,7 +107,7 @@ class CodedLists:
         return self._meets_nothing or self._faults.get(user) or [*items] or self._written.missing(user)
 
 
-class Part(Lists):
+class TablePart(Lists):
     """Some users' arrays. Those who are `failed`, in any training run, have no list."""
 
     def __init__(self, job: CodedLists, rows: range, failed: Mask) -> None:

@@ -18,7 +18,7 @@ from ..._scoring.columns import OUTCOMES, Columns, Floats, Ints, ListColumns, Sa
 from ..._scoring.overview import DimensionOverview, Overview, absence
 from ..._scoring.run import BaseRun, Result, TabularResults, overview_of
 from ..._scoring.to_columns import columns_of
-from .coded_lists import CodedLists, Part
+from .coded_lists import CodedLists, TablePart
 from .set_figures import pseudo_values, replicates
 from .table_set import AT_ONCE, TableSet
 
@@ -217,4 +217,4 @@ class _Parts(Sequence[ListColumns]):
     def __getitem__(self, place: Any) -> Any:
         if isinstance(place, slice):
             return [self[one] for one in range(len(self))[place]]
-        return Part(self._job, self._rows[place], self._failed).columns()
+        return TablePart(self._job, self._rows[place], self._failed).columns()

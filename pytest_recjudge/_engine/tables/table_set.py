@@ -13,7 +13,7 @@ from ..._scoring.columns import Mask
 from ..._scoring.run import Result
 from ..listing import as_served
 from ..plan import LargeSet
-from .coded_lists import CodedLists, Part
+from .coded_lists import CodedLists, TablePart
 from .storage import Rows
 from .truth_set import TruthSet
 
@@ -53,9 +53,9 @@ class TableSet(LargeSet):
         failed: Mask = np.logical_or.reduce([job.failed for job in self.jobs])
         return failed
 
-    def parts(self, job: CodedLists | None = None) -> Iterator[Part]:
+    def parts(self, job: CodedLists | None = None) -> Iterator[TablePart]:
         job = job or self.jobs[0]
-        return (Part(job, rows, self.failed) for rows in job.parts())
+        return (TablePart(job, rows, self.failed) for rows in job.parts())
 
     def listed(self, rows: Rows) -> list[Result]:
         """These users' requests with their lists, as the engine would serve them."""

@@ -10,7 +10,7 @@ from ..._scoring.columns import Floats, Ints, ListColumns, Mask
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lists(ListColumns):
+class CheckedLists(ListColumns):
     #: For each list: whether it is the first of its user.
     is_users_first: Mask
     #: The usual length of a list, on the side that has the shorter ones.
@@ -47,9 +47,9 @@ class ListCheck:
     #: The accepted harm, from the baseline's figure. None where such a baseline leaves nothing to check.
     margin: Callable[[float], float | None]
     #: By what is measured, in words: a value for each list. What only one side gives is 0 on the other.
-    values: Callable[[Lists], Mapping[str, Floats]]
+    values: Callable[[CheckedLists], Mapping[str, Floats]]
     #: The entries that are at fault, by the words that stand beside them in a list.
-    marks: Callable[[Lists], Mapping[str, Mask]] = lambda lists: {}
+    marks: Callable[[CheckedLists], Mapping[str, Mask]] = lambda lists: {}
     is_share: bool = False
     #: A style may be the price of a better model. Anything else is a bug.
     is_style: bool = False

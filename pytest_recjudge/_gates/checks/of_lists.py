@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._scoring.columns import Columns, Floats, Ints, ListColumns, Mask
 from .check import Check, Measure, measured
-from .list_check import ListCheck, Lists
+from .list_check import CheckedLists, ListCheck
 from .lists import LIST_CHECKS
 from .sides import Side, Sides
 from .tolerance import Tolerance
@@ -89,7 +89,7 @@ def _compact(values: Floats) -> Floats:
     return values
 
 
-def _parts(side: Side, columns: Columns, length: int) -> Iterator[tuple[Ints, Lists]]:
+def _parts(side: Side, columns: Columns, length: int) -> Iterator[tuple[Ints, CheckedLists]]:
     """The side's lists, part by part, each with its places."""
     is_users_first = np.zeros(len(side), dtype=bool)
     is_users_first[np.unique(side.users, return_index=True)[1]] = True
@@ -99,7 +99,7 @@ def _parts(side: Side, columns: Columns, length: int) -> Iterator[tuple[Ints, Li
         start += len(part)
         kept = places >= 0
         own = part if kept.all() else _only(part, kept)
-        yield places[kept], Lists(**vars(own), is_users_first=is_users_first[places[kept]], shared_length=length)
+        yield places[kept], CheckedLists(**vars(own), is_users_first=is_users_first[places[kept]], shared_length=length)
 
 
 def _only(part: ListColumns, kept: Mask) -> ListColumns:
@@ -120,5 +120,5 @@ def _only(part: ListColumns, kept: Mask) -> ListColumns:
 
 def marked(part: ListColumns, names: Iterable[str] = LIST_CHECKS) -> dict[str, Mask]:
     """The entries that these checks find at fault, by the words for the fault."""
-    lists = Lists(**vars(part), is_users_first=np.ones(len(part), dtype=bool), shared_length=1)
+    lists = CheckedLists(**vars(part), is_users_first=np.ones(len(part), dtype=bool), shared_length=1)
     return {words: entries for name in names for words, entries in LIST_CHECKS[name].marks(lists).items()}

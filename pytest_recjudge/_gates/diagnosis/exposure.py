@@ -4,19 +4,19 @@ import numpy as np
 
 from ..._stats.interval import TINY
 from ..checks.sides import Side, Sides
-from .result import Exposure
+from .result import ExposureShare
 
 _MOST = 5
 #: A smaller change in the share of all places is not worth naming.
 _NOTABLE = 0.005
 
 
-def exposure_changes(sides: Sides) -> dict[str, list[Exposure]]:
+def exposure_changes(sides: Sides) -> dict[str, list[ExposureShare]]:
     """For each field that both sides have. The requests are the same, so this is a count and needs no test."""
     found = {}
     for field in ("category", "author"):
         before, after = _shares(sides.old, field), _shares(sides.new, field)
-        moves = [Exposure(name, before.get(name, 0.0), after.get(name, 0.0)) for name in before | after]
+        moves = [ExposureShare(name, before.get(name, 0.0), after.get(name, 0.0)) for name in before | after]
         notable = [move for move in moves if abs(move.after - move.before) >= _NOTABLE - TINY]
         notable.sort(key=lambda move: (round(move.before - move.after, 9), move.name))
         gained = [move for move in notable if move.after > move.before]

@@ -9,7 +9,7 @@ from ..._scoring.columns import Floats, Ints, Mask, TraitColumn
 from ..._scoring.traits import OF_ITEMS, TAGS, short_name
 from ..._stats.balance import balance_p
 from ..._stats.contrast import Change, Ratio
-from ..._stats.groups import Candidates
+from ..._stats.groups import CandidateGroups
 from ..checks.check import Check
 from ..checks.conditions import Condition
 from ..checks.sides import Side, Sides
@@ -55,13 +55,15 @@ class Population:
         after[self.in_new] = np.where(values.known.new, values.after, np.nan)[self._new]
         return Change(_ratio(before), _ratio(after), self.users, self.sides.paired, check.worse, check.margin)
 
-    def candidates(self) -> Candidates:
+    def candidates(self) -> CandidateGroups:
         """Each attribute has the same share of alpha, however many values it has, and so have the tags together."""
         sizes = Counter(condition.path for condition in self.conditions)
         weights = np.array([1 / sizes[condition.path] for condition in self.conditions])
         traits = np.unique([_trait(condition) for condition in self.conditions], return_inverse=True)[1]
         sides = [self.in_new] if self.sides.paired else [self.in_old, self.in_new]
-        return Candidates(np.column_stack([*self.conditions.values()]), traits.tolist(), weights, self.users, sides)
+        return CandidateGroups(
+            np.column_stack([*self.conditions.values()]), traits.tolist(), weights, self.users, sides
+        )
 
     def _add(self, path: str) -> None:
         column = _only(self.sides.new.columns.traits[path], self.rows)

@@ -65,7 +65,7 @@ class Imbalance(NamedTuple):
     after: float
 
 
-class Exposure(NamedTuple):
+class ExposureShare(NamedTuple):
     """The share of all places in the lists that one category or author has."""
 
     name: str
@@ -88,4 +88,4 @@ class Diagnosis:
     #: For each dimension that failed, the least share of requests that carries half of its change.
     reach: Mapping[str, float] = field(default_factory=dict)
     #: By 'category' and 'author', from the largest gain to the largest loss. Only where requests are paired.
-    exposure: Mapping[str, Sequence[Exposure]] = field(default_factory=dict)
+    exposure: Mapping[str, Sequence[ExposureShare]] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from ..._scoring.traits import short_name
 from ..._stats.interval import TINY
 from ..checks.check import Check
 from ..checks.text import change, figure, subject
-from .result import Diagnosis, Exposure, Feed, Group, GroupEffect
+from .result import Diagnosis, ExposureShare, Feed, Group, GroupEffect
 
 _FEEDS = 3
 _MOST_NAMED = 8
@@ -119,11 +119,11 @@ def _effect_data(effect: GroupEffect) -> dict[str, Any]:
     return figures | {"name": subject(effect.check), "gap": asdict(effect.gap), "text": _cells(effect)}
 
 
-def _exposure_data(move: Exposure) -> dict[str, Any]:
+def _exposure_data(move: ExposureShare) -> dict[str, Any]:
     return move._asdict() | {"text": [move.name, f"{move.before:.1%}", f"{move.after:.1%}"]}
 
 
-def _exposure_line(field: str, moves: Sequence[Exposure]) -> str:
+def _exposure_line(field: str, moves: Sequence[ExposureShare]) -> str:
     gained = [move for move in moves if move.after > move.before][:_MOST_EXPOSURES]
     lost = [move for move in moves if move.after < move.before][-_MOST_EXPOSURES:]
     parts = []

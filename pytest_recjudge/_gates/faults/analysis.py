@@ -15,7 +15,7 @@ from ..regression.options import GateOptions
 from ..regression.result import Comparison
 from ..regression.runs import Runs
 from ..sanity.probes import suited
-from .faults import FAULTS, Fault
+from .faults import FAULTS, ListFault
 from .result import Trial
 
 _FEWEST_STRUCK = 5
@@ -55,7 +55,7 @@ class GateUnderTest:
         why = found.failures[0].text if found.failures else "it is inconclusive, which strict=True fails"
         return replace(trial, outcome="caught", why=one_line(why, 160))
 
-    def _what_would_help(self, fault: Fault, found: Comparison) -> str:
+    def _what_would_help(self, fault: ListFault, found: Comparison) -> str:
         specs = [self.run.evaluator(name).dimension for name in self.options.dimensions]
         if fault.seen_in and not any(_sees(spec, fault.seen_in) for spec in specs):
             return f"Add another dimension: {_DIMENSIONS_THAT_SEE[fault.seen_in]}."

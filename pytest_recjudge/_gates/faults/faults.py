@@ -56,7 +56,7 @@ Spoiler = Callable[[Feeds, Request], Items | None]
 
 
 @dataclass(frozen=True)
-class Fault:
+class ListFault:
     words: str
     spoil: Spoiler
     #: What a dimension must look at to see it. None where a fact of the lists shows it.
@@ -149,18 +149,20 @@ def _cut_to_half(_: Feeds, request: Request) -> Items:
     return request.items[: len(request.items) // 2]
 
 
-FAULTS: Mapping[str, Fault] = {
-    "reversed": Fault("the ranking is reversed", _reversed, "order"),
-    "shuffled": Fault("the ranking is shuffled", _shuffled, "order"),
-    "sorted_by_category": Fault("lists are sorted by category", _sorted_by_category, "order"),
-    "random_on_top": Fault("a random item comes first", _random_on_top, "fit"),
-    "pinned_on_top": Fault("one item comes first for everybody", _pinned_on_top, "fit"),
-    "popular_list": Fault("everybody gets the commonest items", _popular_list, "fit"),
-    "popular_list_for_few": Fault("5% of users get the commonest items", _popular_list, "fit", for_few=True),
-    "other_users_list": Fault("everybody gets another user's list", _other_users_list, "fit"),
-    "other_users_list_for_few": Fault("5% of users get another user's list", _other_users_list, "fit", for_few=True),
-    "one_category": Fault("one category fills each list", _one_category, "variety"),
-    "seen_item": Fault("an item of the user's history comes first", _seen_item, None),
-    "repeated_item_for_few": Fault("5% of users get an item twice", _repeated_item, None, for_few=True),
-    "cut_to_half": Fault("lists are cut to half", _cut_to_half, None),
+FAULTS: Mapping[str, ListFault] = {
+    "reversed": ListFault("the ranking is reversed", _reversed, "order"),
+    "shuffled": ListFault("the ranking is shuffled", _shuffled, "order"),
+    "sorted_by_category": ListFault("lists are sorted by category", _sorted_by_category, "order"),
+    "random_on_top": ListFault("a random item comes first", _random_on_top, "fit"),
+    "pinned_on_top": ListFault("one item comes first for everybody", _pinned_on_top, "fit"),
+    "popular_list": ListFault("everybody gets the commonest items", _popular_list, "fit"),
+    "popular_list_for_few": ListFault("5% of users get the commonest items", _popular_list, "fit", for_few=True),
+    "other_users_list": ListFault("everybody gets another user's list", _other_users_list, "fit"),
+    "other_users_list_for_few": ListFault(
+        "5% of users get another user's list", _other_users_list, "fit", for_few=True
+    ),
+    "one_category": ListFault("one category fills each list", _one_category, "variety"),
+    "seen_item": ListFault("an item of the user's history comes first", _seen_item, None),
+    "repeated_item_for_few": ListFault("5% of users get an item twice", _repeated_item, None, for_few=True),
+    "cut_to_half": ListFault("lists are cut to half", _cut_to_half, None),
 }

@@ -13,7 +13,7 @@ from ..._scoring.statistic import request_values
 from ..._scoring.statistics import scores_requests, statistic_of
 from ..._stats.digits import decimals
 from ..._stats.interval import TINY
-from .result import DimensionFigures, Entry, Limits, ScoresResult
+from .result import DimensionFigures, Entry, ScoreLimits, ScoresResult
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class _Column:
         return f"{value:.{decimals(value, floor, places)}f}, {side} of {floor:g}"
 
 
-def examine(run: BaseRun, limits: Limits) -> ScoresResult:
+def examine(run: BaseRun, limits: ScoreLimits) -> ScoresResult:
     found = ScoresResult(limits=limits, errors=[result for result in run if result.error])
     if not len(run):
         found.gaps.append("there are no requests")
@@ -66,7 +66,7 @@ def examine(run: BaseRun, limits: Limits) -> ScoresResult:
     return found
 
 
-def _column(run: BaseRun, name: str, limits: Limits) -> _Column:
+def _column(run: BaseRun, name: str, limits: ScoreLimits) -> _Column:
     spec, top_k = run.evaluator(name).dimension, limits.top_k
     scored: list[Entry] = []
     unscored: list[Entry] = []

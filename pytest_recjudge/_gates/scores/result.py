@@ -12,7 +12,7 @@ Entry = tuple[Result, Judgment]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Limits:
+class ScoreLimits:
     floors: Mapping[str, float]
     vetoed: Collection[str]
     zero_shares: Mapping[str, float]
@@ -41,7 +41,7 @@ class DimensionFigures:
 
 @dataclass(kw_only=True)
 class ScoresResult:
-    limits: Limits
+    limits: ScoreLimits
     dimensions: dict[str, DimensionFigures] = field(default_factory=dict)
     composite: float | None = None
     #: What could not be judged, and what was judged too low. They are different news.

@@ -10,12 +10,12 @@ from ..._model.ports import Question, Store
 from ..backend import Abilities
 from ..batching import BatchingBackend, GradeBatch
 from .calibration import calibration_fingerprint
-from .comparison import Comparison, comparison_of, method_of
+from .comparison import TextComparison, comparison_of, method_of
 from .editions import Recorded, edition_of
 from .folders import folder_of
 from .hub import is_pinned
 
-_COMPARED = [part.name for part in fields(Comparison)]
+_COMPARED = [part.name for part in fields(TextComparison)]
 _NEEDS_AN_LLM = (
     "the embedded judge measures only similarity, and this dimension needs an LLM; "
     "define one under [tool.recjudge.judges] and name it with judge="

@@ -14,7 +14,7 @@ _METHODS: dict[str, Similarity] = {method: method for method in get_args(Similar
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class TextComparison:
     """How `texts` relate to what was asked for, or seen before. The names of the fields are in cache keys."""
 
     method: Similarity
@@ -33,23 +33,23 @@ def method_of(rubric_input: RubricInput | None) -> Similarity | None:
     return rubric_input.rubric.similarity or _METHODS.get(rubric_input.dimension.name)
 
 
-def comparison_of(rubric_input: RubricInput | None) -> Comparison | None:
+def comparison_of(rubric_input: RubricInput | None) -> TextComparison | None:
     method = method_of(rubric_input)
     if rubric_input is None or method is None:
         return None
     shown = rubric_input.evidence
     levels = list(rubric_input.rubric.levels)
     if method == "diversity":
-        return Comparison(method, levels, _list_texts(shown), categories=shown.get("items.category", ()))
+        return TextComparison(method, levels, _list_texts(shown), categories=shown.get("items.category", ()))
     if method == "novelty":
-        return Comparison(method, levels, _list_texts(shown), history=_history_texts(shown))
+        return TextComparison(method, levels, _list_texts(shown), history=_history_texts(shown))
     texts = [item_text(shown, "item.")]
     if method == "relevance":
         wanted = [shown["query"]] if "query" in shown else []
-        return Comparison(method, levels, texts, wanted)
+        return TextComparison(method, levels, texts, wanted)
     stated = [shown.get("user.profile", ""), *shown.get("user.interests", ())]
     wanted = [text for text in stated if not is_empty(text)]
-    return Comparison(method, levels, texts, wanted, _history_texts(shown))
+    return TextComparison(method, levels, texts, wanted, _history_texts(shown))
 
 
 def item_text(fields: Mapping[str, Any], prefix: str = "") -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from ..._model.ports import Fault, Question, Value
 from ..._model.text import one_line
 from .calibration import MULTILINGUAL_ENCODER
-from .comparison import Comparison, comparison_of
+from .comparison import TextComparison, comparison_of
 from .encoder import Encoder
 from .models import Array
 
@@ -49,7 +49,7 @@ class Grader:
                 grades.append(self._level(compared, measure, meaning))
         return grades
 
-    def _obstacle(self, compared: Comparison, unreadable: set[str]) -> str | None:
+    def _obstacle(self, compared: TextComparison, unreadable: set[str]) -> str | None:
         method = compared.method
         if self._model.cross_encoder and method != "relevance":
             return f"{self._name} is a cross-encoder, which answers only relevance"
@@ -69,7 +69,7 @@ class Grader:
             return "there is no query, interest or titled history to compare with"
         return None
 
-    def _measure(self, comparisons: Sequence[Comparison]) -> list[tuple[float, str]]:
+    def _measure(self, comparisons: Sequence[TextComparison]) -> list[tuple[float, str]]:
         """For each, a figure for which higher is better, and what it means."""
         if self._model.cross_encoder:
             pairs = [[(compared.wanted[0], view) for view in _views(compared)] for compared in comparisons]
@@ -79,7 +79,7 @@ class Grader:
         vectors = self._encoder.vectors(texts)
         return [self._compare(compared, vectors) for compared in comparisons]
 
-    def _compare(self, compared: Comparison, vectors: Mapping[str, Array]) -> tuple[float, str]:
+    def _compare(self, compared: TextComparison, vectors: Mapping[str, Array]) -> tuple[float, str]:
         def matrix(texts: Sequence[str]) -> Array:
             return np.stack([vectors[text] for text in texts])
 
@@ -104,7 +104,7 @@ class Grader:
             candidates.append((neighbours, f"similarity to history such as {_quoted(compared.history, similarities)}"))
         return max(candidates)
 
-    def _level(self, compared: Comparison, measure: float, meaning: str) -> Value | Fault:
+    def _level(self, compared: TextComparison, measure: float, meaning: str) -> Value | Fault:
         if not math.isfinite(measure):
             return Fault("invalid_reply", f"{self._name} gave a similarity that is not a number")
         # Rounded, so that the noise of batching and of other processors seldom crosses a cut.
@@ -131,11 +131,11 @@ def _diversity(items: Array, categories: Sequence[str | None]) -> tuple[float, s
     return 1 - float(alike[np.triu_indices(len(items), 1)].mean()), f"mean distance between the items in {basis}"
 
 
-def _texts(compared: Comparison) -> list[str]:
+def _texts(compared: TextComparison) -> list[str]:
     return [*compared.texts, *compared.wanted, *compared.history]
 
 
-def _views(compared: Comparison) -> list[str]:
+def _views(compared: TextComparison) -> list[str]:
     """Relevance is the mean of a passage's measure and its opening's."""
     text = compared.texts[0]
     return [text, text[:_OPENING]] if compared.method == "relevance" and len(text) > _OPENING else [text]

@@ -45,6 +45,6 @@ class TrainedBackend(BatchingBackend):
 
     def load(self) -> GradeBatch:
         # This imports numpy and the tokenizers, which a replay does without.
-        from .grader import Grader
+        from .grader import TrainedGrader
 
-        return Grader(self._stored, self._folder, self._store, self._root).grade
+        return TrainedGrader(self._stored, self._folder, self._store, self._root).grade

@@ -18,7 +18,7 @@ from .stored import TUNED_FOLDER, StoredJudge, damaged
 _FAR = "far from what the judge learnt on, so its scores for them may be wrong; label some and train it again"
 
 
-class Grader:
+class TrainedGrader:
     """Making one loads the models, or raises a fatal `Fault`."""
 
     def __init__(self, stored: StoredJudge, folder: Path, store: Store, root: Path) -> None:

@@ -4,10 +4,10 @@ import numpy as np
 
 from ...._scoring.columns import Floats
 from ..check import RISE
-from ..list_check import ListCheck, Lists
+from ..list_check import CheckedLists, ListCheck
 
 
-def _like_neighbours(lists: Lists) -> dict[str, Floats]:
+def _like_neighbours(lists: CheckedLists) -> dict[str, Floats]:
     above = np.roll(lists.category, 1)
     has_neighbour = (lists.position > 0) & (lists.category >= 0) & (above >= 0) & lists.ordered[lists.request]
     alike = has_neighbour & (lists.category == above)

@@ -3,10 +3,10 @@
 from ...._model.text import one_line
 from ...._scoring.columns import Floats
 from ..check import FALL
-from ..list_check import ListCheck, Lists
+from ..list_check import CheckedLists, ListCheck
 
 
-def _shares(lists: Lists) -> dict[str, Floats]:
+def _shares(lists: CheckedLists) -> dict[str, Floats]:
     return {f"share of items with {one_line(path, 40)}": lists.share(has) for path, has in lists.has_field.items()}
 
 

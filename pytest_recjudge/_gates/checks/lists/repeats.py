@@ -4,10 +4,10 @@ import numpy as np
 
 from ...._scoring.columns import Mask
 from ..check import RISE
-from ..list_check import ListCheck, Lists
+from ..list_check import CheckedLists, ListCheck
 
 
-def _repeated(lists: Lists) -> Mask:
+def _repeated(lists: CheckedLists) -> Mask:
     keys = lists.request.astype(np.int64) << 32 | lists.item
     repeated = np.zeros(len(keys), dtype=bool)
     # Most runs have none, and a plain sort says so several times sooner.

@@ -4,10 +4,10 @@ import numpy as np
 
 from ...._scoring.columns import Floats, Mask
 from ..check import RISE
-from ..list_check import ListCheck, Lists
+from ..list_check import CheckedLists, ListCheck
 
 
-def _overlaps(lists: Lists) -> dict[str, Floats]:
+def _overlaps(lists: CheckedLists) -> dict[str, Floats]:
     counted = lists.is_users_first & (lists.lengths > 0)
     # Longer lists overlap more by nature, so both sides are cut to one length.
     return {
@@ -16,7 +16,7 @@ def _overlaps(lists: Lists) -> dict[str, Floats]:
     }
 
 
-def _overlap(lists: Lists, counted: Mask, length: int) -> Floats:
+def _overlap(lists: CheckedLists, counted: Mask, length: int) -> Floats:
     others = counted.sum() - 1
     if others < 2:
         return np.full(len(lists), np.nan)
