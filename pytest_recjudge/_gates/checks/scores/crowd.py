@@ -30,5 +30,7 @@ def checks(scored: Scored) -> list[Check]:
         height = abs(float(values.before[own].mean()) - scored.spec.worst)
         margin = max(min(scored.scale / 3, 0.75 * height), scored.margin)
         among = f"on the {count(int(own.sum()), 'request')} of one user"
-        found += scored.check(replace(scored.measure("crowd"), among=among, margin=margin), values)
+        # A real user's requests move together, so nearly any fall of theirs is significant against none.
+        measure = replace(scored.measure("crowd"), among=among, margin=margin, expected_harm=0.75 * margin)
+        found += scored.check(measure, values)
     return found
