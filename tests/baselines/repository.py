@@ -59,7 +59,7 @@ class Repository:
 
     def start(self, dimensions=("ndcg@5",), *, live=True, baseline="git:main", ignore="", requests=None, ranks=None):
         self.project.configure(baseline=baseline)
-        self.project.write(".gitignore", f"report.*\n{ignore}")
+        self.project.write(".gitignore", f"report.*\n__pycache__\n{ignore}")
         self.project.tests(TESTS.format(dimensions=list(dimensions), recommender="recommend" if live else None))
         self.catalog()
         self.model(ranks)

@@ -19,7 +19,7 @@ from .support import LEAN, TESTS, judged, prepare, running, running_pytest, unti
 
 pytestmark = pytest.mark.slow
 
-SHORT_LEASES = "from pytest_recjudge._judging import sharing\nsharing.LEASE_SECONDS = 2\n"
+SHORT_LEASES = "from pytest_recjudge._concurrency import sharing\nsharing.LEASE_SECONDS = 2\n"
 # A worker must die inside a test: between two, xdist counts the same death in several ways.
 WAITS_FOR_THE_WHOLE_RUN = """
 import os, pathlib
