@@ -54,6 +54,7 @@ def run(args: argparse.Namespace) -> int:
 def _write_sample(golden: Path) -> None:
     for name, source in ((_SET, "feed.jsonl"), (_CATALOG, "catalogue.jsonl"), (_TESTS, f"{_TESTS}.txt")):
         _create(golden / name, read_text(_STARTER / source))
+    _create(golden / ".gitignore", "__pycache__/\n")
     names = {"set": _SET, "catalog": _CATALOG, "tests": _TESTS}
     places = {name: shown(golden / path) for name, path in names.items()}
     print(_NEXT_STEPS.format(golden=shlex.quote(Path(shown(golden)).as_posix()), **places))

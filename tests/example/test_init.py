@@ -100,7 +100,7 @@ def test_a_second_run_changes_nothing(empty, capsys):
     before = files(empty.root)
     assert empty.cli("init") == 0
     assert files(empty.root) == before
-    assert capsys.readouterr().out.count("kept") == 4
+    assert capsys.readouterr().out.count("kept") == 5
 
 
 def test_the_configured_folder_is_used(project, capsys):
