@@ -51,6 +51,7 @@ class LitellmTransport:
         self._own_process = own_process
         self._settings = settings
         self._used = False
+        self._worth_pricing = settings.price is None
         self._importer = Worker("litellm")
 
     async def start(self) -> None:
@@ -69,12 +70,13 @@ class LitellmTransport:
         self._refuse_silent_changes(arguments)
         self._refuse_dropped_pictures(arguments)
         exchange: dict[str, Any] = {}
+        watch = partial(self._watch, exchange)
         try:
             response = await _litellm().acompletion(
-                api_key=key() or self._placeholder_key(), logger_fn=exchange.update, **self._own(arguments)
+                api_key=key() or self._placeholder_key(), logger_fn=watch, **self._own(arguments)
             )
         except Exception as error:
-            return self._read_past_litellm(exchange.get("original_response"), _provider_error(error))
+            return self._read_past_litellm(exchange.get("body"), _provider_error(error))
         spend = self._spend(response)
         if not response.choices:
             return Reply("", spend)
@@ -82,6 +84,14 @@ class LitellmTransport:
         # On some routes litellm puts the route before the name, which the direct transport does not.
         route = self._settings.model.partition("/")[0]
         return replace(reply, spend=spend, served_model=(response.model or "").removeprefix(f"{route}/") or None)
+
+    def _watch(self, exchange: dict[str, Any], details: dict[str, Any]) -> None:
+        """litellm shows this its details of a call, before the request and after the reply."""
+        exchange["body"] = details.get("original_response")
+        # A log entry and a price that nobody reads are half of a call's CPU. litellm has no switch for either, but
+        # passes over a call that is marked so. Should it stop doing that, only time is lost.
+        details["has_logged_async_success"] = True
+        details["cache_hit"] = not self._worth_pricing
 
     def _read_past_litellm(self, body: Any, error: ProviderError) -> Reply:
         """litellm fails on some sound completions, such as one whose content is a list of typed parts."""
@@ -143,6 +153,9 @@ class LitellmTransport:
             return spend
         # litellm reports a price that it does not know as 0.
         cost = response._hidden_params.get("response_cost") or None
+        if cost is None and self._worth_pricing:
+            # One unknown cost makes the run's unknown, and searching for a model that is not listed is slow.
+            self._worth_pricing = self.listed_price() is not None
         # It may have priced only the tokens that were called the completion.
         if cost and spend.completion_tokens > usage["completion_tokens"]:
             price = self.listed_price()
