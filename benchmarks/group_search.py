@@ -93,7 +93,7 @@ def draw(rng, world):
     ids, failed = np.arange(len(owner)).astype("S"), np.zeros(len(owner), dtype=bool)
     parts = [RequestLists([]).columns()]
     return (
-        Columns(ids=ids, clusters=owner, failed=failed, parts=parts, scores={}, traits=traits),
+        Columns(ids=ids, clusters=owner, failed=failed, list_hashes=owner, parts=parts, scores={}, traits=traits),
         treated,
         plain,
         changed,

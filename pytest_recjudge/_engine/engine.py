@@ -13,6 +13,7 @@ from .._dimensions.dimension import Dimension, Grading
 from .._judges.answers import AnswerBook
 from .._judges.judge import Inquiry, Judge
 from .._metrics.own_metrics import OwnMetric
+from .._model.collector import collector_paused
 from .._model.errors import FatalError
 from .._model.evaluator import Evaluator
 from .._model.judgment import Judgment
@@ -129,7 +130,8 @@ class Engine:
                 self.prefetch((plan, request) for request in plan.requests[start : start + plan.window])
                 plan.finish([self.wait(plan.begun[request.id], lambda: self._status(plan)) for request in due])
             else:
-                plan.finish([self._pinned(plan, _at_hand(plan, request)) for request in due])
+                with collector_paused():
+                    plan.finish([self._pinned(plan, _at_hand(plan, request)) for request in due])
             show(self._status(plan))
         results = [plan.finished[request.id] for request in plan.requests]
         return with_ids_checked(plan, results) if plan.is_as_asked else results

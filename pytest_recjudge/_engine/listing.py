@@ -60,14 +60,14 @@ def with_ids_checked(plan: Plan, results: list[Result]) -> list[Result]:
     listed = [result.request for result in results if not result.error]
     if truth and not plan.recommender:
         # A log's ids are items' own, so only their spelling can be wrong.
-        logged = {item.id for request in listed for item in request.items}
-        fault = unknown_ids(logged, truth, logged)
+        logged = [request.items for request in listed]
+        fault = unknown_ids(_ids_of(logged), truth, _ids_of(logged))
         return _failed(results, f"the recommender {fault}") if fault else results
     recommenders = [one for one in (plan.recommender, *plan.retrains) if one and truth]
     for number, recommender in enumerate(recommenders):
         place = number * recommender.settings.samples
-        given = [item for request in listed for item in [request.items, *request.draws][place]]
-        if fault := unknown_ids({item.id for item in given}, truth, _other_ids(plan, given)):
+        given = [request.draws[place - 1] if place else request.items for request in listed]
+        if fault := unknown_ids(_ids_of(given), truth, _other_ids(plan, given)):
             return _failed(results, f"the recommender {recommender.name} {fault}")
     return results
 
@@ -76,9 +76,13 @@ def _failed(results: Sequence[Result], error: str) -> list[Result]:
     return [Result(result.set, result.request, {}, result.error or error) for result in results]
 
 
-def _other_ids(plan: Plan, given: Sequence[Item]) -> Iterator[str]:
+def _ids_of(lists: Sequence[Sequence[Item]]) -> Iterator[str]:
+    return (item.id for items in lists for item in items)
+
+
+def _other_ids(plan: Plan, given: Sequence[Sequence[Item]]) -> Iterator[str]:
     """Those that are known from elsewhere than the truth."""
-    yield from (item.id for item in given if plan.catalog or not is_bare(item))
+    yield from (item.id for items in given for item in items if plan.catalog or not is_bare(item))
     for request in plan.requests:
         yield from (item.id for item in [*request.items, *((request.user and request.user.history) or ())])
 

@@ -71,20 +71,19 @@ class Metric:
         return measured._replace(gaps=[*measured.gaps, overflow])
 
     async def grade(self, grading: Grading) -> list[Judgment]:
-        return self.judgments(grading.inquiry.set, RequestLists([grading.request]))
+        return list(self.judgments(grading.inquiry.set, RequestLists([grading.request])))
 
-    def judgments(self, set_name: str, lists: RequestLists) -> list[Judgment]:
+    def judgments(self, set_name: str, lists: RequestLists) -> Iterator[Judgment]:
         measured = self.measure(lists)
         scores, gaps = measured.scores.tolist(), measured.gap_of_rows().tolist()
         name = self.spec.name
-        judgments = []
         for row, request in enumerate(lists.requests):
             if gaps[row] >= 0:
                 unscored = _unscored(measured.gaps[gaps[row]], request)
-                judgments.append(Judgment(set=set_name, case=request.id, dimension=name, **unscored))
+                yield Judgment(set=set_name, case=request.id, dimension=name, **unscored)
                 continue
             reason, seen, detail = measured.explain(lists, row)
-            judgment = Judgment(
+            yield Judgment(
                 set=set_name,
                 case=request.id,
                 dimension=name,
@@ -95,8 +94,6 @@ class Metric:
                 input=seen,
                 detail=detail,
             )
-            judgments.append(judgment)
-        return judgments
 
 
 def _unscored(gap: Gap, request: Request) -> dict[str, Any]:
@@ -106,39 +103,39 @@ def _unscored(gap: Gap, request: Request) -> dict[str, Any]:
 
 def measured_results(results: Sequence[Result], metrics: Sequence[Metric], order: Sequence[str]) -> Iterator[Result]:
     """Each with these metrics, in place of any that it has under their names. `order` names all dimensions."""
-    evaluators = {metric.spec.name: Evaluator(metric.spec, None) for metric in metrics}
     for start in range(0, len(results), _BATCH):
         batch = results[start : start + _BATCH]
-        lists = RequestLists([one for result in batch for one in _drawn(result)])
-        judgments = {metric.spec.name: metric.judgments(batch[0].set, lists) for metric in metrics}
-        end = 0
+        listed = [result.request for result in batch if not result.error]
+        lists = RequestLists([one for request in listed for one in _drawn(request)])
+        scores = {metric.spec.name: _scores(metric, batch[0].set, lists, listed) for metric in metrics}
         for result in batch:
             if result.error:
                 yield result
                 continue
-            row, end = end, end + 1 + len(result.request.draws)
             dimensions = {}
             for name in order:
-                if name in judgments:
-                    dimensions[name] = Scores(evaluators[name], _numbered(judgments[name][row:end]))
+                if name in scores:
+                    dimensions[name] = next(scores[name])
                 elif name in result.dimensions:
                     dimensions[name] = result.dimensions[name]
             yield Result(result.set, result.request, dimensions)
 
 
-def _drawn(result: Result) -> list[Request]:
-    request = result.request
-    if result.error:
-        return []
+def _drawn(request: Request) -> list[Request]:
     if not request.draws:
         return [request]
     return [as_drawn(request, draw) for draw in (None, *range(2, len(request.draws) + 2))]
 
 
-def _numbered(judgments: list[Judgment]) -> list[Judgment]:
-    for place in range(1, len(judgments)):
-        judgments[place] = replace(judgments[place], draw=place + 1)
-    return judgments
+def _scores(metric: Metric, set_name: str, lists: RequestLists, requests: Sequence[Request]) -> Iterator[Scores]:
+    """Of each request. `lists` has a row for each of their draws."""
+    evaluator = Evaluator(metric.spec, None)
+    judgments = metric.judgments(set_name, lists)
+    for request in requests:
+        own = [next(judgments)]
+        for draw, _ in enumerate(request.draws, start=2):
+            own.append(replace(next(judgments), draw=draw))
+        yield Scores(evaluator, own)
 
 
 def unavailable(lists: Lists, *paths: str) -> list[Gap]:

@@ -50,6 +50,7 @@ def metric_spec(name: str, question: str, definition: Any, **differences: Any) -
 
 
 @lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)
 def describe_hits(found: int, wanted: int, k: int, best_rank: int) -> str:
     where = f", the best at rank {best_rank}" if found else ""
     return f"{found} of {count(wanted, 'true id')} among the first {k}{where}"

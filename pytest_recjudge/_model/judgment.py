@@ -1,7 +1,7 @@
 """One score, or the reason that there is none."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args
 
@@ -23,6 +23,7 @@ Cause = Literal[
 ]
 Source = Literal["rule", "model", "embedded"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+_NUMBERS = (float, int)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -63,7 +64,7 @@ class Judgment:
         if self.status != "scored":
             if score is not None or self.status not in STATUSES:
                 raise ValueError(f"status {self.status!r} cannot go with score {score!r}")
-        elif isinstance(score, bool) or not isinstance(score, int | float) or not math.isfinite(score):
+        elif isinstance(score, bool) or not isinstance(score, _NUMBERS) or not math.isfinite(score):
             raise ValueError(f"a scored judgment needs a finite score, not {score!r}")
 
     @property
@@ -71,9 +72,9 @@ class Judgment:
         """The score as statistics may use it: None also where a fallback judge gave it."""
         return None if self.fallback else self.score
 
-    def to_json(self) -> dict[str, Any]:
-        """The fields that are set."""
-        return {name: value for name in _FIELDS if (value := getattr(self, name)) is not None}
+    def to_json(self, names: Sequence[str] = ()) -> dict[str, Any]:
+        """Those of these fields, or of all, that are set."""
+        return {name: value for name in names or FIELDS if (value := getattr(self, name)) is not None}
 
     def answers(self) -> Mapping[str, Mapping[str, Any]]:
         """The judge's answers behind this judgment, by key, from which it can be replayed."""
@@ -84,4 +85,4 @@ class Judgment:
         return {}
 
 
-_FIELDS = tuple(field.name for field in fields(Judgment))
+FIELDS = tuple(field.name for field in fields(Judgment))

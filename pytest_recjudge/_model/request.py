@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from numbers import Real
 from operator import attrgetter
@@ -33,6 +33,7 @@ MOST_NESTING = 32
 
 _FLOATED_ID = re.compile(r"(-?(?:0|[1-9][0-9]{0,14}))\.0+")
 _SCALARS = (str, int, bool, type(None))
+_PUBLISHED_AT, _EXPIRES_AT = attrgetter("published_at"), attrgetter("expires_at")
 
 
 def _number_as_id(value: Any) -> object:
@@ -128,12 +129,16 @@ class User(Record):
         return _as_items(history, MOST_HISTORY)
 
 
+def _check_length(entries: Sequence[object], most: int) -> None:
+    if len(entries) > most:
+        raise ValueError(f"{len(entries):,} entries are past the limit of {most:,}. Keep fewer, or split the request.")
+
+
 def _as_items(entries: object, most: int) -> object:
     """A bare id is an item of which nothing else is said."""
     if not isinstance(entries, list):
         return entries
-    if len(entries) > most:
-        raise ValueError(f"{len(entries):,} entries are past the limit of {most:,}. Keep fewer, or split the request.")
+    _check_length(entries, most)
     if set(map(type, entries)) <= {dict, Item}:
         return entries
     return [{"id": entry} if isinstance(entry, str | Real) else entry for entry in entries]
@@ -201,27 +206,41 @@ class Request(Record):
         return absences
 
     @model_validator(mode="after")
-    def _times_are_comparable(self) -> Self:
-        times = [self.time, *(moment for item in self.items for moment in (item.published_at, item.expires_at))]
-        if len({moment.tzinfo is None for moment in times if moment}) > 1:
-            raise ValueError("some times have a zone and some have none; give every time a zone, such as +08:00")
+    def _fits_its_items(self) -> Self:
+        _check_times(self)
+        _spell_references_as_items(self)
         return self
 
-    @model_validator(mode="after")
-    def _references_are_spelt_as_items(self) -> Self:
-        """The item 12.0 has the id "12", but as a key of JSON it is "12.0"."""
-        if not self.behavior and not self.truth:
-            return self
-        ids = [item.id for item in self.items]
-        # Most requests have no such id, and one look at them all says so.
-        truth = self.truth if isinstance(self.truth, dict | list) else [self.truth]
-        if ".0" not in "".join([*ids, *self.behavior, *(one for one in truth if isinstance(one, str))]):
-            return self
-        spellings = {_unfloated(one): one for one in ids} | {one: one for one in ids}
-        vars(self)["behavior"] = _respelt(self.behavior, spellings)
-        if self.generations is None and isinstance(self.truth, dict | list):
-            vars(self)["truth"] = _respelt(self.truth, spellings)
-        return self
+
+def with_lists(request: Request, lists: Sequence[list[Item]], **changes: Any) -> Request:
+    """With a list for each draw. Only what depends on them is checked again. Raises ValueError."""
+    _check_length(lists[0], MOST_ITEMS)
+    changed = request.model_copy(update={"items": lists[0], "draws": list(lists[1:]), **changes})
+    _check_times(changed)
+    _spell_references_as_items(changed)
+    return changed
+
+
+def _check_times(request: Request) -> None:
+    times = {request.time, *map(_PUBLISHED_AT, request.items), *map(_EXPIRES_AT, request.items)}
+    if len({moment.tzinfo is None for moment in times if moment}) > 1:
+        raise ValueError("some times have a zone and some have none; give every time a zone, such as +08:00")
+
+
+def _spell_references_as_items(request: Request) -> None:
+    """The item 12.0 has the id "12", but as a key of JSON it is "12.0"."""
+    behavior, truth = request.behavior, request.truth
+    if not behavior and not truth:
+        return
+    ids = [item.id for item in request.items]
+    # Most requests have no such id, and one look at them all says so.
+    references = truth if isinstance(truth, (dict, list)) else [truth]
+    if ".0" not in "".join([*ids, *behavior, *[one for one in references if isinstance(one, str)]]):
+        return
+    spellings = {_unfloated(one): one for one in ids} | {one: one for one in ids}
+    vars(request)["behavior"] = _respelt(behavior, spellings)
+    if request.generations is None and isinstance(truth, dict | list):
+        vars(request)["truth"] = _respelt(truth, spellings)
 
 
 def _unfloated(reference: str) -> str:

@@ -205,7 +205,7 @@ def filled_set(requests: Sequence[Request], catalog: Catalog) -> list[Request]:
 
 def _filled(request: Request, catalog: Catalog) -> Request:
     used = dict(request.catalog_rows)
-    fields = {**dict(request), "items": fill(request.items, catalog, used)}
+    fields = {**vars(request), "items": fill(request.items, catalog, used)}
     if request.user and request.user.history:
         fields["user"] = request.user.model_copy(update={"history": fill(request.user.history, catalog, used)})
     if not used:

@@ -15,6 +15,7 @@ from .._files.sets import find_set, read_set
 from .._judges.answers import AnswerBook
 from .._judges.judge import Judge
 from .._judges.stores.choice import open_store
+from .._model.collector import collector_paused
 from .._model.errors import InputError
 from .._model.judge_settings import EMBEDDED
 from .._model.request import Request
@@ -172,7 +173,8 @@ class ProjectRun(Run):
     def baseline(self, version: str | None = None) -> "RecordedRun":
         if not (version := version or self.project.config.settings.baseline):
             raise InputError("No baseline is named. Pass baseline=, or set `baseline` in [tool.recjudge].")
-        return self.project.baseline(version, self)
+        with collector_paused():
+            return self.project.baseline(version, self)
 
     def rejudge(
         self,

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from .._importers.layout import lay_out
 from .._importers.options import ImportOptions
+from .._model.collector import collector_paused
 from .._model.errors import InputError
 from .._model.mapped_table import MappedTable
 from .._model.request import Request
@@ -27,8 +28,9 @@ class WrittenLists:
         wanted = set(filter(None, map(self._owner_of, requests)))
         self._faults = job.faults(wanted)
         self._lists: defaultdict[str, list[Entry]] = defaultdict(list)
-        for owner, entry in _entries(job, wanted - self._faults.keys()):
-            self._lists[owner].append(entry)
+        with collector_paused():
+            for owner, entry in _entries(job, wanted - self._faults.keys()):
+                self._lists[owner].append(entry)
         if not self._lists and not self._faults:
             raise InputError(
                 f"{job.name}: its column {job.owner_column!r} has items for none of the set's ids, such as "

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from pydantic import ValidationError
-
-from .._model.request import Item, Request
+from .._model.request import Item, Request, with_lists
 from .._model.text import one_line
-from .entries import BadList, Entry, bad_list
+from .entries import BadList, Entry
 
 
 class CatalogRow(NamedTuple):
@@ -86,29 +84,22 @@ def served(
             items = fill(items, catalog, used)
             check_known(items, used, catalog)
         draws.append(items)
-    kept = {item.id for items in draws for item in items}
-    if request.user and request.user.history:
-        kept.update(item.id for item in request.user.history)
-    fields = {
-        **dict(request),
-        "items": draws[0],
-        "draws": draws[1:],
-        "ordered": True,
-        # Logged behaviour was a response to the logged list.
-        "behavior": {},
-        "catalog_rows": {item: row for item, row in used.items() if item in kept},
-    }
+    if used:
+        history = request.user.history if request.user else None
+        kept = {item.id for items in (*draws, history or ()) for item in items}
+        used = {item: row for item, row in used.items() if item in kept}
     try:
-        return Request.model_validate(fields)
-    except ValidationError as error:
-        raise bad_list(error) from None
+        # Logged behaviour was a response to the logged list.
+        return with_lists(request, draws, ordered=True, behavior={}, catalog_rows=used)
+    except ValueError as error:
+        raise BadList(f"returned a bad list: {error}") from None
 
 
 def _as_item(entry: Entry, logged: Mapping[str, Item], *, may_be_new: bool) -> Item:
     if isinstance(entry, Item):
         return entry
     # A log that went through floats spells the id 12 as 12.0.
-    if own := logged.get(entry) or logged.get(f"{entry}.0"):
+    if logged and (own := logged.get(entry) or logged.get(f"{entry}.0")):
         return own
     if not may_be_new:
         raise BadList(

@@ -1,17 +1,21 @@
 """Lists whose ids meet nothing else that is known. They would score 0 on both sides of a gate, which is no change."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 
 from .._model.text import one_line
 
 
-def unknown_ids(recommended: Collection[str], truth: Collection[str], others: Iterable[str] = ()) -> str | None:
+def unknown_ids(recommended: Iterable[str], truth: Set[str], others: Iterable[str] = ()) -> str | None:
     """What is wrong with a run's lists, in words that follow the recommender's name.
 
     `others` are ids of the histories and the catalogue. With no truth, nothing can be said.
     """
-    given = set(recommended)
-    if not given or not len(truth) or not given.isdisjoint(truth):
+    given = set()
+    for one in recommended:
+        if one in truth:
+            return None
+        given.add(one)
+    if not given or not truth:
         return None
     if zeros := _differing_zeros(given, truth):
         return zeros

@@ -90,6 +90,8 @@ class Columns:
     clusters: Ints
     #: The recommender gave no list.
     failed: Mask
+    #: Equal, in every process, where a request's lists hold the same ids in the same order.
+    list_hashes: Ints
     #: Together they hold every request once, in order. Each is a fair sample of a large set, and may load when read.
     parts: Sequence[ListColumns]
     scores: Mapping[str, ScoreColumns]

@@ -5,11 +5,12 @@ A row is a request. Each part is made when it is first read, since most metrics 
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import chain
-from typing import NamedTuple
+from hashlib import md5
+from itertools import chain, pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,11 @@ from .._model.fingerprint import fingerprint
 from .._model.request import Absence, Id, Item, Request, cluster_of
 from .columns import Floats, Ints, ListColumns, Mask
 from .item_fields import ItemFields, codes_of
+
+T = TypeVar("T")
+
+#: An odd number that spreads a product over all 64 bits.
+_SPREAD = 0x2545F4914F6CDD1D
 
 
 def pair_keys(rows: Ints, codes: Ints) -> NDArray[np.int64]:
@@ -39,6 +45,12 @@ def ranks_in(rows: Ints) -> Ints:
     """The place of each element among those of its row, from 1. Rows never descend."""
     lengths = np.bincount(rows)
     return np.arange(1, len(rows) + 1) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def by_row(rows: Ints, values: list[T], count: int) -> Iterator[list[T]]:
+    """The values of each of so many rows. Rows never descend."""
+    ends = np.searchsorted(rows, np.arange(count + 1)).tolist()
+    return (values[start:end] for start, end in pairwise(ends))
 
 
 @dataclass(frozen=True)
@@ -119,6 +131,10 @@ class Lists(ABC):
     @abstractmethod
     def ids(self, items: Ints) -> list[str]: ...
 
+    @abstractmethod
+    def hashes(self, items: Ints) -> Ints:
+        """The first 60 bits of each id's MD5."""
+
     @property
     def unavailable(self) -> Mapping[str, Mapping[Absence, Mask]]:
         """The requests that say of a path of evidence that it is absent, by why."""
@@ -146,6 +162,14 @@ class Lists(ABC):
             found, wanted = self.count(row), self.count(self.truth.row)
             self._hits[k] = Hits(k, row, rank, in_truth[entries], found, wanted, best_rank)
         return self._hits[k]
+
+    def list_hashes(self) -> Ints:
+        """Of each list's ids in their order. Acceptances store a digest of these."""
+        mixed = (self.hashes(self.shown.item) + self.shown.rank) * _SPREAD
+        running = np.concatenate([[0], np.cumsum((mixed ^ mixed >> 32) * _SPREAD)])
+        ends = np.cumsum(self.lengths)
+        hashes: Ints = running[ends] - running[ends - self.lengths]
+        return hashes
 
     def count(self, rows: Ints) -> Ints:
         return np.bincount(rows, minlength=len(self))
@@ -222,15 +246,20 @@ class RequestLists(Lists):
         return found
 
     def ids(self, items: Ints) -> list[str]:
-        known = list(self._codes)
-        return [known[item] for item in items.tolist()]
+        ids: list[str] = np.array(list(self._codes), dtype=object)[items].tolist()
+        return ids
+
+    def hashes(self, items: Ints) -> Ints:
+        digests = (md5(one.encode(errors="surrogatepass"), usedforsecurity=False) for one in self._codes)
+        return np.array([int(digest.hexdigest()[:15], 16) for digest in digests], dtype=np.int64)[items]
 
     def ranking_inputs(self, k: int) -> list[str]:
         """For each request, the fingerprint of its first k and its truth. Metrics of one depth share it."""
         if k not in self._ranking_inputs:
+            first = self.shown.first(k)
+            lists = by_row(first.row, self.ids(first.item), len(self))
             self._ranking_inputs[k] = [
-                fingerprint([[item.id for item in request.items[:k]], list((gains or {}).items())])
-                for request, gains in zip(self.requests, self.gains, strict=True)
+                fingerprint([ids, list((gains or {}).items())]) for ids, gains in zip(lists, self.gains, strict=True)
             ]
         return self._ranking_inputs[k]
 

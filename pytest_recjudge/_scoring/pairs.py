@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter, ne
+from hashlib import sha256
 from typing import overload
 
 import numpy as np
@@ -10,10 +10,8 @@ import numpy as np
 from .._model.request import Item, Request, same_context, same_list
 from .catalog_edits import catalog_edits, with_edits
 from .columns import Columns, Ints, Mask
-from .run import BaseRun, TabularResults, requests_of, same_inputs
+from .run import BaseRun, requests_of, same_inputs
 from .to_columns import columns_of
-
-_ID = attrgetter("id")
 
 
 class Ids(Sequence[str]):
@@ -102,7 +100,8 @@ def pair(baseline: BaseRun, run: BaseRun) -> Pairing:
     old_failed, new_failed = old.failed[old_rows], new.failed[new_rows]
     listed = ~old_failed & ~new_failed
     both = Ids(new, new_rows[listed])
-    question, lists, catalog, context = _differences_of(baseline, run, both)
+    ids_differ = old.list_hashes[old_rows[listed]] != new.list_hashes[both.rows]
+    question, lists, catalog, context = _differences_of(baseline, run, both, ids_differ)
     return Pairing(
         cases=both.where(~question),
         baseline_cases=Ids(old, old_rows[listed][~question]),
@@ -118,14 +117,27 @@ def pair(baseline: BaseRun, run: BaseRun) -> Pairing:
     )
 
 
-def _differences_of(baseline: BaseRun, run: BaseRun, both: Ids) -> Sequence[Mask]:
-    old, new = baseline.results, run.results
-    if isinstance(old, TabularResults) and isinstance(new, TabularResults) and same_inputs(baseline, run):
+def _differences_of(baseline: BaseRun, run: BaseRun, both: Ids, ids_differ: Mask) -> Sequence[Mask]:
+    if same_inputs(baseline, run):
         nowhere = np.zeros(len(both), dtype=bool)
-        return nowhere, (old.list_hashes != new.list_hashes)[both.rows], nowhere, nowhere
+        return nowhere, ids_differ, nowhere, nowhere
     then, now = requests_of(baseline), requests_of(run)
-    differences = [_differences(then[case], now[case]) for case in both]
+    pairs = zip(both, ids_differ.tolist(), strict=True)
+    differences = [_differences(then[case], now[case], differ) for case, differ in pairs]
     return list(np.array(differences, dtype=bool).reshape(-1, 4).T)
+
+
+def digest_of_change(baseline: BaseRun, run: BaseRun) -> str:
+    """Of the requests whose lists differ, and of those that only one side has."""
+    old, new = columns_of(baseline), columns_of(run)
+    old_rows, new_rows = _shared_rows(old, new)
+    is_same = old.list_hashes[old_rows] == new.list_hashes[new_rows]
+    found = sha256()
+    for columns, same in ((old, old_rows[is_same]), (new, new_rows[is_same])):
+        # The padding depends on the longest id of all.
+        found.update(np.delete(columns.ids, same).tobytes().replace(b"\0", b""))
+        found.update(np.delete(columns.list_hashes, same).tobytes())
+    return found.hexdigest()[:16]
 
 
 def _shared_rows(old: Columns, new: Columns) -> tuple[Ints, Ints]:
@@ -144,7 +156,7 @@ def _others(columns: Columns, shared: Ints) -> Ids:
     return Ids(columns, np.flatnonzero(is_other))
 
 
-def _differences(old: Request, new: Request) -> tuple[bool, bool, bool, bool]:
+def _differences(old: Request, new: Request, ids_differ: bool) -> tuple[bool, bool, bool, bool]:
     """Whether the question, the list, the catalogue and the rest of the context differ."""
     # A sample that cannot be read is a lost score, not another sample.
     if new.unavailable.get("generations") == "fetch_failed":
@@ -153,8 +165,6 @@ def _differences(old: Request, new: Request) -> tuple[bool, bool, bool, bool]:
     old = with_edits(old, edits)
     context_differs = not same_context(old, new)
     question_differs = context_differs and not same_context(_question(old), _question(new))
-    # The ids settle most cases, and quickly.
-    ids_differ = len(old.items) != len(new.items) or any(map(ne, map(_ID, old.items), map(_ID, new.items)))
     list_differs = ids_differ or not same_list(old, new)
     return question_differs, list_differs, bool(edits), context_differs
 

@@ -15,12 +15,12 @@ from .._model.request import Request
 from .._model.text import printable
 from .overview import DimensionOverview, Overview
 from .rows import flat_rows
-from .statistic import mean_score, request_values
+from .statistic import mean_of, mean_score, request_values
 from .statistics import scores_requests, statistic_of
 
 if TYPE_CHECKING:
     # It loads numpy, which a run of judges alone does without.
-    from .columns import Columns, Ints
+    from .columns import Columns
 
 
 def share_scored(judgments: Sequence[Judgment]) -> float | None:
@@ -93,11 +93,6 @@ class TabularResults(LargeResults):
 
     @property
     @abstractmethod
-    def list_hashes(self) -> "Ints":
-        """For each request, a number that is equal in two runs where its lists are."""
-
-    @property
-    @abstractmethod
     def requests(self) -> Mapping[str, Request]:
         """All of them, without the cost of their judgments."""
 
@@ -126,7 +121,7 @@ class RunScores:
         name = self._dimension
         return {case: result.dimensions[name] for case, result in self._results.items() if name in result.dimensions}
 
-    @property
+    @cached_property
     def evaluators(self) -> list[Evaluator]:
         """More than one where a version was recorded again only in part."""
         if isinstance(self._results, LargeResults):
@@ -137,16 +132,18 @@ class RunScores:
     def judgments(self) -> list[Judgment]:
         return [judgment for scores in self.by_case.values() for judgment in scores.judgments]
 
-    @property
+    @cached_property
     def score(self) -> float | None:
         """The set's figure: for most dimensions the mean of the requests' scores."""
         if isinstance(self._results, LargeResults):
             return self._results.overview.dimensions[self._dimension].score
         spec = next(iter(self.by_case.values())).evaluator.dimension
+        if spec.statistic == "mean":
+            return mean_of(mean_score(scores.judgments) for scores in self.by_case.values())
         judged = ((self._results[case].request, scores.judgments) for case, scores in self.by_case.items())
         return statistic_of(spec).figure(request_values(judged))
 
-    @property
+    @cached_property
     def coverage(self) -> float | None:
         """The share that was scored. A request that got no list counts as an average one with no score."""
         if isinstance(self._results, LargeResults):
@@ -176,8 +173,10 @@ class BaseRun:
     results: Mapping[str, Result] = field(default_factory=dict)
     #: Tells it from other runs, whatever their labels. Parts of one run have one key, in every process.
     key: str = field(default_factory=lambda: urandom(16).hex(), kw_only=True)
-    #: Kept by `columns_of`.
+    #: What takes a pass over all results is kept: by `columns_of`, by `overview_of`, and for each dimension.
     _columns: "Columns | None" = field(default=None, init=False)
+    _overview: Overview | None = field(default=None, init=False)
+    _scores: dict[str, RunScores] = field(default_factory=dict, init=False)
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results.values())
@@ -189,20 +188,18 @@ class BaseRun:
         if dimension not in self:
             which = f"{self.set} ({self.label})" if self.label else self.set
             raise InputError(f"{dimension!r} was not judged for {which}. {suggest(dimension, self.dimensions)}")
-        return RunScores(dimension, self.results)
+        return self._scores.setdefault(dimension, RunScores(dimension, self.results))
 
     def __contains__(self, wanted: object) -> bool:
         """Whether a dimension of this name was judged, or this is one of the results."""
-        if isinstance(wanted, str) and isinstance(self.results, LargeResults):
-            return wanted in self.results.evaluators
-        if isinstance(wanted, str):
-            return any(wanted in result for result in self)
-        return wanted in self.results.values()
+        return wanted in (self.dimensions if isinstance(wanted, str) else self.results.values())
 
     @property
     def dimensions(self) -> list[str]:
-        if isinstance(self.results, LargeResults):
-            return list(self.results.evaluators)
+        return list(self.results.evaluators if isinstance(self.results, LargeResults) else self._judged)
+
+    @cached_property
+    def _judged(self) -> list[str]:
         # With `sample=`, the result that has most dimensions knows their order.
         orders = sorted(dict.fromkeys(tuple(result.dimensions) for result in self), key=len, reverse=True)
         return list(dict.fromkeys(name for names in orders for name in names))
@@ -216,9 +213,9 @@ class BaseRun:
         """What its dimensions say about their own scores."""
         if isinstance(self.results, LargeResults):
             return list(self.results.overview.notes)
-        found = {id(scores.evaluator): scores.evaluator for result in self for scores in result.dimensions.values()}
-        notes = list(dict.fromkeys(line for evaluator in found.values() for line in evaluator.notes))
-        judged = dict.fromkeys(evaluator.dimension.name for evaluator in found.values() if evaluator.judge)
+        found = [evaluator for name in self.dimensions for evaluator in self[name].evaluators]
+        notes = list(dict.fromkeys(line for evaluator in found for line in evaluator.notes))
+        judged = dict.fromkeys(evaluator.dimension.name for evaluator in found if evaluator.judge)
         for name in judged:
             notes += _warnings(name, self[name].judgments)
         return notes
@@ -260,6 +257,12 @@ def requests_of(run: BaseRun) -> Mapping[str, Request]:
 def overview_of(run: BaseRun) -> Overview:
     if isinstance(run.results, LargeResults):
         return run.results.overview
+    if run._overview is None:
+        run._overview = _overview(run)
+    return run._overview
+
+
+def _overview(run: BaseRun) -> Overview:
     dimensions = {}
     for name in run.dimensions:
         scores = run[name]

@@ -26,6 +26,11 @@ def mean_score(judgments: Iterable[Judgment]) -> float | None:
     return math.fsum(scores) / len(scores) if scores else None
 
 
+def mean_of(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return math.fsum(known) / len(known) if known else None
+
+
 def request_values(judged: Iterable[tuple[Request, Iterable[Judgment]]]) -> list[RequestValue]:
     """Of those requests that have one."""
     values = []
@@ -45,4 +50,4 @@ class Statistic:
     needs = "needs a scored request"
 
     def figure(self, values: Sequence[RequestValue]) -> float | None:
-        return math.fsum(one.value for one in values) / len(values) if values else None
+        return mean_of(one.value for one in values)

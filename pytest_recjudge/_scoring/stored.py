@@ -7,25 +7,27 @@ from typing import Any
 
 from .._model.evaluator import Evaluator
 from .._model.growth import known_fields
-from .._model.judgment import Judgment
+from .._model.judgment import FIELDS, Judgment
 from .._model.request import Item, Request, sparse
 from .run import Result, Scores
 
+_NUMBER = re.compile(r"[0-9]+")
+_STORED_FIELDS = [name for name in FIELDS if name not in ("set", "case", "dimension")]
 
-def natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
-    """Puts v2 before v10."""
-    parts = re.split(r"([0-9]+)", name)
-    return [(len(part.lstrip("0")), part.lstrip("0")) if n % 2 else (0, part) for n, part in enumerate(parts)], name
+
+def natural_order(name: str) -> str:
+    """Puts v2 before v10. It is one string, since a large set's ids sort several times faster so than as lists."""
+    return f"{_NUMBER.sub(_by_length, name)}\0\0{name}"
+
+
+def _by_length(number: re.Match[str]) -> str:
+    digits = number[0].lstrip("0")
+    return f"\0{chr(len(digits) + 1)}{digits}"
 
 
 def judgments_to_json(judgments: Iterable[Judgment]) -> list[dict[str, Any]]:
     """Without the fields that their place implies."""
-    rows = []
-    for judgment in judgments:
-        row = judgment.to_json()
-        del row["set"], row["case"], row["dimension"]
-        rows.append(row)
-    return rows
+    return [judgment.to_json(_STORED_FIELDS) for judgment in judgments]
 
 
 def judgment_from_json(row: Mapping[str, Any], **implied: Any) -> Judgment:
@@ -60,7 +62,7 @@ def request_from_json(data: dict[str, Any], shared: SharedItems | None = None) -
 
 def scores_from_json(evaluator: Evaluator, rows: Iterable[Mapping[str, Any]], set_name: str, case: str) -> Scores:
     scale = evaluator.dimension
-    judgments = [judgment_from_json(row, set=set_name, case=case, dimension=scale.name) for row in rows]
+    judgments = [Judgment(set=set_name, case=case, dimension=scale.name, **known_fields(Judgment, row)) for row in rows]
     if not judgments:
         raise ValueError(f"{scale.name} has no judgment")
     for judgment in judgments:

@@ -7,6 +7,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from .._model.collector import collector_paused
+from .._model.draws import as_drawn
 from .._model.judgment import Judgment
 from .._model.request import Request, cluster_of
 from .._stats.auc import pseudo_values
@@ -20,26 +22,48 @@ from .statistic import Statistic, request_values
 from .statistics import statistic_of
 from .traits import TAGS, Traits, Value, traits_of
 
+_SCORE_TYPES = {
+    "request": np.int32,
+    "position": np.int32,
+    "item": np.int64,
+    "outcome": np.int8,
+    "score": float,
+    "raw_score": float,
+}
+
 
 def columns_of(run: BaseRun) -> Columns:
     if isinstance(run.results, TabularResults):
         return run.results.columns
     if run._columns is None:
-        run._columns = _columns(list(run), run.dimensions)
+        with collector_paused():
+            run._columns = _columns(list(run), run.dimensions)
     return run._columns
 
 
 def _columns(results: Sequence[Result], dimensions: Sequence[str]) -> Columns:
     requests = [result.request for result in results]
+    lists = RequestLists(requests)
     return Columns(
         ids=np.array([request.id.encode() for request in requests], dtype=np.bytes_),
         clusters=codes_of(map(cluster_of, requests)),
         failed=np.array([result.error is not None for result in results], dtype=bool),
-        parts=[RequestLists(requests).columns()],
+        list_hashes=_list_hashes(lists),
+        parts=[lists.columns()],
         scores={name: _score_columns(name, results) for name in dimensions},
         traits=_TraitColumns(requests),
         training_runs=[_columns(of_one, dimensions) for of_one in _by_training_run(results)],
     )
+
+
+def _list_hashes(lists: RequestLists) -> Ints:
+    """With those of the further draws."""
+    hashes, requests = lists.list_hashes(), lists.requests
+    for draw in range(max((len(request.draws) for request in requests), default=0)):
+        rows = [row for row, request in enumerate(requests) if draw < len(request.draws)]
+        drawn = RequestLists([as_drawn(requests[row], draw + 2) for row in rows])
+        hashes[rows] = hashes[rows] * 31 + drawn.list_hashes()
+    return hashes
 
 
 def _by_training_run(results: Sequence[Result]) -> list[list[Result]]:
@@ -69,23 +93,18 @@ def _of_training_run(result: Result, number: int) -> Result:
 
 
 def _score_columns(name: str, results: Sequence[Result]) -> ScoreColumns:
-    rows: list[int] = []
-    judgments: list[Judgment] = []
+    # In one pass, since a large run's judgments lie far apart in memory.
+    cells = []
     for row, result in enumerate(results):
-        if name in result:
-            scores = result[name]
-            rows += [row] * len(scores.judgments)
-            judgments += scores.judgments
-    spec = scores.evaluator.dimension
-    statistic = statistic_of(spec)
+        if found := result.dimensions.get(name):
+            evaluator = found.evaluator
+            for one in found.judgments:
+                cells.append((row, one.position or 0, hash(one.item or ""), _outcome(one), one.value, _raw_score(one)))
+    table = np.array(cells, dtype=list(_SCORE_TYPES.items()))
+    statistic = statistic_of(evaluator.dimension)
     return ScoreColumns(
-        spec=spec,
-        request=np.array(rows, dtype=np.int32),
-        position=np.array([one.position or 0 for one in judgments], dtype=np.int32),
-        item=np.array([hash(one.item or "") for one in judgments], dtype=np.int64),
-        outcome=np.array([_outcome(one) for one in judgments], dtype=np.int8),
-        score=np.array([one.value for one in judgments], dtype=float),
-        raw_score=np.array([_raw_score(one) for one in judgments], dtype=float),
+        spec=evaluator.dimension,
+        **{field: table[field].copy() for field in _SCORE_TYPES},
         pseudo_values=None if statistic.per_request else partial(_pseudo_values, statistic, name, results),
     )
 

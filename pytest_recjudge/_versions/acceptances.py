@@ -3,7 +3,6 @@
 import json
 import tomllib
 from collections.abc import Iterable
-from hashlib import sha256
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -15,6 +14,7 @@ from .._model.fingerprint import fingerprint
 from .._model.growth import check_format
 from .._model.request import Request
 from .._model.text import shown
+from .._scoring.excerpt import is_large
 from .._scoring.run import BaseRun, TabularResults, requests_of
 from .version import file_name
 
@@ -48,10 +48,11 @@ class Acceptance(_AcceptanceModel):
 
 def change_between(baseline: BaseRun, run: BaseRun) -> str:
     """The fingerprint of the lists that differ. Merging another branch's change of other lists leaves it as it is."""
-    then, now = baseline.results, run.results
-    if isinstance(then, TabularResults) and isinstance(now, TabularResults):
-        arrays = (then.columns.ids, then.list_hashes, now.columns.ids, now.list_hashes)
-        return fingerprint([sha256(array.tobytes()).hexdigest() for array in arrays])
+    if all(isinstance(one.results, TabularResults) or is_large(one) for one in (baseline, run)):
+        # It loads numpy, which a run of judges alone does without.
+        from .._scoring.pairs import digest_of_change
+
+        return digest_of_change(baseline, run)
     old, new = requests_of(baseline), requests_of(run)
     pairs = ((case, _lists(old.get(case)), _lists(new.get(case))) for case in sorted(old.keys() | new.keys()))
     return fingerprint([(case, before, after) for case, before, after in pairs if before != after])

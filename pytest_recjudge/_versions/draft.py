@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,7 @@ class Draft:
         else:
             self.version = ListedVersion(tree, folder, Manifest(), Faults(salvage=True))
         self._old_manifest = self.version.manifest.to_json()
-        self._writer = RecordWriter()
+        self._writer = RecordWriter(self.version.store.added)
         self._changed: dict[str, Listing] = {}
         #: Of the records that it has written.
         self._evaluators_of: dict[str, list[str]] = {}
@@ -115,27 +116,28 @@ class Draft:
 
     def _replace(self, listing: Listing, result: Result) -> None:
         case = result.request.id
-        evaluators = [scores.evaluator for scores in result.dimensions.values()]
-        for evaluator in evaluators:
-            self.version.manifest.evaluators.setdefault(evaluator.fingerprint, evaluator)
         record = self._writer.write(result)
-        self._evaluators_of[record.name] = [evaluator.fingerprint for evaluator in evaluators]
-        for name in self._parts_to_write(record, listing.lines.get(case)):
-            self.version.store.added[name] = self._writer.parts[name]
+        fingerprints = self._evaluators_of[record.name] = []
+        for scores in result.dimensions.values():
+            fingerprint = scores.evaluator.fingerprint
+            fingerprints.append(fingerprint)
+            self.version.manifest.evaluators.setdefault(fingerprint, scores.evaluator)
+        if not self._has_user_of(record, listing.lines.get(case)):
+            for name in record.user_parts:
+                self.version.store.added[name] = self._writer.of_users[name]
         line = Line.of(result, record.name)
-        if unrecorded := [name for old in listing.candidates(case) for name in old.unrecorded]:
-            line = line.lacking(unrecorded)
+        for old in listing.candidates(case):
+            line = line.lacking(old.unrecorded)
         listing.lines[case] = line
-        if result.request.truth and not any(name.startswith("ndcg@") for name in result.dimensions):
+        if result.request.truth and _lacks_ndcg(*result.dimensions):
             self._unmeasured[listing.set][case] = result
         listing.unresolved.pop(case, None)
 
-    def _parts_to_write(self, record: WrittenRecord, replaced: Line | None) -> list[str]:
+    def _has_user_of(self, record: WrittenRecord, replaced: Line | None) -> bool:
         if replaced and replaced.record and self.version.store.has(record.user_parts):
             with suppress(Damaged):
-                if self.version.reader.user_of(replaced.record) == record.user:
-                    return record.list_parts
-        return record.list_parts + record.user_parts
+                return self.version.reader.user_of(replaced.record) == record.request.get("user")
+        return False
 
     def expect(self, set_name: str, cases: Iterable[str], dimensions: Sequence[str]) -> None:
         """Mark what these requests lack. It follows every `add`."""
@@ -273,6 +275,11 @@ class Draft:
     def _write(self, path: str, content: bytes) -> None:
         if self._tree.read(path) != content:
             write_bytes(self._tree.root / path, content)
+
+
+@cache
+def _lacks_ndcg(*dimensions: str) -> bool:
+    return not any(name.startswith("ndcg@") for name in dimensions)
 
 
 def _json(data: Mapping[str, Any]) -> bytes:

@@ -1,13 +1,13 @@
 """Reads format 1: `<set>/<case>.json` for each request, and `answers.json`."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from .._files.sets import read_set, set_files
 from .._model.errors import InputError
 from .._model.ports import Value
-from .._model.request import User
+from .._model.request import Request
 from .._scoring.run import Result
 from .._scoring.stored import SharedItems, natural_order, result_from_json, scores_from_json
 from .damage import Damaged, has_conflict
@@ -34,7 +34,7 @@ class Format1(Version):
                 names.append(str(first.get("set")))
         return sorted(names)
 
-    def results(self, set_name: str, users: Iterable[User] = ()) -> list[Result]:
+    def results(self, set_name: str, beside: Sequence[Request] = ()) -> list[Result]:
         results = map(self._result_at, self._paths_in(file_name(set_name)))
         return sorted(filter(None, results), key=lambda result: natural_order(result.request.id))
 

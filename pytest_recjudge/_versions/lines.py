@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from pydantic_core import from_json, to_json
@@ -115,7 +116,8 @@ def asked(request: Request) -> list[Any]:
 
 
 def _shown_scores(result: Result, *, first_list_only: bool = False) -> dict[str, Any]:
-    return {name: _shown(scores, first_list_only) for name, scores in sorted(result.dimensions.items())}
+    dimensions = result.dimensions
+    return {name: _shown(dimensions[name], first_list_only) for name in sorted(dimensions)}
 
 
 def _shown(scores: Scores, first_list_only: bool) -> object:
@@ -131,12 +133,12 @@ def _shown(scores: Scores, first_list_only: bool) -> object:
 
 
 def _brief(judgment: Judgment) -> float | str:
-    if judgment.score is None:
+    score = judgment.score
+    if score is None:
         return judgment.status
-    if isinstance(judgment.score, float):
-        return _rounded(judgment.score)
-    return judgment.score
+    return _rounded(score) if score and isinstance(score, float) else score
 
 
+@lru_cache(maxsize=4096)
 def _rounded(score: float) -> float:
     return float(f"{score:.4g}")

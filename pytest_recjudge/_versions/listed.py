@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from .._model.ports import Value
-from .._model.request import User
+from .._model.request import Request
 from .._scoring.run import Result
 from .damage import MISSHAPEN, Damaged, misshapen
 from .lines import Line, item_ids
@@ -30,7 +30,7 @@ class ListedVersion(Version):
 
     @cached_property
     def _namer(self) -> RecordWriter:
-        return RecordWriter()
+        return RecordWriter({})
 
     def sets(self) -> list[str]:
         names = {listing.set for listing in self.listings.values() if listing}
@@ -56,8 +56,8 @@ class ListedVersion(Version):
         listing = self.listing(set_name)
         return bool(listing and listing.private)
 
-    def results(self, set_name: str, users: Iterable[User] = ()) -> list[Result]:
-        self.reader.reuse(users)
+    def results(self, set_name: str, beside: Sequence[Request] = ()) -> list[Result]:
+        self.reader.reuse(beside)
         results = [self.result_of(set_name, line) for line in self.lines(set_name).values()]
         return [result for result in results if result]
 
@@ -83,10 +83,11 @@ class ListedVersion(Version):
             return False
         record = self._namer.write(result)
         self._namer.parts.clear()
+        self._namer.of_users.clear()
         if record.name != line.record or not line.shows(result):
             return False
         described = all(one.evaluator.fingerprint in self.manifest.evaluators for one in result.dimensions.values())
-        return described and self.store.has(record.list_parts + record.user_parts)
+        return described and self.store.has(record.parts)
 
     def unrecorded(self, set_name: str) -> dict[str, Sequence[str]]:
         return {case: line.unrecorded for case, line in self.lines(set_name).items() if line.unrecorded}

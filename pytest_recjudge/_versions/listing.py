@@ -44,11 +44,12 @@ class Listing:
 
     def files(self) -> dict[str, bytes]:
         """Contents by suffix."""
-        cases = sorted(self.lines, key=natural_order)
+        texts = {case: line.text() for case, line in self.lines.items()}
+        cases = sorted(texts, key=natural_order)
         named = {"format": VERSION_FORMAT, "set": self.set}
         header = {**named, "evaluators": self.evaluators, **({"private": True} if self.private else {})}
         return {
-            LINES: b"\n\n".join([_json(header), *(self.lines[case].text() for case in cases)]) + b"\n",
+            LINES: b"\n\n".join([_json(header), *(texts[case] for case in cases)]) + b"\n",
             IDS: b"\n".join([_json(named), *map(to_json, cases)]) + b"\n",
         }
 

@@ -93,8 +93,7 @@ class Recorder:
         return has_leaked
 
     def _fill(self, draft: "Draft") -> None:
-        # In one order, whichever worker came first.
-        for result in sorted(self.results, key=lambda result: (result.set, result.request.id)):
+        for result in self.results:
             draft.add(result)
         by_set = defaultdict(list)
         for expected in self.expected:

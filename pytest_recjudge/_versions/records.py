@@ -9,15 +9,17 @@ Capitals stand for the names of parts. In format 2, "judgments" is the name of a
 A new kind of name needs a new format number, since an earlier release would prune what it names.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .._model.evaluator import Evaluator
 from .._model.request import Item, Record, Request, User
 from .._scoring.run import Result
 from .._scoring.stored import judgments_to_json, request_from_json, scores_from_json
 from .store import Parts, PartStore, put
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 @cache
@@ -48,22 +50,50 @@ def _items_in(request: Mapping[str, Any]) -> list[str]:
     return [name for names in lists for name in names]
 
 
+def _distinct(records: list[AnyRecord]) -> list[AnyRecord]:
+    """By identity."""
+    return list({id(record): record for record in records}.values())
+
+
+class _ItemWriter:
+    """Puts each item among `parts` once, however many lists hold it."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        # By identity, since sets share equal items. The items are held, so that no other can take an id.
+        self._names: dict[int, str] = {}
+        self._held: list[Item] = []
+
+    def names(self, items: Iterable[Item]) -> list[str]:
+        names = self._names
+        return [names.get(id(item)) or self._new(item) for item in items]
+
+    def _new(self, item: Item) -> str:
+        self._held.append(item)
+        name = self._names[id(item)] = put(self.parts, _fields(item))
+        return name
+
+
 class WrittenRecord(NamedTuple):
     name: str
-    user: str | None
-    #: The record itself and the items of its lists.
-    list_parts: list[str]
-    #: The user and the items of their history.
+    #: Its request, with the names of parts.
+    request: Mapping[str, Any]
+    #: The user's own name, and then those of the items in their history.
     user_parts: list[str]
+
+    @property
+    def parts(self) -> list[str]:
+        return [self.name, *_items_in(self.request), *self.user_parts]
 
 
 class RecordWriter:
-    def __init__(self) -> None:
-        #: Of all that it has written.
-        self.parts: Parts = {}
-        # By identity, since sets share equal items. The items are held, so that no other can take an id.
-        self._names: dict[int, str] = {}
-        self._named: list[Item] = []
+    """Puts records and the items of their lists among `parts`. Users are kept aside, since a store may have them."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        self.of_users: Parts = {}
+        self._listed = _ItemWriter(parts)
+        self._histories = _ItemWriter(self.of_users)
 
     def write(self, result: Result) -> WrittenRecord:
         request = result.request
@@ -72,33 +102,23 @@ class RecordWriter:
         if request.user is not None:
             user_parts = self.user_parts(request.user)
             fields["user"] = user_parts[0]
-        fields["items"] = self._item_names(request.items)
+        fields["items"] = self._listed.names(request.items)
         if request.draws:
-            fields["draws"] = [self._item_names(draw) for draw in request.draws]
+            fields["draws"] = [self._listed.names(draw) for draw in request.draws]
         if request.logged_items:
-            fields["logged_items"] = self._item_names(request.logged_items)
+            fields["logged_items"] = self._listed.names(request.logged_items)
         dimensions = {
             name: {"evaluator": scores.evaluator.fingerprint, "judgments": judgments_to_json(scores.judgments)}
             for name, scores in sorted(result.dimensions.items())
         }
-        name = put(self.parts, {"request": fields, "dimensions": dimensions})
-        return WrittenRecord(name, fields.get("user"), [name, *_items_in(fields)], user_parts)
+        return WrittenRecord(put(self.parts, {"request": fields, "dimensions": dimensions}), fields, user_parts)
 
     def user_parts(self, user: User) -> list[str]:
         """The user's own name comes first."""
         fields = _fields(user)
         if user.history is not None:
-            fields["history"] = self._item_names(user.history)
-        return [put(self.parts, fields), *fields.get("history", ())]
-
-    def _item_names(self, items: list[Item]) -> list[str]:
-        names = self._names
-        return [names.get(id(item)) or self._new_item(item) for item in items]
-
-    def _new_item(self, item: Item) -> str:
-        self._named.append(item)
-        name = self._names[id(item)] = put(self.parts, _fields(item))
-        return name
+            fields["history"] = self._histories.names(user.history)
+        return [put(self.of_users, fields), *fields.get("history", ())]
 
 
 class RecordReader:
@@ -110,11 +130,13 @@ class RecordReader:
         self._items: dict[str, Item] = {}
         self._users: dict[str, User] = {}
 
-    def reuse(self, users: Iterable[User]) -> None:
-        """A stored user that equals one of these is not read. The two then compare at once, too."""
-        namer = RecordWriter()
-        for user in {id(user): user for user in users}.values():
+    def reuse(self, requests: Sequence[Request]) -> None:
+        """A stored user or item that equals one of theirs is not read. The two then compare at once, too."""
+        namer = RecordWriter({})
+        for user in _distinct([request.user for request in requests if request.user]):
             self._users[namer.user_parts(user)[0]] = user
+        items = _distinct([item for request in requests for item in request.items])
+        self._items.update(zip(_ItemWriter({}).names(items), items, strict=True))
 
     def result(self, name: str, set_name: str) -> Result:
         record = self._store.get(name)
@@ -171,7 +193,7 @@ class RecordReader:
 
     def _items_named(self, names: list[str]) -> list[Item]:
         items = self._items
-        return [items[name] if name in items else self._new_item(name) for name in names]
+        return [items.get(name) or self._new_item(name) for name in names]
 
     def _new_item(self, name: str) -> Item:
         item = self._items[name] = Item.model_validate(self._store.get(name), extra="ignore")

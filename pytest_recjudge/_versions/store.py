@@ -8,9 +8,11 @@ import gzip
 import io
 import json
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
+from operator import itemgetter
 from typing import Any
 
 from pydantic_core import from_json, to_json, to_jsonable_python
@@ -122,25 +124,23 @@ class PartStore:
 
     def new_packs(self) -> Iterator[tuple[str, bytes]]:
         """The paths and contents of packs that hold `added`."""
+        after = _hash(" ".join(pack.path for pack in self.packs).encode())
+        # zlib lets go of the interpreter while it works.
+        with ThreadPoolExecutor() as threads:
+            yield from threads.map(partial(_pack, after=after), self._batches())
+
+    def _batches(self) -> Iterator[Parts]:
         batch: Parts = {}
         size = 0
-        for name, text in self.added.items():
+        # In one order, whichever worker came first. Like stands beside like, which also compresses better.
+        for name, text in sorted(self.added.items(), key=itemgetter(1)):
             batch[name] = text
             size += len(text)
             if size >= _PACK_BYTES:
-                yield self._pack(batch)
+                yield batch
                 batch, size = {}, 0
         if batch:
-            yield self._pack(batch)
-
-    def _pack(self, parts: Parts) -> tuple[str, bytes]:
-        # So that it is no copy of an existing pack, which another branch may be pruning.
-        after = _hash(" ".join(pack.path for pack in self.packs).encode())
-        header = _encoded({"format": VERSION_FORMAT, "after": after, "parts": list(parts)})
-        text = b"\n".join([header, *parts.values(), b""])
-        # Only a very large set fills a pack, and then time counts for more than size.
-        content = gzip.compress(text, compresslevel=1 if len(text) > _PACK_BYTES else 6, mtime=0)
-        return f"{STORE}/{_hash(content)}{_SUFFIX}", content
+            yield batch
 
     def _lost(self) -> Damaged:
         remedy = "Restore it from version control, or record again: pytest --snapshot-update"
@@ -150,3 +150,12 @@ class PartStore:
             f"{self._tree.place(STORE)}: the store is damaged: a file that a version needs is missing. It may never "
             f"have been committed. {remedy}"
         )
+
+
+def _pack(parts: Parts, after: str) -> tuple[str, bytes]:
+    """With `after` it is no copy of an existing pack, which another branch may be pruning."""
+    header = _encoded({"format": VERSION_FORMAT, "after": after, "parts": list(parts)})
+    text = b"\n".join([header, *parts.values(), b""])
+    # Only a very large set fills a pack, and then time counts for more than size.
+    content = gzip.compress(text, compresslevel=1 if len(text) > _PACK_BYTES else 6, mtime=0)
+    return f"{STORE}/{_hash(content)}{_SUFFIX}", content

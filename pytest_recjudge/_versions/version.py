@@ -7,7 +7,7 @@ from typing import Any
 
 from .._model.fingerprint import digest
 from .._model.ports import Value
-from .._model.request import User
+from .._model.request import Request
 from .._scoring.run import Result
 from .._scoring.stored import judgment_from_json
 from .damage import Faults
@@ -47,8 +47,8 @@ class Version(ABC):
     def sets(self) -> list[str]: ...
 
     @abstractmethod
-    def results(self, set_name: str, users: Iterable[User] = ()) -> list[Result]:
-        """In the order of their ids, and empty where it has no such set. They may share objects with `users`."""
+    def results(self, set_name: str, beside: Sequence[Request] = ()) -> list[Result]:
+        """In the order of their ids, and empty where it has no such set. They may share objects with `beside`."""
 
     @abstractmethod
     def result(self, set_name: str, case: str) -> Result | None:

@@ -116,14 +116,14 @@ def read_run(golden: Path, version: str, set_name: str, current: str | None = No
 
 
 def run_of(version: Version, name: str, set_name: str, beside: Sequence[Request] | None = None) -> BaseRun:
-    """`beside` are requests that it will be compared with, whose users need not be held twice."""
+    """`beside` are requests that it will be compared with, whose users and items need not be held twice."""
     with collector_paused():
         if version.is_private(set_name):
             today = _set_named(version.tree.golden, set_name) if beside is None else beside
             results = revealed(version.results(set_name), today)
             results.sort(key=lambda result: natural_order(result.request.id))
         else:
-            results = version.results(set_name, [request.user for request in beside or () if request.user])
+            results = version.results(set_name, beside or ())
     if not results:
         place = version.tree.place(version.folder)
         raise InputError(f"{place}: version {name!r} holds no set {set_name!r}. {_how_to_record(name)}")

@@ -1,6 +1,6 @@
 """The lists that a job wrote for the users of a table of truth."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -13,16 +13,14 @@ from ..._recommenders.known_ids import unknown_ids
 from ..._recommenders.written import JobLists
 from ..._scoring.columns import Ints, Mask
 from ..._scoring.item_fields import ItemFields
-from ..._scoring.lists import Entries, Lists, Truth
+from ..._scoring.lists import Entries, Lists, Truth, by_row
 from ..._tables.cells import quoted
 from ..._tables.database import query, unreadable_as
-from .storage import ItemCodes, Rows, by_user
+from .storage import ItemCodes, Rows
 from .truth_set import TruthSet
 
 #: Stands for every item of which only the id is known.
 _BARE = Item(id="?")
-#: An odd number that spreads a product over all 64 bits.
-_SPREAD = 0x2545F4914F6CDD1D
 _MOST_SUSPECTS = 50_000
 
 
@@ -77,7 +75,7 @@ class CodedLists:
         record_of, _ = self.records
         in_catalog = self.items.of(np.flatnonzero(record_of))
         true_ids = self.items.of(query(f"SELECT DISTINCT code FROM {self.truth.truth.sql}").fetchnumpy()["code"])
-        return unknown_ids(self.items.of(self.shown.codes), true_ids, [*self.truth.items.ids, *in_catalog])
+        return unknown_ids(self.items.of(self.shown.codes), set(true_ids), [*self.truth.items.ids, *in_catalog])
 
     def _rows_with_faults(self) -> list[int]:
         return [row for row in map(self.truth.row_of, self._faults) if row is not None]
@@ -97,10 +95,10 @@ class CodedLists:
     def parts(self) -> list[range]:
         return self.truth.parts(self.lengths.mean() + self.truth.history_lengths.mean())
 
-    def lists(self, rows: Rows) -> list[list[Item]]:
+    def lists(self, rows: Rows) -> Iterator[list[Item]]:
         """Of bare ids."""
         users, codes = self.shown.read(rows)
-        return by_user(users, self.items.bare(codes), len(rows))
+        return by_row(users, self.items.bare(codes), len(rows))
 
     def outcome(self, user: str, items: list[Item]) -> list[Entry] | str:
         """A user's list or, in words that follow the job's name, why they have none."""
@@ -138,13 +136,8 @@ class TablePart(Lists):
     def ids(self, items: Ints) -> list[str]:
         return self._job.items.of(items)
 
-    def list_hashes(self) -> Ints:
-        """Of each list's ids in their order."""
-        mixed = (self._job.items.hashes[self.shown.item] + self.shown.rank) * _SPREAD
-        running = np.concatenate([[0], np.cumsum((mixed ^ mixed >> 32) * _SPREAD)])
-        ends = np.cumsum(self.lengths)
-        hashes: Ints = running[ends] - running[ends - self.lengths]
-        return hashes
+    def hashes(self, items: Ints) -> Ints:
+        return self._job.items.hashes[items]
 
     def _entries(self, users: Ints, codes: Ints) -> Entries:
         record_of, fields = self._job.records

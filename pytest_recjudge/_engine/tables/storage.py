@@ -49,7 +49,6 @@ class ItemCodes:
             SELECT ((SELECT count(*) FROM known) + row_number() OVER (ORDER BY item) - 1)::INTEGER, item FROM new
         """)
         self.sql: str = self._stored.sql
-        self._bare: dict[int, Item] = {}
 
     @cached_property
     def ids(self) -> Sequence[str]:
@@ -65,10 +64,15 @@ class ItemCodes:
 
     def bare(self, codes: Ints) -> list[Item]:
         """One object for each id, however many lists hold it."""
-        for code in np.unique(codes).tolist():
-            if code not in self._bare:
+        for code in np.flatnonzero(np.bincount(codes)).tolist():
+            if self._bare[code] is None:
                 self._bare[code] = Item(id=self.ids[code])
-        return [self._bare[code] for code in codes.tolist()]
+        items: list[Item] = self._bare[codes].tolist()
+        return items
+
+    @cached_property
+    def _bare(self) -> NDArray[np.object_]:
+        return np.full(len(self.ids), None)
 
     def of(self, codes: Ints) -> list[str]:
         ids = self.ids
@@ -94,9 +98,3 @@ def _as_type(table: str, code: str, column: str, kind: str) -> str:
     typed = f"try_cast(written AS {kind})"
     return f"""(SELECT {code}, {typed} AS {column}
         FROM (SELECT {code}, {column} AS written FROM {table}) WHERE {typed}::VARCHAR = written)"""
-
-
-def by_user(users: Ints, values: list[Any], count: int) -> list[list[Any]]:
-    """Each of so many users' values."""
-    ends = np.searchsorted(users, np.arange(count + 1)).tolist()
-    return [values[ends[user] : ends[user + 1]] for user in range(count)]

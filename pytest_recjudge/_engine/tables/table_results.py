@@ -50,10 +50,6 @@ class TableResults(TabularResults):
         evaluators = {**self.evaluators, **{name: Evaluator(metric.spec, None) for name, metric in added.items()}}
         return TableResults(self._set, [*every.values()], [*evaluators.values()], self._judged, self._progress)
 
-    @property
-    def list_hashes(self) -> Ints:
-        return self._hashes
-
     @cached_property
     def requests(self) -> Mapping[str, Request]:
         judged = {case: result.request for case, result in self._judged.results.items()}
@@ -115,6 +111,7 @@ class TableResults(TabularResults):
             ids=self._set.truth.ids,
             clusters=np.arange(len(self), dtype=np.int32),
             failed=self._set.failed,
+            list_hashes=self._hashes,
             parts=_Parts(self._set, job),
             scores={name: scores[name] for name in self.evaluators},
             traits=self._set.truth.traits,

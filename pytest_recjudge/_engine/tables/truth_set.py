@@ -1,6 +1,6 @@
 """A table of held-out truth as a set: a request for each user, which is made only when it is asked for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -10,15 +10,16 @@ from ..._model.errors import InputError
 from ..._model.fingerprint import digest
 from ..._model.request import MOST_HISTORY, Item, Request, User
 from ..._scoring.columns import Ints, TraitColumn
+from ..._scoring.lists import by_row
 from ..._scoring.traits import HISTORY, OF_USER, TAGS
 from ..._tables.database import query, unreadable_as
 from ..._tables.table import Table
 from .interactions import history_rows, truth_rows
 from .sequences import Sequences
-from .storage import ItemCodes, Rows, Stored, by_user, coded, distinct
+from .storage import ItemCodes, Rows, Stored, coded, distinct
 from .user_table import UserTable
 
-# What the tables hold has been checked, and a copy of these is ten times quicker to make than a validated one.
+# What the tables hold has been checked, and a copy of these is several times quicker to make than a validated one.
 _REQUEST = Request(id="?")
 _USER = User()
 #: So many users' arrays are in memory at once, or fewer if their lists and histories hold more than so many items.
@@ -108,31 +109,36 @@ class TruthSet:
     def requests(self, rows: Rows) -> list[Request]:
         """With no lists, and histories of bare ids."""
         users, items, gains = self.gains(rows)
-        truths = by_user(users, list(zip(self.items.of(items), gains.tolist(), strict=True)), len(rows))
+        truths = by_row(users, list(zip(self.items.of(items), gains.tolist(), strict=True)), len(rows))
         fields = self._user_table.fields(rows) if self._user_table else [{}] * len(rows)
         names = map(bytes.decode, self.ids[rows].tolist())
         requests = []
         for name, truth, history, own in zip(names, truths, self._histories(rows), fields, strict=True):
-            described = {
-                "id": name,
-                "history": history,
-                "profile": own.get("user.profile"),
-                "interests": own.get("user.interests", []),
-                "attributes": {path.removeprefix(OF_USER): own[path] for path in own if path.startswith(OF_USER)},
-            }
-            asked = {"id": name, "user": _USER.model_copy(update=described), "tags": own.get(TAGS, [])}
-            requests.append(_REQUEST.model_copy(update={**asked, "truth": dict(truth)}))
+            user = _USER.model_copy(update={"id": name, "history": history, **_described(own)})
+            asked = {"id": name, "user": user, "truth": dict(truth), "tags": own.get(TAGS, [])}
+            requests.append(_REQUEST.model_copy(update=asked))
         return requests
 
-    def _histories(self, rows: Rows) -> Sequence[list[Item] | None]:
+    def _histories(self, rows: Rows) -> Iterable[list[Item] | None]:
         if self.history is None:
             return [None] * len(rows)
         users, codes = self.history.read(rows)
-        return by_user(users, self.items.bare(codes), len(rows))
+        return by_row(users, self.items.bare(codes), len(rows))
 
     @cached_property
     def traits(self) -> Mapping[str, TraitColumn]:
         return _Traits(self, self._user_table)
+
+
+def _described(own: Mapping[str, Any]) -> dict[str, Any]:
+    """A user's fields, from their values by path."""
+    if not own:
+        return {}
+    return {
+        "profile": own.get("user.profile"),
+        "interests": own.get("user.interests", []),
+        "attributes": {path.removeprefix(OF_USER): own[path] for path in own if path.startswith(OF_USER)},
+    }
 
 
 class _Traits(Mapping[str, TraitColumn]):
