@@ -32,6 +32,8 @@ class Sample(NamedTuple):
 class ListColumns:
     """The lists of some consecutive requests. An entry is one place of one list, and entries are in list order."""
 
+    #: The row of its first request.
+    start: int = 0
     #: For each request: whether its positions mean something, and whether its user's history is known.
     ordered: Mask
     has_history: Mask

@@ -10,6 +10,7 @@ import numpy as np
 from .._model.request import Item, Request, same_context, same_list
 from .catalog_edits import catalog_edits, with_edits
 from .columns import Columns, Ints, Mask
+from .parts import chosen, every_row, taken
 from .run import BaseRun, requests_of, same_inputs
 from .to_columns import columns_of
 
@@ -39,7 +40,7 @@ class Ids(Sequence[str]):
         return iter(self[:])
 
     def where(self, holds: Mask) -> "Ids":
-        return Ids(self.columns, self.rows[holds])
+        return Ids(self.columns, chosen(self.rows, holds))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,12 +100,12 @@ def pair(baseline: BaseRun, run: BaseRun) -> Pairing:
     old_rows, new_rows = _shared_rows(old, new)
     old_failed, new_failed = old.failed[old_rows], new.failed[new_rows]
     listed = ~old_failed & ~new_failed
-    both = Ids(new, new_rows[listed])
-    ids_differ = old.list_hashes[old_rows[listed]] != new.list_hashes[both.rows]
+    before, both = Ids(old, old_rows).where(listed), Ids(new, new_rows).where(listed)
+    ids_differ = taken(old.list_hashes, before.rows) != taken(new.list_hashes, both.rows)
     question, lists, catalog, context = _differences_of(baseline, run, both, ids_differ)
     return Pairing(
         cases=both.where(~question),
-        baseline_cases=Ids(old, old_rows[listed][~question]),
+        baseline_cases=before.where(~question),
         list_differs=lists[~question],
         catalog_differs=catalog[~question],
         context_differs=context[~question],
@@ -142,8 +143,7 @@ def digest_of_change(baseline: BaseRun, run: BaseRun) -> str:
 
 def _shared_rows(old: Columns, new: Columns) -> tuple[Ints, Ints]:
     if np.array_equal(old.ids, new.ids):
-        rows = np.arange(len(new), dtype=np.int32)
-        return rows, rows
+        return every_row(len(new)), every_row(len(new))
     _, old_rows, new_rows = np.intersect1d(old.ids, new.ids, assume_unique=True, return_indices=True)
     order = np.argsort(old_rows)
     return old_rows[order], new_rows[order]

@@ -1,7 +1,7 @@
 """Each user's items in their order, in a temporary file. DuckDB deals the rows into parts, and numpy sorts each."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._scoring.columns import Floats, Ints, Mask
 from ..._scoring.lists import pair_keys, ranks_in
+from ..._scoring.parts import of_each
 from ..._tables.database import ScratchFile, connect, file_literal, literal, query
 from .storage import ItemCodes, Rows
 
@@ -30,15 +31,12 @@ class Sequences:
             options = "FORMAT parquet, PARTITION_BY (part), DICTIONARY_SIZE_LIMIT 0, COMPRESSION lz4"
             select = f"SELECT {columns}, n // {len(parts[0])} AS part FROM {rows}"
             connect().execute(f"COPY ({select}) TO {literal(folder)} ({options})")
-            folders = [Path(folder, f"part={number}") for number in range(len(parts))]
-            # numpy lets go of the interpreter while it sorts. Each thread holds one part in memory.
-            with ThreadPoolExecutor(2) as threads:
-                for codes in threads.map(self._read_part, parts, folders):
-                    codes.tofile(file)
-        self._ends = np.cumsum(self.lengths, dtype=np.int64)
+            for codes in of_each(partial(self._read_part, Path(folder)), enumerate(parts)):
+                codes.tofile(file)
 
-    def _read_part(self, part: range, folder: Path) -> Ints:
-        paths = sorted(folder.glob("*"))
+    def _read_part(self, folder: Path, numbered: tuple[int, range]) -> Ints:
+        number, part = numbered
+        paths = sorted(folder.glob(f"part={number}/*"))
         if not paths:
             return np.array([], dtype=np.int32)
         scan = f"read_parquet([{', '.join(map(file_literal, paths))}], hive_partitioning = false)"
@@ -71,15 +69,16 @@ class Sequences:
 
     def read(self, rows: Rows) -> tuple[Ints, Ints]:
         """For each item of these users: the user's place among them, and its code."""
-        chosen = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
-        lengths, ends = self.lengths[chosen], self._ends[chosen]
+        lengths = self.lengths[rows.start : rows.stop] if isinstance(rows, range) else self.lengths[rows]
         users = np.repeat(np.arange(len(rows)), lengths)
         if not len(users):
             return users, users
         stored = np.memmap(self._file.path, dtype=np.int32, mode="r")
         if isinstance(rows, range):
-            return users, np.array(stored[ends[0] - lengths[0] : ends[-1]])
-        return users, np.array(stored[(ends - lengths)[users] + ranks_in(users) - 1])
+            start = self.lengths[: rows.start].sum(dtype=np.int64)
+            return users, np.array(stored[start : start + len(users)])
+        starts = np.cumsum(self.lengths, dtype=np.int64)[rows] - lengths
+        return users, np.array(stored[starts[users] + ranks_in(users) - 1])
 
     def checksum(self) -> object:
         with self._file.path.open("rb") as file:

@@ -16,6 +16,7 @@ from ..._model.evaluator import Evaluator
 from ..._model.request import Request
 from ..._scoring.columns import OUTCOMES, Columns, Floats, Ints, ListColumns, Sample, ScoreColumns
 from ..._scoring.overview import DimensionOverview, Overview, absence
+from ..._scoring.parts import chosen, every_row, of_each, taken
 from ..._scoring.run import BaseRun, Result, TabularResults, overview_of
 from ..._scoring.to_columns import columns_of
 from .coded_lists import CodedLists, TablePart
@@ -59,26 +60,29 @@ class TableResults(TabularResults):
         size = len(self._set)
         scores = {metric.spec.name: np.empty(size) for metric in self._metrics}
         outcomes = {metric.spec.name: np.empty(size, dtype=np.int8) for metric in self._metrics}
-        for part in self._set.parts(job):
-            self._progress(f"{job.name}: {part.rows.start:,} of {size:,} users measured")
-            rows = slice(part.rows.start, part.rows.stop)
-            self._hashes[rows] = self._hashes[rows] * 31 + part.list_hashes()
+
+        def measure_part(rows: range) -> int:
+            part, own = TablePart(job, rows, self._set.failed), slice(rows.start, rows.stop)
+            self._hashes[own] = self._hashes[own] * 31 + part.list_hashes()
             for metric in self._metrics:
                 measured = metric.measure(part)
-                outcomes[metric.spec.name][rows] = measured.outcomes()
-                scores[metric.spec.name][rows] = measured.scores
-        listed = np.flatnonzero(~self._set.failed).astype(np.int32)
+                outcomes[metric.spec.name][own] = outcome = measured.outcomes()
+                scores[metric.spec.name][own] = np.where(outcome == 0, measured.scores, np.nan)
+            return rows.stop
+
+        for done in of_each(measure_part, job.parts()):
+            self._progress(f"{job.name}: {done:,} of {size:,} users measured")
+        listed = chosen(every_row(size), ~self._set.failed)
+        nothing = np.broadcast_to(np.int32(0), len(listed))
         columns = {}
         for metric in self._metrics:
-            name = metric.spec.name
-            outcome, nothing = outcomes.pop(name)[listed], np.broadcast_to(np.int32(0), len(listed))
-            columns[name] = ScoreColumns(
+            columns[metric.spec.name] = ScoreColumns(
                 spec=metric.spec,
                 request=listed,
                 position=nothing,
                 item=nothing,
-                outcome=outcome,
-                score=np.where(outcome == 0, scores.pop(name)[listed], np.nan),
+                outcome=taken(outcomes.pop(metric.spec.name), listed),
+                score=taken(scores.pop(metric.spec.name), listed),
                 raw_score=np.broadcast_to(np.nan, len(listed)),
                 pseudo_values=self._pseudo_values(metric, [job]),
             )
@@ -109,7 +113,7 @@ class TableResults(TabularResults):
         scores = {**measured, **judged.scores}
         return Columns(
             ids=self._set.truth.ids,
-            clusters=np.arange(len(self), dtype=np.int32),
+            clusters=every_row(len(self)),
             failed=self._set.failed,
             list_hashes=self._hashes,
             parts=_Parts(self._set, job),
@@ -214,4 +218,5 @@ class _Parts(Sequence[ListColumns]):
     def __getitem__(self, place: Any) -> Any:
         if isinstance(place, slice):
             return [self[one] for one in range(len(self))[place]]
-        return TablePart(self._job, self._rows[place], self._failed).columns()
+        rows = self._rows[place]
+        return replace(TablePart(self._job, rows, self._failed).columns(), start=rows.start)

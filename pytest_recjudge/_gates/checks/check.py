@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._scoring.columns import Floats, Ints
 from ..._scoring.pairs import Ids
+from ..._scoring.parts import chosen
 from ..._stats.interval import TINY, Interval, with_least_spread
 from ..._stats.means import paired_difference, unpaired_difference, with_training_runs
 from .sides import Values, count_users
@@ -118,10 +119,10 @@ def measured(
 ) -> Check | None:
     """None where a side has no value. One value moves by at least `step`, and by at most `scale`."""
     known, paired = values.known, values.sides.paired
-    old, new = values.before[known.old], values.after[known.new]
+    old, new = chosen(values.before, known.old), chosen(values.after, known.new)
     if not (len(old) and len(new)):
         return None
-    old_users, new_users = values.old_users[known.old], values.new_users[known.new]
+    old_users, new_users = chosen(values.old_users, known.old), chosen(values.new_users, known.new)
     if paired:
         difference = paired_difference(old, new, new_users, confidence)
     else:

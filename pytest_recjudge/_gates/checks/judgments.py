@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._scoring.columns import NO_EVIDENCE, OUTCOMES, Floats, Ints, Mask, ScoreColumns
+from ..._scoring.parts import chosen, every_row, taken
 from .sides import Side
 
 #: An odd number that spreads places over all 64 bits, so that a place and an item make one key.
 _SPREAD = 0x2545F4914F6CDD1D
+_IS_FAULT = ~np.isin(np.arange(len(OUTCOMES)), (0, *NO_EVIDENCE))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +32,7 @@ class Judgments:
 
     @property
     def place(self) -> Ints:
-        return self.cell % self.shape[1]
+        return self.cell % self.shape[1] if self.shape[0] > 1 else self.cell
 
     @property
     def is_scored(self) -> Mask:
@@ -39,7 +41,7 @@ class Judgments:
     @property
     def is_fault(self) -> Mask:
         """A score that should be there, as against one for which the request holds no evidence."""
-        return ~np.isin(self.outcome, (0, *NO_EVIDENCE))
+        return _IS_FAULT[self.outcome]
 
     @property
     def subject(self) -> Ints:
@@ -57,8 +59,12 @@ class Judgments:
 
     def mean(self, numbers: Floats, weights: Floats | None = None) -> Floats:
         """For each request, over its judgments that have a score. NaN where one of those has no number."""
+        size = self.shape[0] * self.shape[1]
+        if numbers is self.score and self.cell is every_row(size):
+            # Each request has one judgment.
+            return numbers.reshape(self.shape)
         scored = self.is_scored
-        cells, size = self.cell[scored], self.shape[0] * self.shape[1]
+        cells = self.cell[scored]
         shares = np.ones(len(cells)) if weights is None else weights[scored]
         totals = np.bincount(cells, shares, size)
         means: Floats = np.bincount(cells, numbers[scored] * shares, size) / np.where(totals > 0, totals, np.nan)
@@ -75,16 +81,16 @@ class Judgments:
 def judgments_on(side: Side, name: str, top_k: int | None = None) -> Judgments:
     """With `top_k`, only those of the first positions and of whole lists."""
     runs = [columns.scores[name] for columns in side.training_runs]
-    places = [side.places[scores.request] for scores in runs]
+    places = [taken(side.places, scores.request) for scores in runs]
     kept = [_kept(scores, own, top_k) for scores, own in zip(runs, places, strict=True)]
 
     def joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:
-        parts = [array if keep.all() else array[keep] for array, keep in zip(arrays, kept, strict=True)]
+        parts = [chosen(array, keep) for array, keep in zip(arrays, kept, strict=True)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     return Judgments(
         shape=(len(runs), len(side)),
-        cell=joined([run * len(side) + own for run, own in enumerate(places)]),
+        cell=joined([run * len(side) + own if run else own for run, own in enumerate(places)]),
         position=joined([scores.position for scores in runs]),
         item=joined([scores.item for scores in runs]),
         outcome=joined([scores.outcome for scores in runs]),

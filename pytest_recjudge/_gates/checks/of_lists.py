@@ -1,11 +1,13 @@
 """Puts every check of the lists to both sides."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._scoring.columns import Columns, Floats, Ints, ListColumns, Mask
+from ..._scoring.parts import chosen, of_each
 from .check import Check, Measure, measured
 from .list_check import CheckedLists, ListCheck
 from .lists import LIST_CHECKS
@@ -62,16 +64,26 @@ def usual_length(columns: Columns, rows: Mask | None = None) -> int:
 
 
 def _measured(side: Side, declared: Mapping[str, ListCheck], length: int) -> list[_PartValues]:
-    found = []
+    is_users_first = np.zeros(len(side), dtype=bool)
+    is_users_first[np.unique(side.users, return_index=True)[1]] = True
+
+    def measure_part(run: int, number: int) -> _PartValues:
+        part = side.training_runs[run].parts[number]
+        places = side.places[part.start : part.start + len(part)]
+        kept = places >= 0
+        places, own = chosen(places, kept), part if kept.all() else _only(part, kept)
+        lists = CheckedLists(**vars(own), is_users_first=is_users_first[places], shared_length=length)
+        listed = lists.lengths > 0
+        found = _PartValues(run, chosen(places, listed), {})
+        for name, check in declared.items():
+            for words, values in check.values(lists).items():
+                found.values[name, words] = _compact(values[listed])
+        return found
+
+    measured_parts: list[_PartValues] = []
     for run, columns in enumerate(side.training_runs):
-        for places, lists in _parts(side, columns, length):
-            listed = lists.lengths > 0
-            part = _PartValues(run, places[listed], {})
-            for name, check in declared.items():
-                for words, values in check.values(lists).items():
-                    part.values[name, words] = _compact(values[listed])
-            found.append(part)
-    return found
+        measured_parts += of_each(partial(measure_part, run), range(len(columns.parts)))
+    return measured_parts
 
 
 def _taken(side: Side, parts: Sequence[_PartValues], key: tuple[str, str]) -> Floats:
@@ -89,22 +101,10 @@ def _compact(values: Floats) -> Floats:
     return values
 
 
-def _parts(side: Side, columns: Columns, length: int) -> Iterator[tuple[Ints, CheckedLists]]:
-    """The side's lists, part by part, each with its places."""
-    is_users_first = np.zeros(len(side), dtype=bool)
-    is_users_first[np.unique(side.users, return_index=True)[1]] = True
-    start = 0
-    for part in columns.parts:
-        places = side.places[start : start + len(part)]
-        start += len(part)
-        kept = places >= 0
-        own = part if kept.all() else _only(part, kept)
-        yield places[kept], CheckedLists(**vars(own), is_users_first=is_users_first[places[kept]], shared_length=length)
-
-
 def _only(part: ListColumns, kept: Mask) -> ListColumns:
     entries = kept[part.request]
     return ListColumns(
+        start=part.start,
         ordered=part.ordered[kept],
         has_history=part.has_history[kept],
         request=(np.cumsum(kept) - 1)[part.request[entries]],

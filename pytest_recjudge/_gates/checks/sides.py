@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._scoring.columns import Columns, Floats, Ints, Mask
 from ..._scoring.pairs import Ids
+from ..._scoring.parts import every_row, taken
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,13 @@ class Side:
 
     @cached_property
     def users(self) -> Ints:
-        return self.columns.clusters[self.rows]
+        return taken(self.columns.clusters, self.rows)
 
     @cached_property
     def places(self) -> Ints:
         """For each row of the run: its place, or -1."""
+        if self.rows is every_row(len(self.columns)):
+            return self.rows
         places = np.full(len(self.columns), -1, dtype=np.int32)
         places[self.rows] = np.arange(len(self.rows))
         return places
@@ -101,7 +104,7 @@ class Values:
         """The places with a value. A pair needs one on both sides."""
         old, new = ~np.isnan(self.before), ~np.isnan(self.after)
         if self.sides.paired:
-            return Part(old & new, old & new)
+            old = new = old & new
         return Part(old, new)
 
 
