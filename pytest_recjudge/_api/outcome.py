@@ -27,12 +27,9 @@ def listening(listener: Listener) -> Iterator[None]:
 def conclude(gate: GateResult, *, runs: tuple[BaseRun, ...] = (), baselines: tuple[BaseRun, ...] = ()) -> Gate:
     """Record the gate, with the runs that a report needs to show its evidence, and raise unless it passed."""
     __tracebackhide__ = True
-    gate = replace(
-        gate,
-        summary=printable(gate.summary),
-        lines=[printable(line) for line in gate.lines],
-        notes=[printable(note) for note in gate.notes],
-    )
+    summary, lines, notes = printable(gate.summary), [*map(printable, gate.lines)], [*map(printable, gate.notes)]
+    if (summary, lines, notes) != (gate.summary, gate.lines, gate.notes):
+        gate = replace(gate, summary=summary, lines=lines, notes=notes)
     if _listeners:
         _listeners[-1](gate, runs, baselines)
     returned = Gate(**vars(gate), runs=runs, baselines=baselines)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._dimensions.dimension import Dimension, Grading
 from .._judges.answers import AnswerBook
@@ -18,11 +18,13 @@ from .._model.errors import FatalError
 from .._model.evaluator import Evaluator
 from .._model.judgment import Judgment
 from .._model.request import Request
-from .._recommenders.recommenders import Recommending
 from .._rubrics.pictures import Pictures
 from .._scoring.run import BaseRun, Result, Scores
 from .listing import as_logged, as_served, looked_up, with_ids_checked
 from .plan import LargeSet, Plan
+
+if TYPE_CHECKING:
+    from .._recommenders.recommenders import Recommending
 
 __all__ = ["Engine", "Plan"]
 
@@ -41,7 +43,7 @@ class Engine:
         self._book = book
         self._pictures = pictures
         self._progress = progress
-        self._recommending = Recommending(book.sharing)
+        self._recommending: Recommending | None = None
         self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
         self._starting = threading.Lock()
         # The loop holds its tasks only weakly.
@@ -163,6 +165,11 @@ class Engine:
     async def _logged_or_served(self, plan: Plan, request: Request) -> Result:
         if plan.recommender is None or plan.is_written:
             return _at_hand(plan, request)
+        if self._recommending is None:
+            # It loads the readers of every form of output, which a set of logged lists does without.
+            from .._recommenders.recommenders import Recommending
+
+            self._recommending = Recommending(self._book.sharing)
         answers = []
         for recommender in (plan.recommender, *plan.retrains):
             outcomes = await self._recommending.lists(recommender, request, plan.batch_of(request, recommender))
@@ -224,7 +231,8 @@ class Engine:
             thread.join(0.5)
             if not thread.is_alive():
                 loop.close()
-            self._recommending.close()
+            if self._recommending:
+                self._recommending.close()
             self._book.sharing.close()
 
     async def _held(self, work: Coroutine[Any, Any, T]) -> T:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from .._model.errors import InputError
 from .._model.labels import Label, spelling_key
-from .._model.text import words
-from .._tables.cells import name_key, quoted, read_id
+from .._model.text import quoted, words
+from .._tables.cells import name_key, read_id
 from .label_columns import ABOUT_GRADING, ABOUT_SUBJECT, LabelColumns
 
 _REMEDY = "Put the rows of both files in one order, or give both a `case` column."

@@ -13,9 +13,10 @@ from pydantic import Field, StrictInt
 from .._model.errors import InputError
 from .._model.labels import Label, LabelSource
 from .._model.request import Record
-from .._model.text import shown
-from .._tables.cells import TOTALS, holds_no_label, quoted, read_id, read_whole, unguarded
-from .._tables.opening import RECORD_SUFFIXES, TABLE_SUFFIXES, open_table
+from .._model.text import quoted, shown
+from .._tables.cells import TOTALS, holds_no_label, read_id, read_whole, unguarded
+from .._tables.opening import open_table
+from .._tables.suffixes import RECORD_SUFFIXES, TABLE_SUFFIXES
 from .._tables.table import HEADER, ReadOptions, Table
 from .._tables.text_files import COMPRESSED_SUFFIXES, plain_name, text_encoding
 from .label_columns import EXPECTED, LabelColumns, find_label_columns, may_hold_grades

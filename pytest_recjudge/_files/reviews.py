@@ -7,8 +7,10 @@ from typing import get_args
 from .._model.errors import InputError, suggest
 from .._model.labels import Mark, Review
 from .._model.settings import review_stem
-from .._tables.cells import quoted, read_id, unguarded
-from .._tables.opening import TABLE_SUFFIXES, open_table
+from .._model.text import quoted
+from .._tables.cells import read_id, unguarded
+from .._tables.opening import open_table
+from .._tables.suffixes import TABLE_SUFFIXES
 from .label_columns import NAMES
 from .labels import files_by_name, filled
 from .problems import Problems

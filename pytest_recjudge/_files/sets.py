@@ -13,7 +13,7 @@ from .._model.errors import InputError, suggest
 from .._model.request import Item, Request, sparse
 from .._model.text import shown
 from .._tables.json_text import decode_json, json_entries, syntax_fault
-from .._tables.opening import TABLE_SUFFIXES
+from .._tables.suffixes import TABLE_SUFFIXES
 from .._tables.text_files import lines
 from .problems import Problems
 from .reading import explain, files_in

@@ -8,7 +8,8 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._tables.cells import NULL_MARKS, NULL_WORDS, cell_text, has_no_value, quoted, read_single_id
+from .._model.text import quoted
+from .._tables.cells import NULL_MARKS, NULL_WORDS, cell_text, has_no_value, read_single_id
 from .._tables.json_text import decode_json
 
 Structure = list[Any] | dict[str, Any]

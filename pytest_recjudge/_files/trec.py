@@ -6,7 +6,8 @@ from pathlib import Path
 
 from .._model.errors import InputError
 from .._model.text import shown
-from .._tables.opening import UNREAD_SUFFIXES, format_of
+from .._tables.opening import format_of
+from .._tables.suffixes import UNREAD_SUFFIXES
 from .._tables.table import Rows
 from .._tables.text_files import lines
 

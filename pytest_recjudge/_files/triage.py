@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import InputError, suggest
-from .._model.text import shown
-from .._tables.cells import quoted, read_id, unguarded
+from .._model.text import quoted, shown
+from .._tables.cells import read_id, unguarded
 from .._tables.opening import open_table
 from .problems import Problems
 from .spreadsheets import write_csv

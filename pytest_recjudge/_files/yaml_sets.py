@@ -9,9 +9,8 @@ import yaml
 
 from .._model.errors import InputError
 from .._model.request import MOST_NESTING
-from .._model.text import one_line, shown
+from .._model.text import one_line, quoted, shown
 from .._tables import limits
-from .._tables.cells import quoted
 from .._tables.json_text import whole_text
 
 # Below these keys a value may have any type. Elsewhere the field gives the type, so the text is kept as written.

@@ -11,8 +11,7 @@ from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.labels import Label, spelling_key
 from .._model.request import Request
-from .._model.text import count
-from .._tables.cells import quoted
+from .._model.text import count, quoted
 from .imported import Imported
 from .layout import Layout, listed
 from .log_tables import LogTables

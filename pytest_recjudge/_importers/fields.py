@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._files.structures import read_ids, read_list, structure_in
+from .._model.text import quoted
 from .._tables.cells import (
     NULL_WORDS,
     cell_text,
     has_no_value,
-    quoted,
     read_id,
     read_single_id,
     read_text_cell,

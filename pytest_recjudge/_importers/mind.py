@@ -9,9 +9,9 @@ from .._files.problems import Problems
 from .._files.reading import validated
 from .._model.errors import InputError
 from .._model.request import Item, Request
-from .._model.text import shown
+from .._model.text import quoted, shown
 from .._model.times import read_time
-from .._tables.cells import NULL_MARKS, quoted, read_id, read_text_cell
+from .._tables.cells import NULL_MARKS, read_id, read_text_cell
 from .._tables.delimited import DelimitedFile
 from .._tables.table import ReadOptions, Rows
 from .imported import Imported

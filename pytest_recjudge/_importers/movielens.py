@@ -11,8 +11,8 @@ from .._files.reading import validated
 from .._files.structures import read_list
 from .._model.errors import InputError
 from .._model.request import Item, Request, User
-from .._model.text import shown
-from .._tables.cells import quoted, read_id, read_text_cell
+from .._model.text import quoted, shown
+from .._tables.cells import read_id, read_text_cell
 from .._tables.column import column_of
 from .._tables.json_text import whole_text
 from .._tables.opening import open_table

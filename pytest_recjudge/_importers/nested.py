@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from .._files.structures import ID_SEPARATORS, read_structure, split, structure_in
 from .._model.errors import InputError
-from .._model.text import words
-from .._tables.cells import cell_text, has_no_value, name_key, quoted
+from .._model.text import quoted, words
+from .._tables.cells import cell_text, has_no_value, name_key
 from .._tables.table import Rows, Table
 from .names import ITEM_FIELDS, LISTS, REQUEST_FIELDS, USER_FIELDS, hidden_as, is_named, is_users, owner_of
 from .options import ImportOptions

@@ -5,8 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from .._model.errors import InputError
-from .._model.text import count
-from .._tables.cells import quoted
+from .._model.text import count, quoted
 from .columns import ImportedColumn
 from .records import ParsedRow
 

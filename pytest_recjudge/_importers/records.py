@@ -10,7 +10,8 @@ from typing import Any
 from .._files.problems import Problems
 from .._files.structures import keys_in, structure_in
 from .._model.errors import InputError
-from .._tables.cells import NULL_WORDS, has_no_value, quoted, read_id
+from .._model.text import quoted
+from .._tables.cells import NULL_WORDS, has_no_value, read_id
 from .._tables.table import TextRow
 from .columns import ImportedColumn, Kind, holds_numbers
 from .fields import TIMES, field_reader, of_cell

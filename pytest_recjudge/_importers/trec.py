@@ -13,8 +13,8 @@ from .._files.trec import RUN, is_qrels, trec_rows
 from .._model.errors import InputError
 from .._model.labels import Label
 from .._model.request import Request
-from .._model.text import count, shown
-from .._tables.cells import cell_text, name_key, quoted, read_id, read_text_cell
+from .._model.text import count, quoted, shown
+from .._tables.cells import cell_text, name_key, read_id, read_text_cell
 from .._tables.json_text import decode_json
 from .._tables.text_files import lines
 from .imported import Imported

@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
-from urllib.request import getproxies
 
 from .._model.collector import collector_paused
 from .._model.judge_settings import JudgeSettings
@@ -74,6 +73,8 @@ class DirectTransport:
 
 def _proxy_for(url: str) -> str | None:
     """Not by aiohttp's `trust_env`, which also sends logins from .netrc, and knows no ranges in NO_PROXY."""
+    from urllib.request import getproxies
+
     if not getproxies():
         return None
     from requests.utils import get_environ_proxies, select_proxy

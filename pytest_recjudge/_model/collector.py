@@ -4,8 +4,9 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-#: The pytest sessions with large sets that are under way. While there is one, every pause ends with a freeze.
+#: The pytest sessions with large sets that are under way. While there is one, a long pause ends with a freeze.
 large_sessions: list[object] = []
+_MANY_OBJECTS = 10_000
 
 
 @contextmanager
@@ -19,7 +20,16 @@ def collector_paused(*, freeze: bool = False) -> Iterator[None]:
     try:
         yield
     finally:
-        if freeze or large_sessions:
-            gc.freeze()
+        if freeze or gc.get_count()[0] > _MANY_OBJECTS:
+            _spare(for_good=freeze or bool(large_sessions))
         if running:
             gc.enable()
+
+
+def _spare(*, for_good: bool) -> None:
+    if for_good:
+        gc.freeze()
+    elif not gc.get_freeze_count():
+        # This makes all objects old without a scan, so only the rare full collection looks at them.
+        gc.freeze()
+        gc.unfreeze()

@@ -11,12 +11,19 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u
 
 def printable(text: str) -> str:
     """Text that a terminal shows and never obeys."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def one_line(text: str, width: int = 100) -> str:
     flat = " ".join(text.split())
     return printable(flat if len(flat) <= width else flat[: width - 1] + "…")
+
+
+def quoted(cell: str) -> str:
+    """A cell or an id as a message shows it."""
+    return f"'{one_line(cell, 50)}'"
 
 
 def shown(path: Path) -> str:

@@ -183,7 +183,8 @@ class Runner:
             report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
         if self.project.options.recording and "rec_snapshot" in fixtures_of(item):
             report.__dict__["recjudge_recording"] = self.collection.snapshot_tests
-        message.order = self.collection.order.get(item, 0)
+        if message:
+            message.order = self.collection.order.get(item, 0)
         if self.is_worker and (message or (report.failed and self._is_ours(item))):
             report.__dict__["recjudge"] = self.outbox.take_encoded()
         return report
@@ -255,8 +256,12 @@ class Runner:
 
 def _properties(subject: Result | BaseRun, names: Iterable[str]) -> list[tuple[str, object]]:
     """For JUnit XML."""
-    figures = [(name, kind, getattr(subject[name], kind)) for name in names for kind in ("score", "coverage")]
-    return [(f"recjudge.{name}.{kind}", number(value, ".4g")) for name, kind, value in figures]
+    properties: list[tuple[str, object]] = []
+    for name in names:
+        scores = subject[name]
+        properties.append((f"recjudge.{name}.score", number(scores.score, ".4g")))
+        properties.append((f"recjudge.{name}.coverage", number(scores.coverage, ".4g")))
+    return properties
 
 
 def _without_traceback(error: RecjudgeError) -> pytest.ExceptionInfo[BaseException]:

@@ -16,7 +16,6 @@ from .._report.gathering import GateWithRuns, Gathering
 from .._report.json_report import usage_from_json, write_json
 from .._scoring.report import Report, Usage
 from .._scoring.stored import SharedItems
-from .._versions.trend import recent_trends
 from .._versions.versions import read_history
 from .outbox import WorkerMessage
 from .recording import Recording
@@ -145,6 +144,7 @@ class Summary:
     def _write_html(self, report: Report) -> None:
         if path := self._output("html"):
             from .._report.html import write_html
+            from .._versions.trend import recent_trends
 
             config, sets = self._project.config, {run.set for run in report.runs}
             history = read_history(config.golden, sets, lambda why: self._lines.append((why, "yellow")))

@@ -4,7 +4,6 @@ It is the one at the merge base. On the base branch that is the run's own record
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from .._model.errors import InputError
 from .._scoring.run import BaseRun
@@ -14,14 +13,7 @@ from .._versions.git import Repository, short
 from .._versions.history import PastRecording, recordings
 from .._versions.version import Version
 from .._versions.versions import version_at
-from .recorded import repeats
-
-
-class Choice(NamedTuple):
-    version: Version
-    run: BaseRun
-    #: Why it is not the usual one.
-    note: str | None = None
+from .recorded import Choice, repeats
 
 
 class GitBaselines:

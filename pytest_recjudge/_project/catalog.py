@@ -22,9 +22,8 @@ from .._model.errors import InputError
 from .._model.fingerprint import fingerprint
 from .._model.mapped_table import MappedTable, located
 from .._model.request import Item, Request, sparse
-from .._model.text import printable, shown
+from .._model.text import printable, quoted, shown
 from .._recommenders.filling import Catalog, CatalogRow, fill, is_bare
-from .._tables.cells import quoted
 from .._tables.folders import parts_of
 from .._tables.opening import open_table
 from .._tables.table import HEADER, TextRow

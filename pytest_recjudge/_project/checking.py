@@ -20,11 +20,11 @@ from .._model.labels import Label, spelling_key
 from .._model.request import Request
 from .._model.rubric import Rubric
 from .._model.settings import Settings
-from .._model.text import count, shown
+from .._model.text import count, quoted, shown
 from .._rubrics.evidence import subjects
-from .._tables.cells import quoted
-from .._tables.opening import TABLE_SUFFIXES
+from .._tables.suffixes import TABLE_SUFFIXES
 from .._versions import versions
+from .._versions.inspection import inspect_versions
 from .catalog import filled_set, open_catalog
 
 
@@ -156,7 +156,7 @@ class _Check:
                 )
 
     def versions(self) -> None:
-        findings, found = self._findings, versions.inspect_versions(self._golden)
+        findings, found = self._findings, inspect_versions(self._golden)
         findings.problems += found.problems
         findings.warnings += found.warnings
         if found.versions:

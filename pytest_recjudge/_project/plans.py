@@ -17,11 +17,11 @@ from .._files.sets import SET_SUFFIXES, find_set, read_set
 from .._metrics.own_metrics import OwnMetric, metric
 from .._model.errors import InputError, suggest
 from .._model.fingerprint import digest
+from .._model.frames import Frame, is_frame
 from .._model.mapped_table import MappedTable, located
 from .._model.request import Request, cluster_of
 from .._model.text import one_line
 from .._recommenders.filling import Catalog
-from .._recommenders.outputs import Frame, is_frame
 from .._tables.text_files import lines
 from .dimensions import depends_on_set, find_dimension
 from .project import Project, distinct

@@ -28,11 +28,10 @@ from .._versions.git import Repository, keeps_out
 from .._versions.recordings import RecordedAnswers
 from .._versions.version import Version
 from .._versions.versions import open_version, run_of
-from .baselines import Choice, GitBaselines
 from .dimensions import find_dimension
 from .options import Options
 from .panel import Panel
-from .recorded import chosen_by_tags
+from .recorded import Choice, chosen_by_tags
 
 
 class Project:
@@ -127,6 +126,8 @@ class Project:
             return replace(whole, results={one.request.id: one for one in chosen_by_tags(whole, run, tags)})
 
         if name.startswith(GIT):
+            from .baselines import GitBaselines
+
             repository = Repository(golden, name.removeprefix(GIT))
             choice = GitBaselines(repository, current, run, read).choose(is_whole=not tags)
         else:

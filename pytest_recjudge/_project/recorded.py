@@ -1,11 +1,21 @@
 """A run beside a recording of its set."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from .._scoring.run import BaseRun, Result, requests_of
 from .._versions.lines import Line, item_ids
 from .._versions.privacy import concealed, private_id, private_tag
 from .._versions.version import Version
+
+
+class Choice(NamedTuple):
+    """The recording that serves as a baseline."""
+
+    version: Version
+    run: BaseRun
+    #: Why it is not the usual one.
+    note: str | None = None
 
 
 def repeats(run: BaseRun, version: Version, *, is_whole: bool) -> bool:

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import InputError
+from .._model.frames import is_frame
 from .._model.mapped_table import MappedTable, located
 from .._model.request import Request
 from .._model.text import one_line
-from .._recommenders.outputs import is_frame
 from .._recommenders.settings import LiveRecommender, Recommender
 
 

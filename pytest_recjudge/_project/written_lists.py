@@ -8,13 +8,13 @@ from .._importers.layout import lay_out
 from .._importers.options import ImportOptions
 from .._model.collector import collector_paused
 from .._model.errors import InputError
+from .._model.frames import Frame
 from .._model.mapped_table import MappedTable
 from .._model.request import Request
+from .._model.text import quoted
 from .._recommenders.entries import BadList, Entry
 from .._recommenders.filling import is_bare
-from .._recommenders.outputs import Frame
 from .._recommenders.written import JobLists, open_lists
-from .._tables.cells import quoted
 from .._tables.column import column_of
 from .catalog import read_items
 

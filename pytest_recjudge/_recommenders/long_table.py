@@ -9,7 +9,8 @@ from typing import NamedTuple
 from .._files.structures import ID_SEPARATORS, read_structure, structure_in
 from .._importers.names import ITEM_FIELDS, LISTS
 from .._model.errors import InputError
-from .._tables.cells import has_no_value, quoted
+from .._model.text import quoted
+from .._tables.cells import has_no_value
 from .._tables.column import Column, column_of
 from .._tables.database import connect, json_pointer, literal, parquet_scan, query, store
 from .._tables.table import Table

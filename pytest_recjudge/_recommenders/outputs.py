@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, Protocol, TypeGuard
+from typing import Any
 
+from .._model.frames import is_frame
 from .._model.request import MOST_ITEMS, Item, Request
 from .._model.text import count
 from .entries import BadList, Entry, as_id, as_item, brief
@@ -23,13 +24,6 @@ from .unnamed_values import (
 )
 
 
-class Frame(Protocol):
-    """A data frame of pandas or Polars, or a table of Arrow. None of them is imported."""
-
-    @property
-    def columns(self) -> Any: ...
-
-
 class EndlessList(BadList):
     def __init__(self) -> None:
         super().__init__(f"returned more than the limit of {MOST_ITEMS:,} items; return only those that are shown")
@@ -37,10 +31,6 @@ class EndlessList(BadList):
 
 class _Rows(list[Row]):
     """A frame's, as against a list of dicts."""
-
-
-def is_frame(value: object) -> TypeGuard[Frame]:
-    return hasattr(value, "columns") and any(hasattr(value, name) for name in ("to_dict", "to_pylist"))
 
 
 def copied(entry: Any) -> Any:

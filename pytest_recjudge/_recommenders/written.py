@@ -9,8 +9,7 @@ from typing import Any, Literal
 from .._importers.names import ITEM_FIELDS
 from .._model.errors import InputError
 from .._model.mapped_table import MappedTable, located
-from .._model.text import one_line, shown
-from .._tables.cells import quoted
+from .._model.text import one_line, quoted, shown
 from .._tables.column import Column, column_of
 from .._tables.database import literal
 from .._tables.opening import open_table

@@ -111,7 +111,7 @@ def _merge(known: dict[str, Result], results: Mapping[str, Result]) -> None:
 
 
 def _in_order(result: Result) -> Result:
-    return replace(result, dimensions=dict(sorted(result.dimensions.items())))
+    return Result(result.set, result.request, dict(sorted(result.dimensions.items())), result.error)
 
 
 def _relabelled(finding: GateWithRuns, labels: Mapping[RunName, str]) -> GateResult:

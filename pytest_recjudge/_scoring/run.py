@@ -188,11 +188,17 @@ class BaseRun:
         if dimension not in self:
             which = f"{self.set} ({self.label})" if self.label else self.set
             raise InputError(f"{dimension!r} was not judged for {which}. {suggest(dimension, self.dimensions)}")
-        return self._scores.setdefault(dimension, RunScores(dimension, self.results))
+        if dimension not in self._scores:
+            self._scores[dimension] = RunScores(dimension, self.results)
+        return self._scores[dimension]
 
     def __contains__(self, wanted: object) -> bool:
         """Whether a dimension of this name was judged, or this is one of the results."""
-        return wanted in (self.dimensions if isinstance(wanted, str) else self.results.values())
+        if isinstance(wanted, str) and isinstance(self.results, LargeResults):
+            return wanted in self.results.evaluators
+        if isinstance(wanted, str):
+            return any(wanted in result.dimensions for result in self)
+        return wanted in self.results.values()
 
     @property
     def dimensions(self) -> list[str]:

@@ -31,4 +31,4 @@ def statistic_of(spec: DimensionSpec) -> Statistic:
 
 def scores_requests(spec: DimensionSpec) -> bool:
     """False for a metric of the set, whose judgments only mark their lists as counted. Such a mark is never shown."""
-    return not isinstance(statistic_of(spec), SetStatistic)
+    return spec.statistic == "mean" or not isinstance(statistic_of(spec), SetStatistic)

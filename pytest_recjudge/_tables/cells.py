@@ -6,7 +6,7 @@ import re
 import unicodedata
 from datetime import date, datetime, time
 
-from .._model.text import one_line
+from .._model.text import quoted
 
 _NEEDS_GUARD = re.compile(r"^['=+\-@\s]|\s$|^[0-9]+[.,][0-9]")
 _WHOLE = re.compile(r"([+-]?[0-9]+)(?:[.,]0+)?")
@@ -77,11 +77,6 @@ def _is_guarded(cell: str) -> bool:
 
 def unguarded(cell: str) -> str:
     return cell[1:] if _is_guarded(cell) else cell.strip()
-
-
-def quoted(cell: str) -> str:
-    """A cell as a message shows it."""
-    return f"'{one_line(cell, 50)}'"
 
 
 def is_formula_error(cell: str) -> bool:

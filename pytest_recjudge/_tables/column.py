@@ -14,8 +14,9 @@ from functools import cached_property
 import numpy as np
 
 from .._model.errors import InputError
+from .._model.text import quoted
 from .._model.times import DateOrder, order_shown_by, read_time
-from .cells import NULL_WORDS, has_no_value, quoted, read_single_id
+from .cells import NULL_WORDS, has_no_value, read_single_id
 from .database import connect, literal, parquet_scan, store
 from .table import DecimalMark, Table
 

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import InputError
-from .._model.text import shown
+from .._model.text import quoted, shown
 from . import limits
-from .cells import quoted
 from .text_files import blocks
 
 _SPACE = re.compile(r"\s*")

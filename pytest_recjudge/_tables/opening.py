@@ -14,18 +14,10 @@ from .delimited import open_delimited
 from .folders import join_parts, parts_of
 from .header import column_names, require_distinct
 from .json_records import open_records
+from .suffixes import RECORD_SUFFIXES, UNREAD_SUFFIXES
 from .table import HEADER, ReadOptions, Table
 from .text_files import plain_name, unpacked
 from .workbooks import open_workbook
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
-RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
-UNREAD_SUFFIXES = {
-    **dict.fromkeys([".xls", ".ods", ".xlsb", ".numbers"], "Save it as .xlsx or CSV."),
-    **dict.fromkeys([".zip", ".tar", ".tgz", ".7z", ".rar"], "Unpack the archive, and give the file or the folder."),
-    **dict.fromkeys([".snappy", ".deflate", ".lzo", ".br"], "Export it uncompressed, or compressed with gzip."),
-    **dict.fromkeys([".orc", ".avro", ".feather", ".arrow", ".pkl", ".pickle"], "Export it as Parquet or CSV."),
-}
 
 
 def open_table(

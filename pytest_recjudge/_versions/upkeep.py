@@ -7,10 +7,11 @@ from .._files.writing import write_bytes
 from .._model.errors import InputError
 from .damage import VERSION_FORMAT
 from .draft import Draft, remove_files, writing_lock
+from .inspection import inspect_versions
 from .listed import ListedVersion
 from .store import PartStore
 from .trees import DiskTree
-from .versions import find_version, inspect_versions, list_versions, open_version
+from .versions import find_version, list_versions, open_version
 
 
 def migrate(golden: Path, name: str) -> bool:

@@ -5,21 +5,18 @@ A name is a folder under `versions/`, or `git:REF`: the version `current` as it 
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._files.config import load_config
 from .._files.sets import read_set, set_files
 from .._model.collector import collector_paused
 from .._model.errors import InputError, suggest
-from .._model.evaluator import Evaluator
 from .._model.request import Request
 from .._model.settings import GIT
 from .._model.text import count
 from .._scoring.pairing import some
-from .._scoring.run import BaseRun, Result
+from .._scoring.run import BaseRun
 from .._scoring.stored import natural_order
-from .acceptances import read_acceptances
 from .damage import Faults
 from .format1 import Format1
 from .git import GitTree, Repository, short
@@ -48,7 +45,7 @@ def find_version(tree: Tree, folder: str, *, salvage: bool = False) -> Version |
     faults = Faults(salvage=salvage)
     manifest = read_manifest(content, tree.place(path), faults)
     if manifest is None:
-        manifest = Manifest(format=2 if _has_listings(tree, folder) else 1)
+        manifest = Manifest(format=2 if has_listings(tree, folder) else 1)
     kind = Format1 if manifest.format == 1 else ListedVersion
     return kind(tree, folder, manifest, faults)
 
@@ -57,7 +54,7 @@ def find_current(golden: Path, version: str, *, salvage: bool) -> Version | None
     return find_version(DiskTree(golden), version, salvage=salvage)
 
 
-def _has_listings(tree: Tree, folder: str) -> bool:
+def has_listings(tree: Tree, folder: str) -> bool:
     return any(name.endswith(LINES) for name in tree.files(folder))
 
 
@@ -145,50 +142,6 @@ def read_history(golden: Path, sets: Collection[str], skipped: Callable[[str], N
         except InputError as error:
             skipped(f"Version {name} is left out of the history. {error}")
     return runs
-
-
-@dataclass
-class Inspection:
-    """All that can be read of a project's versions, and what is wrong with the rest."""
-
-    versions: list[str] = field(default_factory=list)
-    evaluators: list[Evaluator] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-
-def inspect_versions(golden: Path) -> Inspection:
-    found, tree = Inspection(), DiskTree(golden)
-    for name in tree.folders(""):
-        try:
-            _inspect(tree, name, found)
-        except InputError as error:
-            found.problems += error.problems
-    try:
-        read_acceptances(golden)
-    except InputError as error:
-        found.problems += error.problems
-    found.problems = list(dict.fromkeys(found.problems))
-    return found
-
-
-def _inspect(tree: Tree, name: str, found: Inspection) -> None:
-    version = find_version(tree, name, salvage=True)
-    if version is None:
-        if _has_listings(tree, name) or any(tree.files(f"{name}/{folder}") for folder in tree.folders(name)):
-            raise InputError(f"{tree.place(name)}: {MANIFEST} is missing. Restore it, or record again.")
-        return
-    if not version.manifest.evaluators and version.faults.found:
-        raise InputError(*version.faults.found)
-    found.evaluators += version.manifest.evaluators.values()
-    for set_name in version.sets():
-        found.results += version.results(set_name)
-        if unrecorded := version.unrecorded(set_name):
-            found.warnings.append(unfinished(name, set_name, unrecorded))
-    version.other_answers()
-    found.problems += version.faults.found
-    found.versions.append(name)
 
 
 def unfinished(version: str, set_name: str, unrecorded: Mapping[str, Sequence[str]]) -> str:

@@ -10,7 +10,8 @@ from .._files.reading import parse_toml, read_text, toml_place, validated
 from .._model.errors import InputError, suggest
 from .._model.request import Record
 from .._model.text import shown
-from .._tables.opening import TABLE_SUFFIXES, open_table
+from .._tables.opening import open_table
+from .._tables.suffixes import TABLE_SUFFIXES
 
 _PACKS = Path(__file__).parent / "packs"
 

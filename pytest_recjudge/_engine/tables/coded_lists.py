@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._model.errors import InputError
 from ..._model.request import MOST_ITEMS, Item
+from ..._model.text import quoted
 from ..._recommenders.entries import Entry
 from ..._recommenders.filling import Catalog, CatalogRow
 from ..._recommenders.known_ids import unknown_ids
@@ -14,7 +15,6 @@ from ..._recommenders.written import JobLists
 from ..._scoring.columns import Ints, Mask
 from ..._scoring.item_fields import ItemFields
 from ..._scoring.lists import Entries, Lists, Truth, by_row
-from ..._tables.cells import quoted
 from ..._tables.database import query, unreadable_as
 from .storage import ItemCodes, Rows
 from .truth_set import TruthSet

@@ -8,10 +8,10 @@ import numpy as np
 from ..._files.structures import read_list
 from ..._importers.names import FIELDS
 from ..._model.errors import InputError
+from ..._model.text import quoted
 from ..._scoring.columns import TraitColumn
 from ..._scoring.item_fields import codes_of
 from ..._scoring.traits import OF_USER, TAGS
-from ..._tables.cells import quoted
 from ..._tables.column import Column
 from ..._tables.database import query
 from ..._tables.table import Table
