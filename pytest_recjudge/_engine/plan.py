@@ -47,6 +47,10 @@ class LargeSet(Sequence[Request]):
     @abstractmethod
     def parts(self) -> "Iterable[Lists]": ...
 
+    @abstractmethod
+    def ids(self) -> Iterable[str]:
+        """Each is that of the request and of its user."""
+
 
 @dataclass(eq=False)
 class Plan:
@@ -101,10 +105,15 @@ class Plan:
             return self.graded
         return [(dimension, evaluator) for dimension, evaluator in self.graded if not evaluator.judge]
 
-    def dimensions_for(self, request: Request) -> list[str]:
-        """The names of those on which it is scored."""
-        is_judged = self.sample is None or cluster_of(request) in self.sample
-        return [evaluator.dimension.name for evaluator in self.evaluators if is_judged or not evaluator.judge]
+    def dimensions_for(self, user: str) -> Sequence[str]:
+        """The names of those on which the requests of this cluster are scored."""
+        every, without_judge = self._names
+        return every if self.sample is None or user in self.sample else without_judge
+
+    @cached_property
+    def _names(self) -> tuple[Sequence[str], Sequence[str]]:
+        every = [evaluator.dimension.name for evaluator in self.evaluators]
+        return every, [evaluator.dimension.name for evaluator in self.evaluators if not evaluator.judge]
 
     def finish(self, results: Iterable[Result]) -> None:
         """Add the metrics to results that have all else."""

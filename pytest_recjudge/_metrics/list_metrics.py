@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from .._model.fingerprint import fingerprint
-from .._model.request import Request
 from .._model.text import count, one_line
 from .._scoring.columns import Floats, Ints
-from .._scoring.lists import Entries, Lists, RequestLists, pair_keys, ranks_in
+from .._scoring.lists import Entries, Lists, pair_keys, ranks_in
 from .metrics import Explanation, Gap, Measured, Metric, no_first_items, places, unavailable
 from .names import metric_spec
 
@@ -36,12 +35,12 @@ def _popularity(k: int | None, lists: Lists) -> Measured:
     gaps = [
         *unavailable(lists, "items.attributes", "items.attributes.popularity"),
         *no_first_items(lists, k),
-        Gap(lists.count(shown.row[unusable[is_absent]]) > 0, _no_popularity),
-        Gap(lists.count(shown.row[unusable[~is_absent]]) > 0, _no_popularity, "judge_failed"),
+        Gap(lists.count(shown.row[unusable[is_absent]]) > 0, partial(_no_popularity, lists)),
+        Gap(lists.count(shown.row[unusable[~is_absent]]) > 0, partial(_no_popularity, lists), "judge_failed"),
     ]
 
-    def explain(asked: RequestLists, row: int) -> Explanation:
-        given: list[Any] = [item.attributes["popularity"] for item in asked.requests[row].items[:k]]
+    def explain(row: int) -> Explanation:
+        given: list[Any] = [item.attributes["popularity"] for item in lists.items[row][:k]]
         return Explanation(
             f"from {min(given):g} to {max(given):g} over {count(len(given), 'item')}", fingerprint(given)
         )
@@ -49,8 +48,8 @@ def _popularity(k: int | None, lists: Lists) -> Measured:
     return Measured(lists.total(shown.row, values) / lists.count(shown.row), gaps, explain)
 
 
-def _no_popularity(request: Request) -> str:
-    given = ((item.id, item.attributes.get("popularity")) for item in request.items)
+def _no_popularity(lists: Lists, row: int) -> str:
+    given = ((item.id, item.attributes.get("popularity")) for item in lists.items[row])
     item, value = next((item, value) for item, value in given if not isinstance(value, int | float) or value < 0)
     if value is None:
         return f"the item {item} has no attribute popularity; give the catalogue such a column"
@@ -87,8 +86,8 @@ def _long_tail(k: int | None, head: frozenset[str], lists: Lists) -> Measured:
     no_head = "no item is in the histories of two users of the set, so nothing says what is popular"
     gaps = [*no_first_items(lists, k), Gap(np.full(len(lists), not head), no_head)]
 
-    def explain(asked: RequestLists, row: int) -> Explanation:
-        ids = [item.id for item in asked.requests[row].items[:k]]
+    def explain(row: int) -> Explanation:
+        ids = [item.id for item in lists.items[row][:k]]
         reason = f"{in_tail[row]} of {count(len(ids), 'item')} outside the {len(head):,} most popular"
         return Explanation(reason, fingerprint(ids))
 
@@ -119,7 +118,7 @@ def _calibration(k: int | None, lists: Lists) -> Measured:
         Gap(lists.count(now >> 32) == 0, "needs items.category"),
     ]
 
-    def explain(_: RequestLists, row: int) -> Explanation:
+    def explain(row: int) -> Explanation:
         own = range(*np.searchsorted(rows, [row, row + 1]))
         shares = {names[keys[n] & _CODE]: (float(of_history[n]), float(of_list[n])) for n in own}
         widest = max(shares, key=lambda name: abs(shares[name][0] - shares[name][1]))

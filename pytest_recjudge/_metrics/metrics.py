@@ -1,7 +1,7 @@
 """A built-in metric: a function of many lists at once. No judge is asked, so it may see `truth`."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from .._model.judgment import Judgment, Status
 from .._model.request import Request
 from .._scoring.columns import OUTCOMES, Floats, Ints, Mask
 from .._scoring.lists import Lists, RequestLists
+from .._scoring.plain import Fields
 from .._scoring.run import Result, Scores
 
 #: Requests that are measured together. Their arrays stay small, and numpy's cost for each call does not count.
@@ -23,7 +24,7 @@ class Gap(NamedTuple):
     """Requests that have no value, and why. 'judge_failed' says that they should have had one."""
 
     rows: Mask
-    reason: str | Callable[[Request], str]
+    reason: str | Callable[[int], str]
     status: Status = "missing_input"
 
 
@@ -40,8 +41,8 @@ class Measured(NamedTuple):
     scores: Floats
     #: The first that applies to a request is its reason.
     gaps: Sequence[Gap]
-    #: Of a row that has a score, and only where a judgment is made, for which there are requests.
-    explain: Callable[[RequestLists, int], Explanation]
+    #: Of a row that has a score.
+    explain: Callable[[int], Explanation]
 
     def gap_of_rows(self) -> Ints:
         """For each request, a place in `gaps`, or -1."""
@@ -71,34 +72,23 @@ class Metric:
         return measured._replace(gaps=[*measured.gaps, overflow])
 
     async def grade(self, grading: Grading) -> list[Judgment]:
-        return list(self.judgments(grading.inquiry.set, RequestLists([grading.request])))
+        return [grading.judgment(**fields) for fields in self.judgments(RequestLists([grading.request]))]
 
-    def judgments(self, set_name: str, lists: RequestLists) -> Iterator[Judgment]:
+    def judgments(self, lists: Lists) -> Iterator[Fields]:
+        """The fields of each request's."""
         measured = self.measure(lists)
-        scores, gaps = measured.scores.tolist(), measured.gap_of_rows().tolist()
-        name = self.spec.name
-        for row, request in enumerate(lists.requests):
-            if gaps[row] >= 0:
-                unscored = _unscored(measured.gaps[gaps[row]], request)
-                yield Judgment(set=set_name, case=request.id, dimension=name, **unscored)
+        for row, (score, gap) in enumerate(zip(measured.scores.tolist(), measured.gap_of_rows().tolist(), strict=True)):
+            if gap >= 0:
+                yield _unscored(measured.gaps[gap], row)
                 continue
-            reason, seen, detail = measured.explain(lists, row)
-            yield Judgment(
-                set=set_name,
-                case=request.id,
-                dimension=name,
-                status="scored",
-                score=scores[row],
-                reason=reason,
-                source="rule",
-                input=seen,
-                detail=detail,
-            )
+            reason, seen, detail = measured.explain(row)
+            fields = {"status": "scored", "score": score, "reason": reason, "source": "rule", "input": seen}
+            yield fields if detail is None else fields | {"detail": detail}
 
 
-def _unscored(gap: Gap, request: Request) -> dict[str, Any]:
-    reason = gap.reason if isinstance(gap.reason, str) else gap.reason(request)
-    return {"status": gap.status, "cause": "rule_error" if gap.status == "judge_failed" else None, "reason": reason}
+def _unscored(gap: Gap, row: int) -> Fields:
+    cause = {"cause": "rule_error"} if gap.status == "judge_failed" else {}
+    return {"status": gap.status, **cause, "reason": gap.reason if isinstance(gap.reason, str) else gap.reason(row)}
 
 
 def measured_results(results: Sequence[Result], metrics: Sequence[Metric], order: Sequence[str]) -> Iterator[Result]:
@@ -130,11 +120,11 @@ def _drawn(request: Request) -> list[Request]:
 def _scores(metric: Metric, set_name: str, lists: RequestLists, requests: Sequence[Request]) -> Iterator[Scores]:
     """Of each request. `lists` has a row for each of their draws."""
     evaluator = Evaluator(metric.spec, None)
-    judgments = metric.judgments(set_name, lists)
+    name, judgments = metric.spec.name, metric.judgments(lists)
     for request in requests:
-        own = [next(judgments)]
+        own = [Judgment(set=set_name, case=request.id, dimension=name, **next(judgments))]
         for draw, _ in enumerate(request.draws, start=2):
-            own.append(replace(next(judgments), draw=draw))
+            own.append(Judgment(set=set_name, case=request.id, dimension=name, draw=draw, **next(judgments)))
         yield Scores(evaluator, own)
 
 

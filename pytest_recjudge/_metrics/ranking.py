@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 
 from .._model.fingerprint import fingerprint
-from .._model.request import Request
 from .._model.text import count, one_line
 from .._scoring.columns import Floats, Ints
-from .._scoring.lists import Hits, Lists, RequestLists, pair_keys, ranks_in
+from .._scoring.lists import Hits, Lists, pair_keys, ranks_in
 from .metrics import Explanation, Gap, Measured, Metric, no_first_items, unavailable
 from .names import RANKING, describe_hits, metric_spec
 
@@ -83,9 +82,9 @@ def _measure(formula: str, k: int, lists: Lists) -> Measured:
         no_first = lists.truth.unordered & (hits.wanted > 1)
         gaps.append(Gap(no_first, "a truth of gains has no first item; give a list of ids"))
 
-    def explain(asked: RequestLists, row: int) -> Explanation:
+    def explain(row: int) -> Explanation:
         reason = describe_hits(hits.found.item(row), hits.wanted.item(row), k, hits.best_rank.item(row))
-        return Explanation(reason, asked.ranking_inputs(k)[row])
+        return Explanation(reason, lists.ranking_inputs(k)[row])
 
     return Measured(_FORMULAS[formula](lists, hits), gaps, explain)
 
@@ -106,10 +105,10 @@ def _auc(lists: Lists) -> Measured:
     in_order = np.bincount(other_rows, true_before, len(lists)).astype(int)
     pairs = lists.count(lists.truth.row) * lists.count(other_rows)
 
-    def explain(asked: RequestLists, row: int) -> Explanation:
-        ranked = list(dict.fromkeys(item.id for item in asked.requests[row].items))
+    def explain(row: int) -> Explanation:
+        ranked = list(dict.fromkeys(item.id for item in lists.items[row]))
         reason = f"the true item comes first in {in_order[row]:,} of {count(int(pairs[row]), 'pair')}"
-        return Explanation(reason, fingerprint([ranked, sorted(asked.gains[row] or ())]))
+        return Explanation(reason, fingerprint([ranked, sorted(lists.gains[row] or ())]))
 
     all_true = Gap(pairs == 0, "every item of the list is true, so no pair can be out of order")
     gaps = [*_no_truth(lists), *no_first_items(lists, None, in_order=True), all_true]
@@ -121,10 +120,10 @@ def _no_truth(lists: Lists) -> list[Gap]:
     return [
         *unavailable(lists, "truth", "items", "items.id"),
         Gap(truth.absent, "the request has no truth"),
-        Gap(truth.unreadable, _unreadable, "judge_failed"),
+        Gap(truth.unreadable, partial(_unreadable, lists), "judge_failed"),
         Gap(lists.count(truth.row) == 0, "its truth names no item with a gain"),
     ]
 
 
-def _unreadable(request: Request) -> str:
-    return f"truth is {one_line(repr(request.truth), 60)}; give a list of item ids, or item id to gain"
+def _unreadable(lists: Lists, row: int) -> str:
+    return f"truth is {one_line(repr(lists.written_truth(row)), 60)}; give a list of item ids, or item id to gain"

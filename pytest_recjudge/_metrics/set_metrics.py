@@ -1,13 +1,14 @@
 """The built-in metrics of a whole set. Each list notes what it shows, and `_scoring/sets.py` makes the figure."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .._model.fingerprint import fingerprint
 from .._scoring.columns import Ints
-from .._scoring.lists import Lists, RequestLists
+from .._scoring.lists import Lists
 from .metrics import Explanation, Gap, Measured, Metric, no_first_items, places, unavailable
 from .names import COUNTED, counted_mark, metric_spec
 
@@ -51,10 +52,10 @@ class Counting:
             *no_first_items(lists, self.k),
             Gap(lists.count(rows) == 0, f"needs items.{self.field}"),
         ]
-        return Measured(np.full(len(lists), self.mark), gaps, self._explain)
+        return Measured(np.full(len(lists), self.mark), gaps, partial(self._explain, lists))
 
-    def _explain(self, asked: RequestLists, row: int) -> Explanation:
-        keys = [getattr(item, self.field) for item in asked.requests[row].items[: self.k]]
+    def _explain(self, lists: Lists, row: int) -> Explanation:
+        keys = [getattr(item, self.field) for item in lists.items[row][: self.k]]
         shown = [key for key in keys if key is not None]
         detail = {"shown": shown, "available": self.available} if self.available else {"shown": shown}
         return Explanation(COUNTED, fingerprint(shown), detail)

@@ -2,16 +2,17 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
 from .._engine.engine import Plan
 from .._engine.plan import LargeSet
-from .._model.request import Item, Request
+from .._model.request import Item, Request, cluster_of
 from .._project.project import Project, ProjectRun
 from .._report.diff import result_diff
+from .._scoring.plain import AnyResult, as_plain, as_result, case_of
 from .._scoring.run import BaseRun, Result, Scores
 from .._scoring.stored import judgments_to_json
 from .._versions.lines import item_ids
@@ -39,7 +40,7 @@ class CurrentVersion:
         self._logged_items: dict[str, dict[str, list[Item]]] = {}
         #: What syrupy is being asked about: results that all match alike.
         self.match: Match = "new"
-        self.results: Sequence[Result] = ()
+        self.results: Sequence[AnyResult] = ()
 
     @cached_property
     def _version(self) -> Version | None:
@@ -55,27 +56,28 @@ class CurrentVersion:
             self._private[set_name] = private
         return self._private[set_name]
 
-    def as_stored(self, result: Result) -> Result:
+    def as_stored(self, result: AnyResult) -> AnyResult:
         """With what it takes to run the recommender on it again, unless that is to be kept out of git."""
         if self.is_private(result.set):
-            return concealed(result)
-        if logged := self._logged_items.get(result.set, {}).get(result.request.id):
+            return concealed(as_result(result))
+        if isinstance(result, Result) and (logged := self._logged_items.get(result.set, {}).get(result.request.id)):
             return replace(result, request=result.request.model_copy(update={"logged_items": logged}))
         return result
 
-    def compare(self, result: Result) -> tuple[Match, list[str]]:
+    def compare(self, given: AnyResult) -> tuple[Match, list[str]]:
         """With the differences, unless it is to be replaced anyway."""
-        version, case = self._version, result.request.id
-        line = version.lines(result.set).get(case) if version else None
+        version = self._version
+        line = version.lines(given.set).get(case_of(given)) if version else None
         if version is None or line is None or line.record is None:
             return "new", []
-        if result.dimensions and line.scores.keys().isdisjoint(result.dimensions):
+        if given.dimensions and line.scores.keys().isdisjoint(given.dimensions):
             return "new", []
-        if self._replacing and line.items != item_ids(result.request):
+        plain = as_plain(given)
+        if self._replacing and line.items != item_ids(plain.request):
             return "differs", []
-        if version.holds(result):
+        if version.holds(plain):
             return "same", []
-        stored = version.result(result.set, case)
+        stored, result = version.result(given.set, line.case), as_result(given)
         if stored is None:
             return "new", []
         if line.context is None:
@@ -95,8 +97,9 @@ class CurrentVersion:
         if isinstance(run, ProjectRun) and run.plan:
             self.expect_plan(run.plan, is_marked=False)
         elif self._recording:
-            names = run.dimensions
-            self._expect(run.set, ((one.request, names if one.error else list(one.dimensions)) for one in run), None)
+            every = run.dimensions
+            cases = [(self._stored_id(run.set, one.request), every if one.error else one.dimensions) for one in run]
+            self._expect(run.set, cases, None)
 
     def expect_plan(self, plan: Plan, *, is_marked: bool = True) -> None:
         """The same of a marker's set, whether or not its tests get as far as the comparison."""
@@ -110,15 +113,24 @@ class CurrentVersion:
             return
         # Requests that are given in Python, with no name, may be one of several sets under the default name.
         is_whole = self._replacing and (plan.file is not None or (is_marked and plan.set != "requests"))
-        scored = ((request, plan.dimensions_for(request)) for request in plan.requests)
-        self._expect(plan.set, scored, plan.tags if is_whole else None)
+        self._expect(plan.set, self._cases_of(plan), plan.tags if is_whole else None)
 
-    def _expect(self, set_name: str, scored: Iterable[tuple[Request, list[str]]], tags: Iterable[str] | None) -> None:
+    def _cases_of(self, plan: Plan) -> Iterator[tuple[str, Iterable[str]]]:
+        """Each request's id in a version, with its dimensions."""
+        requests = plan.requests
+        if isinstance(requests, LargeSet) and not self.is_private(plan.set):
+            return ((case, plan.dimensions_for(f"user:{case}")) for case in requests.ids())
+        return ((self._stored_id(plan.set, one), plan.dimensions_for(cluster_of(one))) for one in requests)
+
+    def _stored_id(self, set_name: str, request: Request) -> str:
+        return private_id(request) if self.is_private(set_name) else request.id
+
+    def _expect(self, set_name: str, scored: Iterable[tuple[str, Iterable[str]]], tags: Iterable[str] | None) -> None:
         """`tags` is None where the version may hold other requests of the set too."""
         private = self.is_private(set_name)
         cases = defaultdict(list)
-        for request, dimensions in scored:
-            cases[tuple(dimensions)].append(private_id(request) if private else request.id)
+        for case, dimensions in scored:
+            cases[tuple(dimensions)].append(case)
         every = {name for names in cases for name in names}
         stored_tags = sorted(private_tag(tag) if private else tag for tag in tags or ())
         for names, ids in cases.items():

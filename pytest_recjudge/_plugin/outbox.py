@@ -9,6 +9,7 @@ from .._model.evaluator import Evaluator
 from .._model.gate import GateResult
 from .._report.gathering import GateWithRuns, RunName
 from .._scoring.excerpt import excerpt_from_json, excerpt_to_json, is_large
+from .._scoring.plain import AnyResult, as_result
 from .._scoring.report import Report
 from .._scoring.run import BaseRun, Result
 from .._scoring.stored import SharedItems, evaluators_from_json, evaluators_to_json, result_from_json, result_to_json
@@ -23,7 +24,7 @@ class WorkerMessage:
     #: Runs that are large, or are compared with one that is.
     runs: list[tuple[RunName, BaseRun]] = field(default_factory=list)
     #: To be written into the current version.
-    records: list[Result] = field(default_factory=list)
+    records: list[AnyResult] = field(default_factory=list)
     findings: list[GateWithRuns] = field(default_factory=list)
     expected: list[Expected] = field(default_factory=list)
 
@@ -32,7 +33,8 @@ class WorkerMessage:
 
     def encode(self, sent: set[str]) -> str:
         """One string, since xdist aborts on a type that it does not know. Evaluators in `sent` are left out."""
-        everything = [*(result for _, result in self.results), *self.records]
+        records = [as_result(result) for result in self.records]
+        everything = [*(result for _, result in self.results), *records]
         everything += [result for _, run in self.runs for result in run]
         evaluators = evaluators_to_json(result for result in everything if _has_unsent_evaluator(result, sent))
         sent.update(evaluators)
@@ -42,7 +44,7 @@ class WorkerMessage:
                 "evaluators": evaluators,
                 "results": [(name, result_to_json(result)) for name, result in self.results],
                 "runs": [(name, excerpt_to_json(run), [*map(result_to_json, run)]) for name, run in self.runs],
-                "records": [result_to_json(result) for result in self.records],
+                "records": [result_to_json(result) for result in records],
                 "findings": [(vars(finding.gate), finding.runs) for finding in self.findings],
                 "expected": self.expected,
             }
@@ -55,7 +57,7 @@ class WorkerMessage:
         for fingerprint, evaluator in evaluators_from_json(data["evaluators"]).items():
             evaluators.setdefault(fingerprint, evaluator)
         results = [(RunName(*name), result_from_json(result, evaluators, shared)) for name, result in data["results"]]
-        records = [result_from_json(result, evaluators, shared) for result in data["records"]]
+        records: list[AnyResult] = [result_from_json(result, evaluators, shared) for result in data["records"]]
         findings = [
             GateWithRuns(GateResult(**gate), [RunName(*name) for name in runs]) for gate, runs in data["findings"]
         ]

@@ -9,6 +9,7 @@ from .._model.evaluator import Evaluator
 from .._model.ports import Value
 from .._model.text import count, printable
 from .._scoring.pairing import some
+from .._scoring.plain import case_of
 from .._scoring.report import Report
 from .._versions.recorder import Recorder
 from .._versions.versions import is_sound, unfinished
@@ -52,7 +53,7 @@ class Recording:
             lines.append((printable(line), "red"))
         parameters = {usage.judge.fingerprint: usage.parameters for usage in report.usage if usage.parameters}
         lacking = recorder.save(answers, _evaluators_of(report), parameters, private=private)
-        if recorded := {(result.set, result.request.id) for result in recorder.results}:
+        if recorded := {(result.set, case_of(result)) for result in recorder.results}:
             lines.append((f"recorded {count(len(recorded), 'request')} in {recorder.place}", ""))
         for set_name, cases in recorder.dropped.items():
             lines.append((printable(f"removed {count(len(cases), 'request')} that left {set_name}: {some(cases)}"), ""))

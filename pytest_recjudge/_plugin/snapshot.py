@@ -21,7 +21,8 @@ from .._model.errors import InputError
 from .._model.gate import GateResult
 from .._model.text import count, one_line, printable
 from .._scoring.lines import cut_to_screen, unscored_lines
-from .._scoring.run import BaseRun, Result
+from .._scoring.plain import AnyResult, as_result, case_of
+from .._scoring.run import BaseRun, Result, TabularResults
 from .._versions.version import file_name
 from .current_version import CurrentVersion, Match
 
@@ -86,11 +87,14 @@ class VersionSnapshot(SnapshotAssertion):
             raise InputError(f"rec_snapshot is compared with rec_result or rec_run, not {one_line(repr(other), 60)}.")
         if isinstance(other, BaseRun):
             self._current.expect_run(other)
-        results = list(other) if isinstance(other, BaseRun) else [other]
-        whole = [result for result in results if not result.error and not _unusable(result)]
-        differing = self._compare(whole)
-        if len(whole) < len(results) or not results:
-            _refuse(other, results)
+        with collector_paused():
+            results = _results_of(other)
+            # A plain result is one that has all its scores.
+            broken = [one for one in results if isinstance(one, Result) and (one.error or _unusable(one))]
+            left_out = set(map(id, broken))
+            differing = self._compare([one for one in results if id(one) not in left_out])
+        if broken or not results:
+            _refuse(other, broken, len(results))
         self.mismatch = _mismatch(other, self._current.name, differing) if differing else None
         return not differing
 
@@ -99,17 +103,15 @@ class VersionSnapshot(SnapshotAssertion):
         assert issubclass(self.extension_class, VersionExtension)
         return self.extension_class.current
 
-    def _compare(self, results: Sequence[Result]) -> dict[str, list[str]]:
+    def _compare(self, results: Sequence[AnyResult]) -> dict[str, list[str]]:
         """Gives the differences of each request that does not match."""
         current = self._current
-        by_match: dict[Match, dict[str, Result]] = defaultdict(dict)
+        by_match: dict[Match, dict[str, AnyResult]] = defaultdict(dict)
         differences = {}
-        with collector_paused():
-            for result in results:
-                case = result.request.id
-                stored = current.as_stored(result)
-                match, differences[case] = current.compare(stored)
-                by_match[match][case] = stored
+        for result in results:
+            case, stored = case_of(result), current.as_stored(result)
+            match, differences[case] = current.compare(stored)
+            by_match[match][case] = stored
         unmatched = {}
         for match, alike in by_match.items():
             if self._matches(match, list(alike.values())):
@@ -119,15 +121,21 @@ class VersionSnapshot(SnapshotAssertion):
                 unmatched[case] = [f"{result.set}/{case} {what} {current.name}", *differences[case]]
         return unmatched
 
-    def _matches(self, match: Match, results: Sequence[Result]) -> bool:
+    def _matches(self, match: Match, results: Sequence[AnyResult]) -> bool:
         """syrupy's options decide whether these are recorded. It is asked once for all, since that is slow."""
         self._current.match, self._current.results = match, results
-        self(name=f"{file_name(results[0].set)} {file_name(results[0].request.id)}")
-        if super().__eq__(results[0]):
+        self(name=f"{file_name(results[0].set)} {file_name(case_of(results[0]))}")
+        if super().__eq__(as_result(results[0])):
             return True
         if error := self.executions[self.num_executions - 1].exception:
             raise error
         return False
+
+
+def _results_of(subject: Result | BaseRun) -> Sequence[AnyResult]:
+    if isinstance(subject, Result):
+        return [subject]
+    return subject.results.to_store() if isinstance(subject.results, TabularResults) else list(subject)
 
 
 def _mismatch(subject: Result | BaseRun, version: str, differing: dict[str, list[str]]) -> Mismatch:
@@ -161,7 +169,7 @@ def _unusable(result: Result) -> list[Any]:
     return [(result, j) for j in result.judgments if j.status == "judge_failed" or j.fallback]
 
 
-def _refuse(subject: Result | BaseRun, results: list[Result]) -> None:
+def _refuse(subject: Result | BaseRun, results: list[Result], requests: int) -> None:
     """A failure is never recorded, and never matches."""
     __tracebackhide__ = True
     failed = [entry for result in results for entry in _unusable(result)]
@@ -171,7 +179,7 @@ def _refuse(subject: Result | BaseRun, results: list[Result]) -> None:
         # It loads numpy, which a snapshot of judges alone does without.
         from .._gates.regression.failures import recommender_errors
 
-        causes = recommender_errors(BaseRun(subject.set, "", without_list), list(without_list), len(results))
+        causes = recommender_errors(BaseRun(subject.set, "", without_list), list(without_list), requests)
         errors = [causes, "Mend the recommender, and run again."]
     case = subject.request.id if isinstance(subject, Result) else None
     what = f"the judge failed on {count(len(failed), 'judgment')}" if failed else "there is no list to judge"

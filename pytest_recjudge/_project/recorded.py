@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._scoring.run import BaseRun, Result, requests_of
-from .._versions.lines import Line, item_ids
+from .._versions.lines import Line
 from .._versions.privacy import concealed, private_id, private_tag
 from .._versions.version import Version
 
@@ -50,7 +50,7 @@ def lists_not_recorded(run: BaseRun, version: Version | None, *, is_whole: bool)
     for case, request in requests_of(run).items():
         line = lines.pop(private_id(request) if is_private else case, None)
         # With no items, the recommender failed, which the gate tells by itself.
-        if request.items and (line is None or line.items != item_ids(request)):
+        if request.items and (line is None or line.items != [item.id for item in request.items]):
             differing.append(case)
     return differing + list(lines) if is_whole and not differing else differing
 

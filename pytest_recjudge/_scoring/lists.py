@@ -107,6 +107,7 @@ class Lists(ABC):
         #: For each request: whether its positions mean something.
         self.ordered = ordered
         self._hits: dict[int, Hits] = {}
+        self._ranking_inputs: dict[int, list[str]] = {}
 
     def __len__(self) -> int:
         return len(self.ordered)
@@ -127,6 +128,19 @@ class Lists(ABC):
     @abstractmethod
     def users(self) -> Ints:
         """For each request, a code of its cluster."""
+
+    @property
+    @abstractmethod
+    def items(self) -> Sequence[Sequence[Item]]:
+        """Each request's list. Only what explains a score reads this and `gains`."""
+
+    @property
+    @abstractmethod
+    def gains(self) -> Sequence[Mapping[str, float] | None]:
+        """Each request's true ids. None where its truth cannot be read."""
+
+    def written_truth(self, row: int) -> object:
+        return self.gains[row]
 
     @abstractmethod
     def ids(self, items: Ints) -> list[str]: ...
@@ -162,6 +176,16 @@ class Lists(ABC):
             found, wanted = self.count(row), self.count(self.truth.row)
             self._hits[k] = Hits(k, row, rank, in_truth[entries], found, wanted, best_rank)
         return self._hits[k]
+
+    def ranking_inputs(self, k: int) -> list[str]:
+        """For each request, the fingerprint of its first k and its truth. Metrics of one depth share it."""
+        if k not in self._ranking_inputs:
+            first = self.shown.first(k)
+            lists = by_row(first.row, self.ids(first.item), len(self))
+            self._ranking_inputs[k] = [
+                fingerprint([ids, list((gains or {}).items())]) for ids, gains in zip(lists, self.gains, strict=True)
+            ]
+        return self._ranking_inputs[k]
 
     def list_hashes(self) -> Ints:
         """Of each list's ids in their order. Acceptances store a digest of these."""
@@ -203,12 +227,15 @@ class RequestLists(Lists):
     def __init__(self, requests: Sequence[Request]) -> None:
         super().__init__(np.array([request.ordered for request in requests], dtype=bool))
         self.requests = requests
-        self._ranking_inputs: dict[int, list[str]] = {}
         self._codes: dict[str, int] = {}
 
     @cached_property
     def shown(self) -> Entries:
-        return self._entries([request.items for request in self.requests])
+        return self._entries(self.items)
+
+    @cached_property
+    def items(self) -> Sequence[Sequence[Item]]:
+        return [request.items for request in self.requests]
 
     @cached_property
     def history(self) -> Entries:
@@ -216,8 +243,10 @@ class RequestLists(Lists):
 
     @cached_property
     def gains(self) -> list[dict[str, float] | None]:
-        """Each request's true ids. None where its truth cannot be read."""
         return [_gains(request.truth) for request in self.requests]
+
+    def written_truth(self, row: int) -> object:
+        return self.requests[row].truth
 
     @cached_property
     def truth(self) -> Truth:
@@ -252,16 +281,6 @@ class RequestLists(Lists):
     def hashes(self, items: Ints) -> Ints:
         digests = (md5(one.encode(errors="surrogatepass"), usedforsecurity=False) for one in self._codes)
         return np.array([int(digest.hexdigest()[:15], 16) for digest in digests], dtype=np.int64)[items]
-
-    def ranking_inputs(self, k: int) -> list[str]:
-        """For each request, the fingerprint of its first k and its truth. Metrics of one depth share it."""
-        if k not in self._ranking_inputs:
-            first = self.shown.first(k)
-            lists = by_row(first.row, self.ids(first.item), len(self))
-            self._ranking_inputs[k] = [
-                fingerprint([ids, list((gains or {}).items())]) for ids, gains in zip(lists, self.gains, strict=True)
-            ]
-        return self._ranking_inputs[k]
 
     def _coded(self, ids: Iterable[str]) -> Ints:
         codes = self._codes

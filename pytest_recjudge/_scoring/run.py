@@ -105,6 +105,10 @@ class TabularResults(LargeResults):
         """At least those of these requests that it has, made together."""
 
     @abstractmethod
+    def to_store(self) -> Sequence[Any]:
+        """All of them, and as a `PlainResult` each that has only scores of built-in metrics."""
+
+    @abstractmethod
     def same_inputs(self, other: Mapping[str, Result]) -> bool:
         """Whether both are known to have the same users, truth, histories and catalogue."""
 

@@ -22,6 +22,7 @@ from .._model.evaluator import Evaluator
 from .._model.fingerprint import digest
 from .._model.ports import Value
 from .._model.request import same_context, same_list
+from .._scoring.plain import AnyResult, as_plain, as_result, case_of
 from .._scoring.run import Result
 from .damage import VERSION_FORMAT, Damaged, Faults
 from .lines import Line, truth_scores, unrecorded_line
@@ -103,35 +104,35 @@ class Draft:
                 listing.lines[line.case] = unrecorded_line(line.case, {*line.scores, *line.unrecorded})
         return listing
 
-    def add(self, result: Result) -> None:
+    def add(self, result: AnyResult) -> None:
         """Dimensions that were recorded for the same input are kept."""
         listing = self.upgrade(result.set)
-        for line in listing.candidates(result.request.id):
+        for line in listing.candidates(case_of(result)):
             if line.scores.keys() <= result.dimensions.keys():
                 continue
-            old = self.version.result_of(result.set, line)
-            if old and same_context(old.request, result.request) and same_list(old.request, result.request):
-                result = replace(result, dimensions={**old.dimensions, **result.dimensions})
+            old, new = self.version.result_of(result.set, line), as_result(result)
+            if old and same_context(old.request, new.request) and same_list(old.request, new.request):
+                result = replace(new, dimensions={**old.dimensions, **new.dimensions})
         self._replace(listing, result)
 
-    def _replace(self, listing: Listing, result: Result) -> None:
-        case = result.request.id
-        record = self._writer.write(result)
+    def _replace(self, listing: Listing, result: AnyResult) -> None:
+        plain = as_plain(result)
+        record = self._writer.write(plain)
+        line = Line.of(plain, record.name)
         fingerprints = self._evaluators_of[record.name] = []
-        for scores in result.dimensions.values():
-            fingerprint = scores.evaluator.fingerprint
-            fingerprints.append(fingerprint)
-            self.version.manifest.evaluators.setdefault(fingerprint, scores.evaluator)
-        if not self._has_user_of(record, listing.lines.get(case)):
+        for evaluator, _ in plain.dimensions.values():
+            fingerprints.append(evaluator.fingerprint)
+            self.version.manifest.evaluators.setdefault(evaluator.fingerprint, evaluator)
+        if not self._has_user_of(record, listing.lines.get(line.case)):
             for name in record.user_parts:
                 self.version.store.added[name] = self._writer.of_users[name]
-        line = Line.of(result, record.name)
-        for old in listing.candidates(case):
-            line = line.lacking(old.unrecorded)
-        listing.lines[case] = line
-        if result.request.truth and _lacks_ndcg(*result.dimensions):
-            self._unmeasured[listing.set][case] = result
-        listing.unresolved.pop(case, None)
+        for old in listing.candidates(line.case):
+            if old.unrecorded:
+                line = line.lacking(old.unrecorded)
+        listing.lines[line.case] = line
+        listing.unresolved.pop(line.case, None)
+        if plain.request.get("truth") and _lacks_ndcg(*plain.dimensions):
+            self._unmeasured[listing.set][line.case] = as_result(result)
 
     def _has_user_of(self, record: WrittenRecord, replaced: Line | None) -> bool:
         if replaced and replaced.record and self.version.store.has(record.user_parts):

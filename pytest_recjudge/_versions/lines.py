@@ -8,9 +8,8 @@ from typing import Any, NamedTuple, Self
 from pydantic_core import from_json, to_json
 
 from .._model.fingerprint import canonical, digest
-from .._model.judgment import Judgment
-from .._model.request import Request
-from .._scoring.run import Result, Scores
+from .._scoring.plain import AnyResult, Fields, PlainResult, as_plain
+from .._scoring.run import Result
 from .._scoring.statistics import scores_requests
 
 #: In place of a score, on a dimension that has only a figure of the whole set.
@@ -32,10 +31,11 @@ class Line(NamedTuple):
     unrecorded: Sequence[str] = ()
 
     @classmethod
-    def of(cls, result: Result, record: str | None = None, truth: float | None = None) -> Self:
-        request = result.request
-        context = digest(canonical([asked(request), request.truth]), 8)
-        return cls(request.id, item_ids(request), _shown_scores(result), context, record, truth)
+    def of(cls, result: AnyResult, record: str | None = None, truth: float | None = None) -> Self:
+        plain = as_plain(result)
+        request = plain.request
+        context = digest(canonical([asked(request), request.get("truth")]), 8)
+        return cls(request["id"], item_ids(request), _shown_scores(plain), context, record, truth)
 
     @classmethod
     def parse(cls, text: bytes) -> Self:
@@ -74,8 +74,8 @@ class Line(NamedTuple):
             return self
         return self._replace(unrecorded=sorted(unrecorded))
 
-    def shows(self, result: Result) -> bool:
-        if (self.case, self.items) != (result.request.id, item_ids(result.request)):
+    def shows(self, result: PlainResult) -> bool:
+        if (self.case, self.items) != (result.request["id"], item_ids(result.request)):
             return False
         return self.scores == _shown_scores(result, first_list_only=self.context is None)
 
@@ -102,40 +102,41 @@ def unrecorded_line(case: str, dimensions: Iterable[str]) -> Line:
     return Line(case, [], {}, unrecorded=sorted(dimensions))
 
 
-def item_ids(request: Request) -> list[str]:
-    return [item.id for item in request.items]
+def item_ids(request: Fields) -> list[str]:
+    return [item.id for item in request.get("items", ())]
 
 
-def asked(request: Request) -> list[Any]:
+def asked(request: Fields) -> list[Any]:
     """What a recommender is given, without what a catalogue adds to it. Stored digests depend on this."""
-    fields: list[Any] = [request.time, request.query]
-    if user := request.user:
-        history = [item.id for item in user.history or ()]
-        fields += [user.id, user.profile, user.interests, user.attributes, history]
+    fields = [request.get("time"), request.get("query")]
+    if (user := request.get("user")) is not None:
+        history = [item.id for item in user.get("history", ())]
+        fields += [user.get("id"), user.get("profile"), user.get("interests", []), user.get("attributes", {}), history]
     return fields
 
 
-def _shown_scores(result: Result, *, first_list_only: bool = False) -> dict[str, Any]:
-    dimensions = result.dimensions
-    return {name: _shown(dimensions[name], first_list_only) for name in sorted(dimensions)}
+def _shown_scores(result: PlainResult, *, first_list_only: bool = False) -> dict[str, Any]:
+    shown: dict[str, Any] = {}
+    for name in sorted(result.dimensions):
+        evaluator, judgments = result.dimensions[name]
+        if not scores_requests(evaluator.dimension) and any(map(_is_counted, judgments)):
+            shown[name] = COUNTED
+            continue
+        if first_list_only:
+            judgments = [judgment for judgment in judgments if "draw" not in judgment]
+        if len(judgments) == 1 and "position" not in judgments[0]:
+            shown[name] = _brief(judgments[0])
+        else:
+            shown[name] = [_brief(judgment) for judgment in judgments]
+    return shown
 
 
-def _shown(scores: Scores, first_list_only: bool) -> object:
-    spec = scores.evaluator.dimension
-    if spec.statistic != "mean" and not scores_requests(spec) and scores.coverage:
-        return COUNTED
-    judgments = scores.judgments
-    if first_list_only:
-        judgments = [judgment for judgment in judgments if judgment.draw is None]
-    if len(judgments) == 1 and judgments[0].position is None:
-        return _brief(judgments[0])
-    return [_brief(judgment) for judgment in judgments]
+def _is_counted(judgment: Mapping[str, Any]) -> bool:
+    return "score" in judgment and not judgment.get("fallback")
 
 
-def _brief(judgment: Judgment) -> float | str:
-    score = judgment.score
-    if score is None:
-        return judgment.status
+def _brief(judgment: Mapping[str, Any]) -> float | str:
+    score: float | str = judgment["score" if "score" in judgment else "status"]
     return _rounded(score) if score and isinstance(score, float) else score
 
 

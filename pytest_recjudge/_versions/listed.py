@@ -5,9 +5,10 @@ from functools import cached_property
 
 from .._model.ports import Value
 from .._model.request import Request
+from .._scoring.plain import PlainResult, as_result
 from .._scoring.run import Result
 from .damage import MISSHAPEN, Damaged, misshapen
-from .lines import Line, item_ids
+from .lines import Line
 from .listing import IDS, LINES, Listing, read_listing, set_name_in
 from .records import RecordReader, RecordWriter
 from .store import PartStore
@@ -69,25 +70,24 @@ class ListedVersion(Version):
         if line.record is None:
             return None
         try:
-            result = self.reader.result(line.record, set_name)
-            if not line.shows(result):
+            stored = self.reader.result(line.record, set_name)
+            result = as_result(stored)
+            if not line.shows(stored):
                 raise ValueError(f"the line of {line.case} is not what was recorded")
         except (Damaged, *MISSHAPEN) as error:
             self.faults.add(misshapen(self.place(set_name), error))
             return None
         return result
 
-    def holds(self, result: Result) -> bool:
-        line = self.lines(result.set).get(result.request.id)
-        if line is None or line.items != item_ids(result.request):
+    def holds(self, result: PlainResult) -> bool:
+        line = self.lines(result.set).get(result.request["id"])
+        if line is None or not line.shows(result):
             return False
         record = self._namer.write(result)
         self._namer.parts.clear()
         self._namer.of_users.clear()
-        if record.name != line.record or not line.shows(result):
-            return False
-        described = all(one.evaluator.fingerprint in self.manifest.evaluators for one in result.dimensions.values())
-        return described and self.store.has(record.parts)
+        described = all(one.fingerprint in self.manifest.evaluators for one, _ in result.dimensions.values())
+        return record.name == line.record and described and self.store.has(record.parts)
 
     def unrecorded(self, set_name: str) -> dict[str, Sequence[str]]:
         return {case: line.unrecorded for case, line in self.lines(set_name).items() if line.unrecorded}

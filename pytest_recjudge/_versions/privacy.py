@@ -12,6 +12,7 @@ from .._model.fingerprint import canonical, digest
 from .._model.judgment import Judgment
 from .._model.learnt import TAUGHT_BY, TRAINED_ON
 from .._model.request import Request
+from .._scoring.plain import plain_request
 from .._scoring.run import Result, Scores
 from .lines import asked
 
@@ -23,7 +24,7 @@ _PUBLIC_TEXT = frozenset({"served_model", "shown", "inputs", "warning", TAUGHT_B
 
 def private_id(request: Request) -> str:
     """Its first half is the same whatever the truth is."""
-    identity = canonical([request.id, asked(request)])
+    identity = canonical([request.id, asked(plain_request(request))])
     return f"{digest(identity)}-{digest(identity + canonical(request.truth), 8)}"
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._model.collector import collector_paused
 from .._model.evaluator import Evaluator
 from .._model.ports import Value
-from .._scoring.run import Result
+from .._scoring.plain import AnyResult, case_of
 from .trees import DiskTree
 from .version import Version
 from .versions import find_version
@@ -37,7 +37,7 @@ class Recorder:
         self._tree = DiskTree(golden)
         self._version = version
         self.place = self._tree.place(version)
-        self.results: list[Result] = []
+        self.results: list[AnyResult] = []
         self.expected: list[Expected] = []
         #: By set, the requests that `save` removed.
         self.dropped: dict[str, list[str]] = {}
@@ -125,7 +125,7 @@ class Recorder:
         for expected in self.expected:
             covered[expected.set].update(expected.cases)
         for result in self.results:
-            covered[result.set].add(result.request.id)
+            covered[result.set].add(case_of(result))
         return covered
 
 

@@ -10,39 +10,14 @@ A new kind of name needs a new format number, since an earlier release would pru
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from .._model.evaluator import Evaluator
 from .._model.request import Item, Record, Request, User
-from .._scoring.run import Result
-from .._scoring.stored import judgments_to_json, request_from_json, scores_from_json
+from .._scoring.plain import Fields, PlainResult, fields_of
 from .store import Parts, PartStore, put
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
-
-
-@cache
-def _defaults(kind: type[Record]) -> dict[str, Any]:
-    return {name: field.get_default(call_default_factory=True) for name, field in kind.model_fields.items()}
-
-
-def _fields(record: Record) -> dict[str, Any]:
-    """As `sparse` gives them, but several times quicker, and with users, items and times left as they are."""
-    defaults = _defaults(type(record))
-    return {name: value for name, value in vars(record).items() if value != defaults[name]}
-
-
-def _request_of(fields: dict[str, Any]) -> Request:
-    """It was valid when it was written, so only a time, or a field of a later release, takes pydantic's slower way."""
-    if "time" in fields or not fields.keys() <= _defaults(Request).keys():
-        return request_from_json(fields)
-    return _blank_request().model_copy(update=fields)
-
-
-@cache
-def _blank_request() -> Request:
-    return Request(id="blank")
 
 
 def _items_in(request: Mapping[str, Any]) -> list[str]:
@@ -70,7 +45,7 @@ class _ItemWriter:
 
     def _new(self, item: Item) -> str:
         self._held.append(item)
-        name = self._names[id(item)] = put(self.parts, _fields(item))
+        name = self._names[id(item)] = put(self.parts, fields_of(item))
         return name
 
 
@@ -95,30 +70,29 @@ class RecordWriter:
         self._listed = _ItemWriter(parts)
         self._histories = _ItemWriter(self.of_users)
 
-    def write(self, result: Result) -> WrittenRecord:
-        request = result.request
-        fields = _fields(request)
+    def write(self, result: PlainResult) -> WrittenRecord:
+        fields = dict(result.request)
         user_parts = []
-        if request.user is not None:
-            user_parts = self.user_parts(request.user)
+        if "user" in fields:
+            user_parts = self.user_parts(fields["user"])
             fields["user"] = user_parts[0]
-        fields["items"] = self._listed.names(request.items)
-        if request.draws:
-            fields["draws"] = [self._listed.names(draw) for draw in request.draws]
-        if request.logged_items:
-            fields["logged_items"] = self._listed.names(request.logged_items)
-        dimensions = {
-            name: {"evaluator": scores.evaluator.fingerprint, "judgments": judgments_to_json(scores.judgments)}
-            for name, scores in sorted(result.dimensions.items())
-        }
+        fields["items"] = self._listed.names(fields.get("items", ()))
+        if "draws" in fields:
+            fields["draws"] = [self._listed.names(draw) for draw in fields["draws"]]
+        if "logged_items" in fields:
+            fields["logged_items"] = self._listed.names(fields["logged_items"])
+        dimensions = {}
+        for name in sorted(result.dimensions):
+            evaluator, judgments = result.dimensions[name]
+            dimensions[name] = {"evaluator": evaluator.fingerprint, "judgments": judgments}
         return WrittenRecord(put(self.parts, {"request": fields, "dimensions": dimensions}), fields, user_parts)
 
-    def user_parts(self, user: User) -> list[str]:
+    def user_parts(self, user: Fields) -> list[str]:
         """The user's own name comes first."""
-        fields = _fields(user)
-        if user.history is not None:
-            fields["history"] = self._histories.names(user.history)
-        return [put(self.of_users, fields), *fields.get("history", ())]
+        if "history" not in user:
+            return [put(self.of_users, user)]
+        history = self._histories.names(user["history"])
+        return [put(self.of_users, user | {"history": history}), *history]
 
 
 class RecordReader:
@@ -134,11 +108,12 @@ class RecordReader:
         """A stored user or item that equals one of theirs is not read. The two then compare at once, too."""
         namer = RecordWriter({})
         for user in _distinct([request.user for request in requests if request.user]):
-            self._users[namer.user_parts(user)[0]] = user
+            self._users[namer.user_parts(fields_of(user))[0]] = user
         items = _distinct([item for request in requests for item in request.items])
         self._items.update(zip(_ItemWriter({}).names(items), items, strict=True))
 
-    def result(self, name: str, set_name: str) -> Result:
+    def result(self, name: str, set_name: str) -> PlainResult:
+        """But that its user is an object, which is shared."""
         record = self._store.get(name)
         fields = record["request"]
         fields["items"] = self._items_named(fields["items"])
@@ -148,14 +123,13 @@ class RecordReader:
             fields["logged_items"] = self._items_named(fields["logged_items"])
         if "user" in fields:
             fields["user"] = self._user(fields["user"])
-        request = _request_of(fields)
         dimensions = {}
         for dimension, stored in record["dimensions"].items():
             evaluator = self._evaluators.get(stored["evaluator"])
             if evaluator is None:
                 raise ValueError(f"the manifest lacks its evaluator of {dimension}")
-            dimensions[dimension] = scores_from_json(evaluator, self._rows(stored), set_name, request.id)
-        return Result(set_name, request, dimensions)
+            dimensions[dimension] = evaluator, self._rows(stored)
+        return PlainResult(set_name, fields, dimensions)
 
     def judgment_rows(self, name: str) -> Iterator[Mapping[str, Any]]:
         for stored in self._store.get(name)["dimensions"].values():

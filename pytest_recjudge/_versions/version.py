@@ -8,6 +8,7 @@ from typing import Any
 from .._model.fingerprint import digest
 from .._model.ports import Value
 from .._model.request import Request
+from .._scoring.plain import PlainResult
 from .._scoring.run import Result
 from .._scoring.stored import judgment_from_json
 from .damage import Faults
@@ -76,7 +77,7 @@ class Version(ABC):
     def is_private(self, set_name: str) -> bool:
         return False
 
-    def holds(self, result: Result) -> bool:
+    def holds(self, result: PlainResult) -> bool:
         """A quick way to know that it has exactly this result. False says nothing."""
         return False
 

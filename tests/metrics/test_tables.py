@@ -9,13 +9,32 @@ import pytest
 
 from pytest_recjudge import RecjudgeError, evaluate
 from pytest_recjudge._engine.tables import truth_set
+from pytest_recjudge._engine.tables.table_set import TableSet
+from pytest_recjudge._scoring import excerpt
+from pytest_recjudge._scoring.plain import PlainResult, as_plain, as_result
 from pytest_recjudge._scoring.run import BaseRun, TabularResults, overview_of, same_inputs
 from pytest_recjudge._scoring.to_columns import columns_of
+from pytest_recjudge._versions.acceptances import change_between
+from pytest_recjudge._versions.lines import Line
+from pytest_recjudge._versions.records import RecordWriter
 
 METRICS = [
     *(f"{name}@4" for name in ("ndcg", "recall", "precision", "map", "mrr", "hit", "position1_pass")),
     *("auc", "popularity@3", "long_tail", "calibration", "coverage@2", "gini", "author_gini@3", "personalization"),
 ]
+RECORD_AND_GATE = """
+from pathlib import Path
+import pytest
+from pytest_recjudge import assert_no_regression
+
+pytestmark = pytest.mark.recjudge(Path("truth.csv"), ["ndcg@1"], recommender=Path("job.csv"))
+
+def test_record(rec_run, rec_snapshot):
+    assert rec_run == rec_snapshot
+
+def test_gate(rec_run):
+    assert_no_regression(rec_run, baseline="v1")
+"""
 
 
 def write(name, header, rows):
@@ -81,6 +100,7 @@ def test_the_arrays_equal_those_of_the_requests(tables, training_runs):
     assert len(columns_of(run).parts) == 4
     of_requests = BaseRun(run.set, run.label, dict(run.results.items()))
     assert_equal_columns(columns_of(run), columns_of(of_requests))
+    assert columns_of(run).list_hashes.tolist() == columns_of(of_requests).list_hashes.tolist()
     for ours, theirs in zip(columns_of(run).training_runs, columns_of(of_requests).training_runs, strict=True):
         assert_equal_columns(ours, theirs)
     for name in METRICS:
@@ -90,6 +110,47 @@ def test_the_arrays_equal_those_of_the_requests(tables, training_runs):
     errors = " ".join(result.error for result in run if result.error)
     assert "has no rows for the user" in errors
     assert "'100', which the catalogue" in errors
+
+
+@pytest.mark.parametrize("given", [("catalog", "history", "users"), ("catalog",), ("history",), ()])
+def test_what_is_recorded_from_the_arrays_is_what_the_requests_give(tables, given):
+    metrics = METRICS if "catalog" in given else [*METRICS[:8], "gini", "personalization"]
+    run = evaluate(Path("truth.csv"), metrics, recommender=job("job.csv", 0), **{name: tables[name] for name in given})
+    stored = run.results.to_store()
+    assert [isinstance(one, PlainResult) for one in stored] == [not result.error for result in run]
+    assert [as_result(one) for one in stored] == list(run)
+    for one, result in zip(stored, run, strict=True):
+        # The name is the hash of the bytes.
+        assert RecordWriter({}).write(as_plain(one)).name == RecordWriter({}).write(as_plain(result)).name
+        assert Line.of(one) == Line.of(result)
+
+
+def test_a_table_is_recorded_without_its_requests_being_made_and_then_gates(project, monkeypatch):
+    write("truth.csv", "user_id item_id", [(f"u{n}", n % 9) for n in range(60)])
+    write("job.csv", "user_id item_id rank", [(f"u{n}", n % 9, 1) for n in range(60)])
+    project.write("test_job.py", RECORD_AND_GATE)
+    with monkeypatch.context() as patched:
+        patched.setattr(excerpt, "MOST_REQUESTS", 10)
+        patched.delattr(TableSet, "listed")
+        project.pytest("-k", "record", "--snapshot-update").assert_outcomes(passed=1)
+    project.pytest().assert_outcomes(passed=2)
+    write("job.csv", "user_id item_id rank", [(f"u{n}", n % 9 + n % 2, 1) for n in range(60)])
+    said = project.pytest()
+    said.assert_outcomes(failed=2)
+    said.stdout.fnmatch_lines(["*ndcg@1 fell from 1.00 to 0.50*"])
+    said.stdout.fnmatch_lines(["*30 of 60 requests did not match v1*"])
+
+
+def test_a_large_change_is_known_by_the_lists_that_differ():
+    truth = write("truth.csv", "user_id item_id", [(user, "a") for user in ("u1", "u2", "a longer id")])
+
+    def change(old, new):
+        rows = [list(zip(("u1", "u2", "a longer id"), items, (1, 1, 1), strict=True)) for items in (old, new)]
+        jobs = [write(f"job{side}.csv", "user_id item_id rank", rows[side]) for side in (0, 1)]
+        return change_between(*(evaluate(truth, ["hit@1"], recommender=one) for one in jobs))
+
+    assert change("aaa", "baa") == change("aca", "bca")
+    assert len({change("aaa", "baa"), change("aaa", "caa"), change("aaa", "aba"), change("caa", "baa")}) == 4
 
 
 def test_a_function_and_its_written_lists_give_the_same_results(tables):

@@ -129,6 +129,18 @@ class TablePart(Lists):
         users, items, gains = self._job.truth.gains(self.rows)
         return Truth(users, items, gains, absent=~self.ordered, unreadable=~self.ordered, unordered=self.ordered)
 
+    @cached_property
+    def items(self) -> list[list[Item]]:
+        shown = self.shown
+        items = self._job.items.bare(shown.item)
+        for place in np.flatnonzero(shown.record).tolist():
+            items[place] = shown.fields.items[shown.record[place]]
+        return list(by_row(shown.row, items, len(self)))
+
+    @cached_property
+    def gains(self) -> list[dict[str, float]]:
+        return list(self._job.truth.truths(self.rows))
+
     @property
     def users(self) -> Ints:
         return np.arange(len(self))

@@ -51,9 +51,13 @@ class ItemCodes:
         self.sql: str = self._stored.sql
 
     @cached_property
+    def _ids(self) -> NDArray[np.object_]:
+        return np.asarray(query(f"SELECT item FROM {self.sql} ORDER BY code").fetchnumpy()["item"], dtype=object)
+
+    @cached_property
     def ids(self) -> Sequence[str]:
         """By code."""
-        return list(query(f"SELECT item FROM {self.sql} ORDER BY code").fetchnumpy()["item"])
+        return list(self._ids)
 
     @cached_property
     def hashes(self) -> Ints:
@@ -75,8 +79,8 @@ class ItemCodes:
         return np.full(len(self.ids), None)
 
     def of(self, codes: Ints) -> list[str]:
-        ids = self.ids
-        return [ids[code] for code in codes.tolist()]
+        ids: list[str] = self._ids[codes].tolist()
+        return ids
 
 
 def distinct(select: str, column: str) -> str:

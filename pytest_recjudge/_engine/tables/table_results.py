@@ -17,6 +17,7 @@ from ..._model.request import Request
 from ..._scoring.columns import OUTCOMES, Columns, Floats, Ints, ListColumns, Sample, ScoreColumns
 from ..._scoring.overview import DimensionOverview, Overview, absence
 from ..._scoring.parts import chosen, every_row, of_each, taken
+from ..._scoring.plain import AnyResult, PlainResult, case_of
 from ..._scoring.run import BaseRun, Result, TabularResults, overview_of
 from ..._scoring.to_columns import columns_of
 from .coded_lists import CodedLists, TablePart
@@ -170,6 +171,20 @@ class TableResults(TabularResults):
             self._make(self._set.listed(np.array(due[start : start + AT_ONCE])))
         return {case: self._made[case] for case in wanted if case in self._made}
 
+    def to_store(self) -> Sequence[AnyResult]:
+        has_faults = any(dimension.faults for dimension in self.overview.dimensions.values())
+        if has_faults or not self.evaluators or len(self._set.jobs) > 1:
+            return list(self.values())
+        made = self.take([*self._judged.results, *self.columns.names(np.flatnonzero(self._set.failed))])
+        return [made.get(case_of(plain), plain) for part in self._set.parts() for plain in self._plain(part)]
+
+    def _plain(self, part: TablePart) -> Iterator[PlainResult]:
+        self._progress(f"{self._set.recommender}: {part.rows.start:,} of {len(self):,} results made")
+        judgments = {metric.spec.name: metric.judgments(part) for metric in self._metrics}
+        for request in self._set.plain(part.rows):
+            dimensions = {name: (self.evaluators[name], [next(own)]) for name, own in judgments.items()}
+            yield PlainResult(self._set.name, request, dimensions)
+
     def _make(self, listed: Sequence[Result]) -> None:
         judged = self._judged.results
         listed = [judged.get(result.request.id, result) for result in listed]
@@ -188,7 +203,7 @@ class TableResults(TabularResults):
         return case in self._made or (isinstance(case, str) and self._set.truth.row_of(case) is not None)
 
     def __iter__(self) -> Iterator[str]:
-        return (case.decode() for case in self._set.truth.ids)
+        return self._set.ids()
 
     def __len__(self) -> int:
         return len(self._set)

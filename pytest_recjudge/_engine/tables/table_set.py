@@ -10,6 +10,7 @@ from ..._model.collector import collector_paused
 from ..._model.request import Item, Request
 from ..._recommenders.filling import Catalog, fill
 from ..._scoring.columns import Mask
+from ..._scoring.plain import Fields, request_of
 from ..._scoring.run import Result
 from ..listing import as_served
 from ..plan import LargeSet
@@ -57,29 +58,38 @@ class TableSet(LargeSet):
         job = job or self.jobs[0]
         return (TablePart(job, rows, self.failed) for rows in job.parts())
 
+    def ids(self) -> Iterator[str]:
+        return map(bytes.decode, self.truth.ids.tolist())
+
     def listed(self, rows: Rows) -> list[Result]:
         """These users' requests with their lists, as the engine would serve them."""
         of_jobs = zip(*(job.lists(rows) for job in self.jobs), strict=True)
         results = []
-        for request, lists, failed in zip(self.truth.requests(rows), of_jobs, self.failed[rows].tolist(), strict=True):
+        for request, lists, failed in zip(self.truth.plain(rows), of_jobs, self.failed[rows].tolist(), strict=True):
             if failed:
-                named = zip(self.jobs, lists, strict=True)
-                answers = [(job.name, [job.outcome(request.id, items)]) for job, items in named]
-                results.append(
-                    as_served(self.name, self._filled(request, [[]]), answers, self.catalog, ids_suffice=True)
-                )
+                results.append(self._failed(request, lists))
             else:
-                results.append(Result(self.name, self._filled(request, lists), {}))
+                results.append(Result(self.name, request_of(self._filled(request, lists)), {}))
         return results
 
-    def _filled(self, request: Request, lists: Sequence[list[Item]]) -> Request:
-        user = request.user
+    def plain(self, rows: Rows) -> Iterator[Fields]:
+        """The same of one job, and whether or not they failed."""
+        for request, items in zip(self.truth.plain(rows), self.jobs[0].lists(rows), strict=True):
+            yield self._filled(request, [items])
+
+    def _failed(self, request: Fields, lists: Sequence[list[Item]]) -> Result:
+        answers = [(job.name, [job.outcome(request["id"], items)]) for job, items in zip(self.jobs, lists, strict=True)]
+        return as_served(self.name, request_of(self._filled(request, [[]])), answers, self.catalog, ids_suffice=True)
+
+    def _filled(self, request: Fields, lists: Sequence[list[Item]]) -> Fields:
         used: dict[str, str] = {}
         if self.catalog:
-            if user and user.history:
-                user = user.model_copy(update={"history": fill(user.history, self.catalog, used)})
+            if history := request["user"].get("history"):
+                request["user"]["history"] = fill(history, self.catalog, used)
             lists = [fill(items, self.catalog, used) for items in lists]
-        first, *draws = lists
-        # Nobody else has seen the request yet, so it needs no copy.
-        vars(request).update(items=first, draws=draws, training_runs=len(lists), user=user, catalog_rows=used)
+        request["items"] = lists[0]
+        if len(lists) > 1:
+            request.update(draws=list(lists[1:]), training_runs=len(lists))
+        if used:
+            request["catalog_rows"] = used
         return request

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..._model.errors import InputError
 from ..._model.fingerprint import digest
-from ..._model.request import MOST_HISTORY, Item, Request, User
+from ..._model.request import MOST_HISTORY, Item, Request
 from ..._scoring.columns import Ints, TraitColumn
 from ..._scoring.lists import by_row
+from ..._scoring.plain import Fields, request_of
 from ..._scoring.traits import HISTORY, OF_USER, TAGS
 from ..._tables.database import query, unreadable_as
 from ..._tables.table import Table
@@ -19,9 +20,6 @@ from .sequences import Sequences
 from .storage import ItemCodes, Rows, Stored, coded, distinct
 from .user_table import UserTable
 
-# What the tables hold has been checked, and a copy of these is several times quicker to make than a validated one.
-_REQUEST = Request(id="?")
-_USER = User()
 #: So many users' arrays are in memory at once, or fewer if their lists and histories hold more than so many items.
 _USERS_IN_A_PART = 100_000
 _ITEMS_IN_A_PART = 2_000_000
@@ -106,18 +104,23 @@ class TruthSet:
         is_first[1:] = (users[1:] != users[:-1]) | (items[1:] != items[:-1])
         return users[is_first], items[is_first], gains[is_first]
 
-    def requests(self, rows: Rows) -> list[Request]:
-        """With no lists, and histories of bare ids."""
+    def truths(self, rows: Rows) -> Iterator[dict[str, float]]:
         users, items, gains = self.gains(rows)
-        truths = by_row(users, list(zip(self.items.of(items), gains.tolist(), strict=True)), len(rows))
-        fields = self._user_table.fields(rows) if self._user_table else [{}] * len(rows)
+        return map(dict, by_row(users, list(zip(self.items.of(items), gains.tolist(), strict=True)), len(rows)))
+
+    def plain(self, rows: Rows) -> Iterator[Fields]:
+        """These users' requests, with empty lists, and histories of bare ids."""
+        described = self._user_table.fields(rows) if self._user_table else [{}] * len(rows)
         names = map(bytes.decode, self.ids[rows].tolist())
-        requests = []
-        for name, truth, history, own in zip(names, truths, self._histories(rows), fields, strict=True):
-            user = _USER.model_copy(update={"id": name, "history": history, **_described(own)})
-            asked = {"id": name, "user": user, "truth": dict(truth), "tags": own.get(TAGS, [])}
-            requests.append(_REQUEST.model_copy(update=asked))
-        return requests
+        for name, truth, history, own in zip(names, self.truths(rows), self._histories(rows), described, strict=True):
+            request = {"id": name, "user": _user(name, history, own), "items": []}
+            if own.get(TAGS):
+                request["tags"] = own[TAGS]
+            request["truth"] = truth
+            yield request
+
+    def requests(self, rows: Rows) -> list[Request]:
+        return [request_of(request) for request in self.plain(rows)]
 
     def _histories(self, rows: Rows) -> Iterable[list[Item] | None]:
         if self.history is None:
@@ -130,15 +133,18 @@ class TruthSet:
         return _Traits(self, self._user_table)
 
 
-def _described(own: Mapping[str, Any]) -> dict[str, Any]:
-    """A user's fields, from their values by path."""
-    if not own:
-        return {}
-    return {
-        "profile": own.get("user.profile"),
-        "interests": own.get("user.interests", []),
-        "attributes": {path.removeprefix(OF_USER): own[path] for path in own if path.startswith(OF_USER)},
-    }
+def _user(name: str, history: list[Item] | None, own: Mapping[str, Any]) -> Fields:
+    """`own` holds the users' table's values, by path."""
+    user: Fields = {"id": name}
+    if "user.profile" in own:
+        user["profile"] = own["user.profile"]
+    if own.get("user.interests"):
+        user["interests"] = own["user.interests"]
+    if history is not None:
+        user["history"] = history
+    if own and (attributes := {path.removeprefix(OF_USER): own[path] for path in own if path.startswith(OF_USER)}):
+        user["attributes"] = attributes
+    return user
 
 
 class _Traits(Mapping[str, TraitColumn]):
