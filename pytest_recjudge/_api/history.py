@@ -10,6 +10,7 @@ from .._gates.regression.options import GateOptions
 from .._gates.regression.result import Comparison, Failure
 from .._gates.regression.runs import Runs
 from .._gates.regression.summary import NOT_RECORDED
+from .._model.collector import collector_paused
 from .._model.settings import GIT
 from .._model.text import count, one_line
 from .._project.decline import Chain, Chains
@@ -58,7 +59,8 @@ def _declines(
     history = recordings(repository, repository.merge_base(), run.project.config.settings.version, run.set)
     if len(history) < 2 or not figures:
         return
-    chains = Chains(run, figures, top_k).follow(repository, history)
+    with collector_paused():
+        chains = Chains(run, figures, top_k).follow(repository, history)
     for name, chain in chains.items():
         check = figures[name]
         alpha = found.alpha if check.role == "primary" else found.alpha / len(chains)

@@ -59,7 +59,7 @@ class CurrentVersion:
     def as_stored(self, result: AnyResult) -> AnyResult:
         """With what it takes to run the recommender on it again, unless that is to be kept out of git."""
         if self.is_private(result.set):
-            return concealed(as_result(result))
+            return concealed(result)
         if isinstance(result, Result) and (logged := self._logged_items.get(result.set, {}).get(result.request.id)):
             return replace(result, request=result.request.model_copy(update={"logged_items": logged}))
         return result

@@ -21,8 +21,8 @@ from .._model.errors import InputError
 from .._model.gate import GateResult
 from .._model.text import count, one_line, printable
 from .._scoring.lines import cut_to_screen, unscored_lines
-from .._scoring.plain import AnyResult, as_result, case_of
-from .._scoring.run import BaseRun, Result, TabularResults
+from .._scoring.plain import AnyResult, as_result, case_of, results_to_store
+from .._scoring.run import BaseRun, Result
 from .._versions.version import file_name
 from .current_version import CurrentVersion, Match
 
@@ -88,8 +88,7 @@ class VersionSnapshot(SnapshotAssertion):
         if isinstance(other, BaseRun):
             self._current.expect_run(other)
         with collector_paused():
-            results = _results_of(other)
-            # A plain result is one that has all its scores.
+            results = results_to_store(other) if isinstance(other, BaseRun) else [other]
             broken = [one for one in results if isinstance(one, Result) and (one.error or _unusable(one))]
             left_out = set(map(id, broken))
             differing = self._compare([one for one in results if id(one) not in left_out])
@@ -130,12 +129,6 @@ class VersionSnapshot(SnapshotAssertion):
         if error := self.executions[self.num_executions - 1].exception:
             raise error
         return False
-
-
-def _results_of(subject: Result | BaseRun) -> Sequence[AnyResult]:
-    if isinstance(subject, Result):
-        return [subject]
-    return subject.results.to_store() if isinstance(subject.results, TabularResults) else list(subject)
 
 
 def _mismatch(subject: Result | BaseRun, version: str, differing: dict[str, list[str]]) -> Mismatch:

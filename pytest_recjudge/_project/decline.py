@@ -14,6 +14,8 @@ from .._gates.checks.check import Check
 from .._gates.checks.of_scores import TRUTH
 from .._gates.checks.thresholds import ENOUGH_PAIRS
 from .._model.request import cluster_of
+from .._scoring.plain import case_of, results_to_store
+from .._scoring.run import Result, requests_of
 from .._stats.decline import Step
 from .._stats.interval import TINY
 from .._versions.damage import Damaged
@@ -71,13 +73,16 @@ class Chains:
         return chains
 
     def _today(self, *, private: bool) -> RecordedScores:
-        results = [result for result in self._run if not result.error]
-        truths = truth_scores(results) if TRUTH in self._figures else {}
+        requests = requests_of(self._run)
+        truths = truth_scores(one for one in self._run if not one.error) if TRUTH in self._figures else {}
         lines = {}
-        for result in results:
-            line = Line.of(concealed(result) if private else result, truth=truths.get(result.request.id))
+        for result in results_to_store(self._run):
+            if isinstance(result, Result) and result.error:
+                continue
+            case = case_of(result)
+            line = Line.of(concealed(result) if private else result, truth=truths.get(case))
             lines[line.case] = line
-            self._users[line.case] = cluster_of(result.request)
+            self._users[line.case] = cluster_of(requests[case])
         return RecordedScores(lines, {name: [self._run.evaluator(name)] for name in self._run.dimensions}, private)
 
     def _pairs(self, earlier: RecordedScores, later: RecordedScores) -> Iterator[tuple[Line, Line]]:

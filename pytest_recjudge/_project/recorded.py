@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .._scoring.plain import PlainResult, as_plain, case_of, results_to_store
 from .._scoring.run import BaseRun, Result, requests_of
 from .._versions.lines import Line
 from .._versions.privacy import concealed, private_id, private_tag
@@ -23,19 +24,20 @@ def repeats(run: BaseRun, version: Version, *, is_whole: bool) -> bool:
     lines = version.lines(run.set)
     if is_whole and len(lines) != len(run):
         return False
-    results = map(concealed, run) if version.is_private(run.set) else run
-    return all(_is_shown_by(lines.get(result.request.id), result, version) for result in results)
+    results = map(concealed if version.is_private(run.set) else as_plain, results_to_store(run))
+    return all(_is_shown_by(lines.get(case_of(result)), result, version) for result in results)
 
 
-def _is_shown_by(line: Line | None, result: Result, version: Version) -> bool:
+def _is_shown_by(line: Line | None, result: PlainResult, version: Version) -> bool:
     today = Line.of(result)
     if line is None or line.items != today.items or line.context not in (None, today.context):
         return False
     for name in line.scores.keys() & today.scores.keys():
-        if result[name].evaluator.fingerprint not in version.manifest.evaluators:
+        evaluator, _ = result.dimensions[name]
+        if evaluator.fingerprint not in version.manifest.evaluators:
             return False
         # Format 2 shows only the first of several lists.
-        if line.scores[name] != today.scores[name] and (line.context or not result.request.draws):
+        if line.scores[name] != today.scores[name] and (line.context or "draws" not in result.request):
             return False
     return True
 

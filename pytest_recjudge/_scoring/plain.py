@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .._model.evaluator import Evaluator
 from .._model.request import Record, Request, User
-from .run import Result
+from .run import BaseRun, Result, TabularResults
 from .stored import judgments_to_json, request_from_json, scores_from_json
 
 #: The fields of a request, a user or a judgment that differ from their defaults, in the order of their class.
@@ -25,6 +25,11 @@ class PlainResult(NamedTuple):
 
 
 AnyResult = Result | PlainResult
+
+
+def results_to_store(run: BaseRun) -> Sequence[AnyResult]:
+    """Each in the form that is quicker to make. One that lacks a list or a score by a fault is never plain."""
+    return run.results.to_store() if isinstance(run.results, TabularResults) else list(run)
 
 
 def case_of(result: AnyResult) -> str:

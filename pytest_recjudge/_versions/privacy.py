@@ -5,57 +5,64 @@ given. Only who holds the request itself can tell whose list it is.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from .._model.fingerprint import canonical, digest
-from .._model.judgment import Judgment
 from .._model.learnt import TAUGHT_BY, TRAINED_ON
 from .._model.request import Request
-from .._scoring.plain import plain_request
-from .._scoring.run import Result, Scores
+from .._scoring.plain import AnyResult, Fields, PlainResult, as_plain, plain_request
+from .._scoring.run import Result
 from .lines import asked
 
 #: A judge may quote the user.
 _NO_REASON = "no reason is recorded, since the set is kept out of git"
+#: Of a request. The id and the tags are then hashed.
+_PUBLIC_FIELDS = frozenset({"id", "items", "ordered", "tags", "draws", "training_runs"})
 #: Under these keys of an answer, text is about the judge or the list.
 _PUBLIC_TEXT = frozenset({"served_model", "shown", "inputs", "warning", TAUGHT_BY, TRAINED_ON})
 
 
-def private_id(request: Request) -> str:
+def private_id(request: Request | Fields) -> str:
     """Its first half is the same whatever the truth is."""
-    identity = canonical([request.id, asked(plain_request(request))])
-    return f"{digest(identity)}-{digest(identity + canonical(request.truth), 8)}"
+    fields = plain_request(request) if isinstance(request, Request) else request
+    identity = canonical([fields["id"], asked(fields)])
+    return f"{digest(identity)}-{digest(identity + canonical(fields.get('truth')), 8)}"
 
 
 def private_tag(tag: str) -> str:
     return digest(tag, 8)
 
 
-def concealed(result: Result) -> Result:
-    request = result.request
-    listed = {item.id for items in (request.items, *request.draws) for item in items}
-    anonymous = Request(
-        id=private_id(request),
-        items=request.items,
-        draws=request.draws,
-        training_runs=request.training_runs,
-        ordered=request.ordered,
+def concealed(result: AnyResult) -> PlainResult:
+    plain = as_plain(result)
+    request = plain.request
+    anonymous = {name: value for name, value in request.items() if name in _PUBLIC_FIELDS}
+    anonymous["id"] = private_id(request)
+    if "tags" in request:
         # By which a marker's `tags` still finds the requests that left.
-        tags=[private_tag(tag) for tag in request.tags],
-        catalog_rows={item: row for item, row in request.catalog_rows.items() if item in listed},
-    )
+        anonymous["tags"] = [private_tag(tag) for tag in request["tags"]]
+    if "catalog_rows" in request:
+        listed = {item.id for items in (request.get("items", ()), *request.get("draws", ())) for item in items}
+        if rows := {item: row for item, row in request["catalog_rows"].items() if item in listed}:
+            anonymous["catalog_rows"] = rows
     dimensions = {
-        name: Scores(scores.evaluator, [_concealed_judgment(one, anonymous.id) for one in scores.judgments])
-        for name, scores in result.dimensions.items()
+        name: (evaluator, [_concealed_judgment(judgment) for judgment in judgments])
+        for name, (evaluator, judgments) in plain.dimensions.items()
     }
-    return Result(result.set, anonymous, dimensions)
+    return PlainResult(plain.set, anonymous, dimensions)
 
 
-def _concealed_judgment(judgment: Judgment, case: str) -> Judgment:
-    detail = concealed_answer(judgment.detail or {}) or None
-    steps = concealed_answers(judgment.steps or {}) or None
-    return replace(judgment, case=case, reason=_NO_REASON, features=None, detail=detail, steps=steps, reply=None)
+def _concealed_judgment(judgment: Mapping[str, Any]) -> Fields:
+    kept: Fields = {}
+    for name, value in judgment.items():
+        if name == "reason":
+            kept[name] = _NO_REASON
+        elif name in ("detail", "steps"):
+            if public := (concealed_answer if name == "detail" else concealed_answers)(value):
+                kept[name] = public
+        elif name not in ("features", "reply"):
+            kept[name] = value
+    return kept
 
 
 def concealed_answers(answers: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
@@ -86,7 +93,7 @@ def _has_text(value: object) -> bool:
 
 
 def revealed(results: Iterable[Result], requests: Iterable[Request]) -> list[Result]:
-    """Each result with its request, where that is among `requests`. The others stay as they are."""
+    """Each result with its request, where that is among `requests`. The results are used up."""
     known = {}
     for request in requests:
         identity, _, truth = private_id(request).partition("-")
@@ -114,8 +121,6 @@ def _with_request(result: Result, request: Request, *, same_truth: bool) -> Resu
         # The truth behind its scores is not known, and today's must not pass for it.
         "truth": request.truth if same_truth else None,
     }
-    dimensions = {
-        name: Scores(scores.evaluator, [replace(judgment, case=request.id) for judgment in scores.judgments])
-        for name, scores in result.dimensions.items()
-    }
-    return Result(result.set, request.model_copy(update=changes), dimensions)
+    for judgment in result.judgments:
+        judgment.case = request.id
+    return Result(result.set, request.model_copy(update=changes), result.dimensions)
