@@ -7,7 +7,7 @@ from .._model.judge_settings import JudgeSettings
 from .._model.ports import Store
 from .backend import Backend
 from .chat import ChatBackend, Transport
-from .embedded.editions import Recorded
+from .recorded import Recorded
 
 
 @dataclass(frozen=True)

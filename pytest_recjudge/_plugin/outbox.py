@@ -112,8 +112,10 @@ class Outbox:
         self, gate: GateResult, runs: Sequence[BaseRun], baselines: Sequence[BaseRun], marked: RunName | None
     ) -> None:
         """`marked` is the run of the test's marker, which a gate on one request is about."""
-        self.add_runs(runs, baselines, gate)
-        names = [name for name, _ in _named(runs, baselines)]
+        names = []
+        if runs or baselines:
+            self.add_runs(runs, baselines, gate)
+            names = [name for name, _ in _named(runs, baselines)]
         if marked:
             names.append(marked)
         self.message.findings.append(GateWithRuns(gate, names))

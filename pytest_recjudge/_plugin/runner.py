@@ -178,10 +178,10 @@ class Runner:
                 if not gate.passed:
                     message.findings[place] = GateWithRuns(replace(gate, expected=True), runs)
         # A test that a mark skips unless it is recording holds no gate. One that skips itself may have.
-        only_records = "rec_snapshot" in fixtures_of(item) and report.when == "setup"
-        if report.skipped and uses_our_fixtures(item) and not only_records:
+        records = "rec_snapshot" in fixtures_of(item)
+        if report.skipped and uses_our_fixtures(item) and not (records and report.when == "setup"):
             report.__dict__["recjudge_skipped"] = not (hasattr(report, "wasxfail") or self.project.options.dry_run)
-        if self.project.options.recording and "rec_snapshot" in fixtures_of(item):
+        if self.project.options.recording and records:
             report.__dict__["recjudge_recording"] = self.collection.snapshot_tests
         if message:
             message.order = self.collection.order.get(item, 0)

@@ -9,11 +9,9 @@ from .._judges.answers import AnswerBook
 from .._judges.backend import Backend
 from .._judges.budget import Budget
 from .._judges.caller import Caller
-from .._judges.embedded.editions import Recorded
 from .._judges.judge import Judge
 from .._judges.judges import Host, open_backend
-from .._judges.python import PythonBackend
-from .._judges.rerun import RerunJudge
+from .._judges.recorded import Recorded
 from .._model.errors import InputError, suggest
 from .._model.judge_settings import JudgeSettings
 from .options import Options
@@ -36,8 +34,8 @@ class Panel:
         budget = Budget(sharing, options.max_calls, options.max_cost)
         caller = Caller(backend, settings, sharing, budget)
         fallback = self.judge(settings.fallback) if settings.fallback else None
-        is_rerun = options.mode != "replay" and isinstance(backend, PythonBackend) and backend.is_free()
-        judge = (RerunJudge if is_rerun else Judge)(caller, self._book, fallback, dry_run=options.dry_run)
+        kind = _kind_of_function(backend) if settings.kind == "python" and options.mode != "replay" else Judge
+        judge = kind(caller, self._book, fallback, dry_run=options.dry_run)
         if options.recording:
             judge.journal = {}
         self.judges[name] = judge
@@ -46,6 +44,8 @@ class Panel:
     def _backend(self, name: str, settings: JudgeSettings) -> Backend:
         config = self._config
         if settings.kind == "python":
+            from .._judges.python import PythonBackend
+
             place = f"pyproject.toml: [tool.recjudge.judges.{name}]"
             load = partial(load_function, settings.target, config, place, settings.version)
             return PythonBackend(name, settings, load)
@@ -55,6 +55,13 @@ class Panel:
         recorded = Recorded(book.recordings.judges, replaying=book.mode == "replay", recording=options.recording)
         host = Host(book.sharing.store, config.root, recorded, options.own_process)
         return open_backend(name, settings, host)
+
+
+def _kind_of_function(backend: Backend) -> type[Judge]:
+    from .._judges.python import PythonBackend
+    from .._judges.rerun import RerunJudge
+
+    return RerunJudge if isinstance(backend, PythonBackend) and backend.is_free() else Judge
 
 
 def _check_cuts(name: str, settings: JudgeSettings, config: Config) -> None:

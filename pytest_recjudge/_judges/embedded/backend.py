@@ -9,9 +9,10 @@ from ..._model.judge_settings import DEFAULT_ENCODER, JudgeSettings
 from ..._model.ports import Question, Store
 from ..backend import Abilities
 from ..batching import BatchingBackend, GradeBatch
+from ..recorded import Recorded
 from .calibration import calibration_fingerprint
 from .comparison import TextComparison, comparison_of, method_of
-from .editions import Recorded, edition_of
+from .editions import edition_of
 from .folders import folder_of
 from .hub import is_pinned
 

@@ -1,22 +1,11 @@
 """Which model a name stands for. A folder can be retrained in place, so its name does not say."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from ..._model.evaluator import JudgeSpec
+from ..recorded import Recorded
 from .calibration import is_known
 from .folders import content_fingerprint, folder_of
 from .hub import MEAN, onnx_weights, pooling_of
-
-
-@dataclass(frozen=True)
-class Recorded:
-    """The judges of the current version and the baseline, and what this run does with them."""
-
-    judges: Callable[[], Sequence[JudgeSpec]] = list
-    replaying: bool = False
-    recording: bool = False
 
 
 def edition_of(model: str, root: Path, recorded: Recorded) -> str | None:
