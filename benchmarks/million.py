@@ -23,6 +23,7 @@ HERE = Path(__file__).resolve().parent
 PARTS = ["peers", "growth", "pytest", "memory"]
 METRICS = ["ndcg@10", "recall@10", "mrr@10"]
 ITEMS = 50_000
+ROUNDS = 3
 COMMAND = [sys.executable, "-c", "from pytest_recjudge._cli import main; exit(main())"]
 COMPARE = [
     *COMMAND,
@@ -40,7 +41,7 @@ from pathlib import Path
 import pytest
 from pytest_recjudge import assert_no_regression
 
-pytestmark = pytest.mark.recjudge(Path("truth.parquet"), {METRICS}, recommender=Path(os.environ["LISTS"]))
+pytestmark = pytest.mark.recjudge(Path(os.environ["SET"]), {METRICS}, recommender=Path(os.environ["LISTS"]))
 
 def test_record(rec_run, rec_snapshot):
     assert rec_run == rec_snapshot
@@ -157,20 +158,37 @@ def growth(root, args):
 
 
 def under_pytest(root, args):
-    print(f"{args.users // 10:,} requests under pytest.")
+    tables = tables_of(root, args.users // 10)
+    print(f"{args.users // 10:,} requests under pytest, in {ROUNDS} rounds. The set is the table of truth.")
+    rounds = [_record_and_gate(tables, "truth.parquet") for _ in range(ROUNDS)]
+    for what in rounds[0]:
+        costs = sorted(one[what] for one in rounds)
+        print(f"  {what.capitalize()}: {costs[ROUNDS // 2]} ({costs[0].seconds:.1f} to {costs[-1].seconds:.1f} s)")
+        target(f"seconds for {what}", costs[ROUNDS // 2].seconds, 20)
+    print("The same requests as JSON Lines, each of which is validated and held in memory. These have no target.")
+    for what, cost in _record_and_gate(tables, "requests.jsonl").items():
+        print(f"  {what.capitalize()}: {cost}")
+
+
+def _record_and_gate(tables, set_file):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for table in tables_of(root, args.users // 10).glob("*.parquet"):
+        for table in tables.glob("*.parquet"):
             (folder / table.name).symlink_to(table)
+        requests = f"""SELECT user_id AS id, {{'id': user_id}} AS user, list(item_id) AS truth
+            FROM '{tables / "truth.parquet"}' GROUP BY user_id ORDER BY user_id"""
+        duckdb.execute(f"COPY ({requests}) TO '{folder / 'requests.jsonl'}'")
         (folder / "pyproject.toml").write_text("[tool.pytest.ini_options]\n[tool.recjudge]\n")
         (folder / "test_lists.py").write_text(TESTS)
-        recording = run(folder, *PYTEST, "-k", "test_record", "--snapshot-update", LISTS="old.parquet")
-        gating = run(folder, *PYTEST, "-k", "test_gate", status=1, LISTS="new.parquet")
-    if "ndcg@10 fell" not in gating.output:
-        sys.exit(gating.output)
-    for what, cost in (("recording", recording), ("gating", gating)):
-        print(f"  {what.capitalize()}: {cost}")
-        target(f"seconds for {what}", cost.seconds, 20)
+        record = [*PYTEST, "-k", "test_record", "--snapshot-update"]
+        costs = {
+            "recording": run(folder, *record, SET=set_file, LISTS="old.parquet"),
+            "gating": run(folder, *PYTEST, "-k", "test_gate", status=1, SET=set_file, LISTS="new.parquet"),
+            "recording other lists over it": run(folder, *record, SET=set_file, LISTS="new.parquet"),
+        }
+    if "ndcg@10 fell" not in costs["gating"].output:
+        sys.exit(costs["gating"].output)
+    return costs
 
 
 def memory(root, args):

@@ -15,7 +15,6 @@ from .._report.diff import result_diff
 from .._scoring.plain import AnyResult, as_plain, as_result, case_of
 from .._scoring.run import BaseRun, Result, Scores
 from .._scoring.stored import judgments_to_json
-from .._versions.lines import item_ids
 from .._versions.privacy import concealed, private_id, private_tag
 from .._versions.recorder import Expected
 from .._versions.version import Version
@@ -73,7 +72,7 @@ class CurrentVersion:
         if given.dimensions and line.scores.keys().isdisjoint(given.dimensions):
             return "new", []
         plain = as_plain(given)
-        if self._replacing and line.items != item_ids(plain.request):
+        if self._replacing and not line.lists(plain.request.get("items", ())):
             return "differs", []
         if version.holds(plain):
             return "same", []

@@ -52,7 +52,7 @@ def lists_not_recorded(run: BaseRun, version: Version | None, *, is_whole: bool)
     for case, request in requests_of(run).items():
         line = lines.pop(private_id(request) if is_private else case, None)
         # With no items, the recommender failed, which the gate tells by itself.
-        if request.items and (line is None or line.items != [item.id for item in request.items]):
+        if request.items and (line is None or not line.lists(request.items)):
             differing.append(case)
     return differing + list(lines) if is_whole and not differing else differing
 

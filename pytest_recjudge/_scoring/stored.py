@@ -2,6 +2,7 @@
 
 import marshal
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -22,7 +23,7 @@ def natural_order(name: str) -> str:
 
 def _by_length(number: re.Match[str]) -> str:
     digits = number[0].lstrip("0")
-    return f"\0{chr(len(digits) + 1)}{digits}"
+    return f"\0{chr(min(len(digits) + 1, sys.maxunicode))}{digits}"
 
 
 def judgments_to_json(judgments: Iterable[Judgment]) -> list[dict[str, Any]]:

@@ -135,9 +135,9 @@ class Draft:
             self._unmeasured[listing.set][line.case] = as_result(result)
 
     def _has_user_of(self, record: WrittenRecord, replaced: Line | None) -> bool:
-        if replaced and replaced.record and self.version.store.has(record.user_parts):
+        if record.user_parts and replaced and replaced.record and self.version.store.has(record.user_parts):
             with suppress(Damaged):
-                return self.version.reader.user_of(replaced.record) == record.request.get("user")
+                return self.version.reader.names_user(replaced.record, record.user_parts[0])
         return False
 
     def expect(self, set_name: str, cases: Iterable[str], dimensions: Sequence[str]) -> None:

@@ -3,17 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter, eq
 from typing import Any, NamedTuple, Self
 
 from pydantic_core import from_json, to_json
 
 from .._model.fingerprint import canonical, digest
+from .._model.request import Item
 from .._scoring.plain import AnyResult, Fields, PlainResult, as_plain
 from .._scoring.run import Result
 from .._scoring.statistics import scores_requests
 
 #: In place of a score, on a dimension that has only a figure of the whole set.
 COUNTED = "counted"
+_ID = attrgetter("id")
 
 
 class Line(NamedTuple):
@@ -35,7 +38,8 @@ class Line(NamedTuple):
         plain = as_plain(result)
         request = plain.request
         context = digest(canonical([asked(request), request.get("truth")]), 8)
-        return cls(request["id"], item_ids(request), _shown_scores(plain), context, record, truth)
+        items = [item.id for item in request.get("items", ())]
+        return cls(request["id"], items, _shown_scores(plain), context, record, truth)
 
     @classmethod
     def parse(cls, text: bytes) -> Self:
@@ -74,8 +78,12 @@ class Line(NamedTuple):
             return self
         return self._replace(unrecorded=sorted(unrecorded))
 
+    def lists(self, items: Sequence[Item]) -> bool:
+        """Whether it has these items' ids, in this order."""
+        return len(items) == len(self.items) and all(map(eq, self.items, map(_ID, items)))
+
     def shows(self, result: PlainResult) -> bool:
-        if (self.case, self.items) != (result.request["id"], item_ids(result.request)):
+        if self.case != result.request["id"] or not self.lists(result.request.get("items", ())):
             return False
         return self.scores == _shown_scores(result, first_list_only=self.context is None)
 
@@ -100,10 +108,6 @@ def truth_scores(results: Iterable[Result]) -> dict[str, float]:
 
 def unrecorded_line(case: str, dimensions: Iterable[str]) -> Line:
     return Line(case, [], {}, unrecorded=sorted(dimensions))
-
-
-def item_ids(request: Fields) -> list[str]:
-    return [item.id for item in request.get("items", ())]
 
 
 def asked(request: Fields) -> list[Any]:

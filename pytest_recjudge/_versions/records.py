@@ -138,9 +138,9 @@ class RecordReader:
     def evaluators_of(self, name: str) -> list[str]:
         return [stored["evaluator"] for stored in self._store.get(name)["dimensions"].values()]
 
-    def user_of(self, name: str) -> str | None:
-        user: str | None = self._store.get(name)["request"].get("user")
-        return user
+    def names_user(self, record: str, user: str) -> bool:
+        """Without decoding it. No other text in a record holds a part's hash."""
+        return f'"user":"{user}"'.encode() in self._store.text(record)
 
     def parts_of(self, name: str) -> list[str]:
         """The record and all that it names."""

@@ -58,12 +58,12 @@ class TableResults(TabularResults):
         return {request.id: request for request in self._set} | judged
 
     def _measure(self, job: CodedLists) -> dict[str, ScoreColumns]:
-        size = len(self._set)
+        size, failed = len(self._set), self._set.failed
         scores = {metric.spec.name: np.empty(size) for metric in self._metrics}
         outcomes = {metric.spec.name: np.empty(size, dtype=np.int8) for metric in self._metrics}
 
         def measure_part(rows: range) -> int:
-            part, own = TablePart(job, rows, self._set.failed), slice(rows.start, rows.stop)
+            part, own = TablePart(job, rows, failed), slice(rows.start, rows.stop)
             self._hashes[own] = self._hashes[own] * 31 + part.list_hashes()
             for metric in self._metrics:
                 measured = metric.measure(part)
@@ -73,7 +73,7 @@ class TableResults(TabularResults):
 
         for done in of_each(measure_part, job.parts()):
             self._progress(f"{job.name}: {done:,} of {size:,} users measured")
-        listed = chosen(every_row(size), ~self._set.failed)
+        listed = chosen(every_row(size), ~failed)
         nothing = np.broadcast_to(np.int32(0), len(listed))
         columns = {}
         for metric in self._metrics:
