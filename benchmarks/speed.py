@@ -4,20 +4,24 @@ python benchmarks/speed.py [PART ...] [--release CHECKOUT]
 
 Rivals take turns within each round, and figures are medians. pydantic-evals is installed into a virtual environment
 of its own, unless --peer-python names one that has it. With --release, that checkout runs cold, warm and large too.
-The exit status is 1 if a target is missed.
+The part `instructions` needs it and valgrind. Its counts repeat to under 1%, so they show what times on a shared
+machine cannot. The exit status is 1 if a target is missed.
 """
 
 import argparse
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from urllib.request import ProxyHandler, build_opener
@@ -25,7 +29,7 @@ from urllib.request import ProxyHandler, build_opener
 from speed_support import projects
 
 SUPPORT = Path(__file__).parent / "speed_support"
-PARTS = ["cold", "warm", "unrelated", "large", "candidate", "interrupt"]
+PARTS = ["cold", "warm", "unrelated", "large", "candidate", "interrupt", "instructions"]
 REQUESTS, AT_ONCE, DELAY = 1000, 64, 0.2
 FLOOR = REQUESTS / AT_ONCE * DELAY
 FOUR = ["content_quality", "interest_match", "diversity", "novelty"]
@@ -238,6 +242,41 @@ def interrupt(bench):
                 sys.exit(f"pytest ended with status {process.returncode}, and not as interrupted")
             waits.append(time.perf_counter() - started)
         bench.target(f"{judge}, seconds to exit", median(waits), 2)
+
+
+def instructions(bench):
+    if not (bench.as_release and shutil.which("valgrind")):
+        print("Instructions are not counted, since that needs --release and valgrind.")
+        return
+    print(f"Instructions, in millions, for the same {REQUESTS:,} requests.")
+    bench.calls(0)
+    sides = {"pytest-recjudge": [], "the release": bench.as_release}
+    warmed = {name: [*warm_and_replay(bench, name, prefix).values()] for name, prefix in sides.items()}
+    cases = {
+        "warm": (0, []),
+        "replay": (1, ["--recjudge-mode=replay"]),
+        "cold, direct": (0, []),
+        "cold, through litellm": (0, ["--recjudge-judge=litellm"]),
+    }
+    for what, (project, options) in cases.items():
+        folders = [warmed[name][project][0] for name in sides]
+        for folder in folders if what.startswith("cold") else ():
+            shutil.rmtree(folder / ".recjudge")
+        with ThreadPoolExecutor(2) as threads:
+            ours, theirs = threads.map(partial(_counted, bench, options), folders, sides.values())
+        bench.verdict(ours <= theirs, f"{what}: {ours / 1e6:,.0f}, and the release {theirs / 1e6:,.0f}")
+
+
+def _counted(bench, options, folder, prefix):
+    valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={os.devnull}"]
+    with tempfile.TemporaryFile("w+") as log:
+        process = bench.start(folder, [*prefix, *valgrind, *OURS, *options], log)
+        failed = process.wait()
+        log.seek(0)
+        output = log.read()
+    if failed:
+        sys.exit(output[-3000:])
+    return int(re.search(rf"=={process.pid}== I\s+refs:\s+([\d,]+)", output)[1].replace(",", ""))
 
 
 def main():

@@ -53,7 +53,9 @@ def _without_values(text: str, variables: Iterable[str], shortest: int) -> str:
 
 def _without_matches(text: str, patterns: Iterable[re.Pattern[str]]) -> str:
     for pattern in patterns:
-        text = pattern.sub(r"\g<before>[key]", text)
+        # Every reply comes here, and a search costs a fraction of a substitution that finds nothing.
+        if pattern.search(text):
+            text = pattern.sub(r"\g<before>[key]", text)
     return text
 
 
