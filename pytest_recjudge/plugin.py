@@ -72,11 +72,12 @@ def pytest_configure(config: pytest.Config) -> None:
 class _PlainImports:
     """Finds our modules before pytest does, which would rewrite their asserts.
 
-    Where it cannot cache the result, as in most containers, that costs half a second in every run.
+    Where it cannot cache the result, as in most containers, that costs half a second in every run. litellm's 2,000
+    modules are found here too, since pytest is slow even to pass over so many.
     """
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
-        if name.startswith("pytest_recjudge."):
+        if name.startswith(("pytest_recjudge.", "litellm.", "openai.types.")):
             return PathFinder.find_spec(name, path)
         return None
 
