@@ -10,6 +10,7 @@ import pytest
 
 from pytest_recjudge import RecjudgeError, load_version
 from pytest_recjudge._model.request import sparse
+from pytest_recjudge._scoring.stored import natural_order
 from pytest_recjudge._versions.recorder import Recorder
 from pytest_recjudge._versions.versions import read_run, version_sets
 from tests.release.test_promises import FROZEN
@@ -156,3 +157,14 @@ def test_any_request_reads_back_as_it_was(project):
     for case, result in results.items():
         assert repr(sparse(read[case].request)) == repr(sparse(result.request))
         assert read[case].judgments == result.judgments
+
+
+def test_ids_sort_by_their_numbers_values_and_then_by_their_text():
+    def by_pieces(name):
+        pieces = re.split("([0-9]+)", name)
+        return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
+
+    dice = random.Random(0)
+    names = ["".join(dice.choices("0019ab-中", k=dice.randint(1, 6))) for _ in range(3000)]
+    assert sorted(names, key=natural_order) == sorted(names, key=by_pieces)
+    assert sorted(["v10", "v2", "v02", "v"], key=natural_order) == ["v", "v02", "v2", "v10"]
