@@ -22,7 +22,7 @@ class Sharing:
 
     A lease makes this process one of a limited number of holders of a name. It lasts until it is released, for a
     thread renews it. If the process dies, it lapses within `LEASE_SECONDS`, so nobody waits on the dead for longer.
-    Whoever acquires one must release it in a `finally`, or the renewals would keep the others out for good.
+    Whoever acquires one must release it in a `finally`, or the renewals would keep the others out forever.
     """
 
     def __init__(self, store: Store, run_id: str, *, distributed: bool) -> None:

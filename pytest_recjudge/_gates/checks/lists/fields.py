@@ -13,7 +13,7 @@ def _shares(lists: CheckedLists) -> dict[str, Floats]:
 CHECK = ListCheck(
     meaning="items lost a field",
     worse=FALL,
-    # An attribute that only some items have, such as `sponsored`, may vanish for good reasons.
+    # An attribute that only some items have, such as `sponsored`, may vanish harmlessly.
     margin=lambda baseline: 0.01 if baseline >= 0.9 else None,
     values=_shares,
     is_share=True,
