@@ -90,7 +90,8 @@ def _runs(
             dimensions = [dimension.spec.name for dimension in plans[name].dimensions]
     large = [plan.requests for plan in plans.values() if isinstance(plan.requests, LargeSet)]
     if large:
-        _say(large[0].how_it_was_read)
+        # As progress, so that the output opens with the decision.
+        show_progress(printable(large[0].how_it_was_read))
     if not plans and any([args.truth, args.catalog, args.users, args.history, args.sample, args.judge]):
         raise InputError("Versions are compared as they were recorded. Drop the options that read or judge tables.")
     return runs | {name: project.evaluate(plan) for name, plan in plans.items()}

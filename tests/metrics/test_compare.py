@@ -95,6 +95,7 @@ def test_columns_are_mapped(project, compare):
     write(project, "truth.csv", "who item_id stars", [(f"u{user}", user % 50, 4) for user in range(USERS)])
     status, said = compare("--map", "user_id=who,item_id=what,rank=place,gain=stars")
     assert (status, "'gain' is the gain" in said) == (0, True)
+    assert said.startswith("OK to merge.")
 
 
 @pytest.mark.parametrize(
